@@ -1,0 +1,54 @@
+"""A cycle-approximate simulator of the Ascend AI Core.
+
+Names are imported on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "AscendsimError",
+    "Finding",
+    "InputError",
+    "KernelError",
+    "Launch",
+    "Simulation",
+    "asc",
+    "estimate",
+    "placeholder",
+    "simulate",
+]
+
+if TYPE_CHECKING:
+    from ascendsim import asc
+    from ascendsim.errors import AscendsimError, Finding, InputError, KernelError
+    from ascendsim.jobs.estimate import estimate
+    from ascendsim.report.model import Launch
+    from ascendsim.runtime.arguments import placeholder
+    from ascendsim.runtime.session import Simulation, simulate
+
+_HOMES = {
+    "AscendsimError": "errors",
+    "Finding": "errors",
+    "InputError": "errors",
+    "KernelError": "errors",
+    "Launch": "report.model",
+    "Simulation": "runtime.session",
+    "estimate": "jobs.estimate",
+    "placeholder": "runtime.arguments",
+    "simulate": "runtime.session",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name == "asc":
+        return import_module(f"{__name__}.asc")
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

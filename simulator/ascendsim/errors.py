@@ -1,0 +1,86 @@
+"""Findings about a kernel, and the exceptions that reach the user."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal
+
+from ascendsim.source import UNKNOWN, Location, caller
+
+
+class Kind(StrEnum):
+    """What went wrong. The kind alone decides the severity."""
+
+    # Errors: the device would trap, hang or not compile, so the launch stops.
+    ALIGNMENT = "alignment"
+    CAPACITY = "capacity"
+    DEADLOCK = "deadlock"
+    LIMIT = "limit"
+    TILING = "tiling"
+    UNSUPPORTED = "unsupported"
+    USAGE = "usage"
+    # Warnings: the device would carry on in silence, so the launch finishes.
+    BOUNDS = "bounds"
+    FLAG = "flag"
+    OVERFLOW = "overflow"
+    OVERLAP = "overlap"
+    PORTABILITY = "portability"
+    QUEUE = "queue"
+    RACE = "race"
+    TRUNCATED_COPY = "truncated_copy"
+    UNINITIALISED = "uninitialised"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A bug in a kernel. `count` is how often it happened; the message tells of the first time."""
+
+    kind: Kind
+    severity: Literal["error", "warning"]
+    message: str
+    locations: tuple[Location, ...]
+    count: int = 1
+
+    def __str__(self) -> str:
+        where = f"{self.locations[0]}: " if self.locations else ""
+        return f"{where}{self.severity}: {self.kind}: {self.message}"
+
+
+class AscendsimError(Exception):
+    """Base of every error that reports a mistake of the user's, as opposed to one of ours."""
+
+
+class InputError(AscendsimError, ValueError):
+    """An argument or a file cannot be used: an unknown chip, a broken profile, a bad size."""
+
+
+class KernelError(AscendsimError):
+    """A kernel cannot go on. Without `locations`, the user's current line is taken."""
+
+    def __init__(self, kind: Kind, message: str, locations: Iterable[Location] | None = None):
+        where = (caller(),) if locations is None else locations
+        self.finding = Finding(kind, "error", message, tuple(x for x in where if x != UNKNOWN))
+
+    def __str__(self) -> str:
+        return str(self.finding)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        finding = self.finding
+        return KernelError, (finding.kind, finding.message, finding.locations), vars(self)
+
+
+class MissingApiError(KernelError, AttributeError):
+    """A name that the simulator lacks. It is an AttributeError too, so that `hasattr` works."""
+
+    def __init__(self, owner: str, name: str, known: Iterable[str]):
+        public = (other for other in known if not other.startswith("_"))
+        message = f"ascendsim has no {owner}.{name}{did_you_mean(name, public, cutoff=0.8)}"
+        super().__init__(Kind.UNSUPPORTED, message)
+
+
+def did_you_mean(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str:
+    """The end of a message that suggests the nearest choice, or nothing if none is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    nearest = difflib.get_close_matches(word.lower(), by_lower, n=1, cutoff=cutoff)
+    return f"; did you mean {by_lower[nearest[0]]}?" if nearest else ""

@@ -1,0 +1,1 @@
+"""Data types, and the arithmetic rules that the hardware applies to them."""

@@ -1,0 +1,181 @@
+"""Finds a profile by name or path, follows what it extends, and keeps each value's evidence."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ascendsim.errors import InputError, did_you_mean
+from ascendsim.files import read_toml
+from ascendsim.soc.schema import Soc
+
+DEFAULT_SOC = "Ascend910B1"
+SCHEMA_VERSION = 1
+BASES = ("documented", "measured", "fitted", "assumed")
+
+_FOLDER = Path(__file__).parent.parent / "soc_profiles"
+_DIRECTIVES = ("schema_version", "extends", "borrows", "aliases")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One value of a profile. `basis` is None for a value given bare, without evidence."""
+
+    value: Any
+    basis: str | None
+    source: str
+    file: Path
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A chip, with the evidence for each of its values by dotted key."""
+
+    soc: Soc
+    entries: Mapping[str, Entry]
+    aliases: tuple[str, ...]
+    files: tuple[Path, ...]
+    shipped: bool
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+
+
+def cited_sources() -> dict[str, str]:
+    """The documents behind the short names, such as `INI`, that shipped profiles cite."""
+    return _read_shipped(_FOLDER / "families" / "sources.toml")
+
+
+def load_profile(soc: str | os.PathLike[str]) -> Profile:
+    """The profile with this SoC name or product alias, in any letter case, or at this path."""
+    if not isinstance(soc, str | os.PathLike):
+        raise InputError(f"a chip is a name such as {DEFAULT_SOC}, or a path; got {soc!r}")
+    path = _find(os.fspath(soc), Path())
+    return _load_shipped(path) if path.parent == _FOLDER else _load(path)
+
+
+def _find(name: str, beside: Path, families: bool = False) -> Path:
+    by_name = {stem.lower(): _FOLDER / f"{stem}.toml" for stem in shipped_names()}
+    family = _FOLDER / "families" / f"{name}.toml"
+    wanted = name.strip().lower()
+    if path := by_name.get(wanted) or by_name.get(f"ascend{wanted}"):
+        return path
+    if families and name.isidentifier() and family.is_file():
+        return family
+    aliases = {
+        alias: path for path in by_name.values() for alias in _read_shipped(path).get("aliases", ())
+    }
+    for alias, path in aliases.items():
+        if alias.lower().replace("_", "-") == wanted.replace("_", "-"):
+            return path
+    if wanted.endswith(".toml") or os.sep in name or (beside / name).is_file():
+        return beside / name
+    choices = [*shipped_names(), *aliases]
+    hint = did_you_mean(name, choices) or did_you_mean(f"ascend{name}", choices, cutoff=0) or "."
+    raise InputError(f"unknown chip {name!r}{hint} `ascendsim socs` lists them all")
+
+
+def _load(path: Path) -> Profile:
+    shipped = path.parent == _FOLDER
+    entries = _entries(path, ())
+    values: dict[str, Any] = {"name": path.stem}
+    for key, entry in entries.items():
+        *sections, last = key.split(".")
+        table = values
+        for section in sections:
+            table = table.setdefault(section, {})
+            if not isinstance(table, dict):
+                raise InputError(f"{entry.file}: {key}: {section} is a value, not a table")
+        table[last] = entry.value
+    if not shipped:
+        values["validated"] = False  # timings of the real chip say nothing about a what-if one
+    try:
+        soc = Soc.model_validate(values)
+    except ValidationError as error:
+        problems = (_explain(problem, entries, path) for problem in error.errors())
+        raise InputError("\n".join(dict.fromkeys(problems))) from None
+    files = tuple(dict.fromkeys([path, *(entry.file for entry in entries.values())]))
+    aliases = tuple(_read_shipped(path).get("aliases", ())) if shipped else ()
+    return Profile(soc, entries, aliases, files, shipped)
+
+
+_load_shipped = cache(_load)
+_read_shipped = cache(read_toml)
+
+
+def _entries(path: Path, children: tuple[Path, ...]) -> dict[str, Entry]:
+    """All values of a file by dotted key: inherited, then borrowed, then its own."""
+    if path.resolve() in children:
+        raise InputError(f"{path}: extends: the profile extends itself, directly or in a circle")
+    document = _read_shipped(path) if _FOLDER in path.parents else read_toml(path)
+    version = document.get("schema_version", SCHEMA_VERSION)
+    if version != SCHEMA_VERSION:
+        raise InputError(
+            f"{path}: schema_version: this ascendsim reads version {SCHEMA_VERSION}, "
+            f"not {version!r}"
+        )
+
+    def inherit(directive: str, name: object) -> dict[str, Entry]:
+        if not isinstance(name, str):
+            raise InputError(f"{path}: {directive}: expected the name or the path of a profile")
+        try:
+            parent = _find(name, path.parent, families=True)
+        except InputError as error:
+            raise InputError(f"{path}: {directive}: {error}") from None
+        if not parent.is_file():
+            raise InputError(f"{path}: {directive}: there is no file {parent}")
+        return _entries(parent, (*children, path.resolve()))
+
+    entries = inherit("extends", document["extends"]) if "extends" in document else {}
+    entries.pop("name", None)
+    borrows = document.get("borrows", {})
+    if not isinstance(borrows, dict) or not all(isinstance(x, list) for x in borrows.values()):
+        raise InputError(f'{path}: borrows: expected a table such as atlas_a2 = ["vector"]')
+    for lender, sections in borrows.items():
+        for key, entry in inherit("borrows", lender).items():
+            if any(f"{key}.".startswith(f"{section}.") for section in sections):
+                entries[key] = replace(entry, basis="assumed", source=f"as on {lender}")
+    own = {key: value for key, value in document.items() if key not in _DIRECTIVES}
+    return entries | dict(_flatten(own, "", path))
+
+
+def _flatten(table: dict[str, Any], prefix: str, path: Path) -> Iterator[tuple[str, Entry]]:
+    for name, item in table.items():
+        key = prefix + name
+        if not isinstance(item, dict):
+            yield key, Entry(item, None, "", path)
+        elif not item.keys() & {"value", "basis", "source"}:
+            yield from _flatten(item, f"{key}.", path)
+        elif "value" not in item or item.keys() - {"value", "basis", "source"}:
+            raise InputError(f"{path}: {key}: expected the keys value, basis and source")
+        elif item.get("basis", "assumed") not in BASES:
+            raise InputError(
+                f"{path}: {key}: basis is one of {', '.join(BASES)}, not {item['basis']!r}"
+            )
+        else:
+            yield key, Entry(item["value"], item.get("basis"), str(item.get("source", "")), path)
+
+
+def _explain(problem: Mapping[str, Any], entries: Mapping[str, Entry], path: Path) -> str:
+    """One of pydantic's complaints as `file: key: reason`."""
+    key = ".".join(part for part in problem["loc"] if isinstance(part, str) and part != "[key]")
+    inside = [name for name in entries if f"{name}.".startswith(f"{key}.")]
+    file = entries[key].file if key in entries else path
+    match problem["type"]:
+        case "extra_forbidden":
+            key, file = inside[0], entries[inside[0]].file
+            reason = f"unknown key{did_you_mean(key, load_profile(DEFAULT_SOC).entries)}"
+        case "missing":
+            reason = f'missing; give it, or start from a chip with extends = "{DEFAULT_SOC}"'
+        case "value_error":
+            reason = str(problem["ctx"]["error"])
+        case "model_type" | "dict_type":
+            reason = f"expected a table, got {problem['input']!r}"
+        case _:
+            reason = f"{problem['msg'].replace('Input', 'it', 1)}, got {problem['input']!r}"
+    return f"{file}: {key}: {reason}" if key else f"{file}: {reason}"

@@ -1,0 +1,205 @@
+"""What a profile says about a chip. Models read these fields, never a product's name.
+
+Cycles are core-clock cycles. A GB is 10^9 bytes and a KiB 1024.
+"""
+
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Cycles = Annotated[int, Field(ge=0, le=10**8, strict=True)]
+Count = Annotated[int, Field(ge=1, le=4096, strict=True)]
+Rate = Annotated[float, Field(ge=1e-3, le=10**9, strict=True)]
+Amount = Annotated[float, Field(ge=0, le=10**8, strict=True)]
+Kib = Annotated[int, Field(ge=0, le=1 << 20, strict=True)]
+Switch = Annotated[bool, Field(strict=True)]
+
+_MEMORY = "(gm|ub|l1|l0a|l0b|l0c|bias|fixpipe)"
+PathName = Annotated[str, Field(pattern=f"^{_MEMORY}_{_MEMORY}$")]  # source_destination
+
+
+class Arch(StrEnum):
+    """An instruction set, by the vendor's number. Instructions list their legal types by it."""
+
+    V1001 = "1001"
+    V2002 = "2002"
+    V2002_VECTOR = "2002-vector"
+    V2201 = "2201"
+    V3002 = "3002"
+    V3003 = "3003"
+    V3510 = "3510"
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Cores(Section):
+    """`cube` counts cores with a Cube. A coupled core also has the Vector unit; otherwise that
+    is in `vector` cores of its own."""
+
+    cube: Annotated[int, Field(ge=0, le=1024, strict=True)]
+    vector: Annotated[int, Field(ge=0, le=2048, strict=True)]
+    coupled: Switch
+
+    @model_validator(mode="after")
+    def _pair_up(self) -> Self:
+        if self.coupled and (self.vector != 0 or self.cube == 0):
+            raise ValueError("a coupled chip has at least one cube core, and vector = 0")
+        if not self.coupled and self.vector == 0:
+            raise ValueError("a chip that is not coupled needs vector cores")
+        if not self.coupled and self.cube and self.vector != 2 * self.cube:
+            raise ValueError(
+                f"a split chip has two vector cores to each cube core, so cube = {self.cube} "
+                f"needs vector = {2 * self.cube}, not {self.vector}"
+            )
+        return self
+
+    @property
+    def with_vector_unit(self) -> int:
+        return self.cube if self.coupled else self.vector
+
+
+class Buffers(Section):
+    """Capacity of each local memory of a core that kernels may use; 0 if there is none."""
+
+    ub_kib: Annotated[Kib, Field(ge=1)]
+    l1_kib: Kib = 0
+    l0a_kib: Kib = 0
+    l0b_kib: Kib = 0
+    l0c_kib: Kib = 0
+    bias_kib: Kib = 0
+    fixpipe_kib: Kib = 0
+
+
+class Banks(Section):
+    """Geometry of the UB. Consecutive 32-byte blocks lie in consecutive bank groups."""
+
+    groups: Count
+    slice_kib: Count  # the next bank of a group starts this much further on
+    write_delay_cycles: Count  # from the last read of a repeat to its write
+    shared_ports: Switch  # two ports serve reads and writes alike, in place of two-read-one-write
+
+
+class ScalarUnit(Section):
+    issue_cycles: Count  # to set up and queue one instruction
+    flag_issue_cycles: Count
+    operation_cycles: Amount  # one run-time arithmetic operation or loop step
+    access_cycles: Count  # get_value or set_value on the UB or the data cache
+    cache_miss_cycles: Cycles
+    cache_kib: Count
+    queue_depth: Count
+
+
+class Sync(Section):
+    event_ids: Annotated[int, Field(ge=1, le=16, strict=True)]
+    flag_cycles: Cycles  # from a set to the wait that it releases
+    cross_core_cycles: Count | None = None  # absent: no cross-core flags
+
+
+class LaunchCost(Section):
+    base_cycles: Cycles
+    block_cycles: Cycles  # blocks are dispatched one after another
+
+
+class CubeUnit(Section):
+    macs_per_cycle: dict[str, Annotated[int, Field(ge=1, le=1 << 24, strict=True)]]  # by input
+    hf32_mantissa_bits: Annotated[int, Field(ge=1, le=23, strict=True)] | None = None
+    issue_cycles: Cycles  # between back-to-back Mmads
+    latency_cycles: Cycles  # shows only when the pipe drains
+    l0a_layout: Literal["zz", "nz"]
+    nd2nz: Switch  # copies into L1 can convert ND to NZ on the way
+
+
+class VectorUnit(Section):
+    """Costs by class of instruction. A repeat is 256 bytes of the widest operand."""
+
+    repeat_cycles: dict[str, tuple[Rate, Rate]]  # on 16-bit and on 32-bit data
+    call_cycles: dict[str, Cycles]
+    read_passes: dict[str, Count] = Field(default_factory=dict)  # reads of its sources a repeat
+    saturates: Switch  # float16 overflow gives the largest finite value, not inf
+
+
+class Path(Section):
+    """A way from one memory to another. Latency delays the data, not the pipe's next copy."""
+
+    pipe: Literal["V", "MTE1", "MTE2", "MTE3", "FIX"]
+    bytes_per_cycle: Rate  # for GM, when L2 hits
+    latency_cycles: Cycles
+    min_cycles: Count = 1
+    setup_cycles: Cycles = 0
+    row_cycles: Amount = 0  # for each burst that does not continue the one before
+    nd2nz_row_cycles: Amount = 0
+    miss_bytes_per_cycle: Rate | None = None  # what one core can read past L2
+
+
+class L2(Section):
+    size_mib: Annotated[float, Field(ge=0, le=1 << 20, strict=True)]
+    sector_bytes: Annotated[int, Field(ge=32, le=4096, multiple_of=32, strict=True)]
+    bytes_per_cycle: Rate  # of all cores together
+
+
+class Hbm(Section):
+    """The chip's DRAM, whatever its technology."""
+
+    size_gib: Annotated[float, Field(gt=0, le=1 << 16, strict=True)]
+    peak_gb_per_s: Rate | None = None
+    peak_bytes_per_cycle: Rate | None = None  # in its place, where no clock is known
+    efficiency: Annotated[float, Field(ge=1e-3, le=1, strict=True)]  # what reads reach of the peak
+    writeback_cost: Annotated[float, Field(ge=1, le=100, strict=True)]  # bus time, against a read
+    latency_cycles: Cycles  # on top of an L2 hit's
+
+
+class MatmulLibrary(Section):
+    """Scalar time of the Matmul object. A chip without this section has no such object."""
+
+    step_cycles: dict[Literal["norm", "mdl"], Cycles]  # per K step, for each template it has
+    startup_cycles: Cycles
+    block_cycles: Cycles  # per base block of C
+    message_cycles: Cycles = 0  # to write or to read a message between vector and cube core
+
+
+class Soc(Section):
+    """A chip."""
+
+    name: str
+    product: str
+    note: str = ""  # printed in every report
+    validated: Switch = False  # timings of this very product were available
+    arch: Arch
+    clock_mhz: Annotated[float, Field(ge=1, le=10**5, strict=True)] | None = None
+    cores: Cores
+    buffers: Buffers
+    banks: Banks
+    scalar: ScalarUnit
+    sync: Sync
+    launch: LaunchCost
+    cube: CubeUnit | None = None
+    vector: VectorUnit
+    paths: dict[PathName, Path]
+    l2: L2
+    hbm: Hbm
+    matmul: MatmulLibrary | None = None
+
+    @model_validator(mode="after")
+    def _hang_together(self) -> Self:
+        if self.hbm.peak_bytes_per_cycle is None and not (
+            self.hbm.peak_gb_per_s and self.clock_mhz
+        ):
+            raise ValueError("give hbm.peak_gb_per_s with clock_mhz, or hbm.peak_bytes_per_cycle")
+        if self.cores.cube and self.cube is None:
+            raise ValueError("cores.cube is above 0, so the [cube] section is needed")
+        return self
+
+    @property
+    def hbm_peak_bytes_per_cycle(self) -> float:
+        if self.hbm.peak_gb_per_s and self.clock_mhz:
+            return self.hbm.peak_gb_per_s * 1000 / self.clock_mhz
+        assert self.hbm.peak_bytes_per_cycle is not None
+        return self.hbm.peak_bytes_per_cycle
+
+    @property
+    def title(self) -> str:
+        """How messages name the chip."""
+        return f"{self.name} ({self.product})"

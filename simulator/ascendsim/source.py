@@ -1,0 +1,71 @@
+"""Positions in the user's source, found by walking out of the simulator's own frames."""
+
+import os
+import sys
+from functools import cache
+from traceback import walk_tb
+from types import CodeType, FrameType, TracebackType
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    """A line of a source file."""
+
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+UNKNOWN = Location("<unknown>", 0)
+_MACHINERY = ("simpy", "runpy", "contextlib")
+
+# Keyed by id(code) and f_lasti: hashing a code object, or reading f_lineno, costs ten times as
+# much. Each entry keeps its code object alive, so that the id is never reused.
+_locations: dict[tuple[int, int], tuple[Location, CodeType]] = {}
+
+
+@cache
+def is_simulator(module: str) -> bool:
+    """Whether a module is the simulator itself. The shipped kernels count as the user's code."""
+    package, _, rest = module.partition(".")
+    return package == "ascendsim" and not rest.startswith("kernels")
+
+
+def caller() -> Location:
+    """The innermost line on the stack that is not the simulator's."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and is_simulator(frame.f_globals.get("__name__", "")):
+        frame = frame.f_back
+    if frame is None:
+        return UNKNOWN
+    code = frame.f_code
+    key = (id(code), frame.f_lasti)
+    if key not in _locations:
+        _locations[key] = (Location(code.co_filename, frame.f_lineno), code)
+    return _locations[key][0]
+
+
+def user_traceback(traceback: TracebackType | None) -> TracebackType | None:
+    """The traceback without the frames of the simulator and of what runs it.
+
+    Set the environment variable ASCENDSIM_DEBUG to keep them.
+    """
+    if os.environ.get("ASCENDSIM_DEBUG"):
+        return traceback
+    kept = []
+    while traceback is not None:
+        module = traceback.tb_frame.f_globals.get("__name__", "")
+        if not is_simulator(module) and module.partition(".")[0] not in _MACHINERY:
+            kept.append(traceback)
+        traceback = traceback.tb_next
+    result = None
+    for entry in reversed(kept):
+        result = TracebackType(result, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return result
+
+
+def last_user_line(traceback: TracebackType | None) -> tuple[Location, ...]:
+    entries = list(walk_tb(user_traceback(traceback)))
+    return tuple(Location(frame.f_code.co_filename, line) for frame, line in entries[-1:])
