@@ -1,0 +1,1 @@
+"""Checks of a kernel against the rules of the hardware."""

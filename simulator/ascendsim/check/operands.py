@@ -1,0 +1,78 @@
+"""Where an operand may lie: aligned, inside its memory, and inside its tensor."""
+
+from ascendsim.check.log import Warnings
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.instruction import Instruction
+from ascendsim.isa.operands import LOCAL_SPACES, Footprint, Space, capacity_bytes
+from ascendsim.soc import Soc
+from ascendsim.source import Location
+
+ALIGNMENT_BYTES = {
+    Space.UB: 32,
+    Space.L1: 32,
+    Space.L0A: 512,
+    Space.L0B: 512,
+    Space.L0C: 64,
+    Space.BIAS: 64,
+    Space.FIXPIPE: 64,
+}
+
+
+class OperandChecker:
+    """Checks every instruction of a launch, and notes how far up each memory is used."""
+
+    def __init__(self, soc: Soc, warnings: Warnings):
+        self._soc = soc
+        self._warnings = warnings
+        self.capacity_bytes = {space: capacity_bytes(space, soc) for space in LOCAL_SPACES}
+        self.high_water_bytes = dict.fromkeys(LOCAL_SPACES, 0)
+
+    def check(self, instruction: Instruction, site: Location) -> None:
+        for footprint in instruction.reads:
+            self._check(footprint, instruction, "reads", site)
+        for footprint in instruction.writes:
+            self._check(footprint, instruction, "writes", site)
+
+    def note_use(self, space: Space, end: int) -> None:
+        self.high_water_bytes[space] = max(self.high_water_bytes[space], end)
+
+    def _check(
+        self, operand: Footprint, instruction: Instruction, verb: str, site: Location
+    ) -> None:
+        space, start, dtype, limit, allocation = operand.base[:5]
+        end = operand.end
+        if space not in self.capacity_bytes:
+            if start < 0 or end > limit:
+                assert allocation is not None
+                fate = "they read as zero" if verb == "reads" else "they are dropped"
+                message = (
+                    f"{instruction.name} {verb} bytes {start} to {end - 1} of {allocation.name}, "
+                    f"which has {limit} bytes. On a device the stray bytes belong to something "
+                    f"else, or trap; here {fate}"
+                )
+                self._warnings.add(Kind.BOUNDS, message, site, subject=allocation.name)
+            return
+        alignment = instruction.alignment_bytes(operand) or ALIGNMENT_BYTES[space]
+        if start % alignment:
+            raise KernelError(
+                Kind.ALIGNMENT,
+                f"{instruction.name} {verb} {space.name} at byte {start}, which is not a multiple "
+                f"of {alignment}. Offset a {dtype} tensor by a multiple of "
+                f"{alignment * 8 // dtype.bits} elements",
+                [site],
+            )
+        if start < 0 or end > self.capacity_bytes[space]:
+            raise KernelError(
+                Kind.CAPACITY,
+                f"{instruction.name} {verb} bytes {start} to {end - 1} of {space.name}, which has "
+                f"{self.capacity_bytes[space]} bytes on {self._soc.name}",
+                [site],
+            )
+        if end > limit:
+            message = (
+                f"{instruction.name} {verb} {space.name} bytes {start} to {end - 1}, "
+                f"{end - limit} bytes past the end of its tensor and into whatever lies next"
+            )
+            self._warnings.add(Kind.BOUNDS, message, site, subject=verb)
+        if end > self.high_water_bytes[space]:
+            self.high_water_bytes[space] = end

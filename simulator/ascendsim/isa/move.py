@@ -1,0 +1,77 @@
+"""Copies between memories: plain, and changing between ND and NZ on the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ascendsim.isa import layouts
+from ascendsim.isa.instruction import Memory, Move
+from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, c0
+from ascendsim.numerics.integers import ceil_div
+from ascendsim.soc import Soc
+
+
+@dataclass(slots=True)
+class Copy(Move):
+    """Bursts of bytes, unchanged. Both regions have the same size."""
+
+    @property
+    def name(self) -> str:
+        return "data_copy"
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        memory.write(self.dst, memory.read(self.src))
+
+
+@dataclass(slots=True)
+class Nd2Nz(Move):
+    """A row-major matrix to NZ. `dst` has one row per column group.
+
+    Within a group, matrix rows are `row_stride` blocks apart. A partial last group is zero-filled.
+    """
+
+    row_stride: int = 1
+
+    @classmethod
+    def of(cls, dst: Pointer, src: Region, pitch_rows: int, row_stride: int = 1) -> "Nd2Nz":
+        groups = ceil_div(src.row_bytes, BLOCK_BYTES)
+        blocks = (src.rows - 1) * row_stride + 1
+        return cls(
+            Region(dst, blocks * BLOCK_BYTES, groups, pitch_rows * BLOCK_BYTES), src, row_stride
+        )
+
+    @property
+    def name(self) -> str:
+        return "data_copy (ND to NZ)"
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return self._written()
+
+    def _written(self) -> list[Region]:
+        if self.row_stride == 1:
+            return [self.dst]
+        base, width = self.dst.base, c0(self.dst.base.dtype)
+        pitch = self.dst.pitch_bytes // BLOCK_BYTES * width
+        return [
+            base.at(group * pitch).matrix(self.src.rows, width, self.row_stride * width)
+            for group in range(self.dst.rows)
+        ]
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        groups = layouts.to_nz(memory.read(self.src), c0(self.src.base.dtype))
+        regions = self._written()
+        for region, values in zip(regions, groups if len(regions) > 1 else [groups], strict=True):
+            memory.write(region, values)
+
+
+@dataclass(slots=True)
+class Nz2Nd(Move):
+    """Column groups of 16 elements to a row-major matrix. `src` has one row per group."""
+
+    @property
+    def name(self) -> str:
+        return "data_copy (NZ to ND)"
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        matrix = layouts.from_nz(memory.read(self.src), self.dst.rows, 16)
+        memory.write(self.dst, matrix[:, : self.dst.row_bytes // matrix.itemsize])

@@ -1,0 +1,50 @@
+"""Work that the scalar unit does itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ascendsim.isa.instruction import Instruction, Memory, Pipe
+from ascendsim.isa.operands import Footprint, Pointer
+from ascendsim.numerics.rounding import element
+from ascendsim.soc import Soc
+
+
+@dataclass(slots=True)
+class ScalarWork(Instruction):
+    """Bookkeeping of library code, known only by the time it takes."""
+
+    cycles: int
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        return Pipe.S
+
+
+@dataclass(slots=True)
+class ScalarAccess(Instruction):
+    """Stores `value` into one element or, without a value, loads it."""
+
+    element: Pointer
+    value: float | None = None
+    cache_miss: bool = False
+
+    @property
+    def name(self) -> str:
+        return "get_value" if self.value is None else "set_value"
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return (self.element.span(1),) if self.value is None else ()
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return () if self.value is None else (self.element.span(1),)
+
+    def alignment_bytes(self, operand: Footprint) -> int:
+        return self.element.dtype.size_bytes
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        return Pipe.S
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        if self.value is not None:
+            memory.write(self.element.span(1), element(self.value, self.element.dtype))

@@ -1,0 +1,72 @@
+"""The bytes of one core's local memories, and its access to GM."""
+
+import numpy as np
+
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.operands import Pointer, Region, Space, capacity_bytes
+from ascendsim.numerics.dtypes import Array
+from ascendsim.soc import Soc
+
+# All ones is NaN in every floating type, so reading what nothing wrote does not pass for zero.
+STALE_BYTE = 0xFF
+_COMBINE: dict[str, np.ufunc] = {"add": np.add, "max": np.maximum, "min": np.minimum}
+
+
+class CoreMemory:
+    """Local accesses are checked before they get here. In GM, stray reads give zero and stray
+    writes are dropped, so the host's memory is never touched."""
+
+    def __init__(self, soc: Soc):
+        self._soc = soc
+        self._local: dict[Space, Array] = {}
+
+    def local(self, space: Space) -> Array:
+        if space not in self._local:
+            self._local[space] = np.full(capacity_bytes(space, self._soc), STALE_BYTE, np.uint8)
+        return self._local[space]
+
+    def elements(self, base: Pointer) -> Array:
+        data = self._bytes(base)
+        count = (len(data) - base.address) // base.dtype.size_bytes
+        return np.ndarray(count, base.dtype.numpy, data, base.address)
+
+    def read(self, region: Region) -> Array:
+        data = self._bytes(region.base)
+        if _inside(region, data):
+            return _window(region, data).view(region.base.dtype.numpy)
+        addresses = region.addresses()
+        inside = (addresses >= 0) & (addresses < len(data))
+        values = np.zeros(addresses.shape, np.uint8)
+        values[inside] = data[addresses[inside]]
+        return values.view(region.base.dtype.numpy)
+
+    def write(self, region: Region, values: Array) -> None:
+        data = self._bytes(region.base)
+        if not data.flags.writeable:
+            name = region.base.allocation.name if region.base.allocation else "memory"
+            raise KernelError(Kind.USAGE, f"the kernel writes to {name}, a read-only array")
+        rows = np.ascontiguousarray(values).reshape(region.rows, -1).view(np.uint8)
+        if (atomic := region.base.atomic) is not None:
+            before = self.read(region._replace(base=region.base.as_type(atomic.dtype)))
+            rows = _COMBINE[atomic.operation](before, rows.view(before.dtype)).view(np.uint8)
+        if _inside(region, data):
+            _window(region, data)[...] = rows
+            return
+        addresses = region.addresses()
+        inside = (addresses >= 0) & (addresses < len(data))
+        data[addresses[inside]] = rows[inside]
+
+    def _bytes(self, base: Pointer) -> Array:
+        if base.allocation is None:
+            return self.local(base.space)
+        assert base.allocation.data is not None
+        return base.allocation.data
+
+
+def _inside(region: Region, data: Array) -> bool:
+    return region.base.address >= 0 and region.end <= len(data)
+
+
+def _window(region: Region, data: Array) -> Array:
+    shape, strides = (region.rows, region.row_bytes), (region.pitch_bytes, 1)
+    return np.ndarray(shape, np.uint8, data, region.base.address, strides)
