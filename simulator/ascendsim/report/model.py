@@ -1,0 +1,112 @@
+"""The result of a launch. Its fields are the keys of the JSON report."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, TypedDict
+
+from ascendsim.errors import Finding
+from ascendsim.source import Location
+
+SCHEMA_VERSION = 1
+
+
+class PipeReport(TypedDict):
+    """Busy, stalled and idle cycles add up to the total. `stalls` splits the stalled ones.
+
+    `active_cycles` are the busy ones with bank, port and memory stalls: the pipe's time as the
+    vendor's profiler counts it.
+    """
+
+    busy_cycles: int
+    stalled_cycles: int
+    idle_cycles: int
+    total_cycles: int
+    active_cycles: int
+    stalls: dict[str, int]
+
+
+class CoreReport(TypedDict):
+    name: str
+    start_cycle: int
+    end_cycle: int
+    pipes: dict[str, PipeReport]
+
+
+class LineReport(TypedDict):
+    """The stalls of one pipe that are charged to one source line, summed over cores."""
+
+    file: str
+    line: int
+    pipe: str
+    stalls: dict[str, int]
+
+
+class LevelReport(TypedDict):
+    read_bytes: int
+    write_bytes: int
+
+
+class BufferReport(TypedDict):
+    """`used_bytes` reaches to the highest byte that any core reserved or touched."""
+
+    used_bytes: int
+    capacity_bytes: int
+
+
+@dataclass(frozen=True, repr=False)
+class Launch:
+    """One kernel launch. Cycle counts under `pipes`, `stalls` and `lines` are summed over cores.
+
+    A launch that an error stopped has `completed` false, its findings, and no times.
+    """
+
+    kernel: str
+    soc: str
+    blocks: int
+    completed: bool = False
+    cycles: int = 0
+    time_us: float | None = None
+    launch_cycles: int = 0
+    bound_by: str | None = None
+    verdict: str = ""
+    pipes: dict[str, PipeReport] = field(default_factory=dict)
+    stalls: dict[str, int] = field(default_factory=dict)
+    cores: list[CoreReport] = field(default_factory=list)
+    lines: list[LineReport] = field(default_factory=list)
+    memory: dict[str, LevelReport] = field(default_factory=dict)
+    path_bytes: dict[str, int] = field(default_factory=dict)
+    l2_hit_rate: float | None = None
+    buffers: dict[str, BufferReport] = field(default_factory=dict)
+    cube_peak_share: float = 0.0
+    hbm_peak_share: float = 0.0
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    tiling: str | None = None
+
+    def __repr__(self) -> str:
+        time = f"{self.time_us} us" if self.time_us else f"{self.cycles} cycles"
+        outcome = f"{time}, bound by {self.bound_by}" if self.completed else "failed"
+        return f"<Launch {self.kernel} on {self.soc}: {outcome}, {len(self.findings)} findings>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The launch as it stands in the JSON report."""
+        plain: dict[str, Any] = _plain(self)
+        return plain
+
+
+def to_json(launches: Iterable[Launch]) -> str:
+    report = {"schema_version": SCHEMA_VERSION, "launches": [x.to_dict() for x in launches]}
+    return json.dumps(report, indent=1, allow_nan=False) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Location):
+        return value._asdict()
+    if is_dataclass(value):
+        return {each.name: _plain(getattr(value, each.name)) for each in fields(value)}
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, str) else value

@@ -1,0 +1,119 @@
+"""Cycles that a vector call spends on the UB's banks and ports. Pure functions, memoised.
+
+Copies that use the UB at the same time are left out: the vendor's studies show no cost of theirs.
+"""
+
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+
+from ascendsim.isa.operands import BLOCK_BYTES
+from ascendsim.soc.schema import Banks
+
+READ_PORTS = 2
+
+
+class Access(NamedTuple):
+    """The blocks of one operand. `used` lists which of a repeat's blocks have a running lane."""
+
+    first_block: int
+    block_stride: int
+    repeat_stride: int
+    used: tuple[int, ...]
+    used_last: tuple[int, ...]
+
+    def blocks(self, repeat: int, repeats: int) -> list[int]:
+        start = self.first_block + repeat * self.repeat_stride
+        used = self.used_last if repeat == repeats - 1 else self.used
+        return [start + block * self.block_stride for block in used]
+
+
+class Pace(NamedTuple):
+    """How the arithmetic unit takes a repeat, if the UB keeps up."""
+
+    cycles: int
+    read_passes: int = 1
+
+
+class UbCost(NamedTuple):
+    """`port` is lost to a third read, whatever the layout; `bank` is what the layout adds."""
+
+    work: int
+    port: int
+    bank: int
+
+
+@lru_cache(maxsize=16384)
+def ub_cost(
+    reads: tuple[Access, ...], write: Access | None, repeats: int, pace: Pace, banks: Banks
+) -> UbCost:
+    reads = tuple(dict.fromkeys(reads))  # operands that coincide are read once
+    if banks.shared_ports:
+        stores = write is not None
+        work = max(pace.cycles, _on_ports(min(len(reads), READ_PORTS) + stores))
+        floor = max(work, _on_ports(len(reads) + stores))
+        total = _share_ports(reads, write, repeats, floor, banks)
+    else:
+        work = pace.cycles
+        floor = max(work, _on_ports(len(reads)))
+        total = _arbitrate(reads, write, repeats, Pace(floor, pace.read_passes), banks)
+    return UbCost(work * repeats, (floor - work) * repeats, total - floor * repeats)
+
+
+def _on_ports(accesses: int) -> int:
+    return -(-accesses // READ_PORTS)
+
+
+def _by_group(blocks: list[int], banks: Banks) -> list[list[int]]:
+    """The banks that each group has to serve, in turn. A block wanted twice counts once."""
+    slice_blocks = banks.slice_kib * 1024 // BLOCK_BYTES
+    turns: dict[int, list[int]] = {}
+    for block in dict.fromkeys(blocks):
+        group = block % banks.groups
+        turns.setdefault(group, []).append(group + banks.groups * (block // slice_blocks))
+    return list(turns.values())
+
+
+def _arbitrate(
+    reads: tuple[Access, ...], write: Access | None, repeats: int, pace: Pace, banks: Banks
+) -> int:
+    """Two reads and one write a cycle (2201), cycle by cycle.
+
+    A group delivers one block a cycle, earlier operands first. A repeat's result is written a
+    fixed delay after its last read, one block a group a cycle, and reads of those banks wait.
+    """
+    cycle = 0
+    written: dict[int, set[int]] = {}
+    for repeat in range(repeats):
+        start = cycle
+        # An operand that does not advance is kept from the first repeat, unless it is rewritten.
+        fresh = [read for read in reads if read.repeat_stride or not repeat or read == write]
+        pending = _by_group([b for read in fresh for b in read.blocks(repeat, repeats)], banks)
+        while pending:
+            taken = written.pop(cycle, ())
+            pending = [rest for turns in pending if (rest := turns[turns[0] not in taken :])]
+            cycle += 1
+        cycle = start + max((cycle - start) * pace.read_passes, pace.cycles)
+        first_write = cycle - 1 + banks.write_delay_cycles
+        for turns in _by_group(write.blocks(repeat, repeats) if write else [], banks):
+            for turn, bank in enumerate(turns):
+                written.setdefault(first_write + turn, set()).add(bank)
+            cycle = max(cycle, start + len(turns))
+    return cycle
+
+
+def _share_ports(
+    reads: tuple[Access, ...], write: Access | None, repeats: int, floor: int, banks: Banks
+) -> int:
+    """Two ports for reads and writes alike (3510). Loads and stores issue out of order, so only
+    each one's own conflicts count: it holds a port for as long as its fullest group takes."""
+    operands = (*reads, write) if write else reads
+
+    def cycles(repeat: int) -> int:
+        depths = [
+            max(Counter(b % banks.groups for b in set(access.blocks(repeat, repeats))).values())
+            for access in operands
+        ]
+        return max(floor, _on_ports(sum(depths)), *depths)
+
+    return cycles(0) * (repeats - 1) + cycles(repeats - 1)

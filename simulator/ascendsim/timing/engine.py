@@ -1,0 +1,289 @@
+"""The discrete-event engine: every pipe of every core, to the cycle.
+
+A pipe is a generator with a clock of its own, and runs ahead for as long as its steps depend only
+on its own core. Flags and free queue slots are FIFOs of timestamps. SimPy owns global time, and
+sees only what cores share: transfers to and from GM, signals, and fetches of more steps. Requests
+of one cycle are served in the order of core, then pipe.
+
+`tests/oracle.py` says the same with one SimPy event per step; the two agree to the cycle.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+
+import simpy
+from simpy.events import EventPriority
+
+from ascendsim.check.deadlock import Blocked, deadlock
+from ascendsim.isa.instruction import Pipe
+from ascendsim.timing.channels import Channels
+from ascendsim.timing.memory import SharedMemory
+from ascendsim.timing.steps import (
+    AWAIT,
+    BARRIER,
+    SET,
+    SIGNAL,
+    STALLED_WORK,
+    TRANSFER,
+    WAIT,
+    WORK,
+    Cause,
+    CoreTimes,
+    PipeTimes,
+    Program,
+    Step,
+    numbered_flag,
+)
+
+Resume = Callable[[], None]
+_SIGNALS_FIRST = -1
+
+
+def run(programs: Sequence[Program], queue_depth: int, memory: SharedMemory) -> list[CoreTimes]:
+    """Run all cores to their end. Raises a deadlock error if some never get there."""
+    chip = _Chip(memory)
+    chip.cores += [_Core(chip, i, program, queue_depth) for i, program in enumerate(programs)]
+    for core in chip.cores:
+        core.advance()
+    chip.env.run()
+    if blocked := [entry for core in chip.cores for entry in core.blocked()]:
+        raise deadlock(blocked)
+    return [core.times() for core in chip.cores]
+
+
+class _Alarm(simpy.Event):
+    """A timeout with a priority, which decides the order within its cycle."""
+
+    def __init__(
+        self, env: simpy.Environment, cycle: float, order: int, callback: Callable[[object], None]
+    ):
+        self.env, self.callbacks, self._ok, self._value = env, [callback], True, None
+        env.schedule(self, EventPriority(order), cycle - env.now)
+
+
+class _Chip:
+    """What the cores share."""
+
+    def __init__(self, memory: SharedMemory):
+        self.env = simpy.Environment()
+        self.memory = memory
+        self.channels = Channels()
+        self.cores: list[_Core] = []
+
+    def signal(self, step: Step, sender: int, cycle: int) -> None:
+        def arrive(_: object) -> None:
+            assert step.channel is not None
+            for receiver in self.channels.signal(step.channel, sender, cycle):
+                self.cores[receiver].notify()
+
+        _Alarm(self.env, cycle, _SIGNALS_FIRST, arrive)
+
+
+class _Pipe:
+    """A queued pipe. `clock` is when it can start another step, `done` when all is complete."""
+
+    def __init__(self, core: "_Core", pipe: Pipe, queue_depth: int):
+        self.core = core
+        self.order = core.order + pipe
+        self.queue: deque[tuple[int, Step]] = deque()
+        self.free_slots = deque([0] * queue_depth)
+        self.times = PipeTimes()
+        self.starved = True
+        self.drained_cycle = 0
+        self.waiting: Step | None = None
+        self.resume: Resume = self._run().__next__
+
+    def _wake(self, _: object) -> None:
+        self.resume()
+        self.core.advance()
+
+    def _run(self) -> Iterator[None]:
+        core, queue, free_slots = self.core, self.queue, self.free_slots
+        flags, waiters, ready = core.flags, core.waiters, core.ready
+        env, serve, stalls = core.chip.env, core.chip.memory.serve, self.times.stalls
+        flag_waits, contention = stalls[Cause.FLAG_WAIT], stalls[Cause.MEMORY_CONTENTION]
+        clock = done = active = 0
+        while True:
+            if not queue:
+                self.starved, self.drained_cycle = True, max(clock, done)
+                self.times.active_cycles = active
+                yield
+            issued, step = queue.popleft()
+            if issued > clock:
+                clock = issued
+            free_slots.append(clock)
+            kind = step.kind
+            if kind == WAIT:
+                raised = flags[step.flag]
+                if not raised:
+                    self.waiting, waiters[step.flag] = step, self.resume
+                    yield
+                cycle = raised.popleft()
+                if cycle > clock:
+                    if cycle > done:
+                        flag_waits[step.site] += cycle - (clock if clock > done else done)
+                    clock = cycle
+                continue
+            if kind == SET:
+                flags[step.flag].append((clock if clock > done else done) + step.latency)
+                if step.flag in waiters:
+                    ready.append(waiters.pop(step.flag))
+                continue
+            if kind == WORK:
+                cycles, latency = step.cycles, step.latency
+            elif kind == TRANSFER:
+                _Alarm(env, clock, self.order, self._wake)
+                yield
+                assert step.transfer is not None
+                cycles, lost, latency = serve(step.transfer, clock)
+                contention[step.site] += lost
+            elif kind == STALLED_WORK:
+                cycles, latency = step.cycles, step.latency
+                for cause, lost in step.lost:
+                    stalls[cause][step.site] += lost
+            elif kind == SIGNAL:
+                core.chip.signal(step, core.index, max(clock, done) + step.latency)
+                continue
+            else:
+                clock = max(clock, done)
+                continue
+            end = clock + cycles + latency
+            if end > done:
+                active += end - (clock if clock > done else done)
+                done = end
+            clock += cycles
+
+
+class _Core:
+    """The scalar unit, and the pipes that it feeds."""
+
+    def __init__(self, chip: _Chip, index: int, program: Program, queue_depth: int):
+        self.chip, self.index, self.program = chip, index, program
+        self.order = index * len(Pipe)
+        self.flags: defaultdict[int, deque[int]] = defaultdict(deque)
+        self.waiters: dict[int, Resume] = {}
+        self.ready: list[Resume] = []
+        self._pipes = {p: _Pipe(self, p, queue_depth) for p in program.pipes if p is not Pipe.S}
+        self._units = tuple(self._pipes.values())
+        self._times = PipeTimes()
+        self._clock = program.start_cycle
+        self._held_at: Step | None = None
+        self._asleep = self._awaiting = self._finished = False
+        self._woken_by = ""
+        self._issue: Resume = self._run().__next__
+
+    def advance(self) -> None:
+        """Run the scalar unit and the pipes in turn, until none can go on."""
+        ready = self.ready
+        while True:
+            while ready:
+                ready.pop()()
+            if not self._asleep:
+                self._issue()
+            for pipe in self._units:
+                if pipe.starved and pipe.queue:
+                    pipe.starved = False
+                    ready.append(pipe.resume)
+            if not ready:
+                return
+
+    def notify(self) -> None:
+        """A counter went up. Look at it once all signals of this cycle have arrived."""
+        if self._awaiting:
+            self._awaiting = False
+            _Alarm(self.chip.env, self.chip.env.now, self.order, self._wake)
+
+    def _wake(self, _: object) -> None:
+        self._asleep = False
+        self.advance()
+
+    def _sleep_until(self, cycle: int) -> Iterator[None]:
+        self._asleep = True
+        _Alarm(self.chip.env, cycle, self.order, self._wake)
+        yield
+
+    def _run(self) -> Iterator[None]:
+        queues = {int(pipe): (unit.queue, unit.free_slots) for pipe, unit in self._pipes.items()}
+        queue_full = self._times.stalls[Cause.QUEUE_FULL]
+        clock = self._clock
+        while True:
+            yield from self._sleep_until(clock)
+            steps = self.program.fetch(clock, self._woken_by)
+            if not steps:
+                break
+            for step in steps:
+                clock += step.issue_cycles
+                if step.pipe:
+                    queue, free_slots = queues[step.pipe]
+                    while not free_slots:
+                        self._held_at = step
+                        yield
+                    cycle = free_slots.popleft()
+                    if cycle > clock:
+                        queue_full[step.site] += cycle - clock
+                        clock = cycle
+                    queue.append((clock, step))
+                elif step.kind != WORK:
+                    self._clock, self._held_at = clock, step
+                    yield from self._synchronise(step)
+                    clock = self._clock
+        self._clock, self._finished, self._asleep = clock, True, True
+        yield
+
+    def _synchronise(self, step: Step) -> Iterator[None]:
+        """The steps that S runs itself."""
+        if step.kind == SET:
+            self.flags[step.flag].append(self._clock + step.latency)
+            if step.flag in self.waiters:
+                self.ready.append(self.waiters.pop(step.flag))
+        elif step.kind == SIGNAL:
+            self.chip.signal(step, self.index, self._clock + step.latency)
+        elif step.kind == WAIT:
+            while not self.flags[step.flag]:
+                yield
+            self._stall(Cause.FLAG_WAIT, step, self.flags[step.flag].popleft())
+        elif step.kind == BARRIER:
+            while any(pipe.queue or not pipe.starved for pipe in self._units):
+                yield
+            self._stall(Cause.BARRIER, step, self._drained_cycle())
+        else:
+            yield from self._sleep_until(self._clock)
+            while (name := self.chip.channels.take(self.index, step.names)) is None:
+                self._asleep = self._awaiting = True
+                yield
+            self._woken_by = name
+            self._stall(Cause.CROSS_CORE, step, int(self.chip.env.now))
+
+    def _stall(self, cause: Cause, step: Step, until: int) -> None:
+        if until > self._clock:
+            self._times.stalls[cause][step.site] += until - self._clock
+            self._clock = until
+
+    def _drained_cycle(self) -> int:
+        return max((pipe.drained_cycle for pipe in self._units), default=0)
+
+    def blocked(self) -> Iterator[Blocked]:
+        """The pipes that are stuck, once nothing more can happen."""
+        name = self.program.name
+        for pipe, unit in self._pipes.items():
+            if not unit.starved and unit.waiting:
+                yield Blocked(
+                    name, pipe, str(numbered_flag(unit.waiting.flag)), unit.waiting.site, True
+                )
+        step = self._held_at
+        if self._finished or step is None:
+            return
+        if step.pipe:
+            reason = f"room in the {Pipe(step.pipe).name} queue"
+        elif step.kind == BARRIER:
+            reason = "all pipes to finish"
+        else:
+            reason = " or ".join(step.names) or str(numbered_flag(step.flag))
+        yield Blocked(name, Pipe.S, reason, step.site, not step.pipe and step.kind in (WAIT, AWAIT))
+
+    def times(self) -> CoreTimes:
+        start = self.program.start_cycle
+        stalled = sum(sum(by_line.values()) for by_line in self._times.stalls.values())
+        self._times.active_cycles = self._clock - start - stalled
+        pipes = {Pipe.S: self._times} | {pipe: unit.times for pipe, unit in self._pipes.items()}
+        return CoreTimes(self.program.name, start, max(self._clock, self._drained_cycle()), pipes)

@@ -1,0 +1,119 @@
+"""What L2 holds: least-recently-used replacement, write-back, allocation on reads and writes.
+
+Contents are exact by sector, but kept by *tile*: the sectors that one transfer touched last.
+Reading the same tile again, which is what kernels mostly do, costs one dictionary look-up; only
+a new or overlapping tile goes to the per-sector table. Sets and ways are not modelled.
+"""
+
+from collections import OrderedDict
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from ascendsim.isa.operands import Allocation, Region
+from ascendsim.numerics.dtypes import Array
+from ascendsim.numerics.integers import ceil_div
+
+
+@dataclass(eq=False, slots=True)
+class Tile:
+    """Of the `sectors` that `region` touches, `held` have not gone to a later tile."""
+
+    number: int
+    region: Region
+    sectors: int
+    held: int
+    dirty: int = 0
+    ready_cycle: int = 0  # when the last of it arrives from HBM
+
+
+class L2Cache:
+    def __init__(self, size_bytes: int, sector_bytes: int):
+        self._sector_bytes = sector_bytes
+        self._free = size_bytes // sector_bytes
+        self._numbers = count(1)
+        self._by_age: OrderedDict[int, Tile] = OrderedDict()
+        self._by_region: dict[Region, Tile] = {}
+        self._owners: dict[Allocation, Array] = {}  # the number of each sector's last tile
+
+    def access(self, region: Region, is_write: bool) -> tuple[Tile, int, int]:
+        """The tile, how many of its sectors were absent, and how many others were written back."""
+        tile = self._by_region.get(region)
+        if tile is not None and tile.held == tile.sectors:
+            self._by_age.move_to_end(tile.number)
+            absent = 0
+        else:
+            tile, absent = self._claim(region)
+        if is_write:
+            tile.dirty = tile.held
+        written_back = 0
+        while self._free < 0:
+            oldest = next(iter(self._by_age.values()))
+            self._free += oldest.held
+            written_back += oldest.dirty
+            self._drop(oldest)
+        return tile, absent, written_back
+
+    def sectors(self, region: Region) -> int:
+        return int(self._locate(region)[2])
+
+    def _claim(self, region: Region) -> tuple[Tile, int]:
+        """Make a tile of the region's sectors, taking them from the tiles that hold them."""
+        table, index, sectors = self._locate(region)
+        owners = table[index].ravel()
+        tile = Tile(next(self._numbers), region, sectors, len(owners))
+        present = 0
+        for number, taken in _tally(owners):
+            if (earlier := self._by_age.get(number)) is None:
+                continue
+            dirty = earlier.dirty * taken // earlier.held
+            tile.dirty += dirty
+            tile.ready_cycle = max(tile.ready_cycle, earlier.ready_cycle)
+            earlier.dirty -= dirty
+            earlier.held -= taken
+            present += taken
+            if not earlier.held:
+                self._drop(earlier)
+        table[index] = tile.number
+        self._free -= tile.held - present
+        self._by_age[tile.number] = self._by_region[region] = tile
+        return tile, sectors - present
+
+    def _drop(self, tile: Tile) -> None:
+        del self._by_age[tile.number]
+        if self._by_region.get(tile.region) is tile:
+            del self._by_region[tile.region]
+
+    def _locate(self, region: Region) -> tuple[Array, slice | Array, int]:
+        """A table of owners, the region's sectors in it, and how many the region touches.
+
+        Sectors outside the allocation are touched, but never held.
+        """
+        base, row_bytes, rows, pitch = region
+        assert base.allocation is not None
+        size = self._sector_bytes
+        if base.allocation not in self._owners:
+            length = ceil_div(base.allocation.size_bytes, size)
+            self._owners[base.allocation] = np.zeros(length, np.uint32)
+        table = self._owners[base.allocation]
+        first, end = base.address // size, ceil_div(region.end, size)
+        if rows == 1 or pitch - row_bytes < size:  # no whole sector lies between two rows
+            return table, slice(max(first, 0), max(end, 0)), end - first
+        if pitch % size == 0 and first >= 0 and end <= len(table):
+            shape = rows, ceil_div(base.address % size + row_bytes, size)
+            strides = pitch // size * table.itemsize, table.itemsize
+            view = np.ndarray(shape, table.dtype, table, first * table.itemsize, strides)
+            return view, slice(None), view.size
+        starts = base.address + np.arange(rows)[:, None] * pitch
+        index = starts // size + np.arange(row_bytes // size + 2)
+        index = index[index * size < starts + row_bytes]
+        return table, index[(index >= 0) & (index < len(table))], len(index)
+
+
+def _tally(owners: Array) -> list[tuple[int, int]]:
+    """Each owner with its number of sectors."""
+    if owners.tobytes() == owners[:1].tobytes() * len(owners):
+        return [(owner, len(owners)) for owner in owners[:1].tolist()]
+    numbers, counts = np.unique(owners, return_counts=True)
+    return list(zip(numbers.tolist(), counts.tolist(), strict=True))

@@ -1,0 +1,120 @@
+"""Turns an instruction into the steps that the engine runs, at the profile's rates."""
+
+import math
+
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.cube import Fixpipe, Mmad, UnitFlags
+from ascendsim.isa.instruction import Flag, Instruction, Move, Pipe
+from ascendsim.isa.move import Nd2Nz
+from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Space
+from ascendsim.isa.scalar import ScalarAccess, ScalarWork
+from ascendsim.isa.sync import Await, Barrier, SetFlag, Signal, WaitFlag
+from ascendsim.isa.vector import VectorCall
+from ascendsim.numerics.integers import ceil_div
+from ascendsim.soc import Soc
+from ascendsim.source import Location
+from ascendsim.timing import steps
+from ascendsim.timing.steps import Cause, Step, Transfer, flag_number
+from ascendsim.timing.vector import vector_cost
+
+
+def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> list[Step]:
+    """The steps of one instruction. Only the unit flag makes it more than one."""
+    issue, on = soc.scalar.issue_cycles, int(pipe)
+    quick = soc.scalar.flag_issue_cycles
+    match instruction:
+        case SetFlag(flag):
+            return [Step(steps.SET, on, quick, site, 0, soc.sync.flag_cycles, flag_number(flag))]
+        case WaitFlag(flag):
+            return [Step(steps.WAIT, on, quick, site, 0, 0, flag_number(flag))]
+        case Fixpipe(after_mmad=True):
+            return _follow_mmad(_move(instruction, on, site, soc), instruction.src.base)
+        case Move():
+            return [_move(instruction, on, site, soc)]
+        case VectorCall():
+            work, port, bank = vector_cost(instruction, soc)
+            lost = ((Cause.UB_PORT, port), (Cause.UB_BANK, bank))
+            return [Step(steps.STALLED_WORK, on, issue, site, work + port + bank, lost=lost)]
+        case Mmad():
+            return _mmad(instruction, site, soc)
+        case Barrier():
+            return [Step(steps.BARRIER, on, quick, site)]
+        case ScalarWork(cycles):
+            return [Step(steps.WORK, on, cycles, site)]
+        case ScalarAccess(cache_miss=miss):
+            cycles = soc.scalar.access_cycles + miss * soc.scalar.cache_miss_cycles
+            return [Step(steps.WORK, on, cycles, site)]
+        case Signal(channel=channel):
+            if soc.sync.cross_core_cycles is None:
+                raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no flags between cores")
+            latency = soc.sync.cross_core_cycles
+            return [Step(steps.SIGNAL, on, quick, site, latency=latency, channel=channel)]
+        case Await(names):
+            return [Step(steps.AWAIT, on, quick, site, names=names)]
+    raise KernelError(Kind.UNSUPPORTED, f"the time of {instruction.name} is not modelled")
+
+
+def _move(move: Move, pipe: int, site: Location, soc: Soc) -> Step:
+    path, issue = soc.paths[move.path], soc.scalar.issue_cycles
+    is_write = move.dst.base.space is Space.GM
+    if not is_write and move.src.base.space is not Space.GM:
+        cycles = path.setup_cycles + math.ceil(move.dst.size_bytes / path.bytes_per_cycle)
+        return Step(
+            steps.WORK, pipe, issue, site, max(cycles, path.min_cycles), path.latency_cycles
+        )
+    region = move.dst if is_write else move.src
+    if not isinstance(move, Nd2Nz):
+        row_cycles = region.bursts * path.row_cycles
+    elif move.dst.base.space is Space.L1 and soc.cube and soc.cube.nd2nz:
+        row_cycles = region.rows * path.nd2nz_row_cycles
+    else:  # software converts, with one burst for every block
+        row_cycles = region.rows * ceil_div(region.row_bytes, BLOCK_BYTES) * path.row_cycles
+    transfer = Transfer(region, is_write, path, path.setup_cycles + row_cycles)
+    return Step(steps.TRANSFER, pipe, issue, site, transfer=transfer)
+
+
+def _unit_flag(kind: int, flag: Flag, site: Location) -> Step:
+    pipe = flag.src if kind == steps.SET else flag.dst
+    return Step(kind, int(pipe), 0, site, flag=flag_number(flag))
+
+
+def _mmad(mmad: Mmad, site: Location, soc: Soc) -> list[Step]:
+    """Under the unit flag, Mmad and Fixpipe work on one buffer a column of fractals apart.
+
+    So an Mmad after a Fixpipe cannot do its last column until that Fixpipe has finished, and a
+    Fixpipe may start once the Mmad before it has done its first.
+    """
+    assert soc.cube is not None
+    rate = soc.cube.macs_per_cycle[mmad.a.dtype.name]
+    cycles = ceil_div(mmad.padded_macs, rate) + soc.cube.issue_cycles
+    column = cycles // ceil_div(mmad.n, FRACTAL_ROWS)
+
+    def work(cycles: int, latency: int = 0) -> Step:
+        return Step(steps.WORK, int(Pipe.M), 0, site, cycles, latency)
+
+    begun, finished, emptied = UnitFlags.of(mmad.c)
+    result = []
+    if mmad.after_fixpipe:
+        result += [work(cycles - column), _unit_flag(steps.WAIT, emptied, site)]
+        cycles = column
+    elif mmad.before_fixpipe:
+        result.append(work(column))
+        cycles -= column
+    if mmad.before_fixpipe:
+        result.append(_unit_flag(steps.SET, begun, site))
+    result.append(work(cycles, soc.cube.latency_cycles))
+    if mmad.before_fixpipe:
+        result.append(_unit_flag(steps.SET, finished, site))
+    result[0].issue_cycles = soc.scalar.issue_cycles
+    return result
+
+
+def _follow_mmad(fixpipe: Step, buffer: Pointer) -> list[Step]:
+    site = fixpipe.site
+    begun, finished, emptied = UnitFlags.of(buffer)
+    return [
+        _unit_flag(steps.WAIT, begun, site),
+        fixpipe,
+        _unit_flag(steps.WAIT, finished, site),
+        _unit_flag(steps.SET, emptied, site),
+    ]

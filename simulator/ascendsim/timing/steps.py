@@ -1,0 +1,104 @@
+"""What the engine takes and gives: priced steps in, the times of pipes out."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Final, NamedTuple
+
+from ascendsim.isa.instruction import Flag, Pipe
+from ascendsim.isa.operands import Region
+from ascendsim.isa.sync import Channel
+from ascendsim.soc.schema import Path
+from ascendsim.source import UNKNOWN, Location
+
+# Kinds of step. They are plain integers because the engine's inner loop compares them.
+WORK: Final = 0  # holds the pipe for `cycles`; complete `latency` later
+SET: Final = 1  # raises `flag`, `latency` after the pipe's earlier work is complete
+WAIT: Final = 2  # holds the pipe until `flag` is raised
+TRANSFER: Final = 3  # like WORK, but shared memory says how long it takes
+STALLED_WORK: Final = 4  # WORK of whose cycles `lost` says which are stalls
+BARRIER: Final = 5  # holds the pipe until its earlier work is complete; on S, every pipe's
+SIGNAL: Final = 6  # like SET, on `channel`; `latency` is at least 1
+AWAIT: Final = 7  # on S: holds it until one of the counters `names` is above zero
+
+
+class Cause(StrEnum):
+    """Why a pipe that had work could not do it."""
+
+    UB_BANK = "ub_bank"
+    UB_PORT = "ub_port"
+    MEMORY_CONTENTION = "memory_contention"
+    FLAG_WAIT = "flag_wait"
+    QUEUE_FULL = "queue_full"
+    BARRIER = "barrier"
+    CROSS_CORE = "cross_core"
+
+
+# Stalls in the middle of an instruction. The vendor's profiler counts these as the pipe's time.
+WHILE_ACTIVE = (Cause.UB_BANK, Cause.UB_PORT, Cause.MEMORY_CONTENTION)
+
+
+class Transfer(NamedTuple):
+    """The GM side of a copy. `fixed_cycles` is what it takes whatever L2 holds."""
+
+    region: Region
+    is_write: bool
+    path: Path
+    fixed_cycles: float
+
+
+@dataclass(eq=False, slots=True)
+class Step:
+    """An instruction as the engine sees it. S spends `issue_cycles` on it, then queues it."""
+
+    kind: int
+    pipe: int
+    issue_cycles: int
+    site: Location = UNKNOWN
+    cycles: int = 0
+    latency: int = 0
+    flag: int = 0
+    lost: tuple[tuple[Cause, int], ...] = ()
+    transfer: Transfer | None = None
+    channel: Channel | None = None
+    names: tuple[str, ...] = ()
+
+
+def flag_number(flag: Flag) -> int:
+    return flag.id << 6 | flag.src << 3 | flag.dst
+
+
+def numbered_flag(number: int) -> Flag:
+    return Flag(Pipe(number >> 3 & 7), Pipe(number & 7), number >> 6)
+
+
+class Program(NamedTuple):
+    """What one core runs.
+
+    `fetch` is given the cycle and the counter that ended the last AWAIT. It returns the next
+    steps, or none at the end. It is called once S has issued all earlier steps.
+    """
+
+    name: str
+    start_cycle: int
+    pipes: tuple[Pipe, ...]
+    fetch: Callable[[int, str], Sequence[Step]]
+
+
+@dataclass(slots=True)
+class PipeTimes:
+    """`active_cycles` are those with an instruction under way, its latency and stalls included."""
+
+    active_cycles: int = 0
+    stalls: dict[Cause, defaultdict[Location, int]] = field(
+        default_factory=lambda: {cause: defaultdict(int) for cause in Cause}
+    )
+
+
+@dataclass(slots=True)
+class CoreTimes:
+    name: str
+    start_cycle: int
+    end_cycle: int
+    pipes: dict[Pipe, PipeTimes]
