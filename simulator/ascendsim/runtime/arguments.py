@@ -1,0 +1,110 @@
+"""Makes GM of a launch's tensor arguments: NumPy arrays, torch CPU tensors and placeholders."""
+
+import math
+import operator
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ascendsim.errors import InputError, KernelError, Kind
+from ascendsim.isa.operands import Allocation, Pointer, Space
+from ascendsim.numerics.dtypes import Array, DataType, lookup
+from ascendsim.soc import Soc
+
+
+@dataclass(frozen=True, eq=False)
+class Placeholder:
+    """A tensor that has a shape and a type, but no data."""
+
+    shape: tuple[int, ...]
+    dtype: DataType
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+def placeholder(shape: int | Iterable[int], dtype: object = "float16") -> Placeholder:
+    """A kernel argument for timing-only runs, which takes no memory however large it is."""
+    known = lookup(dtype)
+    if known is None or not known.is_numeric():
+        raise InputError(f"unknown data type {dtype!r}")
+    sizes = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
+    if any(size < 1 for size in sizes):
+        raise InputError(f"every size in a shape is at least 1, but this one is {sizes}")
+    return Placeholder(sizes, known)
+
+
+def is_tensor(value: object) -> bool:
+    torch = sys.modules.get("torch")
+    return isinstance(value, np.ndarray | Placeholder) or (
+        torch is not None and isinstance(value, torch.Tensor)
+    )
+
+
+class GlobalMemory:
+    """A kernel sees a tensor's elements in C order, and works on the host's own bytes if it can."""
+
+    def __init__(self, soc: Soc, timing_only: bool):
+        self._soc = soc
+        self._timing_only = timing_only
+        self._allocations: dict[object, Allocation] = {}
+        self._copies: list[tuple[Array, Array]] = []
+
+    def bind(self, name: str, tensor: Any) -> Pointer:
+        dtype = lookup(tensor.dtype)
+        if dtype is None:
+            raise KernelError(
+                Kind.UNSUPPORTED,
+                f"argument {name} has the type {tensor.dtype}, which the AI Core lacks",
+            )
+        size_bytes = math.prod(tensor.shape) * dtype.bits // 8
+        array = None if isinstance(tensor, Placeholder) else _as_array(name, tensor, dtype)
+        # One tensor passed twice is one allocation.
+        key = id(tensor) if array is None else (array.ctypes.data, array.shape, array.strides)
+        if key not in self._allocations:
+            self._allocations[key] = Allocation(name, size_bytes, self._data(name, array))
+            self._check_capacity()
+        return Pointer(Space.GM, 0, dtype, size_bytes, self._allocations[key])
+
+    def write_back(self) -> None:
+        """Give strided tensors what the kernel left in their contiguous copies."""
+        for original, copy in self._copies:
+            original[...] = copy
+
+    def _data(self, name: str, array: Array | None) -> Array | None:
+        if self._timing_only:
+            return None
+        if array is None:
+            raise KernelError(
+                Kind.USAGE, f"argument {name} is a placeholder, which needs timing_only=True"
+            )
+        contiguous = np.ascontiguousarray(array)
+        if not array.flags.c_contiguous:
+            if array.flags.writeable:
+                self._copies.append((array, contiguous))
+            else:
+                contiguous.flags.writeable = False
+        return contiguous.reshape(-1).view(np.uint8)
+
+    def _check_capacity(self) -> None:
+        total_gib = sum(each.size_bytes for each in self._allocations.values()) / 2**30
+        if total_gib > self._soc.hbm.size_gib:
+            raise KernelError(
+                Kind.CAPACITY,
+                f"the arguments take {total_gib:,.1f} GiB or more, but {self._soc.name} has "
+                f"{self._soc.hbm.size_gib:g} GiB of memory",
+            )
+
+
+def _as_array(name: str, tensor: Any, dtype: DataType) -> Array:
+    """The tensor's bytes. A torch tensor is viewed as integers, since NumPy has no bfloat16."""
+    if isinstance(tensor, np.ndarray):
+        return tensor
+    if tensor.device.type != "cpu":
+        raise KernelError(Kind.USAGE, f"argument {name} is on {tensor.device}; pass a CPU tensor")
+    array: Array = tensor.detach().view(getattr(sys.modules["torch"], f"int{dtype.bits}")).numpy()
+    return array

@@ -1,0 +1,234 @@
+"""A core as a kernel sees it: the one door through which instructions are issued.
+
+Each core runs the kernel in a greenlet. An instruction is checked, computed and priced as it
+issues, because `get_value` feeds control flow. Its steps collect in a chunk, which the engine
+fetches when the core's scalar unit gets there, so memory does not grow with the run.
+"""
+
+import contextvars
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar, TypeVarTuple
+
+import numpy as np
+from greenlet import getcurrent, greenlet
+
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.operands import Allocation
+from ascendsim.isa.sync import Await, Barrier
+from ascendsim.machine.memory import CoreMemory
+from ascendsim.machine.sequencer import Sequencer
+from ascendsim.runtime.autosync import AutoSync
+from ascendsim.runtime.context import LaunchContext
+from ascendsim.runtime.grid import CoreKind, Seat
+from ascendsim.source import Location, caller
+from ascendsim.timing.steps import WORK, Program, Step
+
+_CHUNK = 512
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+
+class BlockEnd(BaseException):
+    """Leaves the kernel's body early, as a cube core does once it has served its vector cores."""
+
+
+def running_core() -> "Core | None":
+    return getattr(getcurrent(), "core", None)
+
+
+def current_core() -> "Core":
+    try:
+        core: Core = getcurrent().core
+    except AttributeError:
+        raise KernelError(
+            Kind.USAGE,
+            "this call works only inside a kernel: mark the function @asc.jit and launch it "
+            "with kernel[blocks](...)",
+        ) from None
+    return core
+
+
+class Core:
+    def __init__(self, launch: LaunchContext, seat: Seat, cores: Sequence["Core"]):
+        self.launch = launch
+        self.soc = launch.soc
+        self.seat = seat
+        self.cores = cores
+        self.pipes = seat.kind.pipes(launch.soc)
+        self.spaces = seat.kind.spaces()
+        self.memory = None if launch.settings.timing_only else CoreMemory(launch.soc)
+        self.auto_sync = AutoSync(launch.kernel.auto_sync, launch.kernel.insert_sync)
+        self.outbox: deque[Any] = deque()  # what travels with its signals to another core
+        self.block = seat.group
+        self.operations = 0.0  # scalar arithmetic that is not yet paid for
+        self.cycle = 0  # of the scalar unit, as of the last hand-over
+        self.woken_by = ""
+        self._state: dict[Any, Any] = {}
+        self._exits: list[tuple[Callable[[], None], Location]] = []
+        self._exit_site: Location | None = None
+        self._sequencer = None if self.memory is None else Sequencer(self._retire)
+        self._steps: list[Step] = []
+        self._fuel = 0
+        self._strand = greenlet(self._run_blocks)
+        self._strand.gr_context = contextvars.copy_context()
+        self._strand.core = self
+
+    # What kernels and library code use.
+
+    @property
+    def block_index(self) -> int:
+        return self.block * self.seat.ratio + self.seat.sub_index
+
+    def state(self, owner: Callable[["Core"], T]) -> T:
+        """This block's one instance of a piece of core state, made on first use."""
+        if owner not in self._state:
+            self._state[owner] = owner(self)
+        instance: T = self._state[owner]
+        return instance
+
+    def at_exit(self, action: Callable[[], None]) -> None:
+        """Run a destructor when the block ends, charged to the user's current line."""
+        self._exits.append((action, caller()))
+
+    def scratch(self, name: str, size_bytes: int) -> Allocation:
+        """A piece of the system workspace in GM."""
+        data = None if self.memory is None else np.zeros(size_bytes, np.uint8)
+        return Allocation(name, size_bytes, data)
+
+    def issue(self, instruction: Instruction, site: Location | None = None) -> None:
+        """Issue one instruction, charged to `site` or else to the user's current line."""
+        pipe = instruction.pipe_on(self.soc)
+        if not self._can_run(instruction, pipe):
+            return
+        site = site or self._exit_site or caller()
+        for inserted in self.auto_sync.before(instruction, pipe):
+            self.issue(inserted, site)
+        steps = self.launch.prepare(instruction, pipe, site)
+        if self.operations:
+            steps[0].issue_cycles += self._pay_for_operations()
+        self._steps += steps
+        if self._sequencer is not None:
+            self._sequencer.submit(instruction, pipe, site)
+            if self._sequencer.stuck:
+                self.hand_over()
+        if type(instruction) is Await:
+            self.hand_over()
+        self._burn()
+
+    def issue_all(self, instructions: Iterable[Instruction], site: Location | None = None) -> None:
+        for instruction in instructions:
+            self.issue(instruction, site)
+
+    def replay(
+        self, site: Location, build: Callable[[*Args], Iterable[Instruction]], *args: *Args
+    ) -> None:
+        """Issue what the pure function `build` yields for `args`, checking and pricing it only the
+        first time. Library loops run ten times faster this way. It counts as one instruction."""
+        key = (site, build, args)
+        bundle = self.launch.bundles.get(key) or self.launch.bundle(key, build(*args), site)
+        bundle.uses += 1
+        self._steps += bundle.steps
+        if self._sequencer is not None:
+            for instruction, pipe in bundle.instructions:
+                self._sequencer.submit(instruction, pipe, site)
+        self._burn()
+
+    def loop_step(self) -> None:
+        self.operations += 1
+        self._burn()
+
+    def hand_over(self) -> None:
+        """Let the engine run all that has been issued. Afterwards `cycle` is current."""
+        if cycles := self._pay_for_operations():
+            self._steps.append(Step(WORK, int(Pipe.S), cycles))
+        if self._steps:
+            self._strand.parent.switch()
+
+    def _burn(self) -> None:
+        launch = self.launch
+        launch.instructions += 1
+        if launch.instructions > launch.settings.max_instructions:
+            raise KernelError(
+                Kind.LIMIT,
+                f"the kernel has not ended after {launch.settings.max_instructions:,} instructions "
+                "and loop steps. If it really is that long, raise the limit with "
+                "--max-instructions or max_instructions=",
+            )
+        self._fuel -= 1
+        if self._fuel <= 0 or len(self._steps) >= _CHUNK:
+            self.hand_over()
+
+    def _pay_for_operations(self) -> int:
+        price = self.soc.scalar.operation_cycles
+        cycles = int(self.operations * price)
+        self.operations -= cycles / price if price else self.operations
+        return cycles
+
+    def _can_run(self, instruction: Instruction, pipe: Pipe) -> bool:
+        """All cores of a mixed kernel run one body, and skip what is meant for the other kind."""
+        mine = pipe in self.pipes
+        for footprint in (*instruction.reads, *instruction.writes):
+            base = footprint.base
+            mine = mine and (base.space in self.spaces or base.allocation is not None)
+        for flag in (*instruction.waits, *instruction.sets):
+            mine = mine and flag.src in self.pipes and flag.dst in self.pipes
+        if mine or self.launch.grid.is_mixed:
+            return mine
+        if self.seat.kind is CoreKind.COUPLED or not self.soc.cores.cube:
+            message = (
+                f"{self.soc.title} lacks a pipe or a memory that this {instruction.name} needs"
+            )
+            raise KernelError(Kind.UNSUPPORTED, message)
+        here, other, cure = (
+            ("vector", "cube", "AIC_ONLY")
+            if self.seat.kind is CoreKind.VECTOR
+            else ("cube", "vector", "AIV_ONLY")
+        )
+        raise KernelError(
+            Kind.USAGE,
+            f"this {instruction.name} needs a {other} core, but the kernel runs on {here} cores "
+            f"only. Give it kernel_type=KernelType.{cure} or KernelType.MIX_AIC_1_2",
+        )
+
+    def _retire(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
+        assert self.memory is not None
+        instruction.execute(self.memory, self.soc)
+
+    # What the launcher uses.
+
+    def program(self) -> Program:
+        cost = self.soc.launch
+        start_cycle = cost.base_cycles + (self.seat.group + 1) * cost.block_cycles
+        return Program(self.seat.name, start_cycle, self.pipes, self._fetch)
+
+    def stop(self) -> None:
+        """Unwind the kernel, if it has not ended."""
+        if self._strand:
+            self._strand.throw()
+        self._strand.core = None
+
+    def _fetch(self, cycle: int, woken_by: str) -> list[Step]:
+        self.cycle, self.woken_by = cycle, woken_by
+        self._steps, self._fuel = [], _CHUNK
+        self.launch.report_progress(cycle)
+        if not self._strand.dead:
+            self._strand.switch()
+        return self._steps
+
+    def _run_blocks(self) -> None:
+        grid = self.launch.grid
+        for block in range(self.seat.group, grid.blocks, grid.groups):
+            if block != self.seat.group:
+                self.issue(Barrier())
+                self._steps.append(Step(WORK, int(Pipe.S), self.soc.launch.block_cycles))
+            self.block, self._state, self._exit_site = block, {}, None
+            with suppress(BlockEnd):
+                self.launch.kernel.body()
+            while self._exits:
+                action, self._exit_site = self._exits.pop()
+                action()
+            self.launch.blocks_done += 1
+        self.hand_over()

@@ -1,0 +1,53 @@
+"""One launch, from the kernel's body to its report. The whole machine is wired here."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ascendsim.errors import Finding, KernelError, Kind
+from ascendsim.report.accounting import account
+from ascendsim.report.model import Launch
+from ascendsim.runtime.context import Kernel, LaunchContext, Settings
+from ascendsim.runtime.core import Core
+from ascendsim.runtime.grid import Grid
+from ascendsim.soc import Soc
+from ascendsim.source import last_user_line
+from ascendsim.timing import engine
+from ascendsim.timing.memory import SharedMemory
+
+
+def run_kernel(kernel: Kernel, soc: Soc, settings: Settings) -> tuple[Launch, Exception | None]:
+    """The report, and the exception that stopped the kernel, if one did."""
+    launch = blank_report(kernel.name, kernel.blocks, soc)
+    grid = Grid.plan(kernel.blocks, kernel.mix, soc)
+    context = LaunchContext(kernel, soc, grid, settings)
+    memory = SharedMemory(soc)
+    cores: list[Core] = []
+    try:
+        with np.errstate(all="ignore"):  # overflow is a result here, as on the chip
+            cores += [Core(context, seat, cores) for seat in grid.seats]
+            times = engine.run([core.program() for core in cores], soc.scalar.queue_depth, memory)
+    except Exception as error:
+        return replace(launch, findings=[_as_finding(error), *context.warnings.findings()]), error
+    finally:
+        for core in cores:
+            core.stop()
+        if settings.on_progress is not None:
+            settings.on_progress(None)
+    launch = replace(launch, findings=context.warnings.findings())
+    high_water = context.operands.high_water_bytes
+    return account(launch, soc, times, memory.traffic, context.tally(), high_water), None
+
+
+def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:
+    notes = [soc.note] if soc.note else []
+    if not soc.validated:
+        notes.append(f"The profile of {soc.name} is not validated against timings of that chip.")
+    return Launch(kernel, soc.name, blocks, notes=notes)
+
+
+def _as_finding(error: Exception) -> Finding:
+    if isinstance(error, KernelError):
+        return error.finding
+    message = f"the kernel raised {type(error).__name__}: {error}"
+    return Finding(Kind.USAGE, "error", message, last_user_line(error.__traceback__))

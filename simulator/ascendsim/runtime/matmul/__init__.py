@@ -1,0 +1,1 @@
+"""The Matmul object: its tiling, and its lowering to the instructions a user could write."""

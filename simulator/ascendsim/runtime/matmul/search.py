@@ -1,0 +1,185 @@
+"""Finds a valid, good tiling without simulating: the split over cores, then L0, then L1.
+
+Candidates are ranked by a rough count of cycles. That count only chooses; every time that is
+reported comes from the engine.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes
+from ascendsim.numerics.integers import ceil_div, round_down, round_up
+from ascendsim.runtime.matmul.rules import nested
+from ascendsim.runtime.matmul.spec import Spec, Tiling, l0_bytes, l1_bytes
+from ascendsim.soc import Soc
+
+_ACCUMULATOR_BYTES = 4
+_LARGEST_BASE = 512
+_LARGEST_COPY_BYTES = 128 * 1024  # longer copies gain nothing, and delay the first Mmad
+
+
+@dataclass(frozen=True)
+class Problem:
+    """C[m, n] = A[m, k] B[k, n]. A base or single size of 0 is free; `budgets` cap memories."""
+
+    m: int
+    n: int
+    k: int
+    spec: Spec
+    soc: Soc
+    has_bias: bool = False
+    base: tuple[int, int, int] = (0, 0, 0)
+    single: tuple[int, int] = (0, 0)
+    budgets: tuple[tuple[Space, int], ...] = ()
+
+    def room(self, space: Space) -> int:
+        capacity = capacity_bytes(space, self.soc)
+        return min(capacity, dict(self.budgets).get(space, capacity))
+
+
+def split_over_cores(problem: Problem, cores: int) -> tuple[int, int] | None:
+    """The shape of one core's share, such that `cores` shares cover C."""
+    m, n = problem.m, problem.n
+
+    def shares(size: int, fixed: int, base: int) -> set[int]:
+        unit = base or FRACTAL_ROWS
+        counts = range(1, cores + 1)
+        return {fixed} if fixed else {min(round_up(ceil_div(size, i), unit), size) for i in counts}
+
+    def cost(share: tuple[int, int]) -> tuple[float, int]:
+        items = ceil_div(m, share[0]) * ceil_div(n, share[1])
+        # More cores than Cubes means vector cores, and neighbours take turns on their Cube.
+        turns = min(items, ceil_div(cores, problem.soc.cores.cube))
+        return turns * _block_cycles(problem, *share), -items
+
+    heights = shares(m, problem.single[0], problem.base[0])
+    widths = shares(n, problem.single[1], problem.base[1])
+    fitting = [
+        share
+        for share in sorted(product(heights, widths), reverse=True)
+        if ceil_div(m, share[0]) * ceil_div(n, share[1]) <= cores
+    ]
+    return min(fitting, key=cost, default=None)
+
+
+def choose_base(problem: Problem, m: int, n: int, workers: int = 1) -> tuple[int, int, int] | None:
+    """The base block for m x n of C, whose blocks are dealt to `workers` cores."""
+    fixed_m, fixed_n, fixed_k = problem.base
+    in_ub = problem.spec.c.space is Space.UB
+    candidates = [
+        (base_m, base_n, fixed_k or _base_k(problem, base_m, base_n))
+        for base_m in ([fixed_m] if fixed_m else _sizes(m, workers, in_ub))
+        for base_n in ([fixed_n] if fixed_n else _sizes(n, workers, in_ub))
+        if (fixed_m and fixed_n) or _fits(problem, base_m, base_n)
+    ]
+
+    def cost(base: tuple[int, int, int]) -> tuple[float, int]:
+        base_m, base_n, base_k = base
+        rounds = ceil_div(ceil_div(m, base_m) * ceil_div(n, base_n), workers)
+        return rounds * _block_cycles(problem, base_m, base_n, base_k), -base_n
+
+    return min((base for base in candidates if base[2]), key=cost, default=None)
+
+
+def fill_tiling(problem: Problem, single: tuple[int, int], base: tuple[int, int, int]) -> Tiling:
+    """Double buffers wherever they fit, and L1 tiles as long in K as half of L1 allows."""
+    spec, (base_m, base_n, base_k) = problem.spec, base
+    k_steps = ceil_div(problem.k, base_k)
+    room = problem.room(Space.L1) - problem.has_bias * base_n * spec.bias.dtype.size_bytes
+    sizes = (
+        l1_bytes(base_m, base_k, spec.a.dtype, not spec.a.transposed),
+        l1_bytes(base_n, base_k, spec.b.dtype, spec.b.transposed),
+    )
+    buffers = 2 if 2 * sum(sizes) <= room else 1
+    steps = [min(_power_of_two(max(_LARGEST_COPY_BYTES // size, 1)), k_steps) for size in sizes]
+
+    def valid() -> bool:
+        fits = buffers * (steps[0] * sizes[0] + steps[1] * sizes[1]) <= room
+        return fits and nested(*(ceil_div(k_steps, step) for step in steps))
+
+    while max(steps) > 1 and not valid():
+        longer = steps.index(max(steps))
+        steps[longer] = _power_of_two(steps[longer] - 1)
+
+    def doubled(size_bytes: int, space: Space) -> int:
+        return 2 if 2 * size_bytes <= problem.room(space) else 1
+
+    return Tiling(
+        used_core_num=ceil_div(problem.m, single[0]) * ceil_div(problem.n, single[1]),
+        m=problem.m,
+        n=problem.n,
+        k_a=problem.k,
+        k_b=problem.k,
+        single_core_m=single[0],
+        single_core_n=single[1],
+        single_core_k=problem.k,
+        base_m=base_m,
+        base_n=base_n,
+        base_k=base_k,
+        depth_a1=buffers * steps[0],
+        depth_b1=buffers * steps[1],
+        step_k_a=steps[0],
+        step_k_b=steps[1],
+        is_bias=int(problem.has_bias),
+        db_l0a=doubled(l0_bytes(base_m, base_k, spec.a.dtype), Space.L0A),
+        db_l0b=doubled(l0_bytes(base_n, base_k, spec.b.dtype), Space.L0B),
+        db_l0c=doubled(base_m * base_n * _ACCUMULATOR_BYTES, Space.L0C),
+    )
+
+
+def _power_of_two(value: int) -> int:
+    """The greatest one that is not above `value`."""
+    return 1 << value.bit_length() - 1
+
+
+def _sizes(extent: int, workers: int, dividing: bool) -> list[int]:
+    """Base sizes worth trying. Kernels that take C into the UB rarely handle tails."""
+    sizes = range(
+        FRACTAL_ROWS, min(round_up(extent, FRACTAL_ROWS), _LARGEST_BASE) + 1, FRACTAL_ROWS
+    )
+    if dividing and extent % FRACTAL_ROWS == 0:
+        return [size for size in sizes if extent % size == 0]
+    even = {round_up(ceil_div(extent, parts), FRACTAL_ROWS) for parts in range(1, 2 * workers + 5)}
+    return [size for size in sizes if size in even or size == _power_of_two(size)]
+
+
+def _fits(problem: Problem, base_m: int, base_n: int) -> bool:
+    spec, table = problem.spec, problem.room(Space.BIAS)
+    block_bytes = base_m * base_n * _ACCUMULATOR_BYTES
+    if problem.has_bias and table and base_n * _ACCUMULATOR_BYTES > table:
+        return False
+    if spec.c.space is Space.UB and 2 * block_bytes > problem.room(Space.UB):
+        return False
+    return block_bytes <= problem.room(Space.L0C)
+
+
+def _base_k(problem: Problem, base_m: int, base_n: int) -> int:
+    """The longest power of two of which L0A, L0B and L1 hold two steps; 0 if there is none."""
+    dtype = problem.spec.a.dtype
+    unit = max(c0(dtype), FRACTAL_ROWS)
+    in_l1 = problem.room(Space.L1) // (round_up(base_m, unit) + round_up(base_n, unit))
+    room = min(problem.room(Space.L0A) // base_m, problem.room(Space.L0B) // base_n, in_l1)
+    longest = round_down(room * 8 // dtype.bits // 2, unit)
+    return longest and min(_power_of_two(longest), round_up(problem.k, unit))
+
+
+def _block_cycles(problem: Problem, m: int, n: int, base_k: int = 0) -> float:
+    """Rough cycles for m x n of C: the slowest of Cube, loads and scalar unit, then the store."""
+    soc, spec, k = problem.soc, problem.spec, problem.k
+    assert soc.cube is not None
+    m, n, size = round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS), spec.a.dtype.bits / 8
+    rate = soc.cube.macs_per_cycle.get(spec.a.dtype.name, max(soc.cube.macs_per_cycle.values()))
+    cube = m * n * k / rate
+    path = soc.paths["gm_l1"]
+    loads = (m + n) * k * size / path.bytes_per_cycle
+    scalar = 0.0
+    if base_k:
+        # An operand with M or N along its rows is copied in rows as short as the base block.
+        short_rows = k * (spec.a.transposed + (not spec.b.transposed))
+        loads += short_rows * path.nd2nz_row_cycles
+        if soc.matmul is not None:
+            scalar = ceil_div(k, base_k) * min(soc.matmul.step_cycles.values())
+            scalar += soc.matmul.block_cycles
+    store = m * n * spec.c.dtype.size_bytes / soc.paths["ub_gm"].bytes_per_cycle
+    # Of two equal candidates, the one that loads less leaves more of L2's bandwidth to others.
+    return max(cube, loads, scalar) + store + loads / 16
