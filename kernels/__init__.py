@@ -1,0 +1,1 @@
+"""Ordinary kernels, written against the public API. `ascendsim estimate` runs them."""

@@ -1,0 +1,8 @@
+"""`asc.adv`: library calls, each lowered to basic instructions."""
+
+from ascendsim.asc.language.adv.matmul import *
+from ascendsim.asc.language.adv.matmul_config import *
+from ascendsim.asc.language.adv.tiling import *
+from ascendsim.asc.missing import refuse_unknown_names
+
+refuse_unknown_names(globals(), "asc.adv")

@@ -1,0 +1,71 @@
+"""The tiling that the host computes for a Matmul object."""
+
+from operator import index
+
+from ascendsim.asc.language.core.struct import Field, Struct
+from ascendsim.errors import KernelError, Kind
+from ascendsim.numerics.dtypes import INT32
+from ascendsim.runtime.matmul.spec import Tiling
+
+__all__ = ["TCubeTiling"]
+
+_ZERO_MEANS_ONE = ("step_k_a", "step_k_b", "db_l0a", "db_l0b", "db_l0c")
+
+
+class TCubeTiling(Struct):
+    used_core_num = Field(INT32)
+    m = Field(INT32)
+    n = Field(INT32)
+    k_a = Field(INT32)
+    k_b = Field(INT32)
+    single_core_m = Field(INT32)
+    single_core_n = Field(INT32)
+    single_core_k = Field(INT32)
+    base_m = Field(INT32)
+    base_n = Field(INT32)
+    base_k = Field(INT32)
+    depth_a1 = Field(INT32)
+    depth_b1 = Field(INT32)
+    step_m = Field(INT32)
+    step_n = Field(INT32)
+    is_bias = Field(INT32)
+    trans_length = Field(INT32)
+    iterate_order = Field(INT32)
+    share_mode = Field(INT32)
+    share_l1_size = Field(INT32)
+    share_l0c_size = Field(INT32)
+    share_ub_size = Field(INT32)
+    batch_m = Field(INT32)
+    batch_n = Field(INT32)
+    single_batch_m = Field(INT32)
+    single_batch_n = Field(INT32)
+    step_k_a = Field(INT32)
+    step_k_b = Field(INT32)
+    depth_a_l1_cache_ub = Field(INT32)
+    depth_b_l1_cache_ub = Field(INT32)
+    db_l0a = Field(INT32)
+    db_l0b = Field(INT32)
+    db_l0c = Field(INT32)
+    a_layout_info_b = Field(INT32)
+    a_layout_info_s = Field(INT32)
+    a_layout_info_n = Field(INT32)
+    a_layout_info_g = Field(INT32)
+    a_layout_info_d = Field(INT32)
+    b_layout_info_b = Field(INT32)
+    b_layout_info_s = Field(INT32)
+    b_layout_info_n = Field(INT32)
+    b_layout_info_g = Field(INT32)
+    b_layout_info_d = Field(INT32)
+    c_layout_info_b = Field(INT32)
+    c_layout_info_s1 = Field(INT32)
+    c_layout_info_n = Field(INT32)
+    c_layout_info_g = Field(INT32)
+    c_layout_info_s2 = Field(INT32)
+    batch_num = Field(INT32)
+
+
+def read_tiling(tiling: object) -> Tiling:
+    if not isinstance(tiling, TCubeTiling):
+        raise KernelError(Kind.USAGE, f"expected a TCubeTiling, not {type(tiling).__name__}")
+    values = {name: index(getattr(tiling, name)) for name in Tiling._fields}
+    return Tiling(**values | {name: values[name] or 1 for name in _ZERO_MEANS_ONE})

@@ -1,0 +1,24 @@
+"""The parameters of a copy in bursts."""
+
+from dataclasses import dataclass
+
+from ascendsim.asc.language.basic.fields import field
+from ascendsim.asc.language.core.scalar import Int
+
+
+@dataclass
+class DataCopyParams:
+    """All in 32-byte blocks. A stride is the gap from the end of one burst to the next."""
+
+    block_count: Int = 1
+    block_len: Int = 0
+    src_stride: Int = 0
+    dst_stride: Int = 0
+
+    def checked(self) -> tuple[int, int, int, int]:
+        return (
+            field("block_count", self.block_count, 4095),
+            field("block_len", self.block_len),
+            field("src_stride", self.src_stride),
+            field("dst_stride", self.dst_stride),
+        )

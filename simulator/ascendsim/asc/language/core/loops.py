@@ -1,0 +1,32 @@
+"""`range` as a run-time loop, and `static_range` as an unrolled one."""
+
+import builtins
+from collections.abc import Iterator
+from operator import index
+
+from ascendsim.asc.language.core.scalar import Int, Scalar
+from ascendsim.errors import Kind
+from ascendsim.numerics.dtypes import INT32
+from ascendsim.runtime.core import current_core
+
+__all__ = ["range", "static_range"]
+
+
+def range(first: Int, stop: Int | None = None, step: Int = 1, /) -> Iterator[Scalar]:
+    """A C loop that runs while its variable is below `stop`, whatever the sign of the step."""
+    core = current_core()
+    types = (bound.dtype for bound in (first, stop) if isinstance(bound, Scalar))
+    dtype = max((INT32, *types), key=lambda each: each.bits)
+    value, end = (0, index(first)) if stop is None else (index(first), index(stop))
+    stride = index(step)
+    if stride < 0 and value > end:
+        message = "a run-time range tests with <, so with a negative step this loop never runs"
+        core.launch.warnings.add(Kind.PORTABILITY, message)
+    while value < end:
+        core.loop_step()
+        yield Scalar(value, dtype)
+        value += stride
+
+
+def static_range(*bounds: int) -> builtins.range:
+    return builtins.range(*bounds)

@@ -1,0 +1,171 @@
+"""Addresses and tensors: typed views of GM and of the local memories."""
+
+from operator import index
+from typing import Self
+
+from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition
+from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
+from ascendsim.asc.missing import ApiObject
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.operands import Pointer
+from ascendsim.numerics.dtypes import INT32, UINT32, UINT64, DataType
+from ascendsim.runtime import scalar_access
+from ascendsim.runtime.buffers import local_space
+from ascendsim.runtime.core import current_core
+from ascendsim.runtime.queues import Buffer
+
+__all__ = ["GlobalAddress", "GlobalTensor", "LocalTensor"]
+
+
+class GlobalAddress(ApiObject):
+    """What a tensor argument becomes in a kernel. `+` adds elements."""
+
+    def __init__(self, pointer: Pointer):
+        self.pointer = pointer
+        self.dtype = pointer.dtype
+
+    def __add__(self, offset: Int) -> "GlobalAddress":
+        return GlobalAddress(self.pointer.at(index(offset)))
+
+    def __repr__(self) -> str:
+        return f"GlobalAddress({_describe(self.pointer)})"
+
+
+class BaseTensor(ApiObject):
+    _pointer: Pointer | None = None
+    _size = 0
+
+    @property
+    def pointer(self) -> Pointer:
+        if self._pointer is None:
+            cure = "call set_global_buffer" if isinstance(self, GlobalTensor) else "allocate it"
+            raise KernelError(Kind.USAGE, f"the {type(self).__name__} has no memory yet: {cure}")
+        return self._pointer
+
+    @property
+    def dtype(self) -> DataType:
+        return self.pointer.dtype
+
+    def __getitem__(self, start: Int | slice) -> Self:
+        """`t[i]` and `t[i:]` alike are the tensor from element i on."""
+        if isinstance(start, slice):
+            if start.stop is not None or start.step is not None:
+                raise KernelError(Kind.USAGE, "a tensor slice has a start only, as in t[i:]")
+            start = 0 if start.start is None else start.start
+        offset = index(start)
+        return self._view(self.pointer.at(offset), max(self._size - offset, 0))
+
+    def __call__(self, offset: Int) -> Scalar:
+        return self.get_value(offset)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({_describe(self._pointer) if self._pointer else ''})"
+
+    def get_value(self, index: Int | None = None, *, offset: Int = 0) -> Scalar:
+        element = self[offset if index is None else index].pointer
+        return Scalar(scalar_access.load(current_core(), element), element.dtype)
+
+    def set_value(self, index: Int | None = None, value: Number = 0, *, offset: Int = 0) -> None:
+        element = self[offset if index is None else index].pointer
+        scalar_access.store(current_core(), element, data_value(value))
+
+    def _view(self, pointer: Pointer, size: int) -> Self:
+        view = object.__new__(type(self))
+        view.__dict__.update(self.__dict__)
+        view._pointer, view._size = pointer, size
+        return view
+
+
+class GlobalTensor(BaseTensor):
+    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Int = 0) -> None:
+        """The device does not check accesses against the size; it is only there to be asked for."""
+        if not isinstance(buffer, GlobalAddress):
+            message = f"set_global_buffer takes a tensor argument, not {type(buffer).__name__}"
+            raise KernelError(Kind.USAGE, message)
+        self._pointer, self._size = buffer.pointer, index(buffer_size)
+
+    def get_size(self) -> Scalar:
+        return Scalar(self._size, UINT64)
+
+    def get_phy_addr(self, offset: Int = 0) -> GlobalAddress:
+        return GlobalAddress(self.pointer) + offset
+
+    def set_l2_cache_hint(
+        self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
+    ) -> None:
+        if mode not in (CacheMode.CACHE_MODE_NORMAL, CacheMode.CACHE_MODE_DISABLE):
+            raise KernelError(
+                Kind.UNSUPPORTED, f"the L2 hint {CacheMode(mode).name} is not modelled"
+            )
+        self._pointer = self.pointer._replace(bypass_l2=mode == CacheMode.CACHE_MODE_DISABLE)
+
+
+class LocalTensor(BaseTensor):
+    """Built directly, it takes `tile_size` elements at byte `addr`, and reserves nothing."""
+
+    buffer: Buffer | None = None
+    _user_tag: Int = 0
+
+    def __init__(
+        self,
+        dtype: DataType | None = None,
+        pos: TPosition = TPosition.VECIN,
+        addr: Int = 0,
+        tile_size: Int = 0,
+    ):
+        self._position = pos
+        if dtype is not None:
+            address, self._size = index(addr), index(tile_size)
+            limit = address + self._size * dtype.bits // 8
+            self._pointer = Pointer(local_space(pos, current_core()), address, dtype, limit)
+
+    @classmethod
+    def over(cls, buffer: Buffer, dtype: DataType) -> "LocalTensor":
+        size = buffer.size_bytes * 8 // dtype.bits
+        tensor = cls(dtype, buffer.queue.position, buffer.address, size)
+        tensor.buffer = buffer
+        return tensor
+
+    def get_size(self) -> Scalar:
+        return Scalar(self._size, UINT32)
+
+    def get_length(self) -> Scalar:
+        return Scalar(self._size * self.dtype.bits // 8, UINT32)
+
+    def get_position(self) -> Scalar:
+        return Scalar(int(self._position), INT32)
+
+    def get_phy_addr(self, offset: Int = 0) -> Scalar:
+        return Scalar(self.pointer.at(index(offset)).address, UINT64)
+
+    def get_user_tag(self) -> Scalar:
+        return Scalar(index(self._user_tag), INT32)
+
+    def set_user_tag(self, tag: Int = 0) -> None:
+        self._user_tag = tag
+
+    def set_size(self, size: Int = 0) -> None:
+        self._size = index(size)
+
+    def set_buffer_len(self, data_len: Int) -> None:
+        self._size = index(data_len) * 8 // self.dtype.bits
+
+    def set_addr_with_offset(self, src: "LocalTensor", offset: Int) -> None:
+        moved = src[offset].reinterpret_cast(self._pointer.dtype if self._pointer else src.dtype)
+        self.__dict__.update(moved.__dict__)
+
+    def reinterpret_cast(self, dtype: DataType) -> "LocalTensor":
+        return self._view(self.pointer.as_type(dtype), self._size * self.dtype.bits // dtype.bits)
+
+
+def pointer_of(tensor: object, role: str) -> Pointer:
+    """The pointer of an argument that has to be a tensor."""
+    if not isinstance(tensor, BaseTensor):
+        cure = "; wrap it in a GlobalTensor" if isinstance(tensor, GlobalAddress) else ""
+        raise KernelError(Kind.USAGE, f"{role} must be a tensor, not {type(tensor).__name__}{cure}")
+    return tensor.pointer
+
+
+def _describe(pointer: Pointer) -> str:
+    where = pointer.allocation.name if pointer.allocation else pointer.space.name
+    return f"{pointer.dtype}, byte {pointer.address} of {where}"

@@ -1,0 +1,5 @@
+"""Compiling and launching kernels."""
+
+from ascendsim.asc.runtime import config
+
+__all__ = ["config"]

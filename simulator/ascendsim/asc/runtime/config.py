@@ -1,0 +1,51 @@
+"""The choice of backend, chip and kind of kernel."""
+
+from enum import Enum
+
+from ascendsim.runtime.session import current_simulation
+
+
+class Backend(Enum):
+    """Both mean the simulator."""
+
+    Model = "Model"
+    NPU = "NPU"
+
+
+class Platform(Enum):
+    Ascend910B1 = "Ascend910B1"
+    Ascend910B2 = "Ascend910B2"
+    Ascend910B2C = "Ascend910B2C"
+    Ascend910B3 = "Ascend910B3"
+    Ascend910B4 = "Ascend910B4"
+    Ascend910B4_1 = "Ascend910B4-1"
+    Ascend910_9362 = "Ascend910_9362"
+    Ascend910_9372 = "Ascend910_9372"
+    Ascend910_9381 = "Ascend910_9381"
+    Ascend910_9382 = "Ascend910_9382"
+    Ascend910_9391 = "Ascend910_9391"
+    Ascend910_9392 = "Ascend910_9392"
+
+
+class KernelType(Enum):
+    AIV_ONLY = 0
+    AIC_ONLY = 1
+    MIX_AIV_HARD_SYNC = 2
+    MIX_AIC_HARD_SYNC = 3
+    MIX_AIV_1_0 = 4
+    MIX_AIC_1_0 = 5
+    MIX_AIC_1_1 = 6
+    MIX_AIC_1_2 = 7
+
+
+def set_platform(
+    backend: Backend | str,
+    soc_version: Platform | str | None = None,
+    device_id: int | None = None,
+    check: bool = True,
+) -> None:
+    """Choose the chip, unless the user has named one. Any name that `--soc` takes will do."""
+    Backend(backend)
+    if soc_version is not None:
+        name = soc_version.value if isinstance(soc_version, Platform) else soc_version
+        current_simulation().choose_chip(name)

@@ -1,0 +1,224 @@
+"""`@asc.jit`: marks kernels and their subroutines, and launches them."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
+from functools import cached_property, partial, update_wrapper
+from operator import index
+from types import FunctionType, ModuleType
+from typing import Any, get_origin, overload
+
+import numpy as np
+
+from ascendsim.asc.language.core.ops import Constant
+from ascendsim.asc.language.core.scalar import Scalar, run_time
+from ascendsim.asc.language.core.struct import Struct
+from ascendsim.asc.language.core.tensor import GlobalAddress
+from ascendsim.asc.runtime.config import KernelType
+from ascendsim.asc.runtime.rewrite import rewritten
+from ascendsim.errors import KernelError, Kind, did_you_mean
+from ascendsim.numerics.dtypes import INT8
+from ascendsim.runtime.arguments import GlobalMemory, is_tensor
+from ascendsim.runtime.context import Kernel
+from ascendsim.runtime.core import running_core
+from ascendsim.runtime.grid import Mix
+from ascendsim.runtime.matmul.rules import check_available
+from ascendsim.runtime.session import Simulation, current_simulation
+from ascendsim.source import is_simulator
+
+_OPTIONS = frozenset({
+    "auto_sync", "insert_sync", "kernel_type", "matmul_cube_only",
+    # These only steer the vendor's compiler.
+    "always_compile", "auto_sync_log", "bisheng_options", "capture_exceptions", "debug",
+    "ir_multithreading", "opt_level", "print_ir_before_all", "run_passes", "strip_loc",
+    "verify_sync",
+})  # fmt: skip
+_MIXES = {
+    KernelType.AIV_ONLY: Mix(0, 1),
+    KernelType.MIX_AIV_HARD_SYNC: Mix(0, 1),
+    KernelType.MIX_AIV_1_0: Mix(0, 1),
+    KernelType.AIC_ONLY: Mix(1, 0),
+    KernelType.MIX_AIC_HARD_SYNC: Mix(1, 0),
+    KernelType.MIX_AIC_1_0: Mix(1, 0),
+    KernelType.MIX_AIC_1_1: Mix(1, 1),
+    KernelType.MIX_AIC_1_2: Mix(1, 2),
+}
+
+
+class JitFunction:
+    """`kernel[blocks](...)` launches it; a plain call, inside a kernel, runs it as a subroutine."""
+
+    def __init__(self, fn: Callable[..., Any], options: Mapping[str, Any]):
+        if not isinstance(fn, FunctionType):
+            raise KernelError(Kind.USAGE, f"@asc.jit takes a function, not {type(fn).__name__}")
+        for name in options.keys() - _OPTIONS:
+            hint = did_you_mean(name, _OPTIONS)
+            raise KernelError(Kind.USAGE, f"@asc.jit has no option {name}{hint}")
+        self.fn = fn
+        self.options = options
+        self._signature = inspect.signature(fn)
+        parameters = self._signature.parameters
+        self._names = tuple(parameters)
+        self._constants = {
+            name for name in parameters if _is_constexpr(parameters[name].annotation)
+        }
+        self._is_plain = all(p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters.values())
+        update_wrapper(self, fn)
+
+    @cached_property
+    def _body(self) -> FunctionType:
+        return rewritten(self.fn)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if running_core() is None:
+            name = self.fn.__name__
+            raise KernelError(Kind.USAGE, f"{name} is a kernel: launch it with {name}[blocks](...)")
+        result = self._run(self._bind(args, kwargs))
+        return tuple(map(_passed, result)) if isinstance(result, tuple) else _passed(result)
+
+    def __getitem__(self, where: Any) -> Callable[..., None]:
+        """`[blocks]` or `[blocks, stream]`. Launches are synchronous, so the stream is not used."""
+        blocks = where[0] if isinstance(where, tuple) else where
+        if not hasattr(blocks, "__index__"):
+            raise KernelError(Kind.USAGE, f"the number of blocks is an integer, not {blocks!r}")
+        return partial(self._launch, index(blocks))
+
+    def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        if self._is_plain and not kwargs and len(args) == len(self._names):
+            return dict(zip(self._names, args, strict=True))
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise KernelError(Kind.USAGE, f"{self.fn.__name__}: {error}") from None
+        bound.apply_defaults()
+        return bound.arguments
+
+    def _run(self, arguments: Mapping[str, Any]) -> Any:
+        values = {
+            name: value.value
+            if isinstance(value, Constant)
+            else (value if name in self._constants else _passed(value))
+            for name, value in arguments.items()
+        }
+        if self._is_plain:
+            return self._body(*values.values())
+        bound = inspect.BoundArguments(self._signature, values)
+        return self._body(*bound.args, **bound.kwargs)
+
+    def _launch(self, blocks: int, /, *args: Any, **kwargs: Any) -> None:
+        if running_core() is not None:
+            raise KernelError(
+                Kind.USAGE, "a kernel cannot launch another: call it without [blocks]"
+            )
+        simulation = current_simulation()
+        memory = GlobalMemory(simulation.chip, simulation.settings.timing_only)
+        try:
+            prepare = partial(self._prepare, simulation, memory, blocks, args, kwargs)
+            simulation.launch(self.fn.__name__, blocks, prepare)
+        finally:
+            memory.write_back()
+
+    def _prepare(
+        self,
+        simulation: Simulation,
+        memory: GlobalMemory,
+        blocks: int,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+    ) -> Kernel:
+        given = {
+            name: kwargs.pop(name) for name in _OPTIONS.difference(self._names) & kwargs.keys()
+        }
+        options = {**self.options, **given}
+        arguments = {
+            name: value if name in self._constants else _argument(name, value, memory)
+            for name, value in self._bind(args, kwargs).items()
+        }
+
+        def body() -> None:
+            self._run({n: copy(x) if isinstance(x, Struct) else x for n, x in arguments.items()})
+
+        kernel_type = options.get("kernel_type")
+        names = _names_in_reach([self, *arguments.values()])
+        has_matmul = "register_matmul" in names
+        if has_matmul and not simulation.chip.cores.cube:
+            check_available(simulation.chip)
+        if kernel_type is None:
+            mixed = KernelType.MIX_AIC_1_2 if has_matmul else KernelType.AIV_ONLY
+            kernel_type = KernelType.AIC_ONLY if options.get("matmul_cube_only") else mixed
+        mix = _MIXES[KernelType(kernel_type)]
+        insert_sync = options.get("insert_sync")
+        if insert_sync is None:
+            insert_sync = "LocalTensorAuto" in names
+        auto_sync = options.get("auto_sync", True)
+        return Kernel(self.fn.__name__, body, blocks, mix, bool(auto_sync), bool(insert_sync))
+
+
+@overload
+def jit(fn: Callable[..., Any], /) -> JitFunction: ...
+@overload
+def jit(**options: Any) -> Callable[[Callable[..., Any]], JitFunction]: ...
+def jit(fn: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    return partial(JitFunction, options=options) if fn is None else JitFunction(fn, options)
+
+
+def _is_constexpr(annotation: object) -> bool:
+    if isinstance(annotation, str):
+        return "ConstExpr" in annotation
+    return Constant in (annotation, get_origin(annotation))
+
+
+def _passed(value: Any) -> Any:
+    """A plain number that goes into or comes out of a subroutine becomes a run-time value."""
+    return run_time(value) if type(value) in (int, float, bool) else value
+
+
+def _argument(name: str, value: object, memory: GlobalMemory) -> object:
+    """What a kernel sees of a launch argument that is not annotated `ConstExpr`."""
+    if is_tensor(value):
+        return GlobalAddress(memory.bind(name, value))
+    if isinstance(value, bool | np.bool_):
+        return Scalar(int(value), INT8)
+    if isinstance(value, np.generic):
+        return run_time(value)
+    if isinstance(value, int):
+        if run_time(value).value != value:
+            message = f"argument {name} = {value} does not fit int32: pass numpy.int64({value})"
+            raise KernelError(Kind.USAGE, message)
+        return run_time(value)
+    if isinstance(value, float | Struct | Constant | tuple | dict):
+        return value
+    raise KernelError(
+        Kind.USAGE,
+        f"argument {name} is a {type(value).__name__}. A kernel takes arrays, tensors, numbers and "
+        "structs; annotate anything else with asc.ConstExpr",
+    )
+
+
+def _names_in_reach(roots: list[Any]) -> set[str]:
+    """The global and attribute names that a kernel uses, and the functions that it names.
+
+    The kind of kernel has to be known before it runs, so this reads names, not behaviour.
+    """
+    seen: set[FunctionType] = set()
+    names: set[str] = set()
+    pending = list(roots)
+    while pending:
+        function = pending.pop()
+        function = function.fn if isinstance(function, JitFunction) else function
+        if isinstance(function, FunctionType) and function not in seen:
+            seen.add(function)
+            names.add(function.__name__)
+            if not is_simulator(function.__module__ or ""):
+                names.update(function.__code__.co_names)
+                pending += _referenced(function)
+    return names
+
+
+def _referenced(function: FunctionType) -> Iterator[object]:
+    names = function.__code__.co_names
+    closure = inspect.getclosurevars(function)
+    for value in (*closure.nonlocals.values(), *closure.globals.values()):
+        yield value
+        if isinstance(value, ModuleType):
+            yield from (vars(value)[name] for name in names if name in vars(value))

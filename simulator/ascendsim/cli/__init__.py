@@ -1,0 +1,56 @@
+"""The `ascendsim` command: arguments in, a report and an exit status out.
+
+Each command imports what it needs when it runs, so that `--help` is quick.
+"""
+
+import sys
+from typing import Any
+
+import click
+
+from ascendsim.cli.estimate import estimate
+from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
+from ascendsim.cli.run import run
+from ascendsim.errors import InputError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            from ascendsim.views.text import printable
+
+            click.echo(f"error: {printable(str(error))}", err=True)
+            ctx.exit(BAD_INPUT)
+        except KeyboardInterrupt:
+            click.echo("interrupted", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="ascendsim", prog_name="ascendsim")
+def main() -> None:
+    """Values, time, stalls and bugs of Ascend NPU kernels, without an NPU.
+
+    Exit status: 0 if all is well, 1 if a kernel or script failed, 2 for bad usage or input.
+    """
+
+
+@main.command()
+@click.argument("name", required=False)
+def socs(name: str | None) -> None:
+    """List the chips, or show one with the evidence for each number."""
+    from ascendsim.soc import load_profile, shipped_names
+    from ascendsim.views import profiles
+    from ascendsim.views.text import make_console
+
+    console = make_console(sys.stdout)
+    if name is None:
+        profiles.print_list(map(load_profile, shipped_names()), console)
+    else:
+        profiles.print_profile(load_profile(name), console)
+
+
+main.add_command(run)
+main.add_command(estimate)

@@ -1,0 +1,133 @@
+"""How the library runs a matmul, and its text form: `base=128x256x64;step_ka=8;template=mdl`.
+
+Whatever the text leaves out is filled in around what it gives.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ascendsim.errors import InputError, did_you_mean
+from ascendsim.isa.operands import Space
+from ascendsim.jobs.sizes import positive, shape_of
+from ascendsim.numerics.integers import ceil_div
+from ascendsim.runtime.matmul import search
+from ascendsim.runtime.matmul.rules import l1_need
+from ascendsim.runtime.matmul.spec import Spec, Tiling
+
+# Keys of the text, and the fields of the tiling that they set.
+_FIELDS = {
+    "step_ka": "step_k_a",
+    "step_kb": "step_k_b",
+    "step_m": "step_m",
+    "step_n": "step_n",
+    "depth_a1": "depth_a1",
+    "depth_b1": "depth_b1",
+    "db_l0a": "db_l0a",
+    "db_l0b": "db_l0b",
+    "db_l0c": "db_l0c",
+}
+_SHAPES = {"base": "MxNxK", "single": "MxN"}
+_WORDS: dict[str, dict[str, Any]] = {
+    "template": {"norm": "norm", "mdl": "mdl"},
+    "order": {"m": 0, "n": 1},
+    "unit_flag": {"1": True, "0": False, "true": True, "false": False, "on": True, "off": False},
+}
+_KEYS = (*_SHAPES, *_FIELDS, *_WORDS, "band")
+_L2_SHARE_OF_BAND = 0.4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`band` is how many rows of work items are finished before the next are begun."""
+
+    spec: Spec
+    tiling: Tiling
+    band: int
+
+    def __str__(self) -> str:
+        t = self.tiling
+        values = {
+            "base": f"{t.base_m}x{t.base_n}x{t.base_k}",
+            "single": f"{t.single_core_m}x{t.single_core_n}",
+            **{key: getattr(t, field) for key, field in _FIELDS.items()},
+            "template": self.spec.template,
+            "order": "mn"[t.iterate_order],
+            "unit_flag": int(self.spec.unit_flag),
+            "band": self.band,
+        }
+        usual = {"step_m": 1, "step_n": 1, "db_l0a": 2, "db_l0b": 2, "order": "m"}
+        return ";".join(f"{key}={x}" for key, x in values.items() if usual.get(key) != x)
+
+
+def parse_tiling(text: str) -> dict[str, Any]:
+    given: dict[str, Any] = {}
+    for item in filter(str.strip, text.lower().split(";")):
+        key, _, value = (part.strip() for part in item.partition("="))
+        if key not in _KEYS:
+            hint = did_you_mean(key, _KEYS) or f"; the keys are {', '.join(_KEYS)}"
+            raise InputError(f"the tiling has an unknown key {key!r}{hint}")
+        if key in given:
+            raise InputError(f"the tiling gives {key} twice")
+        given[key] = _parse_value(key, value)
+    return given
+
+
+def _parse_value(key: str, value: str) -> Any:
+    name = f"the tiling's {key}"
+    if key in _WORDS:
+        if value not in _WORDS[key]:
+            raise InputError(f"{name} is one of {', '.join(_WORDS[key])}, not {value!r}")
+        return _WORDS[key][value]
+    if key not in _SHAPES:
+        return positive(name, int(value) if value.isdecimal() else value)
+    form = _SHAPES[key]
+    if value.count("x") != form.count("x"):
+        raise InputError(f"{name} is written {form}, not {value!r}")
+    return shape_of(name, value)
+
+
+def make_plan(problem: search.Problem, cores: int, given: dict[str, Any]) -> Plan:
+    """The plan may break a rule if `given` does; the kernel then says which."""
+    soc = problem.soc
+    has_mdl = soc.matmul is None or "mdl" in soc.matmul.step_cycles
+    spec = problem.spec._replace(
+        template=given.get("template", "mdl" if has_mdl else "norm"),
+        unit_flag=given.get("unit_flag", "l0c_gm" in soc.paths),
+    )
+    problem = replace(problem, spec=spec)
+    single = given.get("single")
+    base = given.get("base") or (
+        search.choose_base(problem, *single)
+        if single
+        else search.choose_base(problem, problem.m, problem.n, cores)
+    )
+    if base is None:
+        raise InputError(f"the buffers of {soc.name} are too small for any base block")
+    tiling = search.fill_tiling(problem, single or base[:2], base)
+    tiling = _apply(given, tiling, problem)._replace(iterate_order=given.get("order", 0))
+
+    rows = ceil_div(problem.m, tiling.single_core_m)
+    row_bytes = tiling.single_core_m * problem.k * spec.a.dtype.bits / 8
+    fitting = max(int(soc.l2.size_mib * 2**20 * _L2_SHARE_OF_BAND / row_bytes), 4)
+    band = min(given.get("band", ceil_div(rows, ceil_div(rows, fitting))), rows)
+    return Plan(spec, tiling, band)
+
+
+def _apply(given: dict[str, Any], tiling: Tiling, problem: search.Problem) -> Tiling:
+    """Depths follow the steps that are given, and steps the depths."""
+    values = tiling._asdict() | {
+        field: given[key] for key, field in _FIELDS.items() if key in given
+    }
+    free_depths = []
+    for key, depth, step in (("step_ka", "depth_a1", "step_m"), ("step_kb", "depth_b1", "step_n")):
+        step_k = _FIELDS[key]
+        if depth not in given:
+            values[depth] = 2 * values[step] * values[step_k]
+            free_depths.append(depth)
+        elif key not in given:
+            tiles = max(values[depth] // values[step], 1)
+            values[step_k] = tiles // 2 if tiles % 2 == 0 else tiles
+    for depth in free_depths:
+        if sum(l1_need(Tiling(**values), problem.spec)) > problem.room(Space.L1):
+            values[depth] //= 2
+    return Tiling(**values)

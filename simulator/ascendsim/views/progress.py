@@ -1,0 +1,40 @@
+"""One line that says how far a long launch has come."""
+
+import time
+from typing import IO
+
+from ascendsim.runtime.context import Progress
+from ascendsim.views.text import printable
+
+_QUIET_SECONDS = 1.0
+_INTERVAL_SECONDS = 0.2
+
+
+class ProgressLine:
+    """Drawn by the simulating thread itself, so it never writes into a debugger's prompt."""
+
+    def __init__(self, terminal: IO[str], columns: int):
+        self._terminal = terminal
+        self._columns = columns
+        self._next: float | None = None
+        self._shown = False
+
+    def __call__(self, progress: Progress | None) -> None:
+        now = time.monotonic()
+        if progress is None:
+            self._draw("")
+            self._next = None
+        elif self._next is None:
+            self._next = now + _QUIET_SECONDS
+        elif now >= self._next:
+            self._next = now + _INTERVAL_SECONDS
+            self._draw(
+                f"simulating {printable(progress.kernel)}: cycle {progress.cycle:,}, "
+                f"{progress.blocks_done} of {progress.blocks} blocks done (Ctrl-C stops)"
+            )
+
+    def _draw(self, text: str) -> None:
+        if text or self._shown:
+            self._terminal.write(f"\r{text[: self._columns - 1]}\x1b[K")
+            self._terminal.flush()
+        self._shown = bool(text)

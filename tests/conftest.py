@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ascendsim.soc import load_profile
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def a2():
+    return load_profile("Ascend910B1").soc
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The reference material beside the checkout. Its tables may not be redistributed."""
+    folder = Path(__file__).parents[2] / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the vendor's tables in ../shared, which are not part of the project")
+    return folder
