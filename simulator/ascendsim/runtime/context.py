@@ -33,6 +33,7 @@ class Settings:
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS
     on_progress: Callable[[Progress | None], None] | None = None  # None ends a launch
     overflow: Literal["ieee", "saturate"] | None = None  # of float16; None is the chip's own
+    check: bool = True  # look for races, misused flags, stale data and what pyasc would refuse
 
 
 @dataclass(frozen=True)
