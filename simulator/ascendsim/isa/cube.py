@@ -15,6 +15,7 @@ from ascendsim.isa import layouts
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Memory, Move, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Region, Space, c0
 from ascendsim.numerics.dtypes import FLOAT32, INT32, Array, DataType
+from ascendsim.numerics.hf32 import Hf32, round_to_hf32
 from ascendsim.numerics.integers import round_up
 from ascendsim.numerics.rounding import saturate_half
 from ascendsim.soc import Soc
@@ -129,6 +130,7 @@ class Mmad(Instruction):
     bias: Pointer | None = None
     after_fixpipe: bool = False
     before_fixpipe: bool = False
+    hf32: Hf32 | None = None  # only with float32 operands
 
     @property
     def name(self) -> str:
@@ -159,6 +161,11 @@ class Mmad(Instruction):
         return UnitFlags.of(self.c)[:2] if self.before_fixpipe else ()
 
     @property
+    def rate_class(self) -> str:
+        """Its key in the profile's `macs_per_cycle`."""
+        return self.a.dtype.name if self.hf32 is None else "hf32"
+
+    @property
     def padded_macs(self) -> int:
         """The Cube works on whole fractals."""
         rows = round_up(self.m, FRACTAL_ROWS) * round_up(self.n, FRACTAL_ROWS)
@@ -173,6 +180,8 @@ class Mmad(Instruction):
         wide = np.float32 if self.a.dtype.is_float() else np.float64
         a: Array = self._operand(memory, soc, self.a, self.m).astype(wide)
         b: Array = self._operand(memory, soc, self.b, self.n).astype(wide)
+        if self.hf32 is not None:
+            a, b = (round_to_hf32(x, hf32_mantissa_bits(soc), self.hf32) for x in (a, b))
         product = (a @ b.T).astype(self.c.dtype.numpy, copy=False)
         if self.bias is not None:
             product += memory.read(self.bias.span(self.n))
@@ -187,6 +196,12 @@ class Mmad(Instruction):
         stored = memory.read(layouts.fractals(base, rows, self.k))
         layout = layouts.from_zz if _is_zz(base, soc) else layouts.from_nz
         return layout(stored, round_up(rows, FRACTAL_ROWS), c0(base.dtype))[:rows, : self.k]
+
+
+def hf32_mantissa_bits(soc: Soc) -> int:
+    if soc.cube is None or soc.cube.hf32_mantissa_bits is None:
+        raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no HF32 mode")
+    return soc.cube.hf32_mantissa_bits
 
 
 def check_cube_type(dtype: DataType, soc: Soc) -> None:

@@ -24,4 +24,4 @@ class Tally:
             self.path_bytes[instruction.path] += far_end.size_bytes * times
         elif isinstance(instruction, Mmad):
             macs = instruction.m * instruction.n * instruction.k
-            self.macs[instruction.a.dtype.name] += macs * times
+            self.macs[instruction.rate_class] += macs * times

@@ -85,7 +85,7 @@ def _mmad(mmad: Mmad, site: Location, soc: Soc) -> list[Step]:
     Fixpipe may start once the Mmad before it has done its first.
     """
     assert soc.cube is not None
-    rate = soc.cube.macs_per_cycle[mmad.a.dtype.name]
+    rate = soc.cube.macs_per_cycle[mmad.rate_class]
     cycles = ceil_div(mmad.padded_macs, rate) + soc.cube.issue_cycles
     column = cycles // ceil_div(mmad.n, FRACTAL_ROWS)
 

@@ -19,6 +19,7 @@ from ascendsim.isa.operands import FRACTAL_BYTES, FRACTAL_ROWS, Pointer, Space, 
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag, hand_over
 from ascendsim.numerics.dtypes import DataType
+from ascendsim.numerics.hf32 import Hf32
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.runtime.buffers import Arena
 from ascendsim.runtime.core import Core
@@ -57,6 +58,7 @@ class _Sum(NamedTuple):
     bias: Pointer | None
     after_fixpipe: bool
     before_fixpipe: bool
+    hf32: Hf32 | None
 
 
 class Lowering:
@@ -184,7 +186,7 @@ class Lowering:
         self._settle(c, site)
         rows, columns = job.extent(block)
         start = Start.L0C if partial_sum else Start.ZERO
-        return _Sum(c, len(rows), len(columns), start, None, overlaps, self._unit_flag)
+        return _Sum(c, len(rows), len(columns), start, None, overlaps, self._unit_flag, job.hf32)
 
     def _settle(self, c: Pointer, site: Location) -> None:
         if c in self._emptied:
@@ -250,6 +252,7 @@ def _k_steps(
             bias=total.bias if first else None,
             after_fixpipe=first and total.after_fixpipe,
             before_fixpipe=last and total.before_fixpipe,
+            hf32=total.hf32,
         )
         if (total.m // FRACTAL_ROWS) * (total.n // FRACTAL_ROWS) < _PIPELINED_FRACTALS:
             yield Barrier(Pipe.M)

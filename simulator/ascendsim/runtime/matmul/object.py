@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.cube import hf32_mantissa_bits
 from ascendsim.isa.operands import Pointer
+from ascendsim.numerics.dtypes import FLOAT32
+from ascendsim.numerics.hf32 import Hf32
 from ascendsim.runtime.core import Core
 from ascendsim.runtime.matmul.link import Link, Message
 from ascendsim.runtime.matmul.lowering import Lowering
@@ -25,6 +28,7 @@ class MatmulObject:
         self._a: Input | None = None
         self._b: Input | None = None
         self._bias: Pointer | None = None
+        self._hf32: Hf32 | None = None
         self._blocks: Iterator[Block] | None = None
         self._current: tuple[Job, Block] | None = None
 
@@ -72,6 +76,13 @@ class MatmulObject:
                 )
                 raise KernelError(Kind.TILING, message)
         self._bias = tensor
+
+    def set_hf32(self, enable: bool, mode: int) -> None:
+        if mode not in tuple(Hf32):
+            raise KernelError(Kind.USAGE, f"the HF32 rounding mode is 0 or 1, not {mode}")
+        if enable:
+            hf32_mantissa_bits(self._core.soc)
+        self._hf32 = Hf32(mode) if enable and self._spec.a.dtype is FLOAT32 else None
 
     def iterate(self, partial_sum: bool) -> bool:
         """Compute the next base block into L0C. False if there is none."""
@@ -144,7 +155,16 @@ class MatmulObject:
             raise KernelError(Kind.USAGE, message)
         if self._a is None or self._b is None:
             raise KernelError(Kind.USAGE, "call set_tensor_a and set_tensor_b before iterating")
-        job = Job(self._spec, self._tiling, self._org, *self._single, self._a, self._b, self._bias)
+        job = Job(
+            self._spec,
+            self._tiling,
+            self._org,
+            *self._single,
+            self._a,
+            self._b,
+            self._bias,
+            self._hf32,
+        )
         return link, job
 
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Space, c0
 from ascendsim.numerics.dtypes import DataType
+from ascendsim.numerics.hf32 import Hf32
 from ascendsim.numerics.integers import ceil_div, round_up
 
 Template: TypeAlias = Literal["norm", "mdl"]
@@ -103,6 +104,7 @@ class Job(NamedTuple):
     a: Input
     b: Input
     bias: Pointer | None
+    hf32: Hf32 | None = None
 
     def extent(self, block: Block) -> tuple[range, range]:
         """The rows and columns of C that a block covers."""

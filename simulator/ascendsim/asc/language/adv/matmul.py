@@ -117,6 +117,9 @@ class Matmul(ApiObject):
     def disable_bias(self) -> None:
         self._object.set_bias(None)
 
+    def set_hf32(self, enable_hf32: object = False, trans_mode: Int = 0) -> None:
+        self._object.set_hf32(bool(enable_hf32), index(trans_mode))
+
     def iterate(
         self, en_partial_sum: object = False, sync: bool = True, local_c_matrix: object = None
     ) -> MatmulIterator:
