@@ -1,5 +1,6 @@
 """Short ways to run a kernel in a test."""
 
+import dataclasses
 import inspect
 import linecache
 
@@ -14,13 +15,20 @@ SPLIT = ["Ascend910B1", "Ascend950PR"]
 VECTOR_ONLY = ["Ascend310P3-VectorCore"]
 
 
-def launch(kernel, *args, blocks=1, soc="Ascend910B1", timing_only=False, **options):
-    """The report of one launch. A plain function is made a kernel first."""
+def launch(
+    kernel, *args, blocks=1, soc="Ascend910B1", timing_only=False, portability=False, **options
+):
+    """The report of one launch. A plain function is made a kernel first.
+
+    Test kernels are closures and lambdas, so portability warnings are kept only on request.
+    """
     if inspect.isfunction(kernel):
         kernel = asc.jit(kernel)
     with ascendsim.simulate(soc, timing_only=timing_only) as sim:
         kernel[blocks](*args, **options)
-    return sim.launches[0]
+    [report] = sim.launches
+    kept = [each for each in report.findings if portability or each.kind != "portability"]
+    return dataclasses.replace(report, findings=kept)
 
 
 def refusal(kernel, *args, **options):

@@ -1,0 +1,37 @@
+"""Every example in the README and the docs runs as it stands."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from ascendsim.cli import main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, tmp_path, monkeypatch):
+    """A block whose first line is `# NAME.ext` is saved under that name, for later commands."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "kernels").symlink_to(ROOT / "kernels")
+    for number, (language, text) in enumerate(BLOCK.findall(page.read_text())):
+        if name := re.match(r"# (\w+\.\w+)\n", text):
+            (tmp_path / name[1]).write_text(text)
+        elif language == "python":
+            (tmp_path / f"example_{number}.py").write_text(text)
+            runpy.run_path(f"example_{number}.py", run_name="__main__")
+        for command in re.findall(r"^ascendsim (.*)", text, re.MULTILINE) * (language == "sh"):
+            result = CliRunner().invoke(main, shlex.split(command, comments=True))
+            assert result.exit_code == 0, f"ascendsim {command}\n{result.output}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

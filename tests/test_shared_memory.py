@@ -1,0 +1,92 @@
+"""L2 contents, and the time of transfers through L2 and HBM."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ascendsim.isa.operands import Allocation, Pointer, Region, Space
+from ascendsim.numerics.dtypes import UINT8
+from ascendsim.timing.l2 import L2Cache
+from ascendsim.timing.memory import SharedMemory
+from ascendsim.timing.steps import Transfer
+
+KIB, MIB = 1024, 1024 * 1024
+TENSOR = Allocation("x", 1024 * MIB)
+
+
+def region(address, row_bytes, rows=1, pitch=0, bypass=False):
+    base = Pointer(Space.GM, address, UINT8, TENSOR.size_bytes, TENSOR, bypass)
+    return Region(base, row_bytes, rows, pitch)
+
+
+def load(soc, where):
+    return Transfer(where, False, soc.paths["gm_ub"], 0)
+
+
+regions = st.builds(
+    region,
+    st.integers(0, 4000),
+    st.integers(1, 600),
+    st.integers(1, 5),
+    st.sampled_from([0, 128, 130, 700, 1024]),
+)
+
+
+@given(st.lists(regions, min_size=1, max_size=30))
+def test_contents_are_exact_by_sector_whatever_the_tiles(accesses):
+    cache, held = L2Cache(MIB, 128), set()
+    for each in accesses + accesses:
+        touched = set((each.addresses() // 128).ravel().tolist())
+        tile, absent, _ = cache.access(each, is_write=False)
+        assert (tile.sectors, absent) == (len(touched), len(touched - held))
+        held |= touched
+
+
+@pytest.mark.parametrize(("span_mib", "hit_rate"), [(288, 0.0), (72, 0.75)])
+def test_four_passes_hit_as_measured_on_a_910b1(a2, span_mib, hit_rate):
+    """The vendor's data-copy study: 0.005% over 288 MiB, and 75.00% over 72 MiB."""
+    memory = SharedMemory(a2)
+    for address in list(range(0, span_mib * MIB, MIB)) * 4:
+        memory.serve(load(a2, region(address, MIB)), 0)
+    assert 1 - memory.traffic.hbm_read_bytes / memory.traffic.l2_read_bytes == hit_rate
+
+
+def test_a_write_stays_in_l2_until_it_is_evicted():
+    cache = L2Cache(4 * KIB, 128)
+    assert cache.access(region(0, 3 * KIB), is_write=True)[2] == 0
+    assert cache.access(region(KIB, KIB), is_write=False)[1:] == (0, 0)
+    # The 2 KiB that were not read again are the oldest.
+    assert cache.access(region(8 * KIB, 2 * KIB), is_write=False)[1:] == (16, 16)
+    assert cache.access(region(16 * KIB, 2 * KIB), is_write=False)[1:] == (16, 8)
+
+
+def test_a_bypassing_read_leaves_nothing_behind(a2):
+    memory = SharedMemory(a2)
+    for bypass in (True, True, False, False):
+        memory.serve(load(a2, region(0, KIB, bypass=bypass)), 0)
+    assert memory.traffic.hbm_read_bytes == 3 * KIB
+
+
+def test_one_core_reads_at_its_ports_rate(a2):
+    memory, path, size = SharedMemory(a2), a2.paths["gm_ub"], 64 * KIB
+    cycles, lost, latency = memory.serve(load(a2, region(0, size)), 0)
+    assert cycles == pytest.approx(size / path.miss_bytes_per_cycle, abs=1)
+    assert (lost, latency) == (0, path.latency_cycles + a2.hbm.latency_cycles)
+    cycles, lost, latency = memory.serve(load(a2, region(0, size)), 10_000)
+    assert cycles == pytest.approx(size / path.bytes_per_cycle, abs=1)
+    assert (lost, latency) == (0, path.latency_cycles)
+
+
+def test_all_cores_together_read_at_the_rate_of_hbm(a2):
+    memory, size = SharedMemory(a2), 64 * KIB
+    served = [memory.serve(load(a2, region(core * size, size)), 0) for core in range(48)]
+    cycles, lost, _ = served[-1]
+    terabytes_per_s = 48 * size / cycles * a2.clock_mhz / 1e6
+    assert terabytes_per_s == pytest.approx(1.49, rel=0.01)  # measured on a 910B1
+    assert lost == cycles - served[0][0]
+
+
+def test_reading_what_is_still_on_its_way_waits_for_it(a2):
+    memory = SharedMemory(a2)
+    first, second = (memory.serve(load(a2, region(0, 64 * KIB)), now)[0] for now in (0, 10))
+    assert second == first - 10
