@@ -3,29 +3,16 @@
 Copies that use the UB at the same time are left out: the vendor's studies show no cost of theirs.
 """
 
+import math
 from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
 from ascendsim.isa.operands import BLOCK_BYTES
+from ascendsim.isa.vector import Access
 from ascendsim.soc.schema import Banks
 
 READ_PORTS = 2
-
-
-class Access(NamedTuple):
-    """The blocks of one operand. `used` lists which of a repeat's blocks have a running lane."""
-
-    first_block: int
-    block_stride: int
-    repeat_stride: int
-    used: tuple[int, ...]
-    used_last: tuple[int, ...]
-
-    def blocks(self, repeat: int, repeats: int) -> list[int]:
-        start = self.first_block + repeat * self.repeat_stride
-        used = self.used_last if repeat == repeats - 1 else self.used
-        return [start + block * self.block_stride for block in used]
 
 
 class Pace(NamedTuple):
@@ -106,14 +93,20 @@ def _share_ports(
     reads: tuple[Access, ...], write: Access | None, repeats: int, floor: int, banks: Banks
 ) -> int:
     """Two ports for reads and writes alike (3510). Loads and stores issue out of order, so only
-    each one's own conflicts count: it holds a port for as long as its fullest group takes."""
+    each one's own conflicts count: it holds a port for as long as its fullest group takes.
+
+    A block-strided access holds its port one cycle more (RATES). The other port hides that cycle,
+    unless the access also conflicts with itself (the ND-to-NZ study, strides 145 and 144).
+    """
     operands = (*reads, write) if write else reads
 
-    def cycles(repeat: int) -> int:
-        depths = [
-            max(Counter(b % banks.groups for b in set(access.blocks(repeat, repeats))).values())
-            for access in operands
-        ]
-        return max(floor, _on_ports(sum(depths)), *depths)
+    def cycles(repeat: int) -> float:
+        held, longest = 0, 0
+        for access in operands:
+            blocks = set(access.blocks(repeat, repeats))
+            depth = max(Counter(block % banks.groups for block in blocks).values())
+            hold = depth + (access.block_stride > 1 and len(blocks) > 1)
+            held, longest = held + hold, max(longest, hold if depth > 1 else 1)
+        return max(floor, held / READ_PORTS, longest)
 
-    return cycles(0) * (repeats - 1) + cycles(repeats - 1)
+    return math.ceil(cycles(0) * (repeats - 1) + cycles(repeats - 1))

@@ -4,37 +4,38 @@ import math
 from functools import lru_cache
 
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import BLOCK_BYTES, c0
-from ascendsim.isa.vector import Elementwise, Lanes, VectorCall
+from ascendsim.isa.vector import Access, Lanes, VectorCall, Workload
 from ascendsim.soc import Soc
-from ascendsim.timing.banks import Access, Pace, UbCost, ub_cost
+from ascendsim.soc.schema import Banks
+from ascendsim.timing.banks import Pace, UbCost, ub_cost
 
 
 def vector_cost(call: VectorCall, soc: Soc) -> UbCost:
     """The fixed part is paid by every call, even back to back (vendor's bank study)."""
-    assert isinstance(call, Elementwise)
-    unit, cost_class = soc.vector, call.op.cost
-    if cost_class not in unit.repeat_cycles or cost_class not in unit.call_cycles:
+    unit, workload = soc.vector, call.workload
+    cost = workload.cost
+    if cost not in unit.repeat_cycles or cost not in unit.call_cycles:
         raise KernelError(
             Kind.UNSUPPORTED,
-            f"the profile {soc.name} has no vector.repeat_cycles.{cost_class} or "
-            f"vector.call_cycles.{cost_class}, which {call.name} needs",
+            f"the profile {soc.name} has no vector.repeat_cycles.{cost} or "
+            f"vector.call_cycles.{cost}, which {call.name} needs",
         )
-    loop = call.dst.loop
-    narrow, wide = unit.repeat_cycles[cost_class]
-    pace = Pace(math.ceil(narrow if loop.lanes > 64 else wide), unit.read_passes.get(cost_class, 1))
-    reads = tuple(map(_access, call.reads))
-    work, port, bank = ub_cost(reads, _access(call.dst), loop.repeats, pace, soc.banks)
-    return UbCost(work + unit.call_cycles[cost_class], port, bank)
+    cycles = unit.repeat_cycles[cost][workload.bits > 16]
+    return _cost(workload, cycles, unit.read_passes.get(cost, 1), unit.call_cycles[cost], soc.banks)
 
 
-def _access(operand: Lanes) -> Access:
-    base, loop, block_stride, repeat_stride = operand
-    width = c0(base.dtype)
-    used, used_last = _used_blocks(loop.mask, width), _used_blocks(loop.last_mask, width)
-    return Access(base.address // BLOCK_BYTES, block_stride, repeat_stride, used, used_last)
+@lru_cache(maxsize=4096)
+def _cost(
+    workload: Workload, repeat_cycles: float, read_passes: int, call_cycles: int, banks: Banks
+) -> UbCost:
+    if not workload.reads and workload.write is None:
+        return UbCost(math.ceil(workload.repeats * repeat_cycles) + call_cycles, 0, 0)
+    reads = tuple(map(_access, workload.reads))
+    write = None if workload.write is None else _access(workload.write)
+    pace = Pace(math.ceil(repeat_cycles), read_passes)
+    work, port, bank = ub_cost(reads, write, workload.repeats, pace, banks)
+    return UbCost(work + call_cycles, port, bank)
 
 
-@lru_cache(maxsize=1024)
-def _used_blocks(mask: int, width: int) -> tuple[int, ...]:
-    return tuple(block for block in range(8) if mask >> block * width & (1 << width) - 1)
+def _access(operand: Lanes | Access) -> Access:
+    return operand.access() if isinstance(operand, Lanes) else operand

@@ -1,17 +1,32 @@
-"""The call forms that element-wise instructions share: a count, or a mask with repeats."""
+"""The call forms that vector instructions share: a count, or a mask with repeats."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
 from operator import index
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 from ascendsim.asc.language.basic.fields import count_of, field
 from ascendsim.asc.language.core.scalar import Int, data_value
 from ascendsim.asc.language.core.tensor import pointer_of
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Pointer, Space
-from ascendsim.isa.vector import MAX_REPEATS, REPEAT_BYTES, Elementwise, Lanes, Loop, VectorOp
-from ascendsim.runtime.core import current_core
+from ascendsim.isa.operands import Footprint, Pointer, Region, Space
+from ascendsim.isa.overlap import Verdict, judge, share_bytes
+from ascendsim.isa.vector import MAX_REPEATS, Elementwise, Half, Lanes, Loop, VectorOp, lanes_of
+from ascendsim.numerics.dtypes import INT4, DataType
+from ascendsim.runtime.core import Core, current_core
+from ascendsim.runtime.vector.registers import Registers
+from ascendsim.soc import Arch
+
+Given: TypeAlias = dict[str, Any]
+Mask: TypeAlias = Int | Sequence[Int]
+Strides: TypeAlias = tuple[tuple[int, int], ...]  # of each operand: block stride, repeat stride
+Function = TypeVar("Function", bound=Callable[..., Any])
+T = TypeVar("T")
+E = TypeVar("E", bound=IntEnum)
+
+_EVEN_BITS = int("01" * 64, 2)
 
 
 @dataclass
@@ -34,74 +49,213 @@ class BinaryRepeatParams:
     src1_rep_stride: Int = 8
 
 
-def api_function(op: VectorOp) -> Callable[..., None]:
-    """The function by which a kernel calls an instruction, in all of its forms."""
-    tensors = ("dst", *op.sources)
-    operands = (*tensors, "scalar") if "scalar" in op.parameters else tensors
-    strides = ("repeat_params",) if op.sources else ("dst_block_stride", "dst_repeat_stride")
-    counted = (*operands, "count")
-    masked = (*operands, "mask", "repeat_times", *strides)
+class Form:
+    """One overload of a function: its parameters in order, those with a default last."""
 
-    def call(*args: Any, **kwargs: Any) -> None:
-        is_masked = "mask" in kwargs or len(args) + len(kwargs) > len(counted) + 1
-        names = masked if is_masked else counted
-        given = dict(zip((*names, "is_set_mask"), args, strict=False), **kwargs)
-        is_set_mask = given.pop("is_set_mask", True)
-        if given.keys() != set(names) or len(args) > len(names) + 1:
-            forms = f"({', '.join(counted)}) or ({', '.join(masked)})"
-            raise KernelError(Kind.USAGE, f"{op.name} takes {forms}, not ({', '.join(given)})")
-        pointers = [pointer_of(given[name], name) for name in tensors]
-        _check_operands(op, pointers)
-        lanes = REPEAT_BYTES * 8 // max(pointer.dtype.bits for pointer in pointers)
-        if is_masked:
-            if not is_set_mask:
-                raise KernelError(Kind.UNSUPPORTED, "is_set_mask=False is not modelled")
-            repeats = field("repeat_times", given["repeat_times"], MAX_REPEATS)
-            loop = Loop.masked(lanes, repeats, _mask_bits(given["mask"], lanes))
-            steps = _strides(op, [given[name] for name in strides])
-            dst, *sources = (Lanes(p, loop, *s) for p, s in zip(pointers, steps, strict=True))
-        else:
-            loop = Loop.counted(lanes, count_of(given["count"]))
-            dst, *sources = (Lanes.packed(pointer, loop) for pointer in pointers)
-        if loop.repeats and loop.mask:
-            scalar = data_value(given.get("scalar", 0))
-            current_core().issue(Elementwise(op, dst, tuple(sources), scalar))
+    def __init__(self, *required: str, **defaults: object):
+        self.required = required
+        self.defaults = defaults
+        self.names = (*required, *defaults)
+        self._name_set = frozenset(self.names)
 
-    call.__name__ = call.__qualname__ = op.name
-    call.__doc__ = f"{op.name}({', '.join(counted)})\n{op.name}({', '.join(masked)})"
-    return call
+    def __str__(self) -> str:
+        optional = (f"{name}={value}" for name, value in self.defaults.items())
+        return f"({', '.join((*self.required, *optional))})"
+
+    def bind(self, args: tuple[Any, ...], kwargs: Given) -> Given | None:
+        given = dict(zip(self.names, args, strict=False), **kwargs)
+        if len(given) != len(args) + len(kwargs):
+            return None
+        given = self.defaults | given
+        return given if given.keys() == self._name_set else None
 
 
-def _check_operands(op: VectorOp, pointers: Sequence[Pointer]) -> None:
-    for name, pointer in zip(("dst", *op.sources), pointers, strict=True):
-        if pointer.space is not Space.UB:
-            message = f"{op.name} works on the UB, but {name} is in {pointer.space.name}"
-            raise KernelError(Kind.USAGE, message)
-    if len({pointer.dtype for pointer in pointers[1:]}) > 1:
-        types = " and ".join(str(pointer.dtype) for pointer in pointers[1:])
-        raise KernelError(Kind.USAGE, f"the sources of {op.name} have one type, not {types}")
+def bind(name: str, forms: Sequence[Form], args: tuple[Any, ...], kwargs: Given) -> Given:
+    """The arguments by name, under the first form that they fit."""
+    for form in forms:
+        if (given := form.bind(args, kwargs)) is not None:
+            return given
+    passed = ", ".join((*(type(arg).__name__ for arg in args), *(f"{key}=" for key in kwargs)))
+    raise KernelError(Kind.USAGE, f"{name} takes {' or '.join(map(str, forms))}, not ({passed})")
 
 
-def _mask_bits(mask: Int | Sequence[Int], lanes: int) -> int:
-    """A count of leading lanes, or words of bits with the low word first."""
-    if isinstance(mask, Sequence):
-        return sum(index(word) % 2**64 << 64 * i for i, word in enumerate(mask))
-    return (1 << min(field("mask", mask, 2**64 - 1), lanes)) - 1
+def elementwise_forms(*operands: str) -> tuple[Form, Form]:
+    return (
+        Form(*operands, "count", is_set_mask=True),
+        Form(*operands, "mask", "repeat_times", "repeat_params", is_set_mask=True),
+    )
 
 
-def _strides(op: VectorOp, given: list[Any]) -> list[tuple[int, int]]:
-    """The block stride and the repeat stride of each operand."""
-    if not op.sources:
-        return [(field("dst_block_stride", given[0]), field("dst_repeat_stride", given[1], 255))]
-    params, kind = given[0], (BinaryRepeatParams if len(op.sources) == 2 else UnaryRepeatParams)
-    if not isinstance(params, kind):
-        message = f"{op.name} takes {kind.__name__}, not {type(params).__name__}"
+def supported_on(archs: Iterable[Arch]) -> Callable[[Function], Function]:
+    """Note on a function of the API where it exists."""
+
+    def mark(function: Function) -> Function:
+        vars(function)["supported_on"] = frozenset(archs)
+        return function
+
+    return mark
+
+
+def of_type(value: object, kind: type[T], role: str) -> T:
+    if not isinstance(value, kind):
+        raise KernelError(
+            Kind.USAGE, f"{role} must be a {kind.__name__}, not {type(value).__name__}"
+        )
+    return value
+
+
+def member(value: Any, kind: type[E], role: str) -> E:
+    try:
+        return value if type(value) is kind else kind(index(value))
+    except (TypeError, ValueError):
+        raise KernelError(Kind.USAGE, f"{role} must be a {kind.__name__}, not {value!r}") from None
+
+
+def ub_pointer(tensor: object, role: str, dtypes: Sequence[DataType] = ()) -> Pointer:
+    """The pointer of a tensor that must be in the UB and, if any are named, of one of `dtypes`."""
+    pointer = pointer_of(tensor, role)
+    if pointer.space is not Space.UB:
+        message = f"the Vector unit works on the UB, but {role} is in {pointer.space.name}"
         raise KernelError(Kind.USAGE, message)
-    widest = 255 if kind is BinaryRepeatParams else 65535
-    return [
+    if dtypes and pointer.dtype not in dtypes:
+        wanted = " or ".join(map(str, dtypes))
+        raise KernelError(Kind.USAGE, f"{role} must be {wanted}, not {pointer.dtype}")
+    return pointer
+
+
+def loop_of(
+    core: Core,
+    lanes: int,
+    mask: Mask,
+    repeats: Int,
+    is_set_mask: bool = True,
+    most: int = MAX_REPEATS,
+) -> Loop:
+    """The lanes of a masked call, which leaves its mask in the register.
+
+    A mask is a count of leading lanes, or words of bits with the low word first.
+    """
+    registers = core.state(Registers)
+    if is_set_mask and isinstance(mask, Sequence):
+        registers.mask = sum(index(word) % 2**64 << 64 * i for i, word in enumerate(mask))
+    elif is_set_mask and not isinstance(mask, Sequence):
+        registers.set_length(field("mask", mask, 2**64 - 1), registers.is_counter)
+    return registers.loop(lanes, field("repeat_times", repeats, most))
+
+
+def counted_loop(core: Core, lanes: int, count: Int) -> Loop:
+    core.state(Registers).reset()
+    return Loop.counted(lanes, count_of(count))
+
+
+def is_empty(loop: Loop) -> bool:
+    return not (loop.repeats and loop.mask)
+
+
+def strides_of(params: object, operands: Sequence[str]) -> Strides:
+    """The strides of dst and of one or two sources."""
+    kind, widest = (BinaryRepeatParams, 255) if len(operands) == 3 else (UnaryRepeatParams, 65535)
+    of_type(params, kind, "repeat_params")
+    return tuple(
         (
             field(f"{name}_blk_stride", getattr(params, f"{name}_blk_stride"), widest),
             field(f"{name}_rep_stride", getattr(params, f"{name}_rep_stride"), 255),
         )
-        for name in ("dst", *op.sources)
-    ]
+        for name in operands
+    )
+
+
+def warn_of_overlap(core: Core, name: str, problem: str) -> None:
+    message = (
+        f"{name} {problem}. The device's result is not defined; here all sources are read before "
+        "anything is written"
+    )
+    core.launch.warnings.add(Kind.OVERLAP, message)
+
+
+def keep_apart(core: Core, name: str, dst: Footprint, *sources: Footprint) -> None:
+    """For the instructions that allow no overlap at all."""
+    if any(share_bytes(dst, src) for src in sources):
+        warn_of_overlap(core, name, "has a dst that overlaps a source, which it never allows")
+
+
+@lru_cache(maxsize=4096)
+def _operands(
+    op: VectorOp, pointers: tuple[Pointer, ...], loop: Loop, strides: Strides, half: Half | None
+) -> tuple[Lanes, tuple[Lanes, ...], Verdict]:
+    """The checked operands of a call. Kernels make the same few calls again and again."""
+    dtypes = [pointer.dtype for pointer in pointers]
+    if len(set(dtypes[1:])) > 1:
+        types = " and ".join(map(str, dtypes[1:]))
+        raise KernelError(Kind.USAGE, f"the sources of {op.name} have one type, not {types}")
+    if INT4 in dtypes and any((mask ^ mask >> 1) & _EVEN_BITS for mask in loop[2:]):
+        message = "int4 values come two to a byte, so a count or a mask must take them in pairs"
+        raise KernelError(Kind.USAGE, message)
+    if strides:
+        dst, *sources = (Lanes(p, loop, *s) for p, s in zip(pointers, strides, strict=True))
+        dst = dst._replace(half=half)
+    else:
+        dst = Lanes.packed(pointers[0], loop, half)
+        sources = [Lanes.packed(pointer, loop) for pointer in pointers[1:]]
+    return dst, tuple(sources), judge(op, dst, sources)
+
+
+def build(
+    core: Core,
+    op: VectorOp,
+    given: Given,
+    scalar: float | Region = 0,
+    half: Half | None = None,
+    strides: Strides = (),
+) -> Elementwise | None:
+    """The instruction for a call in any form, or None if no lane runs."""
+    dst = ub_pointer(given["dst"], "dst")
+    pointers = (dst, *[ub_pointer(given[name], name) for name in op.sources])
+    dtype = pointers[-1].dtype
+    lanes = lanes_of(dst.dtype, dtype)
+    if "count" not in given:
+        op.types.require(op.name, core.soc, dtype, dst.dtype)
+        if op.name != "cast" and dtype.bits in (8, 64):
+            message = f"{op.name} takes {dtype} only in its count form, not with a mask"
+            raise KernelError(Kind.UNSUPPORTED, message)
+        loop = loop_of(core, lanes, given["mask"], given["repeat_times"], given["is_set_mask"])
+        strides = strides or strides_of(given["repeat_params"], ("dst", *op.sources))
+    elif not given.get("is_set_mask", True) and op.sources and "scalar" in op.parameters:
+        loop = core.state(Registers).loop(lanes, 1)  # the other count forms always set the mask
+    else:
+        loop = counted_loop(core, lanes, given["count"])
+    if is_empty(loop):
+        return None
+    written, sources, verdict = _operands(op, pointers, loop, strides, half)
+    if verdict.problem:
+        warn_of_overlap(core, op.name, verdict.problem)
+    ieee_casts = core.launch.settings.overflow == "ieee"
+    return Elementwise(op, written, sources, scalar, verdict.in_order, ieee_casts)
+
+
+def issue(
+    op: VectorOp,
+    given: Given,
+    scalar: float | Region = 0,
+    half: Half | None = None,
+    strides: Strides = (),
+) -> None:
+    core = current_core()
+    if (instruction := build(core, op, given, scalar, half, strides)) is not None:
+        core.issue(instruction)
+
+
+def api_function(op: VectorOp, count_only: bool = False) -> Callable[..., None]:
+    """The function by which a kernel calls an instruction, in all of its forms."""
+    has_scalar = "scalar" in op.parameters
+    operands = ("dst", *op.sources, "scalar") if has_scalar else ("dst", *op.sources)
+    forms = (Form(*operands, "count"),) if count_only else elementwise_forms(*operands)
+
+    @supported_on(op.types)
+    def call(*args: Any, **kwargs: Any) -> None:
+        given = bind(op.name, forms, args, kwargs)
+        issue(op, given, data_value(given["scalar"]) if has_scalar else 0)
+
+    call.__name__ = call.__qualname__ = op.name
+    call.__doc__ = "\n".join(f"{op.name}{form}" for form in forms)
+    return call

@@ -1,0 +1,153 @@
+"""Casts, and the instructions that scale by the DEQSCALE register."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import index
+from typing import Any
+
+from ascendsim.asc.language.basic.call_forms import (
+    Form,
+    Given,
+    UnaryRepeatParams,
+    bind,
+    build,
+    elementwise_forms,
+    issue,
+    member,
+    of_type,
+    supported_on,
+    ub_pointer,
+)
+from ascendsim.asc.language.basic.masks import write_register
+from ascendsim.asc.language.core.scalar import Int, Number, data_value
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa import composite
+from ascendsim.isa.casts import MODES, cast_op, scaling_cast
+from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.operands import BLOCK_BYTES
+from ascendsim.isa.sync import hand_over
+from ascendsim.isa.vector import Half
+from ascendsim.numerics.dtypes import INT16, UINT64
+from ascendsim.numerics.rounding import RoundMode
+from ascendsim.runtime import scalar_access
+from ascendsim.runtime.core import Core, current_core
+from ascendsim.runtime.vector import sequences
+from ascendsim.runtime.vector.registers import DEQ_TABLE_WORDS, Registers, deq_word, half_deq_word
+
+__all__ = ["RoundMode", "VdeqInfo", "add_deq_relu", "cast", "cast_deq", "set_deq_scale"]
+
+_UNIT_SCALE = half_deq_word(1)
+_CAST_FORMS = elementwise_forms("dst", "src", "round_mode")
+_ADD_FORMS = elementwise_forms("dst", "src0", "src1")
+_DEQ_COUNTED = Form("dst", "src", "count", is_vec_deq=None, half_block=None)
+_DEQ_MASKED = Form(
+    *("dst", "src", "mask", "repeat_times", "repeat_params"),
+    is_set_mask=True,
+    is_vec_deq=None,
+    half_block=None,
+)
+_SCALE_FORMS = (Form("scale"), Form("vdeq", "vdeq_info"), Form("scale", "offset", "sign_mode"))
+
+
+@dataclass
+class VdeqInfo:
+    """One entry for each of the 16 values in a source block. A true sign mode means int8."""
+
+    scale: Sequence[Number]
+    offset: Sequence[Int]
+    sign_mode: Sequence[bool]
+
+
+@supported_on(MODES)
+def cast(*args: Any, **kwargs: Any) -> None:
+    given, core = bind("cast", _CAST_FORMS, args, kwargs), current_core()
+    dst, src = ub_pointer(given["dst"], "dst"), ub_pointer(given["src"], "src")
+    mode = member(given["round_mode"], RoundMode, "round_mode")
+    op = cast_op(core.soc, src.dtype, dst.dtype, mode)
+    if op is scaling_cast:
+        issue(op, given, core.state(Registers).deq_scale("a cast from int32 to half", _UNIT_SCALE))
+    else:
+        issue(op, given)
+
+
+@supported_on(composite.HAVE_DEQ)
+def set_deq_scale(*args: Any, **kwargs: Any) -> None:
+    """`(scale)` serves int32 sources; `(scale, offset, sign_mode)` or a table serves int16 ones."""
+    given, core = bind("set_deq_scale", _SCALE_FORMS, args, kwargs), current_core()
+    if core.soc.arch not in composite.HAVE_DEQ:
+        raise KernelError(Kind.UNSUPPORTED, f"{core.soc.title} has no set_deq_scale")
+    if "vdeq" in given:
+        word = _store_table(core, given["vdeq"], of_type(given["vdeq_info"], VdeqInfo, "vdeq_info"))
+    elif "offset" in given:
+        word = _word(given["scale"], given["offset"], given["sign_mode"])
+    else:
+        word = half_deq_word(data_value(given["scale"]))
+    registers = write_register(core)
+    registers.deq, registers.deq_is_table = word, "vdeq" in given
+
+
+def _word(scale: Number, offset: Int, sign_mode: bool) -> int:
+    number = index(int(data_value(offset)))
+    if not -256 <= number <= 255:
+        raise KernelError(Kind.USAGE, f"offset = {number} is outside its range of -256 to 255")
+    return deq_word(data_value(scale), number, bool(data_value(sign_mode)))
+
+
+def _store_table(core: Core, tensor: object, info: VdeqInfo) -> int:
+    table = ub_pointer(tensor, "vdeq", (UINT64,))
+    if {len(info.scale), len(info.offset), len(info.sign_mode)} != {DEQ_TABLE_WORDS}:
+        raise KernelError(Kind.USAGE, f"each list of a VdeqInfo has {DEQ_TABLE_WORDS} entries")
+    if table.address % BLOCK_BYTES:
+        message = f"vdeq starts at byte {table.address}, which is not a multiple of {BLOCK_BYTES}"
+        raise KernelError(Kind.ALIGNMENT, message)
+    for entry, fields in enumerate(zip(info.scale, info.offset, info.sign_mode, strict=True)):
+        scalar_access.store(core, table.at(entry), _word(*fields))
+    core.issue_all(hand_over(Pipe.S, Pipe.V))
+    return table.address // BLOCK_BYTES
+
+
+@supported_on(composite.cast_deq.types)
+def cast_deq(*args: Any, **kwargs: Any) -> None:
+    """From int16, each source block fills one half of a dst block: the high one if `half_block`."""
+    is_masked = any(isinstance(arg, UnaryRepeatParams) for arg in args)
+    forms = (_DEQ_MASKED,) if is_masked else (_DEQ_COUNTED, _DEQ_MASKED)
+    given, core = bind("cast_deq", forms, args, kwargs), current_core()
+    dst, src = ub_pointer(given["dst"], "dst"), ub_pointer(given["src"], "src")
+    composite.cast_deq.types.require("cast_deq", core.soc, src.dtype, dst.dtype)
+    registers = core.state(Registers)
+    if src.dtype is not INT16:
+        issue(composite.cast_deq, given, registers.deq_scale("cast_deq", _UNIT_SCALE))
+        return
+    by_table, half = _deq_options(core, given, registers.deq_is_table)
+    if by_table:
+        issue(composite.cast_deq_by_table, given, registers.deq_table(), half)
+    else:
+        word = registers.deq_scale("cast_deq", deq_word(1, 0, dst.dtype.is_signed()))
+        issue(composite.cast_deq, given, word, half)
+
+
+def _deq_options(core: Core, given: Given, has_table: bool) -> tuple[bool, Half]:
+    """Ascend C defaults both options to true; pyasc cannot pass them and makes both false. A call
+    that names neither gets the pair that goes with the scale that was set."""
+    by_table, is_high = given["is_vec_deq"], given["half_block"]
+    if by_table is None and is_high is None and has_table:
+        message = (
+            "this cast_deq uses the table of scales and fills the high half of each block, as "
+            "Ascend C does by default. pyasc 1.1.1 compiles it with both options false"
+        )
+        core.launch.warnings.add(Kind.PORTABILITY, message)
+    if is_high is None:
+        is_high = has_table or by_table is not None
+    if by_table is not None and bool(by_table) != has_table:
+        held = "the address of a table" if has_table else "no address of a table"
+        message = f"cast_deq has is_vec_deq={bool(by_table)}, but set_deq_scale has left {held}"
+        core.launch.warnings.add(Kind.UNINITIALISED, message)
+    return has_table if by_table is None else bool(by_table), "high" if is_high else "low"
+
+
+@supported_on(composite.add_deq_relu.types)
+def add_deq_relu(*args: Any, **kwargs: Any) -> None:
+    given, core = bind("add_deq_relu", _ADD_FORMS, args, kwargs), current_core()
+    word = core.state(Registers).deq_scale("add_deq_relu", _UNIT_SCALE)
+    if (call := build(core, composite.add_deq_relu, given, word)) is not None:
+        sequences.add_deq_relu(core, call, word)

@@ -1,0 +1,91 @@
+"""When a vector instruction's destination may share bytes with what it reads.
+
+The hardware gives no error for an illegal overlap, and its result is not defined.
+"""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ascendsim.isa.operands import Footprint
+from ascendsim.isa.vector import Lanes, VectorOp
+from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, Array
+
+_ACCUMULATED = (FLOAT16, FLOAT32, INT32)
+
+
+class _Clash(Enum):
+    PARTIAL = auto()
+    FEEDBACK = auto()
+
+
+class Verdict(NamedTuple):
+    """`problem` is empty if the overlap is legal. Repeats that accumulate run `in_order`."""
+
+    problem: str = ""
+    in_order: bool = False
+
+
+def share_bytes(a: Footprint, b: Footprint) -> bool:
+    return _ranges_meet(a, b) and bool(np.isin(a.addresses(), b.addresses()).any())
+
+
+def judge(op: VectorOp, dst: Lanes, sources: Sequence[Lanes]) -> Verdict:
+    if dst.block_stride == 0 and len(dst.access().used) > 1:
+        return Verdict("writes all blocks of a repeat to one place, since dst's block stride is 0")
+    in_order = False
+    if "dst" in op.parameters and _clash(dst, dst):
+        return Verdict("reads from dst what an earlier repeat wrote there")
+    for name, src in zip(op.sources, sources, strict=True):
+        if "dst" in op.parameters and src.base.dtype is not dst.base.dtype:
+            if share_bytes(dst, src):
+                return Verdict(f"widens into a dst that overlaps {name}, which no form allows")
+        elif (clash := _clash(dst, src)) is _Clash.PARTIAL:
+            return Verdict(
+                f"has a dst that overlaps {name} in part; they must coincide or be apart"
+            )
+        elif clash is _Clash.FEEDBACK:
+            accumulates = op.accumulates and name == "src1" and dst.base.dtype in _ACCUMULATED
+            if not accumulates or (dst.repeat_stride and src.repeat_stride):
+                return Verdict(f"reads as {name} what an earlier repeat wrote to dst")
+            in_order = True
+    return Verdict(in_order=in_order)
+
+
+def _ranges_meet(a: Footprint, b: Footprint) -> bool:
+    return a.base.address < b.end and b.base.address < a.end
+
+
+def _clash(dst: Lanes, src: Lanes) -> _Clash | None:
+    if not _ranges_meet(dst, src):
+        return None
+    if dst.is_contiguous and src.is_contiguous and dst.base[:3] == src.base[:3]:
+        return None
+    origin = min(dst.base.address, src.base.address)
+    return _clash_from_zero(_moved(dst, origin), _moved(src, origin))
+
+
+def _moved(operand: Lanes, origin: int) -> Lanes:
+    base = operand.base._replace(address=operand.base.address - origin, limit=0)
+    return operand._replace(base=base)
+
+
+@lru_cache(maxsize=1024)
+def _clash_from_zero(dst: Lanes, src: Lanes) -> _Clash | None:
+    (written, written_in), (read, read_in) = _bytes_by_repeat(dst), _bytes_by_repeat(src)
+    first_write = np.full(max(dst.end, src.end), dst.loop.repeats)
+    first_write[written[::-1]] = written_in[::-1]
+    # Operands of different widths cannot coincide. Kernels cast in place all the same, which is
+    # safe as long as no repeat reads what an earlier one wrote.
+    is_one_width = dst.base.dtype.bits == src.base.dtype.bits
+    if is_one_width and ((first_write[read] == read_in) & (read != written)).any():
+        return _Clash.PARTIAL
+    return _Clash.FEEDBACK if (first_write[read] < read_in).any() else None
+
+
+def _bytes_by_repeat(operand: Lanes) -> tuple[Array, Array]:
+    addresses, repeats = operand.addresses().ravel(), operand.loop.numbers()[0]
+    return addresses, repeats[np.arange(len(addresses)) * len(repeats) // len(addresses)]
