@@ -1,10 +1,12 @@
 """Explains a launch in which no pipe can move."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from ascendsim.check.checker import LaunchChecker
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Pipe
 from ascendsim.source import Location
 
 
@@ -18,14 +20,55 @@ class Blocked(NamedTuple):
     cause: bool
 
 
-def deadlock(blocked: Iterable[Blocked]) -> KernelError:
+class DeadlockError(KernelError):
     """One line for each blocked pipe, with cores that are stuck alike on the same line."""
-    cores: dict[tuple[Pipe, str, Location], list[str]] = {}
-    for entry in sorted(blocked, key=lambda entry: not entry.cause):
-        cores.setdefault((entry.pipe, entry.waits_for, entry.site), []).append(entry.core)
-    lines = ["no pipe can go on, so the device would hang until its timeout"]
-    for (pipe, waits_for, site), names in cores.items():
-        where = names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"
-        lines.append(f"  {pipe.name} of {where} waits for {waits_for} at {site}")
-    lines.append("Every wait needs a set of the same event and id that does not depend on it")
-    return KernelError(Kind.DEADLOCK, "\n".join(lines), dict.fromkeys(key[2] for key in cores))
+
+    def __init__(self, blocked: Iterable[Blocked]):
+        self.blocked = sorted(blocked, key=lambda entry: not entry.cause)
+        cores: dict[tuple[Pipe, str, Location], list[str]] = {}
+        for entry in self.blocked:
+            cores.setdefault((entry.pipe, entry.waits_for, entry.site), []).append(entry.core)
+        lines = ["no pipe can go on, so the device would hang until its timeout"]
+        for (pipe, waits_for, site), names in cores.items():
+            lines.append(f"  {pipe.name} of {_some(names)} waits for {waits_for} at {site}")
+        lines.append("Every wait needs a set of the same event and id that does not depend on it")
+        super().__init__(Kind.DEADLOCK, "\n".join(lines), dict.fromkeys(key[2] for key in cores))
+
+    def explain(self, reasons: Iterable[str]) -> None:
+        lines = [self.finding.message, *(f"  {reason}" for reason in dict.fromkeys(reasons))]
+        self.finding = replace(self.finding, message="\n".join(lines))
+
+
+def deadlock(blocked: Iterable[Blocked]) -> KernelError:
+    return DeadlockError(blocked)
+
+
+def hints(blocked: Sequence[Blocked], checker: LaunchChecker) -> Iterator[str]:
+    """Why the waits are not met, as far as the flags and signals so far tell."""
+    stuck = {entry.core for entry in blocked}
+    for core in checker.cores:
+        held = core.sequencer.held
+        for backlog in held.values():
+            for flag in backlog[0][0].waits:
+                if not core.order.raised[flag] and flag.id < FIRST_PRIVATE_ID:
+                    behind = [at for each, at in held.get(flag.src, ()) if flag in each.sets]
+                    spare = {x: sets[0][1] for x, sets in core.order.raised.items() if sets}
+                    yield _why_unset(flag, behind, spare)
+    for channel, missing in checker.mail.incomplete():
+        names = [checker.cores[number].name for number in missing]
+        fate = "has not" if stuck.issuperset(names) else "ended without having"
+        yield f"{channel.name} needs {len(channel.senders)} cores, but {_some(names)} {fate} set it"
+
+
+def _why_unset(flag: Flag, behind: list[Location], spare: dict[Flag, Location]) -> str:
+    if behind:
+        return f"the set of {flag} at {behind[0]} is itself behind a wait on {flag.src.name}"
+    for other, site in spare.items():
+        if other.id < FIRST_PRIVATE_ID and {other.src, other.dst} == {flag.src, flag.dst}:
+            slip = "id" if other.src is flag.src else "direction"
+            return f"nothing sets {flag}, but {site} sets {other}: is the {slip} wrong?"
+    return f"nothing sets {flag} before its pipe is needed"
+
+
+def _some(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} and {len(names) - 1} more"

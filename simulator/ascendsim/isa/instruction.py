@@ -85,6 +85,16 @@ class Instruction:
     def sets(self) -> Sequence[Flag]:
         return ()
 
+    @property
+    def flushes(self) -> Pointer | bool:
+        """The line of the scalar cache that it writes back and drops, or True for all lines."""
+        return False
+
+    @property
+    def settles_scalar(self) -> bool:
+        """Whether it waits for the scalar unit's earlier accesses to complete."""
+        return False
+
     def alignment_bytes(self, operand: Footprint) -> int | None:
         """For an operand that need not be aligned as its memory otherwise asks."""
         return None

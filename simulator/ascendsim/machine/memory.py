@@ -12,6 +12,11 @@ STALE_BYTE = 0xFF
 _COMBINE: dict[str, np.ufunc] = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
+def window_name(space: Space, core: str) -> str:
+    """What one core's memory is called when another reaches into it."""
+    return f"the {space.name} of {core}"
+
+
 class CoreMemory:
     """Local accesses are checked before they get here. In GM, stray reads give zero and stray
     writes are dropped, so the host's memory is never touched."""
@@ -24,6 +29,11 @@ class CoreMemory:
         if space not in self._local:
             self._local[space] = np.full(capacity_bytes(space, self._soc), STALE_BYTE, np.uint8)
         return self._local[space]
+
+    def forget(self) -> None:
+        """A block cannot count on what the one before it has left."""
+        for data in self._local.values():
+            data.fill(STALE_BYTE)
 
     def elements(self, base: Pointer) -> Array:
         data = self._bytes(base)

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
+from ascendsim.check.checker import LaunchChecker, Outline, outline
 from ascendsim.check.log import Warnings
 from ascendsim.check.operands import OperandChecker
 from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.machine.sequencer import Balance
 from ascendsim.report.tally import Tally
 from ascendsim.runtime.grid import Grid, Mix
 from ascendsim.soc import Soc
@@ -17,6 +19,7 @@ from ascendsim.timing.steps import WORK, Step
 # Five times a hand-written 8192^3 matmul, which is the longest kernel in the vendor's studies.
 DEFAULT_MAX_INSTRUCTIONS = 20_000_000
 _MAX_BUNDLES = 8192
+T = TypeVar("T")
 
 
 class Progress(NamedTuple):
@@ -55,6 +58,13 @@ class Bundle:
     instructions: list[tuple[Instruction, Pipe]]
     steps: list[Step]
     uses: int = 0
+    skim: tuple[Balance, list[Outline]] | None = None
+
+    def prepare_skim(self) -> None:
+        """Let the checker take later uses in outline, which it does several times faster."""
+        outlines = outline(self.instructions)
+        if outlines is not None:
+            self.skim = Balance.of(each for each, _ in self.instructions), outlines
 
 
 class LaunchContext:
@@ -65,10 +75,14 @@ class LaunchContext:
         self.settings = settings
         self.warnings = Warnings()
         self.operands = OperandChecker(soc, self.warnings)
+        compiler_syncs = kernel.auto_sync or kernel.insert_sync
+        self.checker = LaunchChecker(soc, self.warnings, compiler_syncs) if settings.check else None
         self.bundles: dict[Hashable, Bundle] = {}
         self.instructions = 0
         self.blocks_done = 0
         self._tally = Tally()
+        self._state: dict[Any, Any] = {}
+        self._endings: list[Callable[[], None]] = []
 
     def prepare(self, instruction: Instruction, pipe: Pipe, site: Location) -> list[Step]:
         """Check, count and price an instruction that is issued once."""
@@ -94,6 +108,23 @@ class LaunchContext:
             bundle.steps.append(Step(WORK, int(Pipe.S), scalar_cycles, site))
         self.bundles[key] = bundle
         return bundle
+
+    def state(self, owner: Callable[["LaunchContext"], T]) -> T:
+        """This launch's one instance of a piece of state, made on first use."""
+        if owner not in self._state:
+            self._state[owner] = owner(self)
+        instance: T = self._state[owner]
+        return instance
+
+    def at_end(self, action: Callable[[], None]) -> None:
+        """Run this when the launch ends, well or not, before its warnings are collected."""
+        self._endings.append(action)
+
+    def finish(self) -> None:
+        if self.checker is not None:
+            self.checker.finish()
+        for action in self._endings:
+            action()
 
     def tally(self) -> Tally:
         self._retire_bundles()

@@ -7,21 +7,22 @@ fetches when the core's scalar unit gets there, so memory does not grow with the
 
 import contextvars
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
 from greenlet import getcurrent, greenlet
 
+from ascendsim.check.checker import CoreChecker, Spoil
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.operands import Allocation
+from ascendsim.isa.operands import Allocation, Footprint, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier
-from ascendsim.machine.memory import CoreMemory
+from ascendsim.machine.memory import CoreMemory, window_name
 from ascendsim.machine.sequencer import Sequencer
 from ascendsim.runtime.autosync import AutoSync
-from ascendsim.runtime.context import LaunchContext
+from ascendsim.runtime.context import Bundle, LaunchContext
 from ascendsim.runtime.grid import CoreKind, Seat
 from ascendsim.source import Location, caller
 from ascendsim.timing.steps import WORK, Program, Step
@@ -69,7 +70,12 @@ class Core:
         self._state: dict[Any, Any] = {}
         self._exits: list[tuple[Callable[[], None], Location]] = []
         self._exit_site: Location | None = None
-        self._sequencer = None if self.memory is None else Sequencer(self._retire)
+        self.checker = self._sequencer = None
+        if launch.checker is not None:
+            self.checker = CoreChecker(launch.checker, seat.name, self.memory)
+            self._sequencer = self.checker.sequencer
+        elif self.memory is not None:
+            self._sequencer = Sequencer(self._execute)
         self._steps: list[Step] = []
         self._fuel = 0
         self._strand = greenlet(self._run_blocks)
@@ -96,7 +102,20 @@ class Core:
     def scratch(self, name: str, size_bytes: int) -> Allocation:
         """A piece of the system workspace in GM."""
         data = None if self.memory is None else np.zeros(size_bytes, np.uint8)
-        return Allocation(name, size_bytes, data)
+        allocation = Allocation(name, size_bytes, data)
+        if self.launch.checker is not None:
+            self.launch.checker.stale.private.add(allocation)
+        return allocation
+
+    def window(self, space: Space) -> Allocation:
+        """One of this core's memories, for another core to reach into."""
+        data = None if self.memory is None else self.memory.local(space)
+        return Allocation(window_name(space, self.seat.name), capacity_bytes(space, self.soc), data)
+
+    def spoil(self, footprint: Footprint, pipe: Pipe, what: str) -> None:
+        """What `pipe` has been given so far leaves these local bytes undefined, as `what`."""
+        if self.checker and self._sequencer and footprint.base.space in self.spaces:
+            self._sequencer.submit(Spoil(footprint, what), pipe, self._exit_site or caller())
 
     def issue(self, instruction: Instruction, site: Location | None = None) -> None:
         """Issue one instruction, charged to `site` or else to the user's current line."""
@@ -112,10 +131,12 @@ class Core:
         self._steps += steps
         if self._sequencer is not None:
             self._sequencer.submit(instruction, pipe, site)
-            if self._sequencer.stuck:
+            if Pipe.S in self._sequencer.held:  # a deadlock, which the engine will explain
                 self.hand_over()
-        if type(instruction) is Await:
+        if isinstance(instruction, Await):
             self.hand_over()
+            if self.checker is not None:
+                self.checker.woken(self.woken_by)
         self._burn()
 
     def issue_all(self, instructions: Iterable[Instruction], site: Location | None = None) -> None:
@@ -132,9 +153,17 @@ class Core:
         bundle.uses += 1
         self._steps += bundle.steps
         if self._sequencer is not None:
-            for instruction, pipe in bundle.instructions:
-                self._sequencer.submit(instruction, pipe, site)
+            self._retire_bundle(bundle, self._sequencer, site)
         self._burn()
+
+    @contextmanager
+    def aside(self) -> Iterator[None]:
+        """Scalar arithmetic inside takes no time and gives no warnings: it is the checker's own."""
+        self._strand.core = None
+        try:
+            yield
+        finally:
+            self._strand.core = self
 
     def loop_step(self) -> None:
         self.operations += 1
@@ -193,7 +222,17 @@ class Core:
             f"only. Give it kernel_type=KernelType.{cure} or KernelType.MIX_AIC_1_2",
         )
 
-    def _retire(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
+    def _retire_bundle(self, bundle: Bundle, sequencer: Sequencer, site: Location) -> None:
+        if self.checker is not None and self.memory is None:
+            if bundle.uses == 2:
+                bundle.prepare_skim()
+            if bundle.skim is not None and sequencer.admit(bundle.skim[0]):
+                self.checker.skim(bundle.skim[1], site)
+                return
+        for instruction, pipe in bundle.instructions:
+            sequencer.submit(instruction, pipe, site)
+
+    def _execute(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
         assert self.memory is not None
         instruction.execute(self.memory, self.soc)
 
@@ -225,10 +264,16 @@ class Core:
                 self.issue(Barrier())
                 self._steps.append(Step(WORK, int(Pipe.S), self.soc.launch.block_cycles))
             self.block, self._state, self._exit_site = block, {}, None
+            if self.memory is not None:
+                self.memory.forget()
+            if self.checker is not None:
+                self.checker.begin_block(self.block_index)
             with suppress(BlockEnd):
                 self.launch.kernel.body()
             while self._exits:
                 action, self._exit_site = self._exits.pop()
                 action()
+            if self.checker is not None:
+                self.checker.end_block()
             self.launch.blocks_done += 1
         self.hand_over()

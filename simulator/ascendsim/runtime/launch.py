@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ascendsim.check.deadlock import DeadlockError, hints
 from ascendsim.errors import Finding, KernelError, Kind
 from ascendsim.report.accounting import account
 from ascendsim.report.model import Launch
@@ -28,12 +29,16 @@ def run_kernel(kernel: Kernel, soc: Soc, settings: Settings) -> tuple[Launch, Ex
             cores += [Core(context, seat, cores) for seat in grid.seats]
             times = engine.run([core.program() for core in cores], soc.scalar.queue_depth, memory)
     except Exception as error:
+        if isinstance(error, DeadlockError) and context.checker is not None:
+            error.explain(hints(error.blocked, context.checker))
+        context.finish()
         return replace(launch, findings=[_as_finding(error), *context.warnings.findings()]), error
     finally:
         for core in cores:
             core.stop()
         if settings.on_progress is not None:
             settings.on_progress(None)
+    context.finish()
     launch = replace(launch, findings=context.warnings.findings())
     high_water = context.operands.high_water_bytes
     return account(launch, soc, times, memory.traffic, context.tally(), high_water), None

@@ -35,6 +35,21 @@ def _warn(kind: Kind, message: str) -> None:
         core.launch.warnings.add(kind, message)
 
 
+def _refused(operation: str, cure: str) -> None:
+    if (core := running_core()) is not None and core.checker is not None:
+        _warn(Kind.PORTABILITY, f"pyasc refuses {operation} on a run-time value. {cure}")
+
+
+def _power(a: int, b: int) -> int:
+    _refused("**", "Multiply or shift instead")
+    return int(a**b) if b <= 64 else pow(a, b, 1 << 64)
+
+
+def _power_of_floats(a: float, b: float) -> float:
+    _refused("**", "Multiply instead")
+    return float(np.power(a, b))
+
+
 def _converted(value: float | None, dtype: DataType) -> Any:
     """As a C cast would."""
     if value is None or dtype is FLOAT64:
@@ -136,8 +151,8 @@ class Scalar:
     __truediv__, __rtruediv__ = _arithmetic(_divide, _divide_floats)
     __floordiv__, __rfloordiv__ = _arithmetic(_divide, _divide_floats)
     __mod__, __rmod__ = _arithmetic(lambda a, b: a - _divide(a, b) * b, np.fmod)
-    __pow__, __rpow__ = _arithmetic(lambda a, b: int(a**b), np.power)
-    __lshift__, __rlshift__ = _arithmetic(operator.lshift)
+    __pow__, __rpow__ = _arithmetic(_power, _power_of_floats)
+    __lshift__, __rlshift__ = _arithmetic(lambda a, b: a << min(b, 64))
     __rshift__, __rrshift__ = _arithmetic(operator.rshift)
     __and__, __rand__ = _arithmetic(operator.and_)
     __or__, __ror__ = _arithmetic(operator.or_)
@@ -158,6 +173,7 @@ class Scalar:
         return self
 
     def __invert__(self) -> "Scalar":
+        _refused("~", "Write x ^ -1")
         return self ^ -1
 
     def __abs__(self) -> "Scalar":
@@ -165,6 +181,10 @@ class Scalar:
 
     def cast(self, dtype: DataType) -> "Scalar":
         return Scalar(_converted(self.value, dtype), dtype)
+
+    def as_data(self) -> float:
+        """The value, for an instruction that only computes with it."""
+        return 0 if self.value is None else self.value
 
     def logical_and(self, other: "Number") -> "Scalar":
         return (self.cast(BIT) & run_time(other).cast(BIT)).cast(BIT)
@@ -226,5 +246,5 @@ def run_time(value: object, dtype: DataType | None = None) -> Scalar:
 def data_value(number: Number) -> float:
     """The value of an operand that only feeds data, and so may be missing in timing-only mode."""
     if isinstance(number, Scalar):
-        return 0 if number.value is None else number.value
+        return number.as_data()
     return number if isinstance(number, int | float) else run_time(number).value

@@ -1,0 +1,107 @@
+"""Scalars that were read from bytes that nothing wrote.
+
+Such a scalar carries what the checker's twin memories hold in its place, and every operation is
+applied to those values too. Where they make no difference the result is an ordinary scalar again.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ascendsim.asc.language.core.scalar import Scalar
+from ascendsim.errors import KernelError
+from ascendsim.isa.operands import Pointer
+from ascendsim.numerics.dtypes import BIT, DataType
+from ascendsim.runtime.core import Core, current_core
+from ascendsim.source import caller
+
+_OPERATORS = (
+    "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor"
+)  # fmt: skip
+_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+
+
+def loaded(core: Core, element: Pointer, value: float | None) -> Scalar:
+    """The result of a `get_value`."""
+    stale = core.checker and core.checker.twins_of(element, caller())
+    if not stale:
+        return Scalar(value, element.dtype)
+    number = float if element.dtype.is_float() else int
+    twins = [Scalar(number(each), element.dtype) for each in stale[0]]
+    return StaleScalar(Scalar(value, element.dtype), twins, stale[1])
+
+
+class StaleScalar(Scalar):
+    __slots__ = ("origin", "twins")
+
+    def __init__(self, real: Scalar, twins: Sequence[Scalar], origin: int):
+        super().__init__(real.value, real.dtype)
+        self.twins, self.origin = twins, origin
+
+    def cast(self, dtype: DataType) -> Scalar:
+        result: Scalar = _apply(lambda scalar: scalar.cast(dtype), self)
+        return result
+
+    def as_data(self) -> Any:
+        if (checker := current_core().checker) is not None:
+            checker.stale_scalar = self.origin
+        return self.value
+
+    def __bool__(self) -> bool:
+        if isinstance(self.cast(BIT), StaleScalar):
+            self._steers("this branch")
+        return super().__bool__()
+
+    def __index__(self) -> int:
+        self._steers("this address, size or loop bound")
+        return super().__index__()
+
+    def __int__(self) -> int:
+        self._steers("this number")
+        return super().__int__()
+
+    def __float__(self) -> float:
+        self._steers("this number")
+        return super().__float__()
+
+    def _steers(self, what: str) -> None:
+        if (checker := current_core().launch.checker) is not None:
+            checker.stale.report(what, self.origin, caller())
+
+
+def _apply(operation: Callable[..., Any], *operands: object) -> Any:
+    stale = next(each for each in operands if isinstance(each, StaleScalar))
+    real = operation(*(Scalar(x.value, x.dtype) if isinstance(x, Scalar) else x for x in operands))
+    if not isinstance(real, Scalar):
+        return real
+    twins = []
+    with current_core().aside():
+        for number in range(len(stale.twins)):
+            values = (x.twins[number] if isinstance(x, StaleScalar) else x for x in operands)
+            try:
+                twins.append(operation(*values))
+            except (KernelError, ValueError, OverflowError):  # such as a division by zero
+                twins.append(Scalar(0 if real.value else 1, real.dtype))
+    if all(repr(twin) == repr(real) for twin in twins):  # so that NaN equals NaN
+        return real
+    return StaleScalar(real, twins, stale.origin)
+
+
+def _forward(name: str) -> Callable[[StaleScalar, object], Any]:
+    return lambda self, other: _apply(getattr(Scalar, name), self, other)
+
+
+def _reflected(name: str) -> Callable[[StaleScalar, object], Any]:
+    """Python asks a subclass on the right first, but a scalar on the left still sets the type."""
+
+    def method(self: StaleScalar, other: object) -> Any:
+        if isinstance(other, Scalar):
+            return _apply(getattr(Scalar, f"__{name}__"), other, self)
+        return _apply(getattr(Scalar, f"__r{name}__"), self, other)
+
+    return method
+
+
+for _name in ("ceildiv", *(f"__{each}__" for each in (*_OPERATORS, *_COMPARISONS))):
+    setattr(StaleScalar, _name, _forward(_name))
+for _name in _OPERATORS:
+    setattr(StaleScalar, f"__r{_name}__", _reflected(_name))

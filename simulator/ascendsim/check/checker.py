@@ -1,0 +1,324 @@
+"""The checker: it sees each core's instructions as they retire, and carries them out.
+
+Its verdicts follow from the order that flags, barriers and signals guarantee, never from the
+simulated time, so a bug is found even if the timing happens to hide it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ascendsim.check.flags import report_left_set, report_set_twice
+from ascendsim.check.local_history import LocalHistory
+from ascendsim.check.log import Warnings
+from ascendsim.check.order import GM_LOADS, Access, Actor, Clock, Mail, Order
+from ascendsim.check.races import Races, Side
+from ascendsim.check.shapes import Atlas, Shape
+from ascendsim.check.shared import SharedJudge
+from ascendsim.check.shared_history import READ, WRITE, SharedHistory
+from ascendsim.check.stale import Operand, Origin, Stale, StaleTracker
+from ascendsim.isa.cube import Mmad
+from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
+from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Space
+from ascendsim.isa.sync import Barrier, SetFlag, Signal, WaitFlag
+from ascendsim.machine.memory import CoreMemory, window_name
+from ascendsim.machine.sequencer import Sequencer
+from ascendsim.numerics.dtypes import Array
+from ascendsim.soc import Soc
+from ascendsim.source import Location
+
+_S, _V, _M, _NO_PIPE = int(Pipe.S), int(Pipe.V), int(Pipe.M), -1
+_GM, _UB = Space.GM, Space.UB
+# The manual asks for a barrier between Mmads only if they have fewer result fractals than this.
+_PIPELINED_FRACTALS = 10
+
+
+@dataclass(slots=True)
+class Spoil(Instruction):
+    """Says that the device leaves these bytes undefined. Only the checker sees it."""
+
+    footprint: Footprint
+    what: str
+
+
+class Outline(NamedTuple):
+    """An instruction of library code, without its use of the Cube's own buffers."""
+
+    waits: Sequence[Flag]
+    reads: Sequence[Footprint]
+    writes: Sequence[Footprint]
+    sets: Sequence[Flag]
+    pipe: int
+    name: str
+
+
+class LaunchChecker:
+    """What the checkers of a launch's cores share."""
+
+    def __init__(self, soc: Soc, warnings: Warnings, compiler_syncs: bool):
+        self.soc = soc
+        self.warnings = warnings
+        self.compiler_syncs = compiler_syncs
+        self.races = Races(warnings)
+        self.shared = SharedJudge(self.races, soc.scalar.cache_kib * 1024)
+        self.stale = StaleTracker(soc, warnings)
+        self.mail = Mail()
+        self.cores: list[CoreChecker] = []
+        self.windows: dict[str, CoreChecker] = {}
+        self.atlases: defaultdict[Space, Atlas] = defaultdict(Atlas)
+        self.shapes: dict[Footprint, Shape] = {}
+
+    def shape_of(self, footprint: Footprint) -> Shape:
+        """Local memories are alike on all cores, which so share the work on their geometry."""
+        try:
+            return self.shapes[footprint]
+        except KeyError:
+            shape = self.shapes[footprint] = self.atlases[footprint.base.space].enter(footprint)
+            return shape
+        except TypeError:  # it holds an array of offsets, and cannot be hashed
+            return self.atlases[footprint.base.space].enter(footprint)
+
+    def finish(self) -> None:
+        self.shared.caches.finish()
+
+
+class _Local:
+    """What is known of one local memory during one block."""
+
+    def __init__(self, atlas: Atlas, data: Array | None):
+        self.history = LocalHistory(atlas)
+        self.stale = None if data is None else Stale(data)
+        self.window: SharedHistory | None = None  # once another core has reached into it
+
+
+class CoreChecker:
+    def __init__(self, launch: LaunchChecker, name: str, memory: CoreMemory | None):
+        self.name = name
+        self.order = Order(Actor(name, 0))
+        self.sequencer = Sequencer(self.retire)
+        self.stale_scalar = 0  # the origin of a stale scalar on its way into an instruction
+        self._launch = launch
+        self._memory = memory
+        self._number = len(launch.cores)
+        self._locals: dict[Space, _Local] = {}
+        self._unpipelined = 0  # the number of the last Mmad that needs a barrier behind it
+        launch.cores.append(self)
+        launch.windows |= {window_name(space, name): self for space in Space}
+
+    def begin_block(self, block: int) -> None:
+        self.order.actor = Actor(self.name, block)
+        self._locals = {}
+
+    def end_block(self) -> None:
+        self._launch.shared.caches.flush(self.order.actor)
+        report_left_set(self.order, self._launch.warnings)
+
+    def woken(self, counter: str) -> None:
+        """An Await has taken one off this counter."""
+        self.order.learn(self._launch.mail.receive(self._number, counter))
+
+    def retire(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
+        order = self.order
+        if type(instruction) is WaitFlag:
+            order.wait(instruction.flag)
+            return
+        if type(instruction) is SetFlag:
+            flag = instruction.flag
+            if order.raised[flag] and flag.id < FIRST_PRIVATE_ID:
+                report_set_twice(flag, site, order, self._launch.warnings)
+            order.set(flag, site)
+            return
+        for flag in instruction.waits:
+            order.wait(flag)
+        reads, writes = instruction.reads, instruction.writes
+        if reads or writes:
+            self._run(instruction, reads, writes, int(pipe), site)
+        else:
+            self._control(instruction, pipe, site)
+        for flag in instruction.sets:
+            order.set(flag, site)
+
+    def skim(self, outlines: Iterable[Outline], site: Location) -> None:
+        """Retire library code that has been checked in full before, when it has no values."""
+        order = self.order
+        for waits, reads, writes, sets, pipe, name in outlines:
+            for flag in waits:
+                order.wait(flag)
+            if name:
+                self._touch(reads, writes, pipe, name, site)
+                if writes:
+                    self._launch.shared.settle()
+            for flag in sets:
+                order.set(flag, site)
+
+    def twins_of(self, element: Pointer, site: Location) -> tuple[Array, int] | None:
+        """What the twins hold in an element and its origin, if it is stale."""
+        if self._memory is None or element.allocation is not None:
+            return None
+        stale, start = self._local(element.space).stale, element.address
+        end = start + element.dtype.size_bytes
+        if stale is None or stale.marks.find(1, start, end) < 0:
+            return None
+        twins = (stale.difference[:, start:end] ^ stale.data[start:end]).view(element.dtype.numpy)
+        operand = stale, Shape(element.span(1)), element.space
+        return twins[:, 0], self._launch.stale.origin_of(operand, "get_value", site)
+
+    def _control(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
+        order, launch = self.order, self._launch
+        if type(instruction) is Barrier:
+            if instruction.pipe is None:
+                order.drain()
+            else:
+                order.barrier(pipe)
+        elif isinstance(instruction, Signal):
+            launch.mail.send(instruction.channel, self._number, order.news(pipe))
+        elif type(instruction) is Spoil:
+            self._spoil(instruction, site)
+        elif line := instruction.flushes:
+            launch.shared.caches.flush(order.actor, None if line is True else line)
+            order.barrier(_S)
+        elif instruction.settles_scalar:
+            order.barrier(_S)
+        elif self._memory is not None:
+            instruction.execute(self._memory, launch.soc)
+
+    def _run(
+        self,
+        instruction: Instruction,
+        reads: Sequence[Footprint],
+        writes: Sequence[Footprint],
+        pipe: int,
+        site: Location,
+    ) -> None:
+        launch, name = self._launch, instruction.name
+        sources, targets = self._touch(reads, writes, pipe, name, site)
+        if pipe == _M and not _is_pipelined(instruction):
+            self._unpipelined = self.order.count
+        if self._memory is not None:
+            for source in sources:
+                if source[0].touches(source[1]):
+                    origin = launch.stale.origin_of(source, name, site)
+                    launch.stale.execute(
+                        instruction, self._memory, (sources, targets), origin, site
+                    )
+                    break
+            else:
+                instruction.execute(self._memory, launch.soc)
+                for stale, shape, _ in targets:
+                    stale.clear(shape)
+            if self.stale_scalar and writes:
+                self._spread_stale_scalar(writes, targets, name, site)
+        if launch.shared.doubts:
+            launch.shared.settle()
+
+    def _touch(
+        self,
+        reads: Sequence[Footprint],
+        writes: Sequence[Footprint],
+        pipe: int,
+        name: str,
+        site: Location,
+    ) -> tuple[list[Operand], list[Operand]]:
+        """Look for races, and note the accesses. Returns the local operands that have values."""
+        launch, order = self._launch, self.order
+        order.count += 1
+        lane = GM_LOADS if not pipe and not writes and reads[0].base.space is _GM else pipe
+        access, clock = Access(order.count, lane, order.actor, name, site), order.clocks[pipe]
+        # The compiler orders V after itself, and S with every pipe as far as the UB goes.
+        exempt = pipe if pipe == _S or (pipe == _V and launch.compiler_syncs) else _NO_PIPE
+        if pipe == _M and self._unpipelined <= clock[_M]:
+            exempt = _M
+        operands: tuple[list[Operand], list[Operand]] = [], []
+        records = []
+        for is_write, footprints in ((False, reads), (True, writes)):
+            for footprint in footprints:
+                space, _, _, _, allocation = footprint.base[:5]
+                if space is _GM:
+                    launch.shared.touch(access, footprint, is_write, clock)
+                    continue
+                if allocation is None:
+                    local = self._locals.get(space) or self._local(space)
+                    shape = launch.shape_of(footprint)
+                    if pipe or not launch.compiler_syncs:
+                        for rival in local.history.rivals(shape, is_write, clock, exempt):
+                            launch.races.report(space.name, Side(access, shape, is_write), rival)
+                        records.append((local.history, shape, is_write))
+                    if local.window is not None:
+                        self._share(Side(access, shape, is_write), footprint, clock)
+                else:
+                    owner, shape = launch.windows[allocation.name], Shape(footprint)
+                    local = owner._share(Side(access, shape, is_write), footprint, clock)
+                if local.stale is not None:
+                    operands[is_write].append((local.stale, shape, space))
+        for history, shape, is_write in records:
+            history.record(access, shape, is_write)
+        return operands
+
+    def _share(self, side: Side, footprint: Footprint, clock: Clock) -> _Local:
+        """An access, by any core, to a memory of this one that another reaches."""
+        space = footprint.base.space
+        local = self._local(space)
+        if local.window is None:
+            local.window = SharedHistory()
+            for access, shape, wrote in local.history.sides():
+                local.window.record(
+                    access, local.window.shape_of(shape.footprint), WRITE if wrote else READ
+                )
+        name = window_name(space, self.name)
+        self._launch.shared.touch_window(local.window, name, side, footprint, clock)
+        return local
+
+    def _local(self, space: Space) -> _Local:
+        if space not in self._locals:
+            data = None if self._memory is None else self._memory.local(space)
+            self._locals[space] = _Local(self._launch.atlases[space], data)
+        return self._locals[space]
+
+    def _spoil(self, spoil: Spoil, site: Location) -> None:
+        stale, tracker = self._local(spoil.footprint.base.space).stale, self._launch.stale
+        if stale is not None:
+            cure = "Keep the values that matter out of those bytes"
+            story = f"bytes that are {spoil.what}"
+            origin = tracker.number((story, site), lambda: Origin(story, site, cure))
+            stale.spoil(self._launch.shape_of(spoil.footprint), origin)
+
+    def _spread_stale_scalar(
+        self, writes: Sequence[Footprint], targets: list[Operand], name: str, site: Location
+    ) -> None:
+        origin, self.stale_scalar = self.stale_scalar, 0
+        for stale, shape, _ in targets:
+            stale.spoil(shape, origin)
+        for store in writes:
+            if store.base.space is _GM:
+                everything = np.ones(store.size_bytes, np.bool_)
+                self._launch.stale.reach(name, store, everything, origin, site)
+
+
+def _is_pipelined(instruction: Instruction) -> bool:
+    if not isinstance(instruction, Mmad):
+        return False
+    return (instruction.m // FRACTAL_ROWS) * (instruction.n // FRACTAL_ROWS) >= _PIPELINED_FRACTALS
+
+
+def outline(instructions: Iterable[tuple[Instruction, Pipe]]) -> list[Outline] | None:
+    """What `skim` needs of a bundle, or None if it does more than a Matmul's inner loop does."""
+    result = []
+    for instruction, pipe in instructions:
+        if isinstance(instruction, Signal) or instruction.flushes or instruction.settles_scalar:
+            return None
+        waits, sets = instruction.waits, instruction.sets
+        if type(instruction) is Barrier:
+            if instruction.pipe is None:
+                return None
+            itself = Flag(pipe, pipe, FIRST_PRIVATE_ID)
+            result.append(Outline((), (), (), (itself,), int(pipe), ""))
+            waits = (itself,)
+        reads = [each for each in instruction.reads if each.base.space in (_GM, _UB)]
+        writes = [each for each in instruction.writes if each.base.space in (_GM, _UB)]
+        if waits or reads or writes or sets:
+            name = instruction.name if reads or writes else ""
+            result.append(Outline(waits, reads, writes, sets, int(pipe), name))
+    return result

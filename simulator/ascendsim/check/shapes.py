@@ -1,0 +1,136 @@
+"""The geometry of footprints: which bytes two of them share, and which lie near a third."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ascendsim.isa.operands import Footprint, Region
+from ascendsim.numerics.dtypes import Array
+
+
+class Shape:
+    """A set of bytes between `start` and `end`: all of them, rows with gaps, or any other.
+
+    `pitch` is nonzero only for rows with gaps. The bytes of an irregular shape are listed only
+    if something comes near enough to ask.
+    """
+
+    def __init__(self, footprint: Footprint):
+        self.start, self.end = footprint.base.address, footprint.end
+        self.row_bytes, self.rows, self.pitch = self.end - self.start, 1, 0
+        self.footprint = footprint
+        self._irregular = False
+        if type(footprint) is not Region or footprint.pitch_bytes < 0:
+            self._irregular = not getattr(footprint, "is_contiguous", False)
+        elif footprint.rows > 1 and footprint.pitch_bytes > footprint.row_bytes:
+            _, self.row_bytes, self.rows, self.pitch = footprint[:4]
+        self.is_dense = not self.pitch and not self._irregular
+
+    @property
+    def key(self) -> object:
+        """Equal for shapes that are plainly the same bytes."""
+        return self if self._irregular else (self.start, self.row_bytes, self.rows, self.pitch)
+
+    @cached_property
+    def runs(self) -> tuple[Array, Array]:
+        """The starts and the ends of the stretches of consecutive bytes, in order."""
+        if not self._irregular:
+            starts = self.start + np.arange(self.rows) * self.pitch
+            return starts, starts + self.row_bytes
+        present = np.zeros(self.end - self.start + 2, np.bool_)
+        present[self.footprint.addresses() - (self.start - 1)] = True
+        edges = np.flatnonzero(present[1:] != present[:-1]) + self.start
+        return edges[::2], edges[1::2]
+
+    def mask(self) -> Array:
+        """For each byte from `start` to `end`, whether it belongs to the shape."""
+        edges = np.column_stack(self.runs).ravel()
+        lengths = np.diff(edges, prepend=self.start, append=self.end)
+        return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+
+    def overlaps(self, other: "Shape") -> bool:
+        if self.start >= other.end or other.start >= self.end:
+            return False
+        if self.is_dense and other.is_dense:
+            return True
+        if self.pitch == other.pitch != 0:
+            first, second = (self, other) if self.start <= other.start else (other, self)
+            row, column = divmod(second.start - first.start, self.pitch)
+            wraps = column + second.row_bytes > self.pitch and row + 1 < first.rows
+            return column < first.row_bytes or wraps
+        (starts, ends), (other_starts, other_ends) = self.runs, other.runs
+        return bool(
+            (other_starts.searchsorted(ends) > other_ends.searchsorted(starts, "right")).any()
+        )
+
+    def shared_runs(self, other: "Shape") -> list[tuple[int, int]]:
+        (starts, ends), (other_starts, other_ends) = self.runs, other.runs
+        firsts, stops = other_ends.searchsorted(starts, "right"), other_starts.searchsorted(ends)
+        return [
+            (int(max(starts[i], other_starts[j])), int(min(ends[i], other_ends[j])))
+            for i in np.flatnonzero(stops > firsts)
+            for j in range(firsts[i], stops[i])
+        ]
+
+
+class Atlas:
+    """The distinct shapes seen in one memory, in a grid that finds neighbours in constant time.
+
+    Shapes of one pitch are rectangles in a matrix of that width. Each class of pitch and size has
+    a grid of its own, with cells as large as its shapes, and a shape is filed under its corner.
+    """
+
+    def __init__(self) -> None:
+        self._shapes: dict[object, Shape] = {}
+        self._grids: defaultdict[tuple[int, int, int], dict[tuple[int, int], list[Shape]]] = (
+            defaultdict(dict)
+        )
+
+    def enter(self, footprint: Footprint) -> Shape:
+        shape = Shape(footprint)
+        known = self._shapes.setdefault(shape.key, shape)
+        if known is shape:
+            row_bits, column_bits = (
+                (shape.rows - 1).bit_length(),
+                (shape.row_bytes - 1).bit_length(),
+            )
+            row, column = divmod(shape.start, shape.pitch) if shape.pitch else (0, shape.start)
+            grid = self._grids[shape.pitch, row_bits, column_bits]
+            grid.setdefault((row >> row_bits, column >> column_bits), []).append(shape)
+        return known
+
+    def near(self, shape: Shape) -> Iterator[Shape]:
+        """Every shape that overlaps this one, and a few more that only come close."""
+        for (pitch, row_bits, column_bits), grid in self._grids.items():
+            rows, columns = _cells(shape, pitch, row_bits, column_bits)
+            if len(rows) * sum(map(len, columns)) > len(grid):
+                for cell in grid.values():
+                    yield from cell
+                continue
+            for stretch in columns:
+                for column in stretch:
+                    for row in rows:
+                        yield from grid.get((row, column), ())
+
+
+def _cells(shape: Shape, pitch: int, row_bits: int, column_bits: int) -> tuple[range, list[range]]:
+    """The cells of a grid that can hold the corner of something that overlaps the shape."""
+    reach = (1 << column_bits) - 1
+    if not pitch:
+        return range(1), [_coarse(shape.start - reach, shape.end - 1, column_bits)]
+    top = (shape.start - reach) // pitch - (1 << row_bits) + 1
+    rows = _coarse(top, (shape.end - 1) // pitch, row_bits)
+    width = reach + (shape.row_bytes if shape.pitch == pitch else shape.end - shape.start)
+    left = (shape.start - reach) % pitch
+    if width + reach >= pitch:
+        return rows, [_coarse(0, pitch - 1, column_bits)]
+    if left + width <= pitch:
+        return rows, [_coarse(left, left + width - 1, column_bits)]
+    wrapped = _coarse(0, left + width - 1 - pitch, column_bits)
+    return rows, [_coarse(left, pitch - 1, column_bits), wrapped]
+
+
+def _coarse(first: int, last: int, bits: int) -> range:
+    return range(first >> bits, (last >> bits) + 1)

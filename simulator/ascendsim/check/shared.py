@@ -1,0 +1,146 @@
+"""Judges the accesses of all cores to GM, and to a local memory that another core writes to.
+
+Unordered stores of the same values are no bug: kernels fold spare cores onto the same tile, and
+let the last tile overlap its neighbour. So two plain stores to GM are judged once the later one
+has been carried out.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from ascendsim.check.order import Access, Clock
+from ascendsim.check.races import Races, Side
+from ascendsim.check.scalar_cache import LINE_BYTES, ScalarCaches
+from ascendsim.check.shapes import Shape
+from ascendsim.check.shared_history import FILL, READ, WRITE, Rival, SharedHistory
+from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.operands import Allocation, Footprint, Region
+
+
+class Doubt(NamedTuple):
+    """A plain store with rivals, and the bytes that each rival store had left under it."""
+
+    allocation: Allocation
+    side: Side
+    rivals: list[tuple[Rival, bytes | None]]
+
+
+class SharedJudge:
+    def __init__(self, races: Races, cache_bytes: int):
+        self.caches = ScalarCaches(cache_bytes, races)
+        self.doubts: list[Doubt] = []
+        self._races = races
+        self._histories: defaultdict[Allocation, SharedHistory] = defaultdict(SharedHistory)
+
+    def touch(self, access: Access, footprint: Footprint, writes: bool, clock: Clock) -> None:
+        """An access to GM, before it is carried out."""
+        base = footprint.base
+        allocation = base.allocation
+        assert allocation is not None
+        history = self._histories[allocation]
+        if not writes and history.unwritten is not None:
+            history.unwritten.append((access, footprint))
+        else:
+            mode = (base.atomic or WRITE) if writes else READ
+            shape = history.shape_of(footprint)
+            if rivals := history.rivals(access, shape, mode, clock):
+                self._judge(allocation, Side(access, shape, writes), mode, rivals, clock)
+            history.record(access, shape, mode)
+        if access.lane and access.lane < len(Pipe):
+            if self.caches.held.get(allocation):
+                self.caches.copy(access, footprint, writes)
+            return
+        self.caches.scalar(access, footprint, writes)
+        if writes:
+            number = base.address // LINE_BYTES
+            line = history.shape_of(Region(base._replace(address=number * LINE_BYTES), LINE_BYTES))
+            for rival in history.rivals(access, line, FILL, clock):
+                if not rival.shape.overlaps(shape):
+                    self.caches.shared_line((allocation, number), access, rival.access)
+            history.record(access, line, FILL)
+
+    def touch_window(
+        self, history: SharedHistory, name: str, side: Side, footprint: Footprint, clock: Clock
+    ) -> None:
+        """An access to a local memory that another core reaches. Its own pipes are judged apart."""
+        access, shape, mode = (
+            side.access,
+            history.shape_of(footprint),
+            WRITE if side.writes else READ,
+        )
+        for rival in history.rivals(access, shape, mode, clock):
+            if rival.access.actor is not access.actor or footprint.base.allocation is not None:
+                self._races.report(name, side, _side(rival))
+        history.record(access, shape, mode)
+
+    def settle(self) -> None:
+        """Judge the stores in doubt, now that they have been carried out."""
+        for allocation, side, rivals in self.doubts:
+            history, writes_differ = self._histories[allocation], False
+            for rival, before in rivals:
+                if rival.mode is not WRITE:
+                    continue
+                if not _same_values(allocation, side, rival, before):
+                    writes_differ = True
+                    self._races.report(allocation.name, side, _side(rival))
+                elif rival.shape is side.shape:
+                    history.agreed.add(side.shape)
+            if writes_differ or not any(rival.mode is WRITE for rival, _ in rivals):
+                history.agreed.discard(side.shape)
+            for rival, _ in rivals:
+                if rival.mode is not WRITE and not self._reads_its_own(history, side.shape, rival):
+                    self._races.report(allocation.name, side, _side(rival))
+        self.doubts.clear()
+
+    def _judge(
+        self, allocation: Allocation, side: Side, mode: Hashable, rivals: list[Rival], clock: Clock
+    ) -> None:
+        history, access = self._histories[allocation], side.access
+        doubtful: list[tuple[Rival, bytes | None]] = []
+        for rival in rivals:
+            if rival.mode is FILL:
+                if access.pipe is not Pipe.S:  # a scalar store looks for itself
+                    place = allocation, rival.shape.start // LINE_BYTES
+                    self.caches.shared_line(place, access, rival.access)
+            elif mode is WRITE:
+                stored = rival.mode is WRITE
+                doubtful.append((rival, _under(allocation, side, rival) if stored else None))
+            elif not (
+                mode is READ
+                and rival.mode is WRITE
+                and rival.shape in history.agreed
+                and any(each.precedes(access, clock) for each in history.writers(rival.shape))
+            ):
+                self._races.report(allocation.name, side, _side(rival))
+        if doubtful:
+            self.doubts.append(Doubt(allocation, side, doubtful))
+
+    def _reads_its_own(self, history: SharedHistory, shape: Shape, reader: Rival) -> bool:
+        """Whether a reader's core had itself stored the values that are now stored again."""
+        actor, number = reader.access.actor, reader.access.number
+        return (
+            reader.mode is READ
+            and shape in history.agreed
+            and any(each.actor is actor and each.number < number for each in history.writers(shape))
+        )
+
+
+def _side(rival: Rival) -> Side:
+    return Side(rival.access, rival.shape, rival.mode is not READ)
+
+
+def _under(allocation: Allocation, side: Side, rival: Rival) -> bytes | None:
+    """The bytes that two stores share, if values are computed."""
+    if allocation.data is None:
+        return None
+    data = allocation.data.data
+    runs = side.shape.shared_runs(rival.shape)
+    return b"".join(data[max(start, 0) : max(end, 0)] for start, end in runs)
+
+
+def _same_values(allocation: Allocation, side: Side, rival: Rival, before: bytes | None) -> bool:
+    if before is not None:
+        return before == _under(allocation, side, rival)
+    # Without values, one line that stores to the same bytes twice gets the benefit of the doubt.
+    return side.access.site == rival.access.site
