@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from ascendsim.isa import layouts
 from ascendsim.isa.instruction import Memory, Move
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, c0
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.soc import Soc
+
+_ARBITRARY_BYTE = 0xFF  # NaN in every floating type, like memory that nothing wrote
 
 
 @dataclass(slots=True)
@@ -20,6 +24,63 @@ class Copy(Move):
 
     def execute(self, memory: Memory, soc: Soc) -> None:
         memory.write(self.dst, memory.read(self.src))
+
+
+@dataclass(slots=True)
+class UnalignedCopy(Copy):
+    """Bursts of any length, of which exactly the bytes asked for are written."""
+
+    @property
+    def name(self) -> str:
+        return "data_copy_pad"
+
+
+@dataclass(slots=True)
+class PaddedCopy(UnalignedCopy):
+    """Each burst of `src` becomes whole blocks of `dst`: left pad, data, right pad and filler.
+
+    `pad` and `filler` are the bytes of one element, or None for arbitrary ones. With no pad on
+    either side, a `filler` of None means the burst's first element instead.
+    """
+
+    left_bytes: int = 0
+    right_bytes: int = 0
+    pad: bytes | None = None
+    filler: bytes | None = None
+
+    @property
+    def unspecified(self) -> list[Region]:
+        """The bytes that are written with arbitrary values."""
+        if not (self.left_bytes or self.right_bytes):
+            return []
+        base = self.dst.base
+        return [
+            self.dst._replace(base=base._replace(address=base.address + start), row_bytes=size)
+            for start, size, value in self._margins()
+            if size and value is None
+        ]
+
+    def _margins(self) -> list[tuple[int, int, bytes | None]]:
+        """Offset, size and element of the parts of a row that are not data."""
+        right = self.left_bytes + self.src.row_bytes
+        rest = right + self.right_bytes
+        return [
+            (0, self.left_bytes, self.pad),
+            (right, self.right_bytes, self.pad),
+            (rest, self.dst.row_bytes - rest, self.filler),
+        ]
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        data = memory.read(self.src).view(np.uint8)
+        width = self.src.base.dtype.size_bytes
+        rows = np.full((self.dst.rows, self.dst.row_bytes), _ARBITRARY_BYTE, np.uint8)
+        rows[:, self.left_bytes : self.left_bytes + self.src.row_bytes] = data
+        for start, size, value in self._margins():
+            if value is not None:
+                rows[:, start : start + size] = np.frombuffer(value * (size // width), np.uint8)
+            elif not (self.left_bytes or self.right_bytes):
+                rows[:, start : start + size] = np.tile(data[:, :width], size // width)
+        memory.write(self.dst, rows)
 
 
 @dataclass(slots=True)

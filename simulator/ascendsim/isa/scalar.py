@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ascendsim.isa.instruction import Instruction, Memory, Pipe
-from ascendsim.isa.operands import Footprint, Pointer
+from ascendsim.isa.operands import Footprint, Pointer, Region
 from ascendsim.numerics.rounding import element
 from ascendsim.soc import Soc
 
@@ -17,6 +17,31 @@ class ScalarWork(Instruction):
 
     def pipe_on(self, soc: Soc) -> Pipe:
         return Pipe.S
+
+
+@dataclass(slots=True)
+class CacheFlush(ScalarWork):
+    """Writes back and drops one line of the data cache or, without `line`, all of them."""
+
+    line: Pointer | None
+
+
+@dataclass(slots=True)
+class Dump(ScalarWork):
+    """Reads a tensor in order to show it."""
+
+    region: Region
+
+    @property
+    def name(self) -> str:
+        return "dump_tensor"
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return (self.region,)
+
+    def alignment_bytes(self, operand: Footprint) -> int:
+        return self.region.base.dtype.size_bytes
 
 
 @dataclass(slots=True)

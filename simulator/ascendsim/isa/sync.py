@@ -1,11 +1,11 @@
 """Flags, barriers and the signals between cores: all that orders one pipe after another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
 from ascendsim.soc import Soc
+from ascendsim.source import UNKNOWN, Location
 
 
 @dataclass(slots=True)
@@ -52,23 +52,32 @@ class Barrier(Instruction):
         return Pipe.S if self.pipe is None else self.pipe
 
 
-class Channel(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Channel:
     """A counter on each receiving core, which goes up once every sender has signalled.
 
     Cores are numbered within the launch. Channels with one name share the receiver's counter.
+    A counter that passes `capacity` is a fault, which is charged to `site`.
     """
 
     name: str
     senders: tuple[int, ...]
     receivers: tuple[int, ...]
+    capacity: int | None = field(default=None, compare=False)
+    site: Location = field(default=UNKNOWN, compare=False)
 
 
 @dataclass(slots=True)
 class Signal(Instruction):
-    """Reports on a channel once all earlier work of `pipe` is complete."""
+    """Reports on a channel once all earlier work of `pipe` is complete.
+
+    One that goes `through_gm` stands for a word that its receivers poll. It needs no hardware,
+    and its time is that of the copies around it.
+    """
 
     pipe: Pipe
     channel: Channel
+    through_gm: bool = False
 
     def pipe_on(self, soc: Soc) -> Pipe:
         return self.pipe

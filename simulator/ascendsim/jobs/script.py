@@ -1,4 +1,4 @@
-"""Runs a pyasc script as `__main__`, with `asc` standing for the simulator."""
+"""Runs a pyasc script as `__main__`, with the simulator standing for its device."""
 
 import runpy
 import sys
@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ascendsim.asc.alias import as_top_level_asc
+from ascendsim.jobs.device import as_device
 from ascendsim.runtime.session import Simulation
 
 
 def run_script(path: Path, args: Sequence[str], simulation: Simulation) -> BaseException | None:
     """What the script raised, if it did not end well. Its launches are in `simulation`."""
-    with _as_main(path, args), as_top_level_asc(), simulation:
+    with _as_main(path, args), as_device(), simulation:
         try:
             runpy.run_path(str(path), run_name="__main__")
         except SystemExit as request:

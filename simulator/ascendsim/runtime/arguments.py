@@ -4,14 +4,16 @@ import math
 import operator
 import sys
 from collections.abc import Iterable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.isa.operands import Allocation, Pointer, Space
-from ascendsim.numerics.dtypes import Array, DataType, lookup
+from ascendsim.numerics.dtypes import UINT8, Array, DataType, lookup
 from ascendsim.soc import Soc
 
 
@@ -45,6 +47,22 @@ def is_tensor(value: object) -> bool:
     )
 
 
+_addressed: WeakValueDictionary[int, Any] = WeakValueDictionary()  # by id
+_memory: ContextVar["GlobalMemory | None"] = ContextVar("global_memory", default=None)
+
+
+def remember_address(tensor: Any) -> None:
+    """The script took this tensor's address, so it may put that in a table for a kernel."""
+    _addressed[id(tensor)] = tensor
+
+
+def pointer_at(address: int, dtype: DataType) -> Pointer:
+    """What an address that a kernel found in a table points to. It never reaches other memory."""
+    memory = _memory.get()
+    assert memory is not None
+    return memory.find(address).as_type(dtype)
+
+
 class GlobalMemory:
     """A kernel sees a tensor's elements in C order, and works on the host's own bytes if it can."""
 
@@ -53,6 +71,7 @@ class GlobalMemory:
         self._timing_only = timing_only
         self._allocations: dict[object, Allocation] = {}
         self._copies: list[tuple[Array, Array]] = []
+        _memory.set(self)
 
     def bind(self, name: str, tensor: Any) -> Pointer:
         dtype = lookup(tensor.dtype)
@@ -70,8 +89,23 @@ class GlobalMemory:
             self._check_capacity()
         return Pointer(Space.GM, 0, dtype, size_bytes, self._allocations[key])
 
+    def find(self, address: int) -> Pointer:
+        for tensor in list(_addressed.values()):
+            if tensor.is_contiguous() and 0 <= address - tensor.data_ptr() < tensor.nbytes:
+                self.bind(f"the tensor at {tensor.data_ptr():#x}", tensor)
+        for each in self._allocations.values():
+            offset = -1 if each.data is None else address - each.data.ctypes.data
+            if 0 <= offset < each.size_bytes:
+                return Pointer(Space.GM, offset, UINT8, each.size_bytes, each)
+        raise KernelError(
+            Kind.USAGE,
+            f"address {address:#x} lies in no tensor that the simulator knows. Pass that tensor "
+            "to the kernel too",
+        )
+
     def write_back(self) -> None:
-        """Give strided tensors what the kernel left in their contiguous copies."""
+        """End the launch: give strided tensors what the kernel left in their contiguous copies."""
+        _memory.set(None)
         for original, copy in self._copies:
             original[...] = copy
 

@@ -1,45 +1,120 @@
-"""The flags that the vendor's compiler puts before a scalar access to the UB (`auto_sync`).
+"""The synchronisation that compilers put into a kernel, for accesses to the UB.
 
-How exact its analysis is, is not published. Here S waits for a pipe if one of that pipe's recent
-instructions conflicts with the access, or if there were too many to remember.
+`auto_sync`, of the vendor's C++ compiler, orders the scalar unit against V, MTE2 and MTE3.
+pyasc's `insert_sync` orders those three against each other too. Neither looks at GM.
+
+How exact their analysis is, is not published. Here two accesses depend on each other if one is a
+write and their spans, from first block to last, meet. The flags go just before the later one.
 """
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.operands import Space
+from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Space
 from ascendsim.isa.scalar import ScalarAccess
-from ascendsim.isa.sync import hand_over
+from ascendsim.isa.sync import Barrier, hand_over
 
-_REMEMBERED = 16
-_PIPES = (Pipe.V, Pipe.MTE2, Pipe.MTE3)
+_PIPES = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
+_FLAG_ID = 255  # a private flag that no other library code uses
+_MOST_BLOCKS = 1 << 25  # of the largest UB that a profile may have
+_BACKLOG = 64
+_BARRIERS = {pipe: Barrier(pipe) for pipe in _PIPES}  # known by identity, when they come back
+
+
+@dataclass(slots=True)
+class _Blocks:
+    """Blocks of the UB, one bit each."""
+
+    read: int = 0
+    written: int = 0
+
+    @classmethod
+    def of(cls, instruction: Instruction) -> "_Blocks":
+        return cls(_bits(instruction.reads), _bits(instruction.writes))
+
+    def conflict(self, other: "_Blocks") -> bool:
+        return bool(self.written & (other.read | other.written) or self.read & other.written)
+
+    def add(self, other: "_Blocks") -> None:
+        self.read |= other.read
+        self.written |= other.written
+
+    def keep(self, other: "_Blocks") -> None:
+        self.read &= other.read
+        self.written &= other.written
+
+
+def _bits(footprints: Iterable[Footprint]) -> int:
+    bits = 0
+    for each in footprints:
+        first, stop = each.base.address // BLOCK_BYTES, -(-each.end // BLOCK_BYTES)
+        if each.base.space is Space.UB and 0 <= first < stop <= _MOST_BLOCKS:
+            bits |= (1 << stop) - (1 << first)
+    return bits
 
 
 class AutoSync:
     def __init__(self, auto_sync: bool, insert_sync: bool):
+        self.watch: Callable[[Instruction, Pipe], None] | None = None  # sees every instruction
         self._enabled = auto_sync or insert_sync
-        self._recent: defaultdict[Pipe, list[Instruction]] = defaultdict(list)
+        self._all_pipes = insert_sync
+        # What the first pipe has touched, and later work of the second is not yet ordered after.
+        self._pending = {(a, b): _Blocks() for a in _PIPES for b in _PIPES}
+        # Most kernels make no scalar access, so footprints are not looked at until one does.
+        self._exact = insert_sync
+        self._backlog: dict[Pipe, list[Instruction]] = {pipe: [] for pipe in _PIPES}
 
     def before(self, instruction: Instruction, pipe: Pipe) -> Sequence[Instruction]:
         """The synchronisation that goes in front of an instruction."""
-        if pipe in _PIPES and len(self._recent[pipe]) <= _REMEMBERED and instruction.writes:
-            self._recent[pipe].append(instruction)
-        if type(instruction) is not ScalarAccess or instruction.element.space is not Space.UB:
+        if self.watch is not None:
+            self.watch(instruction, pipe)
+        if not self._enabled or pipe not in self._backlog:
             return ()
-        pending = [
-            other
-            for other, recent in self._recent.items()
-            if len(recent) > _REMEMBERED or any(_conflict(each, instruction) for each in recent)
-        ]
-        for other in pending:
-            del self._recent[other]
-        return [flag for other in pending if self._enabled for flag in hand_over(other, Pipe.S)]
+        if type(instruction) is Barrier:
+            if instruction is not _BARRIERS[pipe]:
+                self._note_barrier(instruction.pipe)
+        elif self._exact:
+            return self._order(_Blocks.of(instruction), pipe)
+        elif type(instruction) is ScalarAccess and instruction.element.space is Space.UB:
+            self._catch_up()
+            return self._order(_Blocks.of(instruction), pipe)
+        elif pipe is not Pipe.S and len(self._backlog[pipe]) <= _BACKLOG:
+            self._backlog[pipe].append(instruction)
+        return ()
 
+    def _catch_up(self) -> None:
+        """A pipe that did too much to remember is taken to have touched everything."""
+        self._exact = True
+        for pipe, backlog in self._backlog.items():
+            everything = [_Blocks(-1, -1)]
+            for blocks in everything if len(backlog) > _BACKLOG else map(_Blocks.of, backlog):
+                self._pending[pipe, Pipe.S].add(blocks)
 
-def _conflict(other: Instruction, access: ScalarAccess) -> bool:
-    footprints = other.writes if access.value is None else (*other.writes, *other.reads)
-    return any(
-        each.base.space is Space.UB and each.base.address <= access.element.address < each.end
-        for each in footprints
-    )
+    def _note_barrier(self, pipe: Pipe | None) -> None:
+        if pipe is not None:
+            self._pending[pipe, pipe] = _Blocks()
+            return
+        for src, dst in self._pending:
+            if src is not Pipe.S:
+                self._pending[src, dst] = _Blocks()
+                self._backlog[src].clear()
+
+    def _order(self, touched: _Blocks, pipe: Pipe) -> Sequence[Instruction]:
+        if not (touched.read or touched.written):
+            return ()
+        pending = self._pending
+        others = _PIPES if self._all_pipes or pipe is Pipe.S else (Pipe.S,)
+        inserted: list[Instruction] = []
+        for other in others:
+            if other is not pipe and pending[other, pipe].conflict(touched):
+                inserted += hand_over(other, pipe, _FLAG_ID)
+                pending[other, pipe] = _Blocks()
+                for third in _PIPES if self._all_pipes else ():  # order is transitive
+                    pending[third, pipe].keep(pending[third, other])
+        if self._all_pipes and pipe is not Pipe.S and pending[pipe, pipe].conflict(touched):
+            inserted.append(_BARRIERS[pipe])
+            pending[pipe, pipe] = _Blocks()
+        for other in others:
+            pending[pipe, other].add(touched)
+        return inserted

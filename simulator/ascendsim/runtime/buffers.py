@@ -1,6 +1,7 @@
 """What a TPipe hands out: space in the local memories, and event ids."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -9,6 +10,10 @@ from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
 from ascendsim.numerics.integers import round_up
 from ascendsim.runtime.core import Core
+from ascendsim.runtime.grid import CoreKind
+
+_MUTEXES = 28
+_FIRST_MUTEX = 256  # above the flags of all other library code
 
 
 class TPosition(IntEnum):
@@ -27,12 +32,17 @@ class TPosition(IntEnum):
     VECOUT = 10
     VECCALC = 11
     MAX = 12
+    # pyasc lacks these two.
+    TSCM = 13
+    C2PIPE2GM = 14
 
 
 _SPACES = {
     TPosition.A1: Space.L1,
     TPosition.B1: Space.L1,
     TPosition.C1: Space.L1,
+    TPosition.TSCM: Space.L1,
+    TPosition.C2PIPE2GM: Space.FIXPIPE,
     TPosition.A2: Space.L0A,
     TPosition.B2: Space.L0B,
     TPosition.C2: Space.BIAS,
@@ -66,6 +76,10 @@ class Reservation(NamedTuple):
         return self.address + self.size_bytes
 
 
+def memory_map(reservations: Iterable[Reservation]) -> str:
+    return "".join(f"\n  {x.address:>7} to {x.end:>7}  {x.label}" for x in reservations)
+
+
 class Arena:
     """One bump pointer for each memory. Sizes round up to a block, and nothing else is padded."""
 
@@ -73,17 +87,21 @@ class Arena:
         self._core = core
         self._taken: defaultdict[Space, list[Reservation]] = defaultdict(list)
 
+    def used_bytes(self, space: Space) -> int:
+        taken = self._taken[space]
+        return taken[-1].end if taken else 0
+
     def reserve(self, space: Space, size_bytes: int, label: str, alignment: int = 1) -> int:
         taken = self._taken[space]
-        address = round_up(taken[-1].end if taken else 0, alignment)
+        address = round_up(self.used_bytes(space), alignment)
         wanted = Reservation(address, round_up(size_bytes, BLOCK_BYTES), label)
         capacity = capacity_bytes(space, self._core.soc)
         if wanted.end > capacity:
-            rows = [f"\n  {x.address:>7} to {x.end:>7}  {x.label}" for x in (*taken, wanted)]
             raise KernelError(
                 Kind.CAPACITY,
                 f"the buffers need {wanted.end} bytes of {space.name}, but {self._core.soc.name} "
-                f"has {capacity}; that is {wanted.end - capacity} too many{''.join(rows)}",
+                f"has {capacity}; that is {wanted.end - capacity} too many"
+                f"{memory_map([*taken, wanted])}",
             )
         taken.append(wanted)
         if space in self._core.spaces:
@@ -110,6 +128,9 @@ class EventIds:
     def __init__(self, core: Core):
         self._count = core.soc.sync.event_ids
         self._in_use: defaultdict[tuple[Pipe, Pipe], set[int]] = defaultdict(set)
+        self._mutexes = list(range(_FIRST_MUTEX, _FIRST_MUTEX + _MUTEXES))
+        if core.seat.kind is CoreKind.CUBE:  # TPipe keeps these for the Matmul library
+            self._in_use[Pipe.M, Pipe.MTE1] = {0, 1, 2}
 
     def lowest_free(self, src: Pipe, dst: Pipe) -> int:
         in_use = self._in_use[src, dst]
@@ -130,3 +151,13 @@ class EventIds:
 
     def release(self, src: Pipe, dst: Pipe, event_id: int) -> None:
         self._in_use[src, dst].discard(event_id)
+
+    def take_mutex(self) -> int:
+        """A buffer's own mutex, as the id of a private flag."""
+        if not self._mutexes:
+            message = f"the queues in the UB have more than {_MUTEXES} buffers, one for each mutex"
+            raise KernelError(Kind.USAGE, message)
+        return self._mutexes.pop()
+
+    def release_mutex(self, mutex: int) -> None:
+        self._mutexes.append(mutex)

@@ -34,10 +34,14 @@ class CoreKind(Enum):
 
 
 class Mix(NamedTuple):
-    """How many cube and vector cores of a split chip run one block."""
+    """How many cube and vector cores of a split chip run one block.
+
+    `scheduler` is whether the hardware that carries flags between cores is switched on.
+    """
 
     cube: int
     vector: int
+    scheduler: bool = True
 
 
 class Seat(NamedTuple):

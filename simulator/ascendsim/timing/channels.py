@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 
+from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.sync import Channel
 
 
@@ -19,7 +20,16 @@ class Channels:
             return ()
         arrived.subtract(channel.senders)
         for receiver in channel.receivers:
-            self._raised[receiver, channel.name].append(cycle)
+            raised = self._raised[receiver, channel.name]
+            raised.append(cycle)
+            if channel.capacity is not None and len(raised) > channel.capacity:
+                raise KernelError(
+                    Kind.USAGE,
+                    f"the counter of {channel.name} passes {channel.capacity} at cycle {cycle}, so "
+                    "the device would trap. The core that sets it runs too far ahead of the one "
+                    "that waits: make it wait for an answer on another flag",
+                    [channel.site],
+                )
         return channel.receivers
 
     def take(self, core: int, names: Sequence[str]) -> str | None:

@@ -1,6 +1,8 @@
-"""TPipe, queues and buffers."""
+"""TPipe, queues, buffers and pools."""
 
+from collections.abc import Iterable
 from operator import index
+from typing import Any, overload
 
 from ascendsim.asc.language.basic.sync import pipes_of
 from ascendsim.asc.language.core.enums import HardEvent, TPosition
@@ -8,15 +10,17 @@ from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
-from ascendsim.numerics.dtypes import BIT, INT32, DataType
-from ascendsim.runtime.buffers import EventIds
+from ascendsim.numerics.dtypes import BIT, INT32, UINT8, DataType
+from ascendsim.runtime.buffers import EventIds, local_space
 from ascendsim.runtime.core import current_core
-from ascendsim.runtime.queues import Buffer, Pipeline, Queue, stages
+from ascendsim.runtime.queues import Buffer, Lender, Pipeline, Pool, Queue, stages
 
-__all__ = ["TBuf", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
+__all__ = ["TBuf", "TBufPool", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
 
 
 class TQueBind(ApiObject):
+    """`alloc_tensor` and `deque` return a tensor of a type, or else work in place on a tensor."""
+
     def __init__(
         self,
         src: TPosition = TPosition.VECIN,
@@ -24,10 +28,16 @@ class TQueBind(ApiObject):
         depth: Int = 0,
         mask: Int = 0,
     ):
+        if index(depth) < 0:
+            raise KernelError(Kind.USAGE, f"a queue's depth is at least 0, not {depth}")
         self.queue = Queue(current_core(), TPosition(src), TPosition(dst), index(depth))
 
-    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
-        return LocalTensor.over(self.queue.allocate(), _data_type(dtype))
+    @overload
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor: ...
+    @overload
+    def alloc_tensor(self, dtype: LocalTensor = ..., *, tensor: LocalTensor = ...) -> None: ...
+    def alloc_tensor(self, dtype: Any = None, *, tensor: LocalTensor | None = None) -> Any:
+        return _tensor_over(self.queue.allocate(), tensor or dtype)
 
     def enque(
         self,
@@ -40,13 +50,24 @@ class TQueBind(ApiObject):
             pipes = stages(src_user_pos, dst_user_pos, current_core())
         self.queue.enqueue(_buffer_of(tensor), pipes)
 
+    @overload
+    def deque(
+        self, dtype: DataType, src_user_pos: TPosition = ..., dst_user_pos: TPosition = ...
+    ) -> LocalTensor: ...
+    @overload
+    def deque(self, dtype: LocalTensor = ..., *, tensor: LocalTensor = ...) -> None: ...
     def deque(
         self,
-        dtype: DataType,
+        dtype: Any = None,
         src_user_pos: TPosition | None = None,
         dst_user_pos: TPosition | None = None,
-    ) -> LocalTensor:
-        return LocalTensor.over(self.queue.dequeue(), _data_type(dtype))
+        *,
+        tensor: LocalTensor | None = None,
+    ) -> Any:
+        """It waits for the flag that the matching `enque` set, whatever the positions."""
+        target = tensor or dtype
+        wanted = _buffer_of(target) if self.queue.depth == 0 else None
+        return _tensor_over(self.queue.dequeue(wanted), target)
 
     def free_tensor(self, tensor: LocalTensor) -> None:
         self.queue.free(_buffer_of(tensor))
@@ -68,7 +89,7 @@ class TQueBind(ApiObject):
 
 
 class TQue(TQueBind):
-    def __init__(self, pos: TPosition = TPosition.VECIN, depth: Int = 1):
+    def __init__(self, pos: TPosition = TPosition.VECIN, depth: Int = 1, mask: Int = 0):
         super().__init__(pos, pos, depth)
 
 
@@ -76,29 +97,31 @@ class TBuf(TQueBind):
     """One buffer, with no flags."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC):
-        super().__init__(pos, pos)
+        self.queue = Queue(current_core(), TPosition(pos), TPosition(pos), None)
 
-    def get(self, dtype: DataType, len: Int | None = None, shape: object = None) -> LocalTensor:
+    def get(
+        self, dtype: DataType, len: Int | None = None, shape: Iterable[Int] | None = None
+    ) -> LocalTensor:
         if not self.queue.buffers:
             raise KernelError(Kind.USAGE, "the TBuf has no memory yet: call pipe.init_buffer first")
         tensor = LocalTensor.over(self.queue.buffers[0], dtype)
-        if len is not None:
+        if len:
             tensor.set_size(len)
+        if shape is not None:
+            tensor.shape = tuple(map(index, shape))
         return tensor
 
     def get_with_offset(self, size: Int, buf_offset: Int, dtype: DataType) -> LocalTensor:
         """`size` is in elements and `buf_offset` in bytes."""
-        tensor = self.get(DataType("uint8"))[buf_offset].reinterpret_cast(dtype)
+        if index(buf_offset) % 32:
+            raise KernelError(Kind.ALIGNMENT, f"buf_offset = {buf_offset} is not a multiple of 32")
+        tensor = self.get(UINT8)[buf_offset].reinterpret_cast(dtype)
         tensor.set_size(size)
         return tensor
 
 
-class TPipe(ApiObject):
-    """A handle on the core's one allocator and its event ids."""
-
-    def __init__(self) -> None:
-        self._core = current_core()
-        self._pipeline = self._core.state(Pipeline)
+class _Lending(ApiObject):
+    _lender: Lender
 
     def init_buffer(
         self,
@@ -113,20 +136,47 @@ class TPipe(ApiObject):
         sizes = [index(size) for size in (num, len) if size is not None]
         match target, sizes:
             case TBuf(), [size] | [1, size]:
-                self._pipeline.init_buffer(target.queue, 1, size)
+                self._lender.init_buffer(target.queue, 1, size)
             case TQueBind(), [count, size] if not isinstance(target, TBuf):
-                self._pipeline.init_buffer(target.queue, count, size)
+                self._lender.init_buffer(target.queue, count, size)
             case _:
                 raise KernelError(Kind.USAGE, "init_buffer takes (que, num, len) or (buf, len)")
+
+    def init_buf_pool(
+        self, buf_pool: "TBufPool", len: Int = 0, share_buf: "TBufPool | None" = None
+    ) -> None:
+        if not (isinstance(buf_pool, TBufPool) and isinstance(share_buf, TBufPool | None)):
+            raise KernelError(Kind.USAGE, "init_buf_pool takes (pool, len) or (pool, len, pool)")
+        self._lender.init_pool(buf_pool.pool, index(len), share_buf.pool if share_buf else None)
+
+    def reset(self) -> None:
+        self._lender.reset()
+
+
+class TBufPool(_Lending):
+    """A piece of a TPipe's memory, for at most `buf_id_size` buffers."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: Int = 4):
+        self._lender = self.pool = Pool(local_space(pos, current_core()), index(buf_id_size))
+
+
+class TPipe(_Lending):
+    """A handle on the core's one allocator and its event ids."""
+
+    def __init__(self) -> None:
+        self._core = current_core()
+        self._lender = self._pipeline = self._core.state(Pipeline)
 
     def init(self) -> None:
         self._pipeline.reset()
 
-    def reset(self) -> None:
-        self._pipeline.reset()
-
     def destroy(self) -> None:
         self._pipeline.destroy()
+
+    def get_base_addr(self, logic_pos: TPosition) -> Scalar:
+        """Every local memory starts at 0."""
+        local_space(logic_pos, self._core)
+        return Scalar(0, INT32)
 
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
         return Scalar(self._core.state(EventIds).take(*pipes_of(event)), INT32)
@@ -142,11 +192,11 @@ def get_tpipe_ptr() -> TPipe:
     return TPipe()
 
 
-def _data_type(dtype: object) -> DataType:
-    if not isinstance(dtype, DataType):
-        message = f"expected a data type such as asc.float16 or x.dtype, not {dtype!r}"
-        raise KernelError(Kind.USAGE, message)
-    return dtype
+def _tensor_over(buffer: Buffer, target: DataType | LocalTensor) -> LocalTensor | None:
+    if not isinstance(target, LocalTensor):
+        return LocalTensor.over(buffer, target)
+    target.bind(buffer, target.dtype)
+    return None
 
 
 def _buffer_of(tensor: object) -> Buffer | None:

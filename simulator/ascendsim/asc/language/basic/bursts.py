@@ -1,9 +1,13 @@
-"""The parameters of a copy in bursts."""
+"""The parameters of a copy in bursts, and the door through which copies are issued."""
 
 from dataclasses import dataclass
 
 from ascendsim.asc.language.basic.fields import field
 from ascendsim.asc.language.core.scalar import Int
+from ascendsim.isa.instruction import Move
+from ascendsim.isa.operands import Space
+from ascendsim.runtime.atomics import AtomicMode
+from ascendsim.runtime.core import Core
 
 
 @dataclass
@@ -22,3 +26,10 @@ class DataCopyParams:
             field("src_stride", self.src_stride),
             field("dst_stride", self.dst_stride),
         )
+
+
+def issue_copy(core: Core, copy: Move) -> None:
+    """A copy to GM obeys the core's atomic mode."""
+    if copy.dst.base.space is Space.GM:
+        copy.dst = core.state(AtomicMode).covering(copy.dst)
+    core.issue(copy)

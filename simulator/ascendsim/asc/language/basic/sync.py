@@ -2,15 +2,17 @@
 
 from functools import cache
 
-from ascendsim.asc.language.basic.fields import field
-from ascendsim.asc.language.core.enums import HardEvent, PipeID
+from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on
+from ascendsim.asc.language.core.enums import HardEvent, MemDsbT, PipeID
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.instruction import Flag, Pipe
+from ascendsim.isa.instruction import Flag, Instruction, Pipe
+from ascendsim.isa.scalar import ScalarWork
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag
 from ascendsim.runtime.core import Core, current_core
+from ascendsim.soc.schema import Arch
 
-__all__ = ["pipe_barrier", "set_flag", "wait_flag"]
+__all__ = ["data_sync_barrier", "pipe_barrier", "set_flag", "wait_flag"]
 
 
 @cache
@@ -23,14 +25,24 @@ def _flag(core: Core, event: HardEvent, event_id: Int) -> Flag:
     return Flag(*pipes_of(event), field("event_id", event_id, core.soc.sync.event_ids - 1))
 
 
+def _by_hand(core: Core, sync: Instruction) -> None:
+    """`insert_sync` deletes the kernel's own flags and barriers."""
+    if not core.launch.kernel.insert_sync:
+        core.issue(sync)
+
+
 def set_flag(event: HardEvent, event_id: Int = 0) -> None:
     core = current_core()
-    core.issue(SetFlag(_flag(core, event, event_id)))
+    flag = _flag(core, event, event_id)
+    if flag.src is not flag.dst:
+        _by_hand(core, SetFlag(flag))
 
 
 def wait_flag(event: HardEvent, event_id: Int = 0) -> None:
+    """From a pipe to itself, as in V_V, the pair is a barrier."""
     core = current_core()
-    core.issue(WaitFlag(_flag(core, event, event_id)))
+    flag = _flag(core, event, event_id)
+    _by_hand(core, Barrier(flag.dst) if flag.src is flag.dst else WaitFlag(flag))
 
 
 def pipe_barrier(pipe: PipeID) -> None:
@@ -40,4 +52,12 @@ def pipe_barrier(pipe: PipeID) -> None:
     core = current_core()
     # The compiler drops the barrier of a pipe that this kind of core lacks.
     if name == "ALL" or Pipe[name] in core.pipes:
-        core.issue(Barrier(Pipe.__members__.get(name)))
+        _by_hand(core, Barrier(Pipe.__members__.get(name)))
+
+
+@only_on(A2_AND_950 | {Arch.V3002})
+def data_sync_barrier(arg0: MemDsbT) -> None:
+    """Waits for the scalar unit's own accesses. They take their time at issue, so few are left."""
+    MemDsbT(arg0)
+    core = current_core()
+    core.issue(ScalarWork(core.soc.scalar.access_cycles))

@@ -1,25 +1,44 @@
-"""What a core knows about itself."""
+"""What a core knows about itself and its launch."""
 
 from typing import NoReturn
+from weakref import WeakKeyDictionary
 
-from ascendsim.asc.language.core.scalar import Scalar
+from ascendsim.asc.language.basic.fields import A2_AND_950, SINCE_310P, field, only_on
+from ascendsim.asc.language.core.scalar import Int, Scalar
+from ascendsim.asc.language.core.tensor import GlobalAddress
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import BLOCK_BYTES
-from ascendsim.numerics.dtypes import BIT, INT32
-from ascendsim.runtime.core import current_core
+from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Pointer, Space
+from ascendsim.numerics.dtypes import BIT, INT32, INT64, UINT8, UINT32
+from ascendsim.runtime.context import LaunchContext
+from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.grid import CoreKind
+from ascendsim.soc.schema import Arch
+from ascendsim.source import caller
 
 __all__ = [
     "ascend_is_aic",
     "ascend_is_aiv",
+    "get_arch_version",
     "get_block_idx",
     "get_block_num",
     "get_data_block_size_in_bytes",
+    "get_hccl_context",
+    "get_program_counter",
     "get_sub_block_idx",
     "get_sub_block_num",
+    "get_sys_workspace",
+    "get_system_cycle",
     "get_task_ratio",
+    "set_hccl_context",
+    "set_sys_workspace",
     "trap",
 ]
+
+# The system counter has a clock of its own (manual: GetSystemCycle).
+_COUNTER_MHZ = {Arch.V2201: 50, Arch.V3510: 1000}
+_WORKSPACE_BYTES = 16 << 20
+_HAS_WORKSPACE = SINCE_310P | {Arch.V1001, Arch.V3003}
+_workspaces: WeakKeyDictionary[LaunchContext, Allocation] = WeakKeyDictionary()
 
 
 def get_block_idx() -> Scalar:
@@ -53,6 +72,78 @@ def ascend_is_aic() -> Scalar:
 
 def ascend_is_aiv() -> Scalar:
     return Scalar(int(current_core().seat.kind is not CoreKind.CUBE), BIT)
+
+
+def system_ticks(core: Core) -> int:
+    """Since the launch began. Where its rate is not known, the counter runs with the core."""
+    core.operations += 1
+    core.hand_over()
+    core_mhz, counter_mhz = core.soc.clock_mhz, _COUNTER_MHZ.get(core.soc.arch)
+    return int(core.cycle * counter_mhz / core_mhz) if core_mhz and counter_mhz else core.cycle
+
+
+@only_on(_COUNTER_MHZ)
+def get_system_cycle() -> Scalar:
+    """As the scalar unit sees it: put a barrier first in order to time another pipe."""
+    return Scalar(system_ticks(current_core()), INT64)
+
+
+@only_on(SINCE_310P)
+def get_arch_version(core_version: Int = 0) -> Scalar:
+    """0x220 for architecture 2201. C++ stores it in the argument; Python has to return it."""
+    return Scalar(int(current_core().soc.arch[:3], 16), UINT32)
+
+
+@only_on(SINCE_310P)
+def get_program_counter() -> Scalar:
+    """There is no machine code, so the place in the program is the source line."""
+    return Scalar(caller().line, INT64)
+
+
+class _Addresses:
+    """The addresses that a kernel has left for library code."""
+
+    def __init__(self, core: Core):
+        self._known: dict[str, Pointer] = {}
+
+    def set(self, name: str, address: object) -> None:
+        if not isinstance(address, GlobalAddress):
+            message = f"{name} is a tensor argument, not {type(address).__name__}"
+            raise KernelError(Kind.USAGE, message)
+        self._known[name] = address.pointer.as_type(UINT8)
+
+    def get(self, name: str) -> GlobalAddress | None:
+        return GlobalAddress(self._known[name]) if name in self._known else None
+
+
+@only_on(_HAS_WORKSPACE)
+def set_sys_workspace(workspace: GlobalAddress) -> None:
+    current_core().state(_Addresses).set("the system workspace", workspace)
+
+
+@only_on(_HAS_WORKSPACE)
+def get_sys_workspace() -> GlobalAddress:
+    """What the kernel has set, or else zeroed memory that all cores of the launch share."""
+    core, name = current_core(), "the system workspace"
+    if address := core.state(_Addresses).get(name):
+        return address
+    if core.launch not in _workspaces:
+        _workspaces[core.launch] = core.scratch(name, _WORKSPACE_BYTES)
+    return GlobalAddress(Pointer(Space.GM, 0, UINT8, _WORKSPACE_BYTES, _workspaces[core.launch]))
+
+
+@only_on(A2_AND_950)
+def set_hccl_context(index: Int, context: GlobalAddress) -> None:
+    current_core().state(_Addresses).set(f"HCCL context {field('index', index, 1)}", context)
+
+
+@only_on(A2_AND_950)
+def get_hccl_context(index: Int) -> GlobalAddress:
+    name = f"HCCL context {field('index', index, 1)}"
+    if address := current_core().state(_Addresses).get(name):
+        return address
+    message = f"{name} has not been set, and one chip is simulated, with no communication library"
+    raise KernelError(Kind.UNSUPPORTED, message)
 
 
 def trap() -> NoReturn:

@@ -7,7 +7,7 @@ from operator import index
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.errors import Kind
 from ascendsim.numerics.dtypes import INT32
-from ascendsim.runtime.core import current_core
+from ascendsim.runtime.core import Core, current_core, running_core
 
 __all__ = ["range", "static_range"]
 
@@ -28,5 +28,26 @@ def range(first: Int, stop: Int | None = None, step: Int = 1, /) -> Iterator[Sca
         value += stride
 
 
-def static_range(*bounds: int) -> builtins.range:
-    return builtins.range(*bounds)
+class Unrolling:
+    """The turn that each enclosing `static_range` is in. Each turn is code of its own."""
+
+    def __init__(self, core: Core):
+        self.turns: dict[object, int] = {}
+
+
+class static_range:
+    def __init__(self, *bounds: int):
+        self._values = builtins.range(*bounds)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __iter__(self) -> Iterator[int]:
+        core = running_core()
+        turns = core.state(Unrolling).turns if core else {}
+        try:
+            for value in self._values:
+                turns[self] = value
+                yield value
+        finally:
+            turns.pop(self, None)

@@ -31,6 +31,10 @@ class Constant(Generic[T]):
 
     value: T
 
+    @staticmethod
+    def unwrap(obj: Any) -> Any:
+        return obj.value if isinstance(obj, Constant) else obj
+
 
 if TYPE_CHECKING:
     ConstExpr: TypeAlias = Annotated[T, "compile-time"]
@@ -72,3 +76,6 @@ def static_assert(condition: object, message: str = "") -> None:
 
 def inline(code: str, args: object = None, before_function: bool = False) -> NoReturn:
     raise KernelError(Kind.UNSUPPORTED, "asc.inline pastes C++, which the simulator cannot run")
+
+
+vars(inline)["supported_on"] = frozenset()

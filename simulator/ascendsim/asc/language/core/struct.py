@@ -2,9 +2,10 @@
 
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from ascendsim.asc.language.core.scalar import Number, Scalar, run_time
+from ascendsim.asc.language.core.scalar import Number, Scalar, data_value, run_time
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.numerics.dtypes import DataType
+from ascendsim.numerics.rounding import element
 from ascendsim.runtime.core import running_core
 
 S = TypeVar("S", bound="Struct")
@@ -58,10 +59,11 @@ class StructField(BaseField, Generic[S]):
 
 class Struct:
     _fields: ClassVar[dict[str, BaseField]] = {}
+    _packing: ClassVar[int] = 8
 
     def __init_subclass__(cls, pack: int = 8) -> None:
         own = {name: item for name, item in vars(cls).items() if isinstance(item, BaseField)}
-        cls._fields = cls._fields | own
+        cls._fields, cls._packing = cls._fields | own, pack
 
     def __init__(self, **fields: Any):
         defaults = {name: field.default for name, field in self._fields.items()}
@@ -82,6 +84,28 @@ class Struct:
             for name, value in self.__dict__.items()
         )
         return twin
+
+    def create_local(self) -> Self:
+        return self.__copy__()
+
+    def pack(self) -> bytes:
+        """The bytes of the C struct, under `#pragma pack`."""
+        return self._layout()[0]
+
+    def _layout(self) -> tuple[bytes, int]:
+        """The bytes, and their alignment."""
+        data, widest = b"", 1
+        for name in self._fields:
+            value = self.__dict__[name]
+            if isinstance(value, Struct):
+                piece, alignment = value._layout()
+            else:
+                piece = element(data_value(value), value.dtype).tobytes()
+                alignment = len(piece)
+            alignment = min(alignment, self._packing)
+            data += bytes(-len(data) % alignment) + piece
+            widest = max(widest, alignment)
+        return data + bytes(-len(data) % widest), widest
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in self.__dict__.items())

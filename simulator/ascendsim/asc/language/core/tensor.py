@@ -1,15 +1,17 @@
 """Addresses and tensors: typed views of GM and of the local memories."""
 
 from operator import index
+from pathlib import Path
 from typing import Self
 
 from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
+from ascendsim.asc.language.core.shapes import ShapeInfo
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Pointer
+from ascendsim.isa.operands import Pointer, c0
 from ascendsim.numerics.dtypes import INT32, UINT32, UINT64, DataType
-from ascendsim.runtime import scalar_access
+from ascendsim.runtime import dumps, scalar_access
 from ascendsim.runtime.buffers import local_space
 from ascendsim.runtime.core import current_core
 from ascendsim.runtime.queues import Buffer
@@ -34,6 +36,8 @@ class GlobalAddress(ApiObject):
 class BaseTensor(ApiObject):
     _pointer: Pointer | None = None
     _size = 0
+    shape: tuple[int, ...] | None = None
+    shape_info = ShapeInfo()
 
     @property
     def pointer(self) -> Pointer:
@@ -69,6 +73,19 @@ class BaseTensor(ApiObject):
         element = self[offset if index is None else index].pointer
         scalar_access.store(current_core(), element, data_value(value))
 
+    def get_shape_info(self) -> ShapeInfo:
+        return self.shape_info
+
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        if not isinstance(shape_info, ShapeInfo):
+            message = f"set_shape_info takes a ShapeInfo, not {type(shape_info).__name__}"
+            raise KernelError(Kind.USAGE, message)
+        self.shape_info = shape_info
+
+    def reinterpret_cast(self, dtype: DataType) -> Self:
+        bits = data_type(dtype).bits
+        return self._view(self.pointer.as_type(dtype), self._size * self.dtype.bits // bits)
+
     def _view(self, pointer: Pointer, size: int) -> Self:
         view = object.__new__(type(self))
         view.__dict__.update(self.__dict__)
@@ -77,12 +94,12 @@ class BaseTensor(ApiObject):
 
 
 class GlobalTensor(BaseTensor):
-    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Int = 0) -> None:
+    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Int | None = None) -> None:
         """The device does not check accesses against the size; it is only there to be asked for."""
         if not isinstance(buffer, GlobalAddress):
             message = f"set_global_buffer takes a tensor argument, not {type(buffer).__name__}"
             raise KernelError(Kind.USAGE, message)
-        self._pointer, self._size = buffer.pointer, index(buffer_size)
+        self._pointer, self._size = buffer.pointer, index(buffer_size or 0)
 
     def get_size(self) -> Scalar:
         return Scalar(self._size, UINT64)
@@ -101,30 +118,45 @@ class GlobalTensor(BaseTensor):
 
 
 class LocalTensor(BaseTensor):
-    """Built directly, it takes `tile_size` elements at byte `addr`, and reserves nothing."""
+    """Built directly, it takes `tile_size` elements at byte `addr`, and reserves nothing.
+
+    With a type alone it has no memory, until a queue's in-place call gives it some.
+    """
 
     buffer: Buffer | None = None
-    _user_tag: Int = 0
+    _dtype: DataType | None = None
+    user_tag = 0  # a tensor from a queue keeps its tag in the buffer, so that deque finds it
 
     def __init__(
         self,
         dtype: DataType | None = None,
-        pos: TPosition = TPosition.VECIN,
-        addr: Int = 0,
+        pos: TPosition | None = None,
+        addr: Int | None = None,
         tile_size: Int = 0,
     ):
-        self._position = pos
-        if dtype is not None:
-            address, self._size = index(addr), index(tile_size)
-            limit = address + self._size * dtype.bits // 8
-            self._pointer = Pointer(local_space(pos, current_core()), address, dtype, limit)
+        self._dtype = dtype
+        self._position = TPosition.VECIN if pos is None else pos
+        if pos is not None or addr is not None or tile_size:
+            address, self._size = index(addr or 0), index(tile_size)
+            dtype, space = data_type(dtype), local_space(self._position, current_core())
+            self._pointer = Pointer(space, address, dtype, address + self._size * dtype.bits // 8)
+
+    @property
+    def dtype(self) -> DataType:
+        return self._dtype if self._pointer is None and self._dtype else self.pointer.dtype
 
     @classmethod
     def over(cls, buffer: Buffer, dtype: DataType) -> "LocalTensor":
-        size = buffer.size_bytes * 8 // dtype.bits
-        tensor = cls(dtype, buffer.queue.position, buffer.address, size)
-        tensor.buffer = buffer
+        tensor = object.__new__(cls)
+        tensor.bind(buffer, dtype)
         return tensor
+
+    def bind(self, buffer: Buffer, dtype: DataType) -> None:
+        """Make it the whole of a queue's buffer."""
+        queue, address, size_bytes = buffer.queue, buffer.address, buffer.size_bytes
+        self._pointer = Pointer(queue.space, address, data_type(dtype), address + size_bytes)
+        self._size = size_bytes * 8 // dtype.bits
+        self.buffer, self._position = buffer, queue.position
 
     def get_size(self) -> Scalar:
         return Scalar(self._size, UINT32)
@@ -139,10 +171,10 @@ class LocalTensor(BaseTensor):
         return Scalar(self.pointer.at(index(offset)).address, UINT64)
 
     def get_user_tag(self) -> Scalar:
-        return Scalar(index(self._user_tag), INT32)
+        return Scalar((self.buffer or self).user_tag, INT32)
 
     def set_user_tag(self, tag: Int = 0) -> None:
-        self._user_tag = tag
+        (self.buffer or self).user_tag = index(tag)
 
     def set_size(self, size: Int = 0) -> None:
         self._size = index(size)
@@ -151,11 +183,35 @@ class LocalTensor(BaseTensor):
         self._size = index(data_len) * 8 // self.dtype.bits
 
     def set_addr_with_offset(self, src: "LocalTensor", offset: Int) -> None:
-        moved = src[offset].reinterpret_cast(self._pointer.dtype if self._pointer else src.dtype)
+        dtype = self._pointer.dtype if self._pointer else self._dtype or src.dtype
+        moved = src[offset].reinterpret_cast(dtype)
         self.__dict__.update(moved.__dict__)
 
-    def reinterpret_cast(self, dtype: DataType) -> "LocalTensor":
-        return self._view(self.pointer.as_type(dtype), self._size * self.dtype.bits // dtype.bits)
+    def print(self, data_len: Int | None = None) -> None:
+        """One line for each 32-byte block."""
+        count = self._size if data_len is None else index(data_len)
+        words = dumps.as_text(dumps.inspect(current_core(), self.pointer, count))
+        width = c0(self.dtype)
+        for start in range(0, len(words), width):
+            print(f"{start:04d}: {' '.join(words[start : start + width])}")
+
+    def to_file(self, file_name: str) -> None:
+        """Write the tensor's bytes. When only timing is simulated, no file is written."""
+        values = dumps.inspect(current_core(), self.pointer, self._size)
+        if values is not None and values.size:
+            try:
+                Path(file_name).write_bytes(values.tobytes())
+            except OSError as error:
+                message = f"to_file cannot write {file_name}: {error.strerror}"
+                raise KernelError(Kind.USAGE, message) from None
+
+
+def data_type(dtype: object) -> DataType:
+    """An argument that has to be the type of a tensor's elements."""
+    if not isinstance(dtype, DataType) or dtype.is_void():
+        message = f"expected a data type such as asc.float16 or x.dtype, not {dtype!r}"
+        raise KernelError(Kind.USAGE, message)
+    return dtype
 
 
 def pointer_of(tensor: object, role: str) -> Pointer:

@@ -1,0 +1,35 @@
+"""How a vector core reaches L1, which lies in the cube core of its group."""
+
+from ascendsim.asc.language.basic.cube_copies import is_cube_copy
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.operands import Allocation, Pointer, Space, capacity_bytes
+from ascendsim.runtime.core import Core
+from ascendsim.runtime.grid import CoreKind
+
+
+def l1_target(core: Core, dst: Pointer, src: Pointer) -> Pointer:
+    """The pointer that a copy from the UB must write to.
+
+    With a Matmul object the copy travels as one of its messages. Without one, it needs a chip
+    with a path between the two cores.
+    """
+    if core.seat.kind is not CoreKind.VECTOR or is_cube_copy(dst, src, 0):
+        return dst
+    if not core.launch.grid.is_mixed:
+        message = "a copy to L1 needs a cube core: give the kernel a MIX kernel_type"
+        raise KernelError(Kind.USAGE, message)
+    if "ub_l1" not in core.soc.paths:
+        raise KernelError(
+            Kind.USAGE,
+            f"{core.soc.title} has no path from the UB to L1, so the copy goes through the GM "
+            "workspace of a Matmul object. Call register_matmul first",
+        )
+    return dst._replace(allocation=core.state(_CubeL1).allocation)
+
+
+class _CubeL1:
+    def __init__(self, core: Core):
+        cube = core.cores[core.launch.grid.group_of(core.seat)[0].number]
+        data = None if cube.memory is None else cube.memory.local(Space.L1)
+        size_bytes = capacity_bytes(Space.L1, core.soc)
+        self.allocation = Allocation(f"the L1 of {cube.seat.name}", size_bytes, data)

@@ -1,0 +1,33 @@
+"""Looking at a tensor from inside a kernel."""
+
+import math
+
+import numpy as np
+
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.operands import Pointer
+from ascendsim.isa.scalar import Dump
+from ascendsim.isa.sync import Barrier
+from ascendsim.numerics.dtypes import Array
+from ascendsim.runtime.core import Core
+
+
+def inspect(core: Core, start: Pointer, count: int) -> Array | None:
+    """The elements: None without values, and none at all on a core that cannot reach them.
+
+    As on the device, a dump drains every pipe and takes the time of a store to GM.
+    """
+    if count < 0:
+        raise KernelError(Kind.USAGE, f"a dump takes at least 0 elements, not {count}")
+    region, path = start.span(count), core.soc.paths["ub_gm"]
+    if not region.size_bytes or start.space not in core.spaces:
+        return np.empty(0)
+    cycles = path.latency_cycles + math.ceil(region.size_bytes / path.bytes_per_cycle)
+    core.issue_all([Barrier(), Dump(cycles, region), Barrier()])
+    return None if core.memory is None else core.memory.read(region)[0]
+
+
+def as_text(values: Array | None) -> list[str]:
+    if values is None:
+        return ["<not computed>"]
+    return [str(x) if values.dtype.kind in "iu" else f"{float(x):f}" for x in values]
