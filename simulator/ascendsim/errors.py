@@ -28,6 +28,7 @@ class Kind(StrEnum):
     PORTABILITY = "portability"
     QUEUE = "queue"
     RACE = "race"
+    STATE = "state"
     TRUNCATED_COPY = "truncated_copy"
     UNINITIALISED = "uninitialised"
 
