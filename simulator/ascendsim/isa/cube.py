@@ -1,4 +1,4 @@
-"""The Cube's data path: loads into L0A and L0B, Mmad, and the ways out of L0C.
+"""Mmad, and the way of its result out of L0C.
 
 Every operand is in its real layout, so a wrong stride gives the wrong values it would on a chip.
 """
@@ -14,11 +14,22 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Memory, Move, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Region, Space, c0
-from ascendsim.numerics.dtypes import FLOAT32, INT32, Array, DataType
+from ascendsim.numerics import dtypes, quant
+from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT8, INT32, UINT8, Array, DataType
 from ascendsim.numerics.hf32 import Hf32, round_to_hf32
-from ascendsim.numerics.integers import round_up
+from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.numerics.rounding import saturate_half
-from ascendsim.soc import Soc
+from ascendsim.soc import Arch, Soc
+
+FP8 = (dtypes.FLOAT8_E4M3, dtypes.FLOAT8_E5M2)
+
+# The types of A, B and C that a chip has besides "A and B alike, into their accumulator".
+_UNSIGNED_AND_HALF = ((UINT8, INT8, INT32), (UINT8, UINT8, dtypes.UINT32), (FLOAT16,) * 3)
+_MORE_FORMS: dict[Arch, tuple[tuple[DataType, ...], ...]] = {
+    Arch.V1001: _UNSIGNED_AND_HALF,
+    Arch.V2002: (*_UNSIGNED_AND_HALF, (UINT8, UINT8, INT32)),
+    Arch.V3510: ((*FP8, FLOAT32), (*reversed(FP8), FLOAT32)),
+}
 
 
 def accumulator(dtype: DataType) -> DataType:
@@ -26,68 +37,34 @@ def accumulator(dtype: DataType) -> DataType:
     return FLOAT32 if dtype.is_float() else INT32
 
 
-def _is_zz(base: Pointer, soc: Soc) -> bool:
+def check_cube_type(dtype: DataType, soc: Soc) -> None:
+    if soc.cube is None or not soc.cores.cube:
+        raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no Cube")
+    if dtype.name not in soc.cube.macs_per_cycle:
+        known = ", ".join(soc.cube.macs_per_cycle)
+        raise KernelError(
+            Kind.UNSUPPORTED, f"the Cube of {soc.title} multiplies {known}, but not {dtype}"
+        )
+
+
+def check_product(a: DataType, b: DataType, c: DataType, soc: Soc) -> None:
+    if (a, b, c) in _MORE_FORMS.get(soc.arch, ()):
+        return
+    check_cube_type(a, soc)
+    if b is not a or c is not accumulator(a):
+        message = f"the Cube of {soc.title} does not sum {a} times {b} into {c}"
+        raise KernelError(Kind.UNSUPPORTED, message)
+
+
+def hf32_mantissa_bits(soc: Soc) -> int:
+    if soc.cube is None or soc.cube.hf32_mantissa_bits is None:
+        raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no HF32 mode")
+    return soc.cube.hf32_mantissa_bits
+
+
+def is_zz(space: Space, soc: Soc) -> bool:
     """L0B holds B as ZN, which is NZ of its transpose. L0A holds A as the profile says."""
-    return base.space is Space.L0A and soc.cube is not None and soc.cube.l0a_layout == "zz"
-
-
-@dataclass(slots=True)
-class LoadFractals(Move):
-    """The 2D load: whole fractals, one per row of both regions, each transposed if asked."""
-
-    transpose: bool = False
-
-    @property
-    def name(self) -> str:
-        return "load_data"
-
-    def execute(self, memory: Memory, soc: Soc) -> None:
-        values = memory.read(self.src)
-        if self.transpose:
-            values = values.reshape(-1, FRACTAL_ROWS, FRACTAL_ROWS).transpose(0, 2, 1)
-        memory.write(self.dst, values)
-
-
-@dataclass(slots=True)
-class LoadWindow(Move):
-    """Cuts a window out of an NZ tile and lays it out for Mmad, with K along its rows.
-
-    This is the 3D load with a 1 x 1 filter, and the 2D V2 load. `transpose` is for a tile that
-    has K down its columns.
-    """
-
-    rows: int
-    columns: slice  # within the column groups that `src` covers
-    transpose: bool
-
-    @classmethod
-    def of(
-        cls,
-        dst: Pointer,
-        tile: Pointer,
-        pitch_rows: int,
-        rows: range,
-        columns: range,
-        transpose: bool,
-    ) -> "LoadWindow":
-        width = c0(tile.dtype)
-        group, skipped = divmod(columns.start, width)
-        corner = tile.at((group * pitch_rows + rows.start) * width)
-        window = layouts.nz_window(corner, len(rows), skipped + len(columns), pitch_rows)
-        shape = (len(columns), len(rows)) if transpose else (len(rows), len(columns))
-        wanted = slice(skipped, skipped + len(columns))
-        return cls(layouts.fractals(dst, *shape), window, len(rows), wanted, transpose)
-
-    @property
-    def name(self) -> str:
-        return "load_data"
-
-    def execute(self, memory: Memory, soc: Soc) -> None:
-        width = c0(self.src.base.dtype)
-        matrix = layouts.from_nz(memory.read(self.src), self.rows, width)[:, self.columns]
-        matrix = layouts.padded(matrix.T if self.transpose else matrix, FRACTAL_ROWS, width)
-        layout = layouts.to_zz if _is_zz(self.dst.base, soc) else layouts.to_nz
-        memory.write(self.dst, layout(matrix, width))
+    return space is Space.L0A and soc.cube is not None and soc.cube.l0a_layout == "zz"
 
 
 class UnitFlags(NamedTuple):
@@ -131,6 +108,8 @@ class Mmad(Instruction):
     after_fixpipe: bool = False
     before_fixpipe: bool = False
     hf32: Hf32 | None = None  # only with float32 operands
+    gemv: bool = False  # A is one row of k consecutive elements
+    k_alignment: int = 1  # of the rows of A in L0A, if more than their fractals ask for
 
     @property
     def name(self) -> str:
@@ -138,10 +117,7 @@ class Mmad(Instruction):
 
     @property
     def reads(self) -> Sequence[Footprint]:
-        regions = [
-            layouts.fractals(self.a, self.m, self.k),
-            layouts.fractals(self.b, self.n, self.k),
-        ]
+        regions = [*self._operands()]
         if self.start is Start.L0C:
             regions.append(layouts.fractals(self.c, self.m, self.n))
         elif self.bias is not None:
@@ -163,7 +139,9 @@ class Mmad(Instruction):
     @property
     def rate_class(self) -> str:
         """Its key in the profile's `macs_per_cycle`."""
-        return self.a.dtype.name if self.hf32 is None else "hf32"
+        if self.hf32 is not None:
+            return "hf32"
+        return INT8.name if self.a.dtype is UINT8 else self.a.dtype.name
 
     @property
     def padded_macs(self) -> int:
@@ -171,17 +149,20 @@ class Mmad(Instruction):
         rows = round_up(self.m, FRACTAL_ROWS) * round_up(self.n, FRACTAL_ROWS)
         return rows * round_up(self.k, c0(self.a.dtype))
 
+    def alignment_bytes(self, operand: Footprint) -> int | None:
+        in_l0c = operand.base.space is Space.L0C
+        return FRACTAL_ROWS * FRACTAL_ROWS * self.c.dtype.size_bytes if in_l0c else None
+
     def pipe_on(self, soc: Soc) -> Pipe:
-        check_cube_type(self.a.dtype, soc)
+        check_product(self.a.dtype, self.b.dtype, self.c.dtype, soc)
         return Pipe.M
 
     def execute(self, memory: Memory, soc: Soc) -> None:
-        # BLAS has no integer or half product. float64 holds every int8 dot product exactly.
-        wide = np.float32 if self.a.dtype.is_float() else np.float64
-        a: Array = self._operand(memory, soc, self.a, self.m).astype(wide)
-        b: Array = self._operand(memory, soc, self.b, self.n).astype(wide)
-        if self.hf32 is not None:
-            a, b = (round_to_hf32(x, hf32_mantissa_bits(soc), self.hf32) for x in (a, b))
+        stored_a, stored_b = self._operands()
+        a, b = (
+            self._matrix(memory, soc, stored_a, self.m),
+            self._matrix(memory, soc, stored_b, self.n),
+        )
         product = (a @ b.T).astype(self.c.dtype.numpy, copy=False)
         if self.bias is not None:
             product += memory.read(self.bias.span(self.n))
@@ -192,26 +173,37 @@ class Mmad(Instruction):
         else:
             c[...] = result
 
-    def _operand(self, memory: Memory, soc: Soc, base: Pointer, rows: int) -> Array:
-        stored = memory.read(layouts.fractals(base, rows, self.k))
-        layout = layouts.from_zz if _is_zz(base, soc) else layouts.from_nz
-        return layout(stored, round_up(rows, FRACTAL_ROWS), c0(base.dtype))[:rows, : self.k]
+    def _operands(self) -> tuple[Region, Region]:
+        b = layouts.fractals(self.b, self.n, self.k)
+        if self.gemv:
+            return Region(self.a, ceil_div(self.k * self.a.dtype.bits, 8)), b
+        return layouts.fractals(self.a, self.m, round_up(self.k, self.k_alignment)), b
+
+    def _matrix(self, memory: Memory, soc: Soc, region: Region, rows: int) -> Array:
+        """An operand with K along its rows, in a type that BLAS multiplies."""
+        space, dtype = region.base.space, region.base.dtype
+        values = layouts.read_elements(memory, region)
+        if not (self.gemv and space is Space.L0A):
+            layout = layouts.from_zz if is_zz(space, soc) else layouts.from_nz
+            values = layout(values, round_up(rows, FRACTAL_ROWS), c0(dtype))
+        # BLAS has no integer or half product. float64 holds every int8 dot product exactly.
+        matrix = values[:rows, : self.k].astype(np.float32 if dtype.is_float() else np.float64)
+        if self.hf32 is not None:
+            return round_to_hf32(matrix, hf32_mantissa_bits(soc), self.hf32)
+        return matrix
 
 
-def hf32_mantissa_bits(soc: Soc) -> int:
-    if soc.cube is None or soc.cube.hf32_mantissa_bits is None:
-        raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no HF32 mode")
-    return soc.cube.hf32_mantissa_bits
+class Scale(NamedTuple):
+    """A quantisation word for the whole matrix, or the place of one for each column."""
 
+    words: int | Region
+    mask: int = quant.FIXPIPE_SCALE_MASK
 
-def check_cube_type(dtype: DataType, soc: Soc) -> None:
-    if soc.cube is None or not soc.cores.cube:
-        raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no Cube")
-    if dtype.name not in soc.cube.macs_per_cycle:
-        known = ", ".join(soc.cube.macs_per_cycle)
-        raise KernelError(
-            Kind.UNSUPPORTED, f"the Cube of {soc.title} multiplies {known}, but not {dtype}"
-        )
+    def read(self, memory: Memory) -> Array:
+        if isinstance(self.words, int):
+            return np.array([self.words], np.uint64)
+        words = memory.read(self.words).reshape(-1)
+        return quant.words_of(words) if self.words.base.dtype.is_float() else words
 
 
 @dataclass(slots=True)
@@ -219,53 +211,51 @@ class Fixpipe(Move):
     """Takes an m x n result out of L0C, rounding it once to the destination's type.
 
     A chip without a Fixpipe does the same, as far as the UB, on its Vector pipe. `dst` has one
-    row per matrix row (ND) or per group of 16 columns (NZ). `after_mmad` is the unit flag.
+    row per group of `group_width` columns (NZ) or, if that is 0, per matrix row (ND). Under the
+    unit flag it follows `after_mmad`, and is followed by `before_mmad`.
     """
 
     m: int
     n: int
-    row_major: bool
-    after_mmad: bool = False
+    group_width: int
+    after_mmad: UnitFlags | None = None
+    before_mmad: UnitFlags | None = None
+    scale: Scale | None = None
+    relu: bool = False
 
     @property
     def name(self) -> str:
         return "fixpipe"
 
     @property
+    def reads(self) -> Sequence[Footprint]:
+        if self.scale is None or isinstance(self.scale.words, int):
+            return (self.src,)
+        return self.src, self.scale.words
+
+    @property
     def waits(self) -> Sequence[Flag]:
-        return UnitFlags.of(self.src.base)[:2] if self.after_mmad else ()
+        return self.after_mmad[:2] if self.after_mmad else ()
 
     @property
     def sets(self) -> Sequence[Flag]:
-        return UnitFlags.of(self.src.base)[2:] if self.after_mmad else ()
+        return self.before_mmad[2:] if self.before_mmad else ()
+
+    def alignment_bytes(self, operand: Footprint) -> int | None:
+        """Sixteen 8-bit results fill half a block."""
+        return FRACTAL_ROWS if operand.base.dtype.bits == 8 else None
 
     def execute(self, memory: Memory, soc: Soc) -> None:
-        values = memory.read(self.src).astype(self.dst.base.dtype.numpy, copy=False)
+        dtype = self.dst.base.dtype
+        values = layouts.from_nz(memory.read(self.src), self.m, FRACTAL_ROWS)[:, : self.n]
+        if self.relu:
+            values = np.maximum(values, 0)
+        if self.scale is None:
+            values = values.astype(dtype.numpy, copy=False)
+        else:
+            values = quant.quantise(values, self.scale.read(memory), dtype, self.scale.mask)
         if soc.vector.saturates:
             values = saturate_half(values)
-        if self.row_major:
-            values = layouts.from_nz(values, self.m, FRACTAL_ROWS)[:, : self.n]
-        memory.write(self.dst, values)
-
-
-@dataclass(slots=True)
-class LoadBias(Move):
-    """One row of bias, widened to the accumulator's type: into the bias table or, on a chip
-    without one, into every row of an L0C block."""
-
-    @classmethod
-    def of(cls, dst: Pointer, src: Region, rows: int = 1) -> "LoadBias":
-        columns = src.size_bytes // src.base.dtype.size_bytes
-        in_l0c = dst.space is Space.L0C
-        return cls(layouts.fractals(dst, rows, columns) if in_l0c else dst.span(columns), src)
-
-    @property
-    def name(self) -> str:
-        return "data_copy (bias)"
-
-    def execute(self, memory: Memory, soc: Soc) -> None:
-        row = memory.read(self.src).astype(self.dst.base.dtype.numpy)
-        if self.dst.base.space is Space.L0C:
-            groups = layouts.to_nz(row, FRACTAL_ROWS)
-            row = groups.repeat(self.dst.size_bytes // groups.nbytes, axis=1)
-        memory.write(self.dst, row)
+        memory.write(
+            self.dst, layouts.to_nz(values, self.group_width) if self.group_width else values
+        )

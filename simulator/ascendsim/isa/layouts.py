@@ -6,9 +6,21 @@ wide (16 elements in L0C). ZZ stores 16-row fractals left to right, then top to 
 
 import numpy as np
 
+from ascendsim.isa.instruction import Memory
 from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Region, Space, c0
-from ascendsim.numerics.dtypes import Array
+from ascendsim.numerics.dtypes import INT4, Array
 from ascendsim.numerics.integers import ceil_div, round_up
+from ascendsim.numerics.packing import pack_int4, unpack_int4
+
+
+def read_elements(memory: Memory, region: Region) -> Array:
+    """The region with one array element for each of its own, also where they are packed."""
+    values = memory.read(region)
+    return unpack_int4(values) if region.base.dtype is INT4 else values
+
+
+def write_elements(memory: Memory, region: Region, values: Array) -> None:
+    memory.write(region, pack_int4(values) if region.base.dtype is INT4 else values)
 
 
 def group_width(base: Pointer) -> int:

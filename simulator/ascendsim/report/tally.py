@@ -20,8 +20,9 @@ class Tally:
         for footprint in instruction.writes:
             self.write_bytes[footprint.base.space] += footprint.size_bytes * times
         if isinstance(instruction, Move):
-            far_end = instruction.src if instruction.src.base.space is Space.GM else instruction.dst
-            self.path_bytes[instruction.path] += far_end.size_bytes * times
+            from_gm = instruction.src.base.space is Space.GM
+            for far_end in (instruction.src,) if from_gm else instruction.writes:
+                self.path_bytes[instruction.path] += far_end.size_bytes * times
         elif isinstance(instruction, Mmad):
             macs = instruction.m * instruction.n * instruction.k
             self.macs[instruction.rate_class] += macs * times

@@ -4,14 +4,16 @@ import math
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import Fixpipe, Mmad, UnitFlags
+from ascendsim.isa.cube_loads import Fill
 from ascendsim.isa.instruction import Flag, Instruction, Move, Pipe
 from ascendsim.isa.move import Nd2Nz
-from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Space
+from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Space
 from ascendsim.isa.scalar import ScalarAccess, ScalarWork
 from ascendsim.isa.sync import Await, Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.isa.vector import VectorCall
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.soc import Soc
+from ascendsim.soc.schema import Path
 from ascendsim.source import Location
 from ascendsim.timing import steps
 from ascendsim.timing.steps import Cause, Step, Transfer, flag_number
@@ -27,8 +29,10 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
             return [Step(steps.SET, on, quick, site, 0, soc.sync.flag_cycles, flag_number(flag))]
         case WaitFlag(flag):
             return [Step(steps.WAIT, on, quick, site, 0, 0, flag_number(flag))]
-        case Fixpipe(after_mmad=True):
-            return _follow_mmad(_move(instruction, on, site, soc), instruction.src.base)
+        case Fixpipe():
+            return _follow_mmad(instruction, _move(instruction, on, site, soc))
+        case Fill(dst):
+            return [_local_move(dst.size_bytes, soc.paths[instruction.port], on, site, soc)]
         case Move():
             return [_move(instruction, on, site, soc)]
         case VectorCall():
@@ -54,14 +58,16 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
     raise KernelError(Kind.UNSUPPORTED, f"the time of {instruction.name} is not modelled")
 
 
+def _local_move(size_bytes: int, path: Path, pipe: int, site: Location, soc: Soc) -> Step:
+    cycles = max(path.setup_cycles + math.ceil(size_bytes / path.bytes_per_cycle), path.min_cycles)
+    return Step(steps.WORK, pipe, soc.scalar.issue_cycles, site, cycles, path.latency_cycles)
+
+
 def _move(move: Move, pipe: int, site: Location, soc: Soc) -> Step:
     path, issue = soc.paths[move.path], soc.scalar.issue_cycles
     is_write = move.dst.base.space is Space.GM
     if not is_write and move.src.base.space is not Space.GM:
-        cycles = path.setup_cycles + math.ceil(move.dst.size_bytes / path.bytes_per_cycle)
-        return Step(
-            steps.WORK, pipe, issue, site, max(cycles, path.min_cycles), path.latency_cycles
-        )
+        return _local_move(sum(each.size_bytes for each in move.writes), path, pipe, site, soc)
     region = move.dst if is_write else move.src
     if not isinstance(move, Nd2Nz):
         row_cycles = region.bursts * path.row_cycles
@@ -109,12 +115,8 @@ def _mmad(mmad: Mmad, site: Location, soc: Soc) -> list[Step]:
     return result
 
 
-def _follow_mmad(fixpipe: Step, buffer: Pointer) -> list[Step]:
-    site = fixpipe.site
-    begun, finished, emptied = UnitFlags.of(buffer)
-    return [
-        _unit_flag(steps.WAIT, begun, site),
-        fixpipe,
-        _unit_flag(steps.WAIT, finished, site),
-        _unit_flag(steps.SET, emptied, site),
-    ]
+def _follow_mmad(fixpipe: Fixpipe, work: Step) -> list[Step]:
+    """It starts once the Mmad has begun, and ends no sooner than the Mmad."""
+    waits = [_unit_flag(steps.WAIT, flag, work.site) for flag in fixpipe.waits]
+    sets = [_unit_flag(steps.SET, flag, work.site) for flag in fixpipe.sets]
+    return [*waits[:1], work, *waits[1:], *sets]

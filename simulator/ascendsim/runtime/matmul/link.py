@@ -6,7 +6,7 @@ cores one message at a time, the earliest first, and stays with one from Iterate
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
@@ -157,3 +157,8 @@ def _request(client: Seat) -> str:
 
 def _channel(name: str, sender: Seat, receiver: Seat) -> Channel:
     return Channel(name, (sender.number,), (receiver.number,))
+
+
+class Registry:
+    def __init__(self, core: Core):
+        self.client: Any = None

@@ -12,7 +12,8 @@ Nothing is prefetched: the overlap comes from the scalar unit running ahead unti
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ascendsim.isa.cube import LoadBias, LoadWindow, Mmad, Start, UnitFlags, accumulator
+from ascendsim.isa.cube import Mmad, Start, UnitFlags, accumulator
+from ascendsim.isa.cube_loads import LoadBias, LoadWindow
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import FRACTAL_BYTES, FRACTAL_ROWS, Pointer, Space, capacity_bytes

@@ -7,7 +7,8 @@ by strip and reorders it there, and MTE3 stores it; the bias comes in through th
 from typing import NamedTuple
 
 from ascendsim.isa import layouts
-from ascendsim.isa.cube import Fixpipe, LoadBias
+from ascendsim.isa.cube import Fixpipe, UnitFlags
+from ascendsim.isa.cube_loads import LoadBias
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.move import Copy, Nz2Nd
 from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Region, Space
@@ -63,13 +64,14 @@ class Output:
         pitch_rows, row_major = round_up(m, FRACTAL_ROWS), not job.spec.c.is_nz
         if self.pipe is Pipe.FIX:
             src, dst = layouts.nz_window(c, m, n, pitch_rows), target.region(job, block, range(m))
-            self._core.issue(Fixpipe(dst, src, m, n, row_major, unit_flag), site)
+            flags = UnitFlags.of(c) if unit_flag else None
+            self._core.issue(Fixpipe(dst, src, m, n, 0 if row_major else 16, flags, flags), site)
             return
         for top in range(0, m, self._strip_rows):
             rows = range(top, min(top + self._strip_rows, m))
             src = layouts.nz_window(c.at(top * FRACTAL_ROWS), len(rows), n, pitch_rows)
             nz = layouts.nz_window(self._nz, len(rows), n, len(rows), FRACTAL_ROWS)
-            self._core.issue_all([Fixpipe(nz, src, len(rows), n, False), Barrier(Pipe.V)], site)
+            self._core.issue_all([Fixpipe(nz, src, len(rows), n, 16), Barrier(Pipe.V)], site)
             self._place(nz, target.region(job, block, rows), row_major, site)
 
     def _place(self, nz: Region, dst: Region, row_major: bool, site: Location) -> None:

@@ -2,7 +2,23 @@
 
 from enum import IntEnum
 
-__all__ = ["BlockMode", "CubeFormat", "IterateOrder", "LayoutMode"]
+__all__ = [
+    "BatchMode", "BatchOutMode", "BlockMode", "CO2Layout", "CubeFormat", "DeqScale", "IterateMode",
+    "IterateOrder", "LayoutMode", "MatmulConfigMode", "MatmulPolicy", "QuantModes", "ScheduleType",
+]  # fmt: skip
+
+
+class BatchMode(IntEnum):
+    NONE = 0
+    BATCH_LESS_THAN_L1 = 1
+    BATCH_LARGE_THAN_L1 = 2
+    SINGLE_LARGE_THAN_L1 = 3
+
+
+class BatchOutMode(IntEnum):
+    SINGLE_BATCH = 0
+    MULTI_BATCH = 1
+    DYNAMIC = 2
 
 
 class BlockMode(IntEnum):
@@ -13,9 +29,34 @@ class BlockMode(IntEnum):
     BLOCK_MODE_DEPTHWISE = 4
 
 
+class CO2Layout(IntEnum):
+    NZ = 0
+    ROW_MAJOR = 1
+    COLUMN_MAJOR = 2
+
+
 class CubeFormat(IntEnum):
     ND = 0
     NZ = 1
+    ND_ALIGN = 5  # the manual's, for C: rows padded to 32 bytes
+
+
+class DeqScale(IntEnum):
+    DEQ_NONE = 0
+    DEQ = 1
+    VDEQ = 2
+    DEQ8 = 3
+    VDEQ8 = 4
+    DEQ16 = 5
+    VDEQ16 = 6
+
+
+class IterateMode(IntEnum):
+    ITERATE_MODE_NORMAL = 1
+    ITERATE_MODE_ALL = 2
+    ITERATE_MODE_BATCH = 4
+    ITERATE_MODE_N_BATCH = 8
+    ITERATE_MODE_DEFAULT = 255
 
 
 class IterateOrder(IntEnum):
@@ -30,3 +71,34 @@ class LayoutMode(IntEnum):
     BSNGD = 2
     SBNGD = 3
     BNGS1S2 = 4
+
+
+class MatmulConfigMode(IntEnum):
+    CONFIG_NORM = 1
+    CONFIG_MDL = 2
+    CONFIG_SPECIALMDL = 3
+    CONFIG_IBSHARE = 4
+
+
+class MatmulPolicy(IntEnum):
+    MatmulPolicy = 0
+    TrianUpperMatmulPolicy = 1
+    TrianLowerMatmulPolicy = 2
+    NBuffer33MatmulPolicy = 3
+
+
+class QuantModes(IntEnum):
+    NoQuant = 0
+    F322F16 = 1
+    F322BF16 = 2
+    DEQF16 = 3
+    VDEQF16 = 4
+    QF322B8_PRE = 5
+    VQF322B8_PRE = 6
+    REQ8 = 7
+    VREQ8 = 8
+
+
+class ScheduleType(IntEnum):
+    INNER_PRODUCT = 0
+    OUTER_PRODUCT = 1
