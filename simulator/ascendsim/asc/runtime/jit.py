@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from functools import cached_property, partial, update_wrapper
 from operator import index
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, get_origin, overload
 
 import numpy as np
@@ -15,12 +15,14 @@ from ascendsim.asc.language.core.scalar import Scalar, run_time
 from ascendsim.asc.language.core.struct import Struct
 from ascendsim.asc.language.core.tensor import GlobalAddress
 from ascendsim.asc.runtime.config import KernelType
+from ascendsim.asc.runtime.review import Review
 from ascendsim.asc.runtime.rewrite import rewritten
+from ascendsim.asc.runtime.syntax import visible_names
 from ascendsim.errors import KernelError, Kind, did_you_mean
 from ascendsim.numerics.dtypes import INT8
 from ascendsim.runtime.arguments import GlobalMemory, is_tensor
 from ascendsim.runtime.context import Kernel
-from ascendsim.runtime.core import running_core
+from ascendsim.runtime.core import current_core, running_core
 from ascendsim.runtime.grid import Mix
 from ascendsim.runtime.matmul.rules import check_available
 from ascendsim.runtime.session import Simulation, current_simulation
@@ -59,10 +61,13 @@ class JitFunction:
         self._signature = inspect.signature(fn)
         parameters = self._signature.parameters
         self._names = tuple(parameters)
-        self._constants = {
+        self._constants = frozenset(
             name for name in parameters if _is_constexpr(parameters[name].annotation)
-        }
-        self._is_plain = all(p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters.values())
+        )
+        if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters.values()):
+            message = f"{fn.__name__} takes *args or **kwargs, which pyasc cannot compile"
+            raise KernelError(Kind.USAGE, f"{message}: name each parameter")
+        self._keywords = self._names[fn.__code__.co_argcount :]
         update_wrapper(self, fn)
 
     @cached_property
@@ -84,7 +89,7 @@ class JitFunction:
         return partial(self._launch, index(blocks))
 
     def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-        if self._is_plain and not kwargs and len(args) == len(self._names):
+        if not kwargs and not self._keywords and len(args) == len(self._names):
             return dict(zip(self._names, args, strict=True))
         try:
             bound = self._signature.bind(*args, **kwargs)
@@ -100,10 +105,12 @@ class JitFunction:
             else (value if name in self._constants else _passed(value))
             for name, value in arguments.items()
         }
-        if self._is_plain:
-            return self._body(*values.values())
-        bound = inspect.BoundArguments(self._signature, values)
-        return self._body(*bound.args, **bound.kwargs)
+        launch = current_core().launch
+        if launch.checker is not None:
+            wrapped = [name for name, value in arguments.items() if isinstance(value, Constant)]
+            launch.state(Review).enter(self.fn, values, self._constants.union(wrapped))
+        keywords = {name: values.pop(name) for name in self._keywords}
+        return self._body(*values.values(), **keywords)
 
     def _launch(self, blocks: int, /, *args: Any, **kwargs: Any) -> None:
         if running_core() is not None:
@@ -140,7 +147,7 @@ class JitFunction:
 
         kernel_type = options.get("kernel_type")
         names = _names_in_reach([self, *arguments.values()])
-        has_matmul = "register_matmul" in names
+        has_matmul = not names.isdisjoint(("register_matmul", "REGIST_MATMUL_OBJ"))
         if has_matmul and not simulation.chip.cores.cube:
             check_available(simulation.chip)
         if kernel_type is None:
@@ -186,7 +193,7 @@ def _argument(name: str, value: object, memory: GlobalMemory) -> object:
             message = f"argument {name} = {value} does not fit int32: pass numpy.int64({value})"
             raise KernelError(Kind.USAGE, message)
         return run_time(value)
-    if isinstance(value, float | Struct | Constant | tuple | dict):
+    if isinstance(value, float | Struct | Constant):
         return value
     raise KernelError(
         Kind.USAGE,
@@ -210,15 +217,22 @@ def _names_in_reach(roots: list[Any]) -> set[str]:
             seen.add(function)
             names.add(function.__name__)
             if not is_simulator(function.__module__ or ""):
-                names.update(function.__code__.co_names)
+                names.update(_global_names(function.__code__))
                 pending += _referenced(function)
     return names
 
 
+def _global_names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)
+
+
 def _referenced(function: FunctionType) -> Iterator[object]:
-    names = function.__code__.co_names
-    closure = inspect.getclosurevars(function)
-    for value in (*closure.nonlocals.values(), *closure.globals.values()):
+    names = {*_global_names(function.__code__), *function.__code__.co_freevars}
+    visible = visible_names(function)
+    for value in (visible[name] for name in names & visible.keys()):
         yield value
         if isinstance(value, ModuleType):
             yield from (vars(value)[name] for name in names if name in vars(value))

@@ -5,17 +5,22 @@
     a and b, a or b            on run-time values, both sides are evaluated and give one bit
     while ...:                 each turn counts toward the instruction limit
 
-File and line numbers are kept, so tracebacks and debuggers show the user's own source.
+Tests, and names that are assigned more than once, also tell the launch's `Review` whether their
+values are constants. File and line numbers are kept, so tracebacks and debuggers show the user's own source.
 """
 
 import ast
-import inspect
+from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from ascendsim.asc.language.core import loops
 from ascendsim.asc.language.core.scalar import Scalar, run_time
+from ascendsim.asc.runtime.portability import Place, place_of
+from ascendsim.asc.runtime.review import Review
+from ascendsim.asc.runtime.syntax import definition_of, names_in
 from ascendsim.numerics.dtypes import BIT
 from ascendsim.runtime.core import current_core
 
@@ -36,6 +41,14 @@ def _loop_step() -> None:
     current_core().loop_step()
 
 
+def _note(function: FunctionType, place: Place, is_test: bool, value: Any) -> Any:
+    launch = current_core().launch
+    if launch.checker is not None:
+        fact = bool(value) if is_test and not isinstance(value, Scalar) else type(value)
+        launch.state(Review).facts[function].add((place, fact))
+    return value
+
+
 _HELPERS: dict[str, Any] = {
     "_asc_and": _both,
     "_asc_or": _either,
@@ -45,8 +58,30 @@ _HELPERS: dict[str, Any] = {
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, range_is_builtin: bool):
+    def __init__(self, range_is_builtin: bool, reassigned: set[str]):
         self._range_is_builtin = range_is_builtin
+        self._reassigned = reassigned
+
+    def visit_If(self, node: ast.If | ast.Assert) -> ast.AST:
+        place = place_of(node.test)
+        self.generic_visit(node)
+        node.test = ast.copy_location(_noted(place, True, node.test), node.test)
+        return node
+
+    visit_Assert = visit_If  # noqa: N815
+
+    def visit_Assign(self, node: ast.Assign | ast.AugAssign | ast.AnnAssign) -> list[ast.stmt]:
+        self.generic_visit(node)
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        names = [x for each in targets for x in getattr(each, "elts", [each]) if node.value]
+        notes = [
+            ast.Expr(_noted(place_of(name), False, ast.Name(name.id, ast.Load())))
+            for name in names
+            if isinstance(name, ast.Name) and name.id in self._reassigned
+        ]
+        return [node, *(ast.copy_location(note, node) for note in notes)]
+
+    visit_AugAssign = visit_AnnAssign = visit_Assign  # noqa: N815
 
     def visit_With(self, node: ast.With) -> ast.AST:
         self.generic_visit(node)
@@ -61,6 +96,9 @@ class _Rewriter(ast.NodeTransformer):
         match node.iter:
             case ast.Call(ast.Name("range") as name) if self._range_is_builtin:
                 name.id = "_asc_range"
+            case _:
+                turn = ast.Expr(_noted(place_of(node.iter), True, ast.Constant(True)))
+                node.body.insert(0, ast.copy_location(turn, node.iter))
         return node
 
     def visit_While(self, node: ast.While) -> ast.AST:
@@ -83,23 +121,13 @@ def _call(name: str, *args: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(name, ast.Load()), list(args), [])
 
 
+def _noted(place: Place, is_test: bool, value: ast.expr) -> ast.Call:
+    where = ast.Tuple([ast.Constant(part) for part in place], ast.Load())
+    return _call("_asc_note", where, ast.Constant(is_test), value)
+
+
 def _parameters(names: list[str]) -> ast.arguments:
     return ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
-
-
-def definition_of(function: FunctionType) -> ast.FunctionDef | None:
-    """The function's syntax tree at its true lines, or None if its source cannot be had."""
-    try:
-        lines, first = inspect.getsourcelines(function.__code__)
-        # An indented definition parses inside a block. Dedenting would shift its columns.
-        indented = lines[0][:1].isspace()
-        tree = ast.parse("if True:\n" * indented + "".join(lines))
-    except (OSError, SyntaxError):
-        return None
-    node = tree.body[0].body[0] if isinstance(tree.body[0], ast.If) else tree.body[0]
-    if not isinstance(node, ast.FunctionDef) or node.name != function.__code__.co_name:
-        return None
-    return ast.increment_lineno(node, first - 1 - indented)
 
 
 def rewritten(function: FunctionType) -> FunctionType:
@@ -108,11 +136,15 @@ def rewritten(function: FunctionType) -> FunctionType:
     if definition is None:
         return function
     own_names = {*function.__globals__, *code.co_varnames, *code.co_freevars}
-    _Rewriter("range" not in own_names).visit(definition)
+    parameters = (each.arg for each in ast.walk(definition.args) if isinstance(each, ast.arg))
+    bindings = Counter([*parameters, *names_in(definition, ast.Store)])
+    reassigned = {name for name, count in bindings.items() if count > 1}
+    _Rewriter("range" not in own_names, reassigned).visit(definition)
     definition.decorator_list = []
     # Compiled inside a function whose parameters are the helpers and the kernel's free variables,
     # it gets them all as closure cells, and the user's globals stay untouched.
     cells = {name: CellType(helper) for name, helper in _HELPERS.items()}
+    cells["_asc_note"] = CellType(partial(_note, function))
     cells |= dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
     module = ast.parse(f"def scope({', '.join(cells)}): pass")
     scope = module.body[0]
