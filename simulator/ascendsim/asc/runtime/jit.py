@@ -64,7 +64,9 @@ class JitFunction:
         self._constants = frozenset(
             name for name in parameters if _is_constexpr(parameters[name].annotation)
         )
-        if any(each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters.values()):
+        if any(
+            each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters.values()
+        ):
             message = f"{fn.__name__} takes *args or **kwargs, which pyasc cannot compile"
             raise KernelError(Kind.USAGE, f"{message}: name each parameter")
         self._keywords = self._names[fn.__code__.co_argcount :]

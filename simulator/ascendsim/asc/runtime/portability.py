@@ -221,7 +221,9 @@ class _Reader:
                 return _kind(type(value))
             case ast.Name():
                 return self._lookup(node)
-            case ast.Lambda() | ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            case (
+                ast.Lambda() | ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp()
+            ):
                 return None
             case ast.NamedExpr():
                 self._bind_unknown(node)

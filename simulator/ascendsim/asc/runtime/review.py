@@ -41,7 +41,9 @@ class Review:
         if function not in self._constants:
             self._constants[function] = constants
             self.facts[function] |= {(key, type(value)) for key, value in values.items()}
-            self._first.setdefault(name, _Call(function, {x: values[x] for x in constants}, caller()))
+            self._first.setdefault(
+                name, _Call(function, {x: values[x] for x in constants}, caller())
+            )
         first = self._first[name]
         if first.function.__code__ is not function.__code__:
             self._compiled_once(first, "the other function of that name", "Rename one of them")
@@ -68,7 +70,9 @@ class Review:
 
 
 @lru_cache(maxsize=256)
-def _review(function: FunctionType, constants: frozenset[str], facts: Facts) -> list[tuple[int, str]]:
+def _review(
+    function: FunctionType, constants: frozenset[str], facts: Facts
+) -> list[tuple[int, str]]:
     definition = definition_of(function)
     return [] if definition is None else review(definition, function, constants, facts)
 

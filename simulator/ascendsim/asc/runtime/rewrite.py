@@ -6,7 +6,9 @@
     while ...:                 each turn counts toward the instruction limit
 
 Tests, and names that are assigned more than once, also tell the launch's `Review` whether their
-values are constants. File and line numbers are kept, so tracebacks and debuggers show the user's own source.
+values are constants.
+
+File and line numbers are kept, so tracebacks and debuggers show the user's own source.
 """
 
 import ast
