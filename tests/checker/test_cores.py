@@ -12,7 +12,7 @@ HARD_SYNC = asc.runtime.config.KernelType.MIX_AIV_1_0
 
 def flush(tensor):
     asc.data_cache_clean_and_invalid(
-        tensor, asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT
+        asc.CacheLine.SINGLE_CACHE_LINE, tensor, asc.DcciDst.CACHELINE_OUT
     )
 
 

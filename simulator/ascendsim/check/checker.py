@@ -23,6 +23,7 @@ from ascendsim.check.stale import Operand, Origin, Stale, StaleTracker
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Space
+from ascendsim.isa.scalar import CacheFlush, Dump
 from ascendsim.isa.sync import Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.machine.memory import CoreMemory, window_name
 from ascendsim.machine.sequencer import Sequencer
@@ -134,7 +135,7 @@ class CoreChecker:
         for flag in instruction.waits:
             order.wait(flag)
         reads, writes = instruction.reads, instruction.writes
-        if reads or writes:
+        if writes or (reads and type(instruction) is not Dump):  # looking on is no race
             self._run(instruction, reads, writes, int(pipe), site)
         else:
             self._control(instruction, pipe, site)
@@ -176,9 +177,9 @@ class CoreChecker:
         elif isinstance(instruction, Signal):
             launch.mail.send(instruction.channel, self._number, order.news(pipe))
         elif type(instruction) is Spoil:
-            self._spoil(instruction, site)
-        elif line := instruction.flushes:
-            launch.shared.caches.flush(order.actor, None if line is True else line)
+            self._spoil(instruction.footprint, instruction.what, site)
+        elif isinstance(instruction, CacheFlush):
+            launch.shared.caches.flush(order.actor, instruction.line)
             order.barrier(_S)
         elif instruction.settles_scalar:
             order.barrier(_S)
@@ -209,6 +210,8 @@ class CoreChecker:
                 instruction.execute(self._memory, launch.soc)
                 for stale, shape, _ in targets:
                     stale.clear(shape)
+            for footprint in instruction.unspecified:
+                self._spoil(footprint, f"the arbitrary filler of {name}", site)
             if self.stale_scalar and writes:
                 self._spread_stale_scalar(writes, targets, name, site)
         if launch.shared.doubts:
@@ -277,13 +280,13 @@ class CoreChecker:
             self._locals[space] = _Local(self._launch.atlases[space], data)
         return self._locals[space]
 
-    def _spoil(self, spoil: Spoil, site: Location) -> None:
-        stale, tracker = self._local(spoil.footprint.base.space).stale, self._launch.stale
+    def _spoil(self, footprint: Footprint, what: str, site: Location) -> None:
+        stale, tracker = self._local(footprint.base.space).stale, self._launch.stale
         if stale is not None:
             cure = "Keep the values that matter out of those bytes"
-            story = f"bytes that are {spoil.what}"
+            story = f"bytes that are {what}"
             origin = tracker.number((story, site), lambda: Origin(story, site, cure))
-            stale.spoil(self._launch.shape_of(spoil.footprint), origin)
+            stale.spoil(self._launch.shape_of(footprint), origin)
 
     def _spread_stale_scalar(
         self, writes: Sequence[Footprint], targets: list[Operand], name: str, site: Location
@@ -307,7 +310,7 @@ def outline(instructions: Iterable[tuple[Instruction, Pipe]]) -> list[Outline] |
     """What `skim` needs of a bundle, or None if it does more than a Matmul's inner loop does."""
     result = []
     for instruction, pipe in instructions:
-        if isinstance(instruction, Signal) or instruction.flushes or instruction.settles_scalar:
+        if isinstance(instruction, Signal | CacheFlush) or instruction.settles_scalar:
             return None
         waits, sets = instruction.waits, instruction.sets
         if type(instruction) is Barrier:

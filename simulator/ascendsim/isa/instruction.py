@@ -86,9 +86,9 @@ class Instruction:
         return ()
 
     @property
-    def flushes(self) -> Pointer | bool:
-        """The line of the scalar cache that it writes back and drops, or True for all lines."""
-        return False
+    def unspecified(self) -> Sequence[Footprint]:
+        """Those of the bytes it writes whose values the manual leaves open."""
+        return ()
 
     @property
     def settles_scalar(self) -> bool:
