@@ -131,7 +131,9 @@ def races(trace, auto_sync=True):
         for a, b in combinations(accesses, 2)
         if not (done["start", b] & bit["end", a] or done["start", a] & bit["end", b])
         and not ordered_by_hardware(a, b, auto_sync)
-        and (share(writes[a], reads[b]) or share(writes[a], writes[b]) or share(reads[a], writes[b]))
+        and (
+            share(writes[a], reads[b]) or share(writes[a], writes[b]) or share(reads[a], writes[b])
+        )
     }
 
 

@@ -105,7 +105,8 @@ def test_successive_blocks_may_reuse_local_memory():
 
 
 @pytest.mark.parametrize(
-    ("cleared", "barrier", "races"), [(False, False, False), (True, False, True), (True, True, False)]
+    ("cleared", "barrier", "races"),
+    [(False, False, False), (True, False, True), (True, True, False)],
 )
 def test_atomic_stores_agree_with_each_other_but_not_with_a_plain_one(cleared, barrier, races):
     def kernel(z):

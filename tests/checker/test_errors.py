@@ -64,7 +64,9 @@ def test_nine_queues_run_out_of_event_ids():
 
 def test_depth_a1_is_a_multiple_of_the_steps():
     def kernel(a, b, c, workspace, tiling):
-        operands = (asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, x.dtype) for x in (a, b, c))
+        operands = (
+            asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, x.dtype) for x in (a, b, c)
+        )
         config = asc.adv.MatmulConfig(do_norm=False, do_multi_data_load=True)
         mm = asc.adv.Matmul(*operands, matmul_config=config)
         asc.adv.register_matmul(asc.TPipe(), workspace, mm, tiling)

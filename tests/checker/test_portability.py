@@ -1,5 +1,7 @@
 """Python that runs here, and that pyasc would refuse or compile differently."""
 
+# ruff: noqa: E501 (each kernel stands on one line, beside its twin)
+
 import itertools
 import linecache
 import textwrap
