@@ -24,6 +24,7 @@ def matmul(
     trans_b: asc.ConstExpr[bool] = False,
     mdl: asc.ConstExpr[bool] = False,
     unit_flag: asc.ConstExpr[bool] = True,
+    hf32: asc.ConstExpr[bool] = False,
 ) -> None:
     a_gm, b_gm, c_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
     a_gm.set_global_buffer(a)
@@ -38,6 +39,8 @@ def matmul(
         ),
     )
     asc.adv.register_matmul(asc.TPipe(), workspace, mm, tiling)
+    if hf32:
+        mm.set_hf32(True, 1)
 
     rows = tiling.m.ceildiv(tiling.single_core_m)
     columns = tiling.n.ceildiv(tiling.single_core_n)

@@ -1,7 +1,7 @@
 """C = A B with the Cube instructions, for first-generation chips, which have no Matmul object.
 
-These chips cannot reorder data on its way into L1, so A, B and C are all in the NZ layout with
-sizes that are multiples of 16, as in the vendor's library. Results leave L0C through the UB.
+These chips cannot reorder data on its way into L1, so A, B and C are all in the NZ layout,
+padded to multiples of 16, as in the vendor's library. Results leave L0C through the UB.
 
 Try it:  ascendsim run kernels/matmul_nz.py --soc atlas-training
 """
@@ -33,7 +33,7 @@ def matmul_nz(
     a_gm.set_global_buffer(a)
     b_gm.set_global_buffer(b)
     c_gm.set_global_buffer(c)
-    all_m, all_n, all_k = tiling.m // SIDE, tiling.n // SIDE, tiling.k_a // SIDE
+    all_m, all_n, all_k = tiling.m.ceildiv(SIDE), tiling.n.ceildiv(SIDE), tiling.k_a.ceildiv(SIDE)
     base_m, base_n, base_k = tiling.base_m // SIDE, tiling.base_n // SIDE, tiling.base_k // SIDE
     tile_k = base_k * tiling.step_k_a
 
@@ -66,9 +66,8 @@ def matmul_nz(
                 k = smaller(length - done, base_k)
                 block_a = load(a2, tile_a, m, done, k, length, not trans_a, True)
                 block_b = load(b2, tile_b, n, done, k, length, trans_b, False)
-                size = asc.MmadParams(
-                    m * SIDE, n * SIDE, k * SIDE, cmatrix_init_val=start + done == 0
-                )
+                depth = smaller(tiling.k_a - (start + done) * SIDE, k * SIDE)  # without padding
+                size = asc.MmadParams(m * SIDE, n * SIDE, depth, cmatrix_init_val=start + done == 0)
                 asc.mmad(total, block_a, block_b, size)
                 asc.pipe_barrier(asc.PipeID.PIPE_M)
                 a2.free_tensor(block_a)

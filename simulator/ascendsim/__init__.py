@@ -13,14 +13,17 @@ __all__ = [
     "KernelError",
     "Launch",
     "Simulation",
+    "aclnn",
     "asc",
     "estimate",
+    "gemm",
     "placeholder",
     "simulate",
 ]
 
 if TYPE_CHECKING:
-    from ascendsim import asc
+    from ascendsim import aclnn, asc
+    from ascendsim.aclnn import gemm
     from ascendsim.errors import AscendsimError, Finding, InputError, KernelError
     from ascendsim.jobs.estimate import estimate
     from ascendsim.report.model import Launch
@@ -35,6 +38,7 @@ _HOMES = {
     "Launch": "report.model",
     "Simulation": "runtime.session",
     "estimate": "jobs.estimate",
+    "gemm": "aclnn",
     "placeholder": "runtime.arguments",
     "simulate": "runtime.session",
 }
@@ -43,8 +47,8 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
-    if name == "asc":
-        return import_module(f"{__name__}.asc")
+    if name in ("aclnn", "asc"):
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

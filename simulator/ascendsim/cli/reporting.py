@@ -21,31 +21,38 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def report_options(command: Command) -> Command:
-    """The options that `Reporter` takes."""
-    options = [
-        click.option(
-            "--soc",
-            metavar="NAME",
-            help="A SoC name, a product alias or a profile file.  [default: Ascend910B1]",
-        ),
-        click.option(
-            "--json",
-            "json_file",
-            metavar="FILE",
-            help="Write the report as JSON too; - gives it standard output to itself.",
-        ),
-        click.option("--per-core", is_flag=True, help="List every core in the report."),
-        click.option(
-            "--max-instructions",
-            type=click.IntRange(min=1),
-            metavar="N",
-            help="Stop a launch that has not ended after this many.  [default: 20000000]",
-        ),
-    ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+def combined(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several of click's options as one decorator."""
+
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+# The options that `Reporter` takes.
+report_options = combined(
+    click.option(
+        "--soc",
+        metavar="NAME",
+        help="A SoC name, a product alias or a profile file.  [default: Ascend910B1]",
+    ),
+    click.option(
+        "--json",
+        "json_file",
+        metavar="FILE",
+        help="Write the report as JSON too; - gives it standard output to itself.",
+    ),
+    click.option("--per-core", is_flag=True, help="List every core in the report."),
+    click.option(
+        "--max-instructions",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="Stop a launch that has not ended after this many.  [default: 20000000]",
+    ),
+)
 
 
 @dataclass(frozen=True)

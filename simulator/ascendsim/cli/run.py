@@ -18,6 +18,9 @@ from ascendsim.source import last_user_line, user_traceback
 @click.option("--timing-only", is_flag=True, help="Compute no values; tensors stay as they are.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @click.option(
+    "--check/--no-check", default=True, help="Look for races and the like; on by default."
+)
+@click.option(
     "--overflow",
     type=click.Choice(["ieee", "saturate"]),
     help="Force what float16 overflow gives: inf, or the largest finite value.",
@@ -31,6 +34,7 @@ def run(
     args: tuple[str, ...],
     timing_only: bool,
     strict: bool,
+    check: bool,
     overflow: Literal["ieee", "saturate"] | None,
     **options: Any,
 ) -> None:
@@ -39,7 +43,7 @@ def run(
     from ascendsim.runtime.session import Simulation
 
     reporter = Reporter(**options)
-    settings = replace(reporter.settings(timing_only, [script]), overflow=overflow)
+    settings = replace(reporter.settings(timing_only, [script]), overflow=overflow, check=check)
     simulation = Simulation(reporter.soc, settings)
     with reporter.guarding_stdout():
         error = run_script(script, args, simulation)

@@ -9,12 +9,17 @@ from typing import Any
 from ascendsim.errors import InputError, KernelError, did_you_mean
 from ascendsim.jobs import operators
 from ascendsim.report.model import Launch
+from ascendsim.report.series import in_series
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.runtime.launch import blank_report
 from ascendsim.runtime.session import Simulation
 from ascendsim.soc import DEFAULT_SOC
 
-OPERATORS: dict[str, Callable[..., None]] = {"add": operators.add, "matmul": operators.matmul}
+OPERATORS: dict[str, Callable[..., None]] = {
+    "add": operators.add,
+    "gemm": operators.gemm,
+    "matmul": operators.matmul,
+}
 
 
 def estimate(
@@ -26,24 +31,25 @@ def estimate(
 ) -> Launch:
     """Simulate the library's kernel for `op`, timing only.
 
-    matmul takes m, n, k, dtype, out_dtype, trans_a, trans_b, tiling and block_dim.
-    add takes shape, dtype and block_dim.
+    The other keywords are the options of `ascendsim estimate OP`. An operator that may take
+    several kernels gives their sum, with each of them in `.parts`.
     """
-    launch = try_estimate(op, arguments, soc, Settings(True, max_instructions))
-    if not launch.completed:
-        error = launch.findings[0]
+    launches = try_estimate(op, arguments, soc, Settings(True, max_instructions))
+    if not launches[-1].completed:
+        error = launches[-1].findings[0]
         raise KernelError(error.kind, error.message, error.locations)
-    return launch
+    return in_series(op, launches) if op == "gemm" else launches[0]
 
 
 def try_estimate(
     op: str, arguments: Mapping[str, Any], soc: str | os.PathLike[str] | None, settings: Settings
-) -> Launch:
-    """Like `estimate`, but what the chip refuses comes back as a launch that failed."""
+) -> list[Launch]:
+    """The operator's launches. What the chip refuses comes back as one that failed."""
     if op not in OPERATORS:
         hint = did_you_mean(str(op), OPERATORS) or f"; there are {', '.join(OPERATORS)}"
         raise InputError(f"unknown operator {op!r}{hint}")
-    with Simulation(soc, settings) as simulation:
+    # The tests keep the library's kernels free of races, so an estimate does not look for them.
+    with Simulation(soc, replace(settings, check=False)) as simulation:
         run = operators.Run(simulation.chip, settings.max_instructions)
         try:
             inspect.signature(OPERATORS[op]).bind(run, **arguments)
@@ -51,9 +57,9 @@ def try_estimate(
             raise InputError(f"{op}: {error}") from None
         try:
             OPERATORS[op](run, **arguments)
-            launch = simulation.launches[-1]
+            launches = simulation.launches
         except KernelError as error:
             # The mistake is in the arguments, so a line of the library's kernel would mislead.
             finding = replace(error.finding, locations=())
-            launch = replace(blank_report(op, 0, simulation.chip), findings=[finding])
-    return replace(launch, kernel=op, tiling=run.tiling, notes=launch.notes + run.notes)
+            launches = [replace(blank_report(op, 0, simulation.chip), findings=[finding])]
+    return [replace(x, tiling=run.tiling, notes=x.notes + run.notes) for x in launches]

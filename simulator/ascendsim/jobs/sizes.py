@@ -1,6 +1,5 @@
 """Checks the sizes and types that users give to library operators."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
 from numbers import Integral
@@ -44,13 +43,15 @@ def data_type(spelling: object) -> DataType:
     return dtype
 
 
-def check_scale(soc: Soc, tensors: Iterable[Placeholder], instructions: int, limit: int) -> None:
-    """Refuse at once what is too large for the chip, or for the instruction limit."""
-    gib = math.fsum(tensor.size * tensor.dtype.bits / 8 for tensor in tensors) / 2**30
+def check_memory(soc: Soc, tensors: Iterable[Placeholder]) -> None:
+    gib = sum(tensor.size * tensor.dtype.bits for tensor in tensors) // 2**23 / 2**10
     if gib > soc.hbm.size_gib:
         raise InputError(
             f"the tensors take {gib:,.1f} GiB, but {soc.name} has {soc.hbm.size_gib:g} GiB"
         )
+
+
+def check_instructions(instructions: int, limit: int) -> None:
     if instructions > limit:
         raise InputError(
             f"this would take about {instructions:,} instructions, and the limit is {limit:,}. If "

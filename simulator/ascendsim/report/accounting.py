@@ -34,7 +34,9 @@ def account(
     cycles = max(core.end_cycle for core in times)
     cores = [_core(core, cycles) for core in times]
     pipes = {
-        pipe.name: _sum(core["pipes"][pipe.name] for core in cores if pipe.name in core["pipes"])
+        pipe.name: sum_pipes(
+            core["pipes"][pipe.name] for core in cores if pipe.name in core["pipes"]
+        )
         for pipe in Pipe
     }
     hbm_bytes = traffic.hbm_read_bytes + traffic.hbm_write_bytes
@@ -46,7 +48,7 @@ def account(
         time_us=round(cycles / soc.clock_mhz, 6) if soc.clock_mhz else None,
         launch_cycles=max(core.start_cycle for core in times),
         pipes=pipes,
-        stalls=_sum(pipes.values())["stalls"],
+        stalls=sum_pipes(pipes.values())["stalls"],
         cores=cores,
         lines=_lines(times),
         memory=_levels(traffic, tally),
@@ -87,7 +89,7 @@ def _core(core: CoreTimes, cycles: int) -> CoreReport:
     )
 
 
-def _sum(reports: Iterable[PipeReport]) -> PipeReport:
+def sum_pipes(reports: Iterable[PipeReport]) -> PipeReport:
     parts = list(reports)
     return PipeReport(
         busy_cycles=sum(part["busy_cycles"] for part in parts),

@@ -113,6 +113,7 @@ def simulate(
     *,
     timing_only: bool = False,
     strict: bool = False,
+    check: bool = True,
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
     overflow: Literal["ieee", "saturate"] | None = None,
 ) -> Simulation:
@@ -121,6 +122,9 @@ def simulate(
     `soc` is a SoC name, a product alias or the path of a profile. Without it, the script's
     `set_platform` chooses, or else it is the Ascend910B1. With `timing_only`, no values are
     computed and tensors are left as they are. With `strict`, a launch that has a warning raises
-    `KernelError` when it ends. `overflow` forces what float16 overflow gives: inf, or 65504.
+    `KernelError` when it ends. Without `check`, races and uninitialised data are not looked for.
+    `overflow` forces what float16 overflow gives: inf, or 65504.
     """
-    return Simulation(soc, Settings(timing_only, max_instructions, overflow=overflow), strict)
+    return Simulation(
+        soc, Settings(timing_only, max_instructions, overflow=overflow, check=check), strict
+    )

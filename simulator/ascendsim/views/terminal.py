@@ -10,24 +10,27 @@ from rich.text import Text
 
 from ascendsim.errors import Finding
 from ascendsim.report.model import CoreReport, Launch
+from ascendsim.report.series import in_series
 from ascendsim.source import Location
 from ascendsim.views.text import percent, place, printable, size, source_line, table
 
 _LISTED_LINES = 3
-_LISTED_LAUNCHES = 8  # a longer run gets one row for each launch, in place of full reports
+_LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
 
 
 def print_launches(launches: Sequence[Launch], console: Console, per_core: bool = False) -> None:
+    summary = _summary(launches) if len(launches) > 1 else None
     if len(launches) > _LISTED_LAUNCHES:
-        console.print(_summary(launches))
         first_of_each = {(x.kernel, tuple(x.findings)): x for x in reversed(launches)}
         launches = list(reversed(first_of_each.values()))
-        console.print("\nThe first launch of each kernel in full:\n")
+        console.print("Only the first launch of each kernel is shown in full.\n")
     for i, launch in enumerate(launches):
         if i:
             console.print()
         for part in _parts(launch, per_core):
             console.print(part, soft_wrap=isinstance(part, Text) and bool(part.no_wrap))
+    if summary is not None:
+        console.print("", summary)
 
 
 def _parts(launch: Launch, per_core: bool) -> Iterator[RenderableType]:
@@ -148,4 +151,6 @@ def _summary(launches: Sequence[Launch]) -> Table:
     for number, launch in enumerate(launches, 1):
         cells = printable(launch.kernel), launch.bound_by or "", _duration(launch)
         result.add_row(str(number), *cells, str(len(launch.findings) or ""))
+    if all(launch.completed for launch in launches):
+        result.add_row("", "all", "", _duration(in_series("", launches)), style="bold")
     return result

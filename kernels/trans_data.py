@@ -1,0 +1,68 @@
+"""Between row-major and the NZ layout, for chips whose Cube takes only NZ.
+
+The row-major matrix has a multiple of 16 columns; the NZ one has its rows padded to a multiple too.
+
+Try it:  ascendsim run kernels/trans_data.py --soc atlas-training
+"""
+
+import numpy as np
+
+from ascendsim import asc
+from ascendsim.kernels.matmul import smaller
+from ascendsim.kernels.matmul_nz import SIDE, to_nz
+
+TILE = 128
+BLOCK_BYTES = 32
+
+
+@asc.jit
+def trans_data(
+    nd: asc.GlobalAddress,
+    nz: asc.GlobalAddress,
+    rows: int,
+    columns: int,
+    into_nz: asc.ConstExpr[bool],
+) -> None:
+    nd_gm, nz_gm = asc.GlobalTensor(), asc.GlobalTensor()
+    nd_gm.set_global_buffer(nd)
+    nz_gm.set_global_buffer(nz)
+    pipe, queue = asc.TPipe(), asc.TQueBind(asc.TPosition.VECIN, asc.TPosition.VECOUT, 1)
+    pipe.init_buffer(queue, 2, TILE * TILE * nd.dtype.sizeof())
+    unit = SIDE * nd.dtype.sizeof() // BLOCK_BYTES  # blocks in one row of a column group
+    across, nz_rows = asc.ceildiv(columns, TILE), asc.ceildiv(rows, SIDE) * SIDE
+    for i in range(asc.get_block_idx(), across * asc.ceildiv(rows, TILE), asc.get_block_num()):
+        top, left = i.cast(asc.int64) // across * TILE, i.cast(asc.int64) % across * TILE
+        height, groups = smaller(rows - top, TILE), smaller(columns - left, TILE) // SIDE
+        in_nd, in_nz = nd_gm[top * columns + left :], nz_gm[left * nz_rows + top * SIDE :]
+        nd_gap, ub_gap = (columns // SIDE - groups) * unit, (groups - 1) * unit
+
+        tile = queue.alloc_tensor(nd.dtype)
+        if into_nz:
+            asc.data_copy(tile, in_nd, asc.DataCopyParams(height, groups * unit, nd_gap, 0))
+        else:
+            for g in range(groups):
+                spread = asc.DataCopyParams(height, unit, 0, ub_gap)
+                asc.data_copy(tile[g * SIDE :], in_nz[g * nz_rows * SIDE :], spread)
+        queue.enque(tile)
+
+        tile = queue.deque(nd.dtype)
+        if into_nz:
+            for g in range(groups):
+                gather = asc.DataCopyParams(height, unit, ub_gap, 0)
+                asc.data_copy(in_nz[g * nz_rows * SIDE :], tile[g * SIDE :], gather)
+        else:
+            asc.data_copy(in_nd, tile, asc.DataCopyParams(height, groups * unit, 0, nd_gap))
+        queue.free_tensor(tile)
+
+
+def main() -> None:
+    matrix = np.random.default_rng(0).standard_normal((272, 208)).astype(np.float16)
+    nz, back = to_nz(np.zeros_like(matrix)), np.zeros_like(matrix)
+    trans_data[6](matrix, nz, *matrix.shape, True)
+    trans_data[6](back, nz, *matrix.shape, False)
+    np.testing.assert_array_equal(nz, to_nz(matrix))
+    np.testing.assert_array_equal(back, matrix)
+
+
+if __name__ == "__main__":
+    main()
