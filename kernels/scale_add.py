@@ -200,7 +200,6 @@ def store(
             row, target = tile[i * pitch :], corner[view.row_step * i :]
             for j in range(columns):
                 target.set_value(view.column_step * j, row.get_value(j))
-        asc.data_cache_clean_and_invalid(gm, asc.CacheLine.ENTIRE_DATA_CACHE)
     queue.free_tensor(tile)
 
 

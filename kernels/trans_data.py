@@ -31,7 +31,8 @@ def trans_data(
     unit = SIDE * nd.dtype.sizeof() // BLOCK_BYTES  # blocks in one row of a column group
     across, nz_rows = asc.ceildiv(columns, TILE), asc.ceildiv(rows, SIDE) * SIDE
     for i in range(asc.get_block_idx(), across * asc.ceildiv(rows, TILE), asc.get_block_num()):
-        top, left = i.cast(asc.int64) // across * TILE, i.cast(asc.int64) % across * TILE
+        top = asc.number(i // across, asc.int64) * TILE
+        left = asc.number(i % across, asc.int64) * TILE
         height, groups = smaller(rows - top, TILE), smaller(columns - left, TILE) // SIDE
         in_nd, in_nz = nd_gm[top * columns + left :], nz_gm[left * nz_rows + top * SIDE :]
         nd_gap, ub_gap = (columns // SIDE - groups) * unit, (groups - 1) * unit

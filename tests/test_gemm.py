@@ -85,7 +85,7 @@ def test_out_may_be_c():
     assert (c == 5).all()
 
 
-# 1 + 2^-11 + 2^-13 is exact in float32. HF32's 11 bits keep 1 + 2^-11, and float16's 10 round it up.
+# 1 + 2^-11 + 2^-13 fits float32. HF32's 11 bits keep 1 + 2^-11, and float16's 10 round it up.
 X = 1 + 2**-11 + 2**-13
 SEEN_AS = {"fp32": X, "hf32": 1 + 2**-11, "fp16": 1 + 2**-10, "bf16": 1.0}
 NEWER = {

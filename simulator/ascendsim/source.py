@@ -19,7 +19,7 @@ class Location(NamedTuple):
 
 
 UNKNOWN = Location("<unknown>", 0)
-_MACHINERY = ("simpy", "runpy", "contextlib")
+_LIBRARIES = sys.stdlib_module_names | {"numpy", "simpy"}
 
 # Keyed by id(code) and f_lasti: hashing a code object, or reading f_lineno, costs ten times as
 # much. Each entry keeps its code object alive, so that the id is never reused.
@@ -48,16 +48,17 @@ def caller() -> Location:
 
 
 def user_traceback(traceback: TracebackType | None) -> TracebackType | None:
-    """The traceback without the frames of the simulator and of what runs it.
+    """The traceback without the frames of the simulator and of the libraries that it calls.
 
     Set the environment variable ASCENDSIM_DEBUG to keep them.
     """
     if os.environ.get("ASCENDSIM_DEBUG"):
         return traceback
-    kept = []
+    kept, is_ours = [], False
     while traceback is not None:
         module = traceback.tb_frame.f_globals.get("__name__", "")
-        if not is_simulator(module) and module.partition(".")[0] not in _MACHINERY:
+        is_ours = is_simulator(module) or (is_ours and module.partition(".")[0] in _LIBRARIES)
+        if not is_ours:
             kept.append(traceback)
         traceback = traceback.tb_next
     result = None

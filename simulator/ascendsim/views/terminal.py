@@ -15,6 +15,7 @@ from ascendsim.source import Location
 from ascendsim.views.text import percent, place, printable, size, source_line, table
 
 _LISTED_LINES = 3
+_NOTABLE_SHARE = 0.005
 _LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
 
 
@@ -127,7 +128,8 @@ def _lines(launch: Launch) -> Table:
     source = result.columns[-1]
     source.justify, source.no_wrap, source.overflow, source.max_width = "left", True, "ellipsis", 24
     in_ub = [entry for entry in entries if entry[3].startswith("ub_")]
-    others = [entry for entry in entries if entry not in in_ub]
+    least = _NOTABLE_SHARE * launch.cycles * len(launch.cores)
+    others = [entry for entry in entries if entry not in in_ub and entry[0] >= least]
     for cycles, site, pipe, cause in others[:_LISTED_LINES] + in_ub[:_LISTED_LINES]:
         name = printable(f"{Path(site.file).name}:{site.line}")
         result.add_row(name, pipe, cause, f"{cycles:,}", source_line(site))
