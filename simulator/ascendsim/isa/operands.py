@@ -44,12 +44,13 @@ def c0(dtype: DataType) -> int:
 class Allocation:
     """Bytes outside the issuing core: a tensor in GM, or the UB of another core.
 
-    `data` is None when only timing is simulated.
+    `data` is None when only timing is simulated. With `in_l2`, L2 holds it at the launch.
     """
 
     name: str
     size_bytes: int
     data: Array | None = None
+    in_l2: bool = False
 
 
 class Atomic(NamedTuple):

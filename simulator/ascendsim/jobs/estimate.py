@@ -2,24 +2,19 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 from ascendsim.errors import InputError, KernelError, did_you_mean
-from ascendsim.jobs import operators
+from ascendsim.jobs.operators import OPERATORS
+from ascendsim.jobs.operators.run import Run
 from ascendsim.report.model import Launch
 from ascendsim.report.series import in_series
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.runtime.launch import blank_report
 from ascendsim.runtime.session import Simulation
 from ascendsim.soc import DEFAULT_SOC
-
-OPERATORS: dict[str, Callable[..., None]] = {
-    "add": operators.add,
-    "gemm": operators.gemm,
-    "matmul": operators.matmul,
-}
 
 
 def estimate(
@@ -50,7 +45,7 @@ def try_estimate(
         raise InputError(f"unknown operator {op!r}{hint}")
     # The tests keep the library's kernels free of races, so an estimate does not look for them.
     with Simulation(soc, replace(settings, check=False)) as simulation:
-        run = operators.Run(simulation.chip, settings.max_instructions)
+        run = Run(simulation)
         try:
             inspect.signature(OPERATORS[op]).bind(run, **arguments)
         except TypeError as error:

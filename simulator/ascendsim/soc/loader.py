@@ -131,7 +131,10 @@ def _entries(path: Path, children: tuple[Path, ...]) -> dict[str, Entry]:
             raise InputError(f"{path}: {directive}: there is no file {parent}")
         return _entries(parent, (*children, path.resolve()))
 
-    entries = inherit("extends", document["extends"]) if "extends" in document else {}
+    entries: dict[str, Entry] = {}
+    parents = document.get("extends", [])
+    for parent in parents if isinstance(parents, list) else [parents]:
+        entries |= inherit("extends", parent)
     entries.pop("name", None)
     borrows = document.get("borrows", {})
     if not isinstance(borrows, dict) or not all(isinstance(x, list) for x in borrows.values()):

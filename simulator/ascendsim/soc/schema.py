@@ -101,6 +101,7 @@ class Sync(Section):
 class LaunchCost(Section):
     base_cycles: Cycles
     block_cycles: Cycles  # blocks are dispatched one after another
+    startup_cycles: dict[str, Cycles] = Field(default_factory=dict)  # of library kernels, by kind
 
 
 class CubeUnit(Section):

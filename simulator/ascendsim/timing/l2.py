@@ -11,9 +11,11 @@ from itertools import count
 
 import numpy as np
 
-from ascendsim.isa.operands import Allocation, Region
+from ascendsim.isa.operands import Allocation, Pointer, Region
 from ascendsim.numerics.dtypes import Array
 from ascendsim.numerics.integers import ceil_div
+
+_PRELOAD_BYTES = 256 * 1024
 
 
 @dataclass(eq=False, slots=True)
@@ -80,6 +82,19 @@ class L2Cache:
         self._by_age[tile.number] = self._by_region[region] = tile
         return tile, sectors - present
 
+    def _preload(self, base: Pointer, table: Array) -> None:
+        """Put in what an earlier kernel left of a tensor: as much of its end as fits."""
+        step = _PRELOAD_BYTES // self._sector_bytes
+        for end in range(len(table), 0, -step):
+            first = max(end - step, 0)
+            if end - first > self._free:
+                return
+            self._free -= end - first
+            tile = Tile(next(self._numbers), Region(base, 0), end - first, end - first)
+            table[first:end] = tile.number
+            self._by_age[tile.number] = tile
+            self._by_age.move_to_end(tile.number, last=False)
+
     def _drop(self, tile: Tile) -> None:
         del self._by_age[tile.number]
         if self._by_region.get(tile.region) is tile:
@@ -96,6 +111,8 @@ class L2Cache:
         if base.allocation not in self._owners:
             length = ceil_div(base.allocation.size_bytes, size)
             self._owners[base.allocation] = np.zeros(length, np.uint32)
+            if base.allocation.in_l2:
+                self._preload(base, self._owners[base.allocation])
         table = self._owners[base.allocation]
         first, end = base.address // size, ceil_div(region.end, size)
         if rows == 1 or pitch - row_bytes < size:  # no whole sector lies between two rows
