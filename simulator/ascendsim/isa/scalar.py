@@ -25,6 +25,19 @@ class CacheFlush(ScalarWork):
 
     line: Pointer | None
 
+    @property
+    def flushes(self) -> Pointer | bool:
+        return self.line or True
+
+
+@dataclass(slots=True)
+class ScalarBarrier(ScalarWork):
+    """Waits for the scalar unit's earlier loads and stores."""
+
+    @property
+    def settles_scalar(self) -> bool:
+        return True
+
 
 @dataclass(slots=True)
 class Dump(ScalarWork):

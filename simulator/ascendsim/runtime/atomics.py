@@ -27,7 +27,7 @@ class AtomicMode:
                 f"its bytes are combined as {self.current.dtype}. Set the mode for {dst.dtype}, "
                 "or call set_atomic_none first"
             )
-            self._core.launch.warnings.add(Kind.FLAG, message)
+            self._core.launch.warnings.add(Kind.STATE, message)
         return dst._replace(atomic=self.current)
 
     def covering(self, dst: Region) -> Region:
@@ -45,4 +45,4 @@ class AtomicMode:
                 "kernel on this core may combine its stores with what GM holds. Call "
                 "set_atomic_none after the last atomic copy"
             )
-            self._core.launch.warnings.add(Kind.FLAG, message, self._site)
+            self._core.launch.warnings.add(Kind.STATE, message, self._site)

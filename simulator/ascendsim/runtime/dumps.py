@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Pointer
-from ascendsim.isa.scalar import Dump
+from ascendsim.isa.operands import Pointer, Space
+from ascendsim.isa.scalar import CacheFlush, Dump
 from ascendsim.isa.sync import Barrier
 from ascendsim.numerics.dtypes import Array
 from ascendsim.runtime.core import Core
@@ -15,7 +15,8 @@ from ascendsim.runtime.core import Core
 def inspect(core: Core, start: Pointer, count: int) -> Array | None:
     """The elements: None without values, and none at all on a core that cannot reach them.
 
-    As on the device, a dump drains every pipe and takes the time of a store to GM.
+    As on the device, a dump drains every pipe and takes the time of a store to GM. It reads GM
+    past the data cache.
     """
     if count < 0:
         raise KernelError(Kind.USAGE, f"a dump takes at least 0 elements, not {count}")
@@ -23,7 +24,8 @@ def inspect(core: Core, start: Pointer, count: int) -> Array | None:
     if not region.size_bytes or start.space not in core.spaces:
         return np.empty(0)
     cycles = path.latency_cycles + math.ceil(region.size_bytes / path.bytes_per_cycle)
-    core.issue_all([Barrier(), Dump(cycles, region), Barrier()])
+    flush = [CacheFlush(0, None)] if start.space is Space.GM else []
+    core.issue_all([Barrier(), *flush, Dump(cycles, region), *flush, Barrier()])
     return None if core.memory is None else core.memory.read(region)[0]
 
 

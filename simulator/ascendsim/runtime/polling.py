@@ -12,19 +12,26 @@ from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier, Channel, Signal
+from ascendsim.runtime.context import LaunchContext
 from ascendsim.runtime.core import Core
 from ascendsim.runtime.cross_core import numbers, require_one_round
 from ascendsim.runtime.grid import CoreKind
 
 
 class _Progress:
-    """What a core has seen of each word. The first vector core's also counts for the launch."""
+    """How many changes of each word a core has seen."""
 
     def __init__(self, core: Core):
         size = capacity_bytes(Space.UB, core.soc)
         self.line = core.scratch("the workspace of a software sync", size)
         self.seen: Counter[str] = Counter()
-        self.claimed: Counter[str] = Counter()
+
+
+class _Claims(Counter[str]):
+    """How many changes of each word some core has acted on."""
+
+    def __init__(self, launch: LaunchContext):
+        super().__init__()
 
 
 class Poller:
@@ -80,7 +87,7 @@ class Poller:
     def _claim(self, name: str, free: int) -> None:
         """Every core sees each change of the word, but only one may act on it."""
         seen = self._progress.seen
-        claimed = self._core.cores[self._cores[0]].state(_Progress).claimed
+        claimed = self._core.launch.state(_Claims)
         self._core.issue(Barrier())
         self._core.hand_over()  # so that cores get here in the order of simulated time
         while seen[name] + free <= claimed[name]:

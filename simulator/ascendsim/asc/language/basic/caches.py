@@ -5,7 +5,8 @@ from operator import index
 from ascendsim.asc.language.basic.fields import A2_AND_950, SINCE_310P, field, only_on
 from ascendsim.asc.language.core.enums import CacheLine, DcciDst
 from ascendsim.asc.language.core.scalar import Int, Scalar
-from ascendsim.asc.language.core.tensor import GlobalTensor, pointer_of
+from ascendsim.asc.language.core.tensor import BaseTensor, GlobalTensor, pointer_of
+from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT64, UINT8
 from ascendsim.runtime.core import current_core
 from ascendsim.runtime.scalar_access import DataCache
@@ -19,16 +20,16 @@ __all__ = [
 ]
 
 
-@only_on(SINCE_310P | {Arch.V3002, Arch.V3003})
-def data_cache_clean_and_invalid(
-    entire_type: CacheLine,
-    dst: GlobalTensor | DcciDst,
-    dcci_dst: DcciDst | GlobalTensor | None = None,
-) -> None:
-    """pyasc documents the last two arguments in one order and defines them in the other."""
-    tensor, target = (dcci_dst, dst) if isinstance(dst, DcciDst) else (dst, dcci_dst)
-    whole = CacheLine(entire_type) is CacheLine.ENTIRE_DATA_CACHE
-    line = None if whole else pointer_of(tensor, "dst")
+def data_cache_clean_and_invalid(entire_type: object, dst: object, dcci_dst: object = None) -> None:
+    """Arguments are known by type: pyasc, its documentation and C++ each have their order."""
+    given = (entire_type, dst, dcci_dst)
+    extent = next((each for each in given if isinstance(each, CacheLine)), None)
+    target = next((each for each in given if isinstance(each, DcciDst)), None)
+    tensor = next((each for each in given if isinstance(each, BaseTensor)), None)
+    if extent is None or tensor is None:
+        raise KernelError(Kind.USAGE, "data_cache_clean_and_invalid needs a CacheLine and a tensor")
+    whole = extent is CacheLine.ENTIRE_DATA_CACHE
+    line = None if whole else tensor.pointer
     core = current_core()
     if target in (DcciDst.CACHELINE_UB, DcciDst.CACHELINE_ATOMIC):  # no plain line of GM is meant
         core.operations += 1

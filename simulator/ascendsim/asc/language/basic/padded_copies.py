@@ -160,7 +160,10 @@ def _load(
     if count and length:
         rows = Region(dst, row_bytes, count, row_bytes + dst_gap * BLOCK_BYTES)
         data = Region(src, length, count, length + src_gap)
-        core.issue(PaddedCopy(rows, data, left, right, value, filler))
+        copy = PaddedCopy(rows, data, left, right, value, filler)
+        core.issue(copy)
+        for margin in copy.unspecified:
+            core.spoil(margin, Pipe.MTE2, "the arbitrary padding of data_copy_pad")
 
 
 def _pad_value(core: Core, pad: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType) -> bytes:

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from ascendsim.asc.language.basic.fields import SINCE_310P, field, only_on
-from ascendsim.asc.language.core.scalar import Int, Scalar, run_time
-from ascendsim.numerics.dtypes import INT64, UINT64
+from ascendsim.asc.language.core.scalar import Int, Number, Scalar, run_time
+from ascendsim.errors import KernelError, Kind
+from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, INT64, UINT64, DataType
+from ascendsim.numerics.rounding import RoundMode, convert
 from ascendsim.runtime.core import current_core
 from ascendsim.soc.schema import Arch
 
 __all__ = [
     "count_bits_cnt_same_as_sign_bit",
+    "scalar_cast",
     "scalar_count_leading_zero",
     "scalar_get_count_of_value",
     "scalar_get_sff_value",
@@ -17,6 +22,25 @@ __all__ = [
 
 _ARCHS = SINCE_310P | {Arch.V3003}
 _ONES = 2**64 - 1
+_CASTS = {
+    FLOAT16: (RoundMode.CAST_ODD,),
+    INT32: (RoundMode.CAST_RINT, RoundMode.CAST_FLOOR, RoundMode.CAST_CEIL, RoundMode.CAST_ROUND),
+}
+
+
+@only_on(_ARCHS)
+def scalar_cast(value_in: Number, dtype: DataType, round_mode: RoundMode) -> Scalar:
+    """From float32."""
+    mode = RoundMode(round_mode)
+    if mode not in _CASTS.get(dtype, ()):
+        forms = "; ".join(f"{to} by {', '.join(x.name for x in by)}" for to, by in _CASTS.items())
+        message = f"scalar_cast gives {forms}. It does not give {dtype} by {mode.name}"
+        raise KernelError(Kind.UNSUPPORTED, message)
+    current_core().operations += 1
+    value = run_time(value_in, FLOAT32).value
+    if value is not None:
+        value = convert(np.array([value], np.float32), dtype, mode).item()
+    return Scalar(value, dtype)
 
 
 def _on_bits(value: Int, count: Callable[[int], int], wanted_bit: Int = 1) -> Scalar:

@@ -7,7 +7,7 @@ from ascendsim.asc.language.core.enums import HardEvent, MemDsbT, PipeID
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Instruction, Pipe
-from ascendsim.isa.scalar import ScalarWork
+from ascendsim.isa.scalar import ScalarBarrier
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.soc.schema import Arch
@@ -60,4 +60,4 @@ def data_sync_barrier(arg0: MemDsbT) -> None:
     """Waits for the scalar unit's own accesses. They take their time at issue, so few are left."""
     MemDsbT(arg0)
     core = current_core()
-    core.issue(ScalarWork(core.soc.scalar.access_cycles))
+    core.issue(ScalarBarrier(core.soc.scalar.access_cycles))

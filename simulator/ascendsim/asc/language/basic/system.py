@@ -1,7 +1,6 @@
 """What a core knows about itself and its launch."""
 
 from typing import NoReturn
-from weakref import WeakKeyDictionary
 
 from ascendsim.asc.language.basic.fields import A2_AND_950, SINCE_310P, field, only_on
 from ascendsim.asc.language.core.scalar import Int, Scalar
@@ -38,7 +37,6 @@ __all__ = [
 _COUNTER_MHZ = {Arch.V2201: 50, Arch.V3510: 1000}
 _WORKSPACE_BYTES = 16 << 20
 _HAS_WORKSPACE = SINCE_310P | {Arch.V1001, Arch.V3003}
-_workspaces: WeakKeyDictionary[LaunchContext, Allocation] = WeakKeyDictionary()
 
 
 def get_block_idx() -> Scalar:
@@ -116,6 +114,11 @@ class _Addresses:
         return GlobalAddress(self._known[name]) if name in self._known else None
 
 
+class _SystemWorkspace:
+    def __init__(self, launch: LaunchContext):
+        self.memory: Allocation | None = None
+
+
 @only_on(_HAS_WORKSPACE)
 def set_sys_workspace(workspace: GlobalAddress) -> None:
     current_core().state(_Addresses).set("the system workspace", workspace)
@@ -127,9 +130,9 @@ def get_sys_workspace() -> GlobalAddress:
     core, name = current_core(), "the system workspace"
     if address := core.state(_Addresses).get(name):
         return address
-    if core.launch not in _workspaces:
-        _workspaces[core.launch] = core.scratch(name, _WORKSPACE_BYTES)
-    return GlobalAddress(Pointer(Space.GM, 0, UINT8, _WORKSPACE_BYTES, _workspaces[core.launch]))
+    shared = core.launch.state(_SystemWorkspace)
+    shared.memory = shared.memory or core.scratch(name, _WORKSPACE_BYTES)
+    return GlobalAddress(Pointer(Space.GM, 0, UINT8, _WORKSPACE_BYTES, shared.memory))
 
 
 @only_on(A2_AND_950)

@@ -2,7 +2,7 @@
 
 from ascendsim.asc.language.basic.cube_copies import is_cube_copy
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Allocation, Pointer, Space, capacity_bytes
+from ascendsim.isa.operands import Pointer, Space
 from ascendsim.runtime.core import Core
 from ascendsim.runtime.grid import CoreKind
 
@@ -24,12 +24,5 @@ def l1_target(core: Core, dst: Pointer, src: Pointer) -> Pointer:
             f"{core.soc.title} has no path from the UB to L1, so the copy goes through the GM "
             "workspace of a Matmul object. Call register_matmul first",
         )
-    return dst._replace(allocation=core.state(_CubeL1).allocation)
-
-
-class _CubeL1:
-    def __init__(self, core: Core):
-        cube = core.cores[core.launch.grid.group_of(core.seat)[0].number]
-        data = None if cube.memory is None else cube.memory.local(Space.L1)
-        size_bytes = capacity_bytes(Space.L1, core.soc)
-        self.allocation = Allocation(f"the L1 of {cube.seat.name}", size_bytes, data)
+    cube = core.cores[core.launch.grid.group_of(core.seat)[0].number]
+    return dst._replace(allocation=cube.window(Space.L1))

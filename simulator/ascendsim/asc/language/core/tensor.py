@@ -7,6 +7,7 @@ from typing import Self
 from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.shapes import ShapeInfo
+from ascendsim.asc.language.core.stale import loaded
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, c0
@@ -66,8 +67,8 @@ class BaseTensor(ApiObject):
         return f"{type(self).__name__}({_describe(self._pointer) if self._pointer else ''})"
 
     def get_value(self, index: Int | None = None, *, offset: Int = 0) -> Scalar:
-        element = self[offset if index is None else index].pointer
-        return Scalar(scalar_access.load(current_core(), element), element.dtype)
+        core, element = current_core(), self[offset if index is None else index].pointer
+        return loaded(core, element, scalar_access.load(core, element))
 
     def set_value(self, index: Int | None = None, value: Number = 0, *, offset: Int = 0) -> None:
         element = self[offset if index is None else index].pointer
