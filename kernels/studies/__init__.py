@@ -1,0 +1,1 @@
+"""The kernels of the vendor's performance studies, rebuilt from their descriptions."""
