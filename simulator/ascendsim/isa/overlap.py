@@ -3,7 +3,7 @@
 The hardware gives no error for an illegal overlap, and its result is not defined.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendsim.isa.operands import Footprint
-from ascendsim.isa.vector import Lanes, VectorOp
+from ascendsim.isa.vector import Lanes
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, Array
 
 _ACCUMULATED = (FLOAT16, FLOAT32, INT32)
@@ -33,14 +33,16 @@ def share_bytes(a: Footprint, b: Footprint) -> bool:
     return _ranges_meet(a, b) and bool(np.isin(a.addresses(), b.addresses()).any())
 
 
-def judge(op: VectorOp, dst: Lanes, sources: Sequence[Lanes]) -> Verdict:
+def judge(
+    dst: Lanes, sources: Mapping[str, Lanes], reads_dst: bool = False, accumulates: bool = False
+) -> Verdict:
     if dst.block_stride == 0 and len(dst.access().used) > 1:
         return Verdict("writes all blocks of a repeat to one place, since dst's block stride is 0")
     in_order = False
-    if "dst" in op.parameters and _clash(dst, dst):
+    if reads_dst and _clash(dst, dst):
         return Verdict("reads from dst what an earlier repeat wrote there")
-    for name, src in zip(op.sources, sources, strict=True):
-        if "dst" in op.parameters and src.base.dtype is not dst.base.dtype:
+    for name, src in sources.items():
+        if reads_dst and src.base.dtype is not dst.base.dtype:
             if share_bytes(dst, src):
                 return Verdict(f"widens into a dst that overlaps {name}, which no form allows")
         elif (clash := _clash(dst, src)) is _Clash.PARTIAL:
@@ -48,8 +50,8 @@ def judge(op: VectorOp, dst: Lanes, sources: Sequence[Lanes]) -> Verdict:
                 f"has a dst that overlaps {name} in part; they must coincide or be apart"
             )
         elif clash is _Clash.FEEDBACK:
-            accumulates = op.accumulates and name == "src1" and dst.base.dtype in _ACCUMULATED
-            if not accumulates or (dst.repeat_stride and src.repeat_stride):
+            is_total = accumulates and name == "src1" and dst.base.dtype in _ACCUMULATED
+            if not is_total or (dst.repeat_stride and src.repeat_stride):
                 return Verdict(f"reads as {name} what an earlier repeat wrote to dst")
             in_order = True
     return Verdict(in_order=in_order)

@@ -1,20 +1,30 @@
 """The state that the Vector unit keeps between instructions."""
 
-from functools import cached_property
+from enum import StrEnum
 
 import numpy as np
 
 from ascendsim.errors import Kind
 from ascendsim.isa.composite import DEQ_OFFSET_BITS, DEQ_OFFSET_SHIFT, DEQ_SIGNED_SHIFT
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.selection import CompareMask
 from ascendsim.isa.vector import Loop, works_in_registers
-from ascendsim.numerics.dtypes import UINT8, UINT64
+from ascendsim.numerics.dtypes import UINT64
 from ascendsim.runtime.core import Core
+from ascendsim.source import Location, caller
 
 MASK_BITS = 128
 DEQ_TABLE_WORDS = 16
 _ALL_LANES = (1 << MASK_BITS) - 1
 _DEQ_ADDRESS_BITS = 0x3FFF
+
+
+class DeqForm(StrEnum):
+    """What DEQSCALE holds, by the arguments of the call that sets it."""
+
+    HALF = "(scale)"
+    WORD = "(scale, offset, sign_mode)"
+    TABLE = "(vdeq, vdeq_info)"
 
 
 def half_deq_word(scale: float) -> int:
@@ -34,8 +44,10 @@ class Registers:
         self._core = core
         self.mask = _ALL_LANES
         self.is_counter = False
+        self._counter_site: Location | None = None
         self.deq: int | None = None
-        self.deq_is_table = False
+        self.deq_form: DeqForm | None = None
+        self.compare_mask = CompareMask()
         # What the last gather_mask kept and the last mrg_sort took; None if only time is simulated.
         self.remain_count: int | None = 0
         self.merged_counts: tuple[int | None, ...] = (0, 0, 0, 0)
@@ -47,6 +59,19 @@ class Registers:
         """Normal mode with all lanes on, as a count-form call leaves it."""
         self.mask, self.is_counter = _ALL_LANES, False
 
+    def enter_counter_mode(self) -> None:
+        if self._counter_site is None:
+            self._core.at_exit(self._check_mode_restored)
+        self.is_counter, self._counter_site = True, caller()
+
+    def _check_mode_restored(self) -> None:
+        if self.is_counter and self._counter_site is not None:
+            message = (
+                "the kernel ends with the mask in counter mode, which the next kernel on this core "
+                "may inherit. Call set_mask_norm and reset_mask when done"
+            )
+            self._core.launch.warnings.add(Kind.STATE, message, self._counter_site)
+
     def set_length(self, length: int, is_counter: bool) -> None:
         self.mask = length if is_counter else (1 << min(length, MASK_BITS)) - 1
 
@@ -55,27 +80,21 @@ class Registers:
             return Loop.counted(lanes, self.mask % 2**32)
         return Loop.masked(lanes, repeats, self.mask)
 
-    @cached_property
-    def compare_mask(self) -> Region:
-        """CMPMASK holds data, so it is a little memory that instructions read and write."""
-        size_bytes = MASK_BITS // 8
-        register = self._core.scratch("the compare mask register", size_bytes)
-        return Region(Pointer(Space.UB, 0, UINT8, size_bytes, register), size_bytes)
+    def deq_scale(self, user: str, form: DeqForm, unset: int = 0) -> int:
+        """DEQSCALE for a call that reads it in this form, or `unset` if nothing has set it."""
+        if self.deq_form not in (form, None):
+            problem = f"reads the bits that set_deq_scale{self.deq_form} left as something else"
+        elif self.deq is None and (form is DeqForm.TABLE or not works_in_registers(self._core.soc)):
+            problem = "scales by a register that holds whatever the last kernel left there"
+        else:
+            problem = ""
+        if problem:
+            message = f"{user} {problem}. Call set_deq_scale{form} first"
+            self._core.launch.warnings.add(Kind.STATE, message)
+        return unset if self.deq is None else self.deq
 
-    def deq_scale(self, user: str, unset: int) -> int:
-        """DEQSCALE, or `unset` if nothing has set it."""
-        if self.deq is not None:
-            return self.deq
-        if not works_in_registers(self._core.soc):
-            message = (
-                f"{user} scales by a register that holds whatever the last kernel left there. "
-                "Call set_deq_scale first; here the scale is 1"
-            )
-            self._core.launch.warnings.add(Kind.UNINITIALISED, message)
-        return unset
-
-    def deq_table(self) -> Region:
+    def deq_table(self, user: str) -> Region:
         """The table in the UB whose address DEQSCALE holds."""
-        address = ((self.deq or 0) & _DEQ_ADDRESS_BITS) * BLOCK_BYTES
+        address = (self.deq_scale(user, DeqForm.TABLE) & _DEQ_ADDRESS_BITS) * BLOCK_BYTES
         limit = capacity_bytes(Space.UB, self._core.soc)
         return Pointer(Space.UB, address, UINT64, limit).span(DEQ_TABLE_WORDS)

@@ -1,49 +1,59 @@
 """Calls of the basic API that the vendor's library makes of several instructions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from ascendsim.isa import composite, elementwise
 from ascendsim.isa.casts import nearest_cast
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.operands import Pointer, Space, capacity_bytes
-from ascendsim.isa.sync import Barrier
-from ascendsim.isa.vector import REPEAT_BYTES, Elementwise, Lanes, works_in_registers
-from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32
+from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, c0
+from ascendsim.isa.rearrange import Brcb
+from ascendsim.isa.reduction import Operation, Reduce, ReduceOrder
+from ascendsim.isa.sorting import MERGE_WAYS, RECORD_BYTES, SORT_LANES, MergeSort, Sort32
+from ascendsim.isa.sync import hand_over
+from ascendsim.isa.vector import (
+    REPEAT_BLOCKS,
+    REPEAT_BYTES,
+    Elementwise,
+    Lanes,
+    Loop,
+    lanes_of,
+    works_in_registers,
+)
+from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, UINT16, DataType
+from ascendsim.numerics.integers import round_up
+from ascendsim.runtime import scalar_access
 from ascendsim.runtime.core import Core
-from ascendsim.soc import Soc
-from ascendsim.source import caller
+from ascendsim.runtime.vector.offsets import indexed
+from ascendsim.runtime.vector.scratch import RESERVED_BYTES, in_turn, leave_undefined, reserved
+from ascendsim.soc import Arch, Soc
 
-# The library takes this much at the top of the UB, whatever the kernel keeps there.
-RESERVED_BYTES = 8192
-
-
-def in_turn(core: Core, steps: Iterable[Instruction]) -> None:
-    """Issue vector instructions that each depend on the one before."""
-    site, barrier = caller(), Barrier(Pipe.V)
-    for step in steps:
-        core.issue(step, site)
-        core.issue(barrier, site)
+_EVEN_LANES = int("01" * 64, 2)
+_FOLDED_SUM_BYTES = range(257, 1025)
 
 
 def add_deq_relu(core: Core, call: Elementwise, deq: int) -> None:
     call.pipe_on(core.soc)
     if works_in_registers(core.soc):
         core.issue(call)
-    else:
-        in_turn(core, _add_deq_relu_stages(core.soc, call, deq))
+        return
+    work = reserved(core)
+    in_turn(core, _add_deq_relu_stages(core.soc, call, deq, work))
+    used_bytes = min(call.dst.loop.repeats * REPEAT_BYTES, RESERVED_BYTES)
+    leave_undefined(core, work.span(used_bytes), "add_deq_relu")
 
 
-def _add_deq_relu_stages(soc: Soc, call: Elementwise, deq: int) -> Iterator[Instruction]:
-    top = capacity_bytes(Space.UB, soc)
-    reserved = Pointer(Space.UB, top - RESERVED_BYTES, INT32, top)
+def _add_deq_relu_stages(
+    soc: Soc, call: Elementwise, deq: int, work: Pointer
+) -> Iterator[Instruction]:
     scale = float(composite.half_scale(np.array(deq, np.uint64)))
     repeats = RESERVED_BYTES // REPEAT_BYTES
     for first in range(0, call.dst.loop.repeats, repeats):
         dst, src0, src1 = (each.part(first, repeats) for each in (call.dst, *call.sources))
         whole, real, zeros = (
-            Lanes.packed(reserved.as_type(dtype), dst.loop) for dtype in (INT32, FLOAT32, FLOAT16)
+            Lanes.packed(work.as_type(dtype), dst.loop) for dtype in (INT32, FLOAT32, FLOAT16)
         )
         yield Elementwise(elementwise.add, whole, (src0, src1))
         yield Elementwise(nearest_cast(soc, INT32, FLOAT32), real, (whole,))
@@ -52,3 +62,150 @@ def _add_deq_relu_stages(soc: Soc, call: Elementwise, deq: int) -> Iterator[Inst
         yield Elementwise(composite.narrowing_stage, dst, (real,), ieee_casts=call.ieee_casts)
         yield Elementwise(elementwise.duplicate, zeros, ())
         yield Elementwise(elementwise.max_, dst, (dst, zeros))
+
+
+def _through_scalar_unit(core: Core) -> None:
+    """A result that the scalar unit has stored is safe for the next vector call and copy out."""
+    core.issue_all((*hand_over(Pipe.S, Pipe.V), *hand_over(Pipe.S, Pipe.MTE3)))
+
+
+def reduce_sum(core: Core, dst: Pointer, src: Lanes, work: Pointer, is_counted: bool) -> None:
+    """Each repeat is summed as a tree. How repeats are combined depends on chip and call form."""
+    if is_counted and core.soc.arch is Arch.V2201:
+        core.issue(Reduce("reduce_sum", "sum", "repeat", dst, src, running_total=True))
+        core.issue_all(hand_over(Pipe.V, Pipe.S))
+        _through_scalar_unit(core)
+        return
+    if is_counted and works_in_registers(core.soc) and src.size_bytes in _FOLDED_SUM_BYTES:
+        total = Lanes.packed(reserved(core).as_type(dst.dtype), src.loop.part(0, 1))
+        in_turn(core, _folded(total, src))
+        src = total
+    reduce(core, "sum", dst, src, work)
+
+
+def _folded(total: Lanes, src: Lanes) -> Iterator[Instruction]:
+    """Adds the repeats lane by lane."""
+    yield Elementwise(elementwise.copy, total, (src.part(0, 1),))
+    for repeat in range(1, src.loop.repeats):
+        addend = src.part(repeat, 1)
+        so_far = total._replace(loop=addend.loop)
+        yield Elementwise(elementwise.add, so_far, (so_far, addend))
+
+
+def reduce(core: Core, operation: Operation, dst: Pointer, src: Lanes, work: Pointer) -> None:
+    """Reduces repeats, then their results, until one is left."""
+    name = f"reduce_{operation}"
+    work = (reserved(core) if works_in_registers(core.soc) else work).as_type(dst.dtype)
+    while src.loop.repeats > 1:
+        in_turn(core, [Reduce(name, operation, "repeat", work, src)])
+        src = Lanes.packed(work, Loop.counted(src.loop.lanes, src.loop.repeats))
+    core.issue(Reduce(name, operation, "repeat", dst, src))
+
+
+def reduce_with_index(
+    core: Core, operation: Operation, dst: Pointer, src: Lanes, work: Pointer
+) -> None:
+    """Each level keeps pairs of value and lane. The scalar unit follows the winner back down."""
+    name, order = f"reduce_{operation}", ReduceOrder.ORDER_VALUE_INDEX
+    dtype, lanes = dst.dtype, src.loop.lanes
+    index_type, levels, level = DataType(f"uint{dtype.bits}"), [], src
+    work = (reserved(core) if works_in_registers(core.soc) else work).as_type(dtype)
+    while level.loop.repeats > 1:
+        in_turn(core, [Reduce(name, operation, "repeat", work, level, order=order)])
+        levels.append(work.as_type(index_type))
+        pairs = Loop.counted(lanes, 2 * level.loop.repeats)
+        values = Loop(lanes, pairs.repeats, pairs.mask & _EVEN_LANES, pairs.last_mask & _EVEN_LANES)
+        level, work = Lanes.packed(work, values), work.at(round_up(pairs.running, c0(dtype)))
+    if not levels:
+        core.issue(Reduce(name, operation, "repeat", dst, level, order=order))
+        return
+    core.issue(Reduce(name, operation, "repeat", work, level, order=order))
+    core.issue_all(hand_over(Pipe.V, Pipe.S))
+    top, repeat = work.as_type(index_type), 0
+    value_bits, lane = (int(scalar_access.load(core, top.at(i)) or 0) for i in range(2))
+    for pairs_at in reversed(levels):
+        repeat = (repeat * lanes + lane) // 2
+        lane = int(scalar_access.load(core, pairs_at.at(2 * repeat + 1)) or 0)
+    scalar_access.store(core, dst.as_type(index_type), value_bits)
+    position = repeat * src.repeat_stride * c0(dtype) + lane
+    scalar_access.store(core, dst.as_type(index_type).at(1), position)
+    _through_scalar_unit(core)
+
+
+class Bilinear(NamedTuple):
+    """`rows` sums of `terms` weighted repeats each. `dst` describes the first row."""
+
+    dst: Lanes
+    src: Pointer
+    offsets: Pointer
+    weights: Pointer
+    terms: int
+    rows: int
+    row_elements: int
+    weight_per_block: bool
+
+
+def bilinear_interpolation(core: Core, call: Bilinear, work: Pointer) -> None:
+    """Gathers blocks, spreads the weights over blocks, multiplies, and adds along each row."""
+    loop, repeats = call.dst.loop, call.terms * call.rows
+    whole, masked = Loop.masked(loop.lanes, repeats), Loop.masked(loop.lanes, repeats, loop.mask)
+    products = Lanes.packed(work.as_type(FLOAT16), masked)
+    spread = products.base.at(repeats * loop.lanes)
+    weights = repeats * REPEAT_BLOCKS if call.weight_per_block else repeats
+    factors = Lanes(spread, masked, *((1, REPEAT_BLOCKS) if call.weight_per_block else (0, 1)))
+    offsets = Lanes.packed(call.offsets, Loop.masked(REPEAT_BLOCKS, repeats))
+    gathered = Lanes.packed(work.as_type(UINT16), whole)
+    steps: list[Instruction] = [
+        indexed(core, "gatherb", gathered, call.src.as_type(UINT16), offsets),
+        spread_over_blocks(spread, call.weights, weights),
+        Elementwise(elementwise.mul, products, (products, factors)),
+    ]
+    for row in range(call.rows):
+        dst = call.dst._replace(base=call.dst.base.at(row * call.row_elements))
+        steps.append(Elementwise(elementwise.duplicate, dst, ()))
+        terms = products.part(row * call.terms, call.terms)
+        total = dst._replace(loop=terms.loop, repeat_stride=0)
+        steps.append(Elementwise(elementwise.add, total, (terms, total), in_order=True))
+    in_turn(core, steps)
+
+
+def bilinear_work_bytes(call: Bilinear) -> int:
+    per_repeat = REPEAT_BYTES + (REPEAT_BYTES if call.weight_per_block else BLOCK_BYTES)
+    return call.terms * call.rows * per_repeat
+
+
+def spread_over_blocks(dst: Pointer, src: Pointer, count: int) -> Brcb:
+    loop = Loop.counted(lanes_of(dst.dtype), count * c0(dst.dtype))
+    return Brcb(Lanes.packed(dst, loop), src.span(count))
+
+
+def full_sort(core: Core, first: Sort32, work: Pointer) -> None:
+    """Sorts runs of 32, then merges them four at a time, to and fro, so as to end in `dst`."""
+    total, runs = first.repeats * SORT_LANES, [SORT_LANES]
+    while runs[-1] < total:
+        runs.append(runs[-1] * MERGE_WAYS)
+    here, there = first.dst, work.as_type(first.dst.dtype)
+    if len(runs) % 2 == 0:
+        here, there = there, here
+    steps: list[Instruction] = [Sort32(here, first.scores, first.indices, first.repeats)]
+    for run in runs[:-1]:
+        steps += _merge_pass(there, here, run, total)
+        here, there = there, here
+    in_turn(core, steps)
+
+
+def _merge_pass(dst: Pointer, src: Pointer, run: int, total: int) -> Iterator[Instruction]:
+    per_record, group = RECORD_BYTES // dst.dtype.size_bytes, run * MERGE_WAYS
+    groups, rest = divmod(total, group)
+    for start, records, repeats in ((0, group, groups), (total - rest, rest, 1)):
+        if records * repeats:
+            lists = tuple(
+                Region(
+                    src.at((start + first) * per_record),
+                    min(run, records - first) * RECORD_BYTES,
+                    repeats,
+                    group * RECORD_BYTES,
+                )
+                for first in range(0, records, run)
+            )
+            yield MergeSort(dst.at(start * per_record), lists, records * repeats)

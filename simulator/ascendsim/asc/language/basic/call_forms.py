@@ -197,7 +197,8 @@ def _operands(
     else:
         dst = Lanes.packed(pointers[0], loop, half)
         sources = [Lanes.packed(pointer, loop) for pointer in pointers[1:]]
-    return dst, tuple(sources), judge(op, dst, sources)
+    named = dict(zip(op.sources, sources, strict=True))
+    return dst, tuple(sources), judge(dst, named, "dst" in op.parameters, op.accumulates)
 
 
 def build(

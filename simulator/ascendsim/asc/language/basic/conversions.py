@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import index
 from typing import Any
 
 from ascendsim.asc.language.basic.call_forms import (
@@ -32,7 +31,13 @@ from ascendsim.numerics.rounding import RoundMode
 from ascendsim.runtime import scalar_access
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.vector import sequences
-from ascendsim.runtime.vector.registers import DEQ_TABLE_WORDS, Registers, deq_word, half_deq_word
+from ascendsim.runtime.vector.registers import (
+    DEQ_TABLE_WORDS,
+    DeqForm,
+    Registers,
+    deq_word,
+    half_deq_word,
+)
 
 __all__ = ["RoundMode", "VdeqInfo", "add_deq_relu", "cast", "cast_deq", "set_deq_scale"]
 
@@ -65,7 +70,11 @@ def cast(*args: Any, **kwargs: Any) -> None:
     mode = member(given["round_mode"], RoundMode, "round_mode")
     op = cast_op(core.soc, src.dtype, dst.dtype, mode)
     if op is scaling_cast:
-        issue(op, given, core.state(Registers).deq_scale("a cast from int32 to half", _UNIT_SCALE))
+        issue(
+            op,
+            given,
+            core.state(Registers).deq_scale("a cast from int32 to half", DeqForm.HALF, _UNIT_SCALE),
+        )
     else:
         issue(op, given)
 
@@ -77,17 +86,20 @@ def set_deq_scale(*args: Any, **kwargs: Any) -> None:
     if core.soc.arch not in composite.HAVE_DEQ:
         raise KernelError(Kind.UNSUPPORTED, f"{core.soc.title} has no set_deq_scale")
     if "vdeq" in given:
-        word = _store_table(core, given["vdeq"], of_type(given["vdeq_info"], VdeqInfo, "vdeq_info"))
+        form, word = (
+            DeqForm.TABLE,
+            _store_table(core, given["vdeq"], of_type(given["vdeq_info"], VdeqInfo, "vdeq_info")),
+        )
     elif "offset" in given:
-        word = _word(given["scale"], given["offset"], given["sign_mode"])
+        form, word = DeqForm.WORD, _word(given["scale"], given["offset"], given["sign_mode"])
     else:
-        word = half_deq_word(data_value(given["scale"]))
+        form, word = DeqForm.HALF, half_deq_word(data_value(given["scale"]))
     registers = write_register(core)
-    registers.deq, registers.deq_is_table = word, "vdeq" in given
+    registers.deq, registers.deq_form = word, form
 
 
 def _word(scale: Number, offset: Int, sign_mode: bool) -> int:
-    number = index(int(data_value(offset)))
+    number = int(data_value(offset))
     if not -256 <= number <= 255:
         raise KernelError(Kind.USAGE, f"offset = {number} is outside its range of -256 to 255")
     return deq_word(data_value(scale), number, bool(data_value(sign_mode)))
@@ -116,13 +128,13 @@ def cast_deq(*args: Any, **kwargs: Any) -> None:
     composite.cast_deq.types.require("cast_deq", core.soc, src.dtype, dst.dtype)
     registers = core.state(Registers)
     if src.dtype is not INT16:
-        issue(composite.cast_deq, given, registers.deq_scale("cast_deq", _UNIT_SCALE))
+        issue(composite.cast_deq, given, registers.deq_scale("cast_deq", DeqForm.HALF, _UNIT_SCALE))
         return
-    by_table, half = _deq_options(core, given, registers.deq_is_table)
+    by_table, half = _deq_options(core, given, registers.deq_form is DeqForm.TABLE)
     if by_table:
-        issue(composite.cast_deq_by_table, given, registers.deq_table(), half)
+        issue(composite.cast_deq_by_table, given, registers.deq_table("cast_deq"), half)
     else:
-        word = registers.deq_scale("cast_deq", deq_word(1, 0, dst.dtype.is_signed()))
+        word = registers.deq_scale("cast_deq", DeqForm.WORD, deq_word(1, 0, dst.dtype.is_signed()))
         issue(composite.cast_deq, given, word, half)
 
 
@@ -138,16 +150,12 @@ def _deq_options(core: Core, given: Given, has_table: bool) -> tuple[bool, Half]
         core.launch.warnings.add(Kind.PORTABILITY, message)
     if is_high is None:
         is_high = has_table or by_table is not None
-    if by_table is not None and bool(by_table) != has_table:
-        held = "the address of a table" if has_table else "no address of a table"
-        message = f"cast_deq has is_vec_deq={bool(by_table)}, but set_deq_scale has left {held}"
-        core.launch.warnings.add(Kind.UNINITIALISED, message)
     return has_table if by_table is None else bool(by_table), "high" if is_high else "low"
 
 
 @supported_on(composite.add_deq_relu.types)
 def add_deq_relu(*args: Any, **kwargs: Any) -> None:
     given, core = bind("add_deq_relu", _ADD_FORMS, args, kwargs), current_core()
-    word = core.state(Registers).deq_scale("add_deq_relu", _UNIT_SCALE)
+    word = core.state(Registers).deq_scale("add_deq_relu", DeqForm.HALF, _UNIT_SCALE)
     if (call := build(core, composite.add_deq_relu, given, word)) is not None:
         sequences.add_deq_relu(core, call, word)

@@ -3,6 +3,7 @@
 from enum import IntEnum
 from operator import index
 
+from ascendsim.asc.language.basic.atomics import set_atomic_none
 from ascendsim.asc.language.basic.call_forms import member
 from ascendsim.asc.language.basic.fields import field
 from ascendsim.asc.language.core.scalar import Int
@@ -37,7 +38,7 @@ def write_register(core: Core) -> Registers:
 
 
 def set_mask_count() -> None:
-    write_register(current_core()).is_counter = True
+    write_register(current_core()).enter_counter_mode()
 
 
 def set_mask_norm() -> None:
@@ -49,7 +50,9 @@ def reset_mask() -> None:
 
 
 def init_soc_state() -> None:
+    """Normal mask mode with all lanes on, and no atomic mode."""
     write_register(current_core()).reset()
+    set_atomic_none()
 
 
 def set_vector_mask(

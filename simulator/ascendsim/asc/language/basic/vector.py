@@ -5,3 +5,7 @@ from ascendsim.asc.language.basic.call_forms import BinaryRepeatParams as Binary
 from ascendsim.asc.language.basic.call_forms import UnaryRepeatParams as UnaryRepeatParams
 from ascendsim.asc.language.basic.conversions import *  # noqa: F403
 from ascendsim.asc.language.basic.masks import *  # noqa: F403
+from ascendsim.asc.language.basic.rearrange import *  # noqa: F403
+from ascendsim.asc.language.basic.reductions import *  # noqa: F403
+from ascendsim.asc.language.basic.selection import *  # noqa: F403
+from ascendsim.asc.language.basic.sorting import *  # noqa: F403

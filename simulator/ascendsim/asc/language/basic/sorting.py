@@ -1,0 +1,187 @@
+"""Sorting and merging. The region-proposal calls of the first two generations are refused."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ascendsim.asc.language.basic.call_forms import (
+    Form,
+    bind,
+    keep_apart,
+    of_type,
+    supported_on,
+    ub_pointer,
+)
+from ascendsim.asc.language.basic.fields import field
+from ascendsim.asc.language.core.scalar import Int, Scalar, run_time
+from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.operands import Region
+from ascendsim.isa.sorting import MERGE_WAYS, RECORD_BYTES, SORT_TYPES, MergeSort, Sort32
+from ascendsim.isa.sync import hand_over
+from ascendsim.isa.vector import MAX_REPEATS
+from ascendsim.numerics.dtypes import FLOAT32, UINT16, UINT32, DataType
+from ascendsim.runtime.core import current_core
+from ascendsim.runtime.vector import sequences
+from ascendsim.runtime.vector.offsets import memory_with
+from ascendsim.runtime.vector.registers import Registers
+
+__all__ = [
+    "MrgSort4Info", "MrgSortSrcList", "get_mrg_sort_result", "get_sort_len", "get_sort_offset",
+    "mrg_sort", "mrg_sort4", "proposal_concat", "proposal_extract", "rp_sort16", "sort", "sort32",
+]  # fmt: skip
+
+_MAX_LIST_RECORDS = 4095
+_MERGE_FORMS = (
+    Form("dst", "sort_list", "params"),
+    Form(
+        *("dst", "sort_list", "element_count_list", "sorted_num", "valid_bit", "repeat_time"),
+        is_exhausted_suspension=False,
+    ),
+)
+
+
+@dataclass
+class MrgSortSrcList:
+    dtype: DataType
+    src1: LocalTensor
+    src2: LocalTensor
+    src3: LocalTensor | None = None
+    src4: LocalTensor | None = None
+
+
+@dataclass
+class MrgSort4Info:
+    """`valid_bit` has one bit for each list that takes part: 3, 7 or 15."""
+
+    element_lengths: Sequence[Int]
+    if_exhausted_suspension: bool = False
+    valid_bit: Int = 15
+    repeat_times: Int = 1
+
+
+def _runs_of_32(
+    dst: LocalTensor, scores: LocalTensor, indices: LocalTensor, repeats: Int
+) -> Sort32:
+    return Sort32(
+        ub_pointer(dst, "dst"),
+        ub_pointer(scores, "the tensor of scores"),
+        ub_pointer(indices, "the tensor of indices", (UINT32,)),
+        field("repeat_time", repeats, MAX_REPEATS),
+    )
+
+
+@supported_on(SORT_TYPES)
+def sort32(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_time: Int) -> None:
+    if (call := _runs_of_32(dst, src0, src1, repeat_time)).repeats:
+        current_core().issue(call)
+
+
+@supported_on(SORT_TYPES)
+def sort(
+    dst: LocalTensor,
+    concat: LocalTensor,
+    index: LocalTensor,
+    tmp: LocalTensor,
+    repeat_time: Int,
+    is_full_sort: bool = False,
+) -> None:
+    """Without `is_full_sort`, each 32 elements are sorted by themselves."""
+    core, call = current_core(), _runs_of_32(dst, concat, index, repeat_time)
+    SORT_TYPES.require("sort", core.soc, call.scores.dtype, call.dst.dtype)
+    if call.repeats > 1 and is_full_sort:
+        sequences.full_sort(core, call, ub_pointer(tmp, "tmp"))
+    elif call.repeats:
+        core.issue(call)
+
+
+@supported_on(SORT_TYPES)
+def mrg_sort(*args: Any, **kwargs: Any) -> None:
+    """A merge that stops when a list runs out tells in `sorted_num` how much it took of each."""
+    given = bind("mrg_sort", _MERGE_FORMS, args, kwargs)
+    lists = of_type(given["sort_list"], MrgSortSrcList, "sort_list")
+    if "params" in given:
+        _merge(given["dst"], lists, of_type(given["params"], MrgSort4Info, "params"))
+        return
+    names = ("element_count_list", "is_exhausted_suspension", "valid_bit", "repeat_time")
+    _merge(given["dst"], lists, MrgSort4Info(*(given[name] for name in names)))
+    if given["is_exhausted_suspension"]:
+        for way, count in enumerate(get_mrg_sort_result()[: len(given["sorted_num"])]):
+            given["sorted_num"][way] = count.cast(UINT32)
+
+
+def _merge(dst: LocalTensor, lists: MrgSortSrcList, info: MrgSort4Info) -> None:
+    core, valid = current_core(), field("valid_bit", info.valid_bit)
+    ways, suspends = valid.bit_length(), bool(info.if_exhausted_suspension)
+    if valid not in (3, 7, 15) or len(info.element_lengths) < ways:
+        message = f"valid_bit is 3, 7 or 15, with a length for each list that it names; not {valid}"
+        raise KernelError(Kind.USAGE, message)
+    lengths = [
+        field("a list's length", info.element_lengths[i], _MAX_LIST_RECORDS) for i in range(ways)
+    ]
+    repeats, total = field("repeat_times", info.repeat_times, MAX_REPEATS), sum(lengths)
+    if repeats > 1 and (suspends or lengths != lengths[:1] * MERGE_WAYS):
+        message = "mrg_sort repeats only over four lists of one length, and without suspension"
+        raise KernelError(Kind.USAGE, message)
+    registers = core.state(Registers)
+    registers.merged_counts = (*lengths, 0, 0)[:MERGE_WAYS]
+    if not repeats * total:
+        return
+    regions = tuple(
+        Region(
+            ub_pointer(getattr(lists, name), name),
+            length * RECORD_BYTES,
+            repeats,
+            total * RECORD_BYTES,
+        )
+        for name, length in zip(("src1", "src2", "src3", "src4"), lengths, strict=False)
+    )
+    call = MergeSort(ub_pointer(dst, "dst"), regions, repeats * total, suspends)
+    call.pipe_on(core.soc)
+    if suspends and (memory := memory_with(core, *regions)) is not None:
+        taken = np.bincount(call.merged(memory)[1][0], minlength=MERGE_WAYS)
+        registers.merged_counts, call.count = tuple(map(int, taken)), int(taken.sum())
+    elif suspends:
+        registers.merged_counts = (None,) * MERGE_WAYS
+    keep_apart(core, "mrg_sort", *call.writes, *call.reads)
+    core.issue(call)
+
+
+@supported_on(SORT_TYPES)
+def get_mrg_sort_result() -> tuple[Scalar, ...]:
+    """How many records the last merge took from each list."""
+    core = current_core()
+    core.issue_all(hand_over(Pipe.V, Pipe.S))
+    return tuple(Scalar(count, UINT16) for count in core.state(Registers).merged_counts)
+
+
+@supported_on(SORT_TYPES)
+def get_sort_len(elem_count: Int, dtype: DataType = FLOAT32) -> Scalar:
+    """The size of so many records, in elements of the score's type."""
+    return run_time(elem_count, UINT32) * (RECORD_BYTES // dtype.size_bytes)
+
+
+@supported_on(SORT_TYPES)
+def get_sort_offset(elem_offset: Int, dtype: DataType = FLOAT32) -> Scalar:
+    return get_sort_len(elem_offset, dtype)
+
+
+def _region_proposal_call(name: str) -> Callable[..., None]:
+    @supported_on(())
+    def refuse(*args: Any, **kwargs: Any) -> None:
+        message = (
+            f"{name} works on region proposals, which are not modelled. Use sort32 and mrg_sort"
+        )
+        raise KernelError(Kind.UNSUPPORTED, message)
+
+    refuse.__name__ = refuse.__qualname__ = name
+    return refuse
+
+
+mrg_sort4 = _region_proposal_call("mrg_sort4")
+proposal_concat = _region_proposal_call("proposal_concat")
+proposal_extract = _region_proposal_call("proposal_extract")
+rp_sort16 = _region_proposal_call("rp_sort16")

@@ -1,0 +1,198 @@
+"""Vector instructions that move elements without computing: broadcast, gather, transpose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ascendsim.isa.instruction import Memory, Pipe
+from ascendsim.isa.legality import AI_CORES, BYTES, FLOATS, LONGS, MOVABLE, WORDS, Legal, on
+from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, c0
+from ascendsim.isa.vector import Access, Lanes, VectorCall, Workload
+from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, INT16, INT64, UINT16, UINT32, Array
+from ascendsim.numerics.integers import ceil_div
+from ascendsim.soc import Arch, Soc
+
+TILE_BLOCKS = 16
+
+_PLAIN = (*FLOATS, *WORDS)
+_UNSIGNED = (*FLOATS, UINT16, UINT32)
+_HALVES = (FLOAT16, INT16, UINT16)
+_NEWEST = {Arch.V3510: (*MOVABLE, *BYTES, *LONGS)}
+_INDEXED = {Arch.V3002: (*_PLAIN, *BYTES), **_NEWEST}
+BRCB_TYPES = Legal({Arch.V2002: _PLAIN, Arch.V2201: MOVABLE, Arch.V3003: _UNSIGNED, **_NEWEST})
+INDEXED_TYPES = {
+    "gather": Legal({Arch.V2002: _PLAIN, Arch.V2201: MOVABLE, **_INDEXED}),
+    "gatherb": Legal(
+        {Arch.V2201: (UINT16, UINT32), Arch.V3002: (*MOVABLE, *BYTES, INT64), **_NEWEST}
+    ),
+    "scatter": Legal({Arch.V2002: _UNSIGNED, **_INDEXED}),
+}
+TILE_TYPES = Legal(on(AI_CORES, *_HALVES))
+LAYOUT_TYPES = Legal(on(AI_CORES - {Arch.V1001, Arch.V3002}, *_PLAIN, *BYTES))
+TO_5HD_TYPES = Legal(
+    on(AI_CORES, *_PLAIN, *BYTES, newest=(BFLOAT16,)) | {Arch.V1001: (*_HALVES, *BYTES)}
+)
+
+
+@dataclass(slots=True)
+class Brcb(VectorCall):
+    """Fills each block of `dst` with the next element of `src`."""
+
+    dst: Lanes
+    src: Region
+
+    @property
+    def name(self) -> str:
+        return "brcb"
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return (self.src,)
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return (self.dst,)
+
+    @property
+    def workload(self) -> Workload:
+        return Workload("brcb", self.dst.loop.repeats, self.dst.base.dtype.bits, (), self.dst)
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        BRCB_TYPES.require(self.name, soc, self.src.base.dtype, self.dst.base.dtype)
+        return Pipe.V
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        self.dst.store(memory, memory.read(self.src).repeat(c0(self.dst.base.dtype)))
+
+
+@dataclass(slots=True)
+class Indexed(VectorCall):
+    """gather, gatherb or scatter: between `lanes` and the places in a table that byte `offsets`
+    name, counted from `first_byte`. `touched` is what they named at issue."""
+
+    title: str
+    lanes: Lanes
+    offsets: Lanes
+    first_byte: int
+    touched: Footprint
+
+    @property
+    def name(self) -> str:
+        return self.title
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return (self.lanes if self.title == "scatter" else self.touched, self.offsets)
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return (self.touched if self.title == "scatter" else self.lanes,)
+
+    @property
+    def workload(self) -> Workload:
+        cost = "gather_blocks" if self.title == "gatherb" else "gather"
+        return Workload(cost, self.lanes.loop.repeats, self.lanes.base.dtype.bits)
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        legal = INDEXED_TYPES[self.title]
+        legal.require(self.title, soc, self.touched.base.dtype, self.lanes.base.dtype)
+        return Pipe.V
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        dtype, table = self.lanes.base.dtype, memory.elements(self.touched.base)
+        places = (self.offsets.load(memory).astype(np.int64) + self.first_byte) // dtype.size_bytes
+        if self.title == "gatherb":
+            places = (places[:, None] + np.arange(c0(dtype))).ravel()
+        if self.title == "scatter":
+            table.put(places, self.lanes.load(memory).copy(), mode="clip")
+        else:
+            self.lanes.store(memory, table.take(places, mode="clip"))
+
+
+@dataclass(slots=True)
+class Transpose(VectorCall):
+    """Transposes `matrices` that lie end to end. A `change_of_layout` is the library's routine,
+    which takes each tile of 16 blocks through the transposing unit twice."""
+
+    dst: Pointer
+    src: Pointer
+    rows: int = TILE_BLOCKS
+    columns: int = TILE_BLOCKS
+    matrices: int = 1
+    change_of_layout: bool = False
+
+    @property
+    def name(self) -> str:
+        return "transpose"
+
+    @property
+    def reads(self) -> Sequence[Region]:
+        return (self.src.span(self.matrices * self.rows * self.columns),)
+
+    @property
+    def writes(self) -> Sequence[Region]:
+        return (self.dst.span(self.matrices * self.rows * self.columns),)
+
+    @property
+    def workload(self) -> Workload:
+        tiles = self.matrices * ceil_div(self.reads[0].size_bytes // self.matrices, 512)
+        return Workload("transpose", tiles * (1 + self.change_of_layout), self.src.dtype.bits)
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        if self.change_of_layout:
+            LAYOUT_TYPES.require(
+                "transpose between NCHW and NHWC", soc, self.src.dtype, self.dst.dtype
+            )
+        else:
+            TILE_TYPES.require(self.name, soc, self.src.dtype, self.dst.dtype)
+        return Pipe.V
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        values = memory.read(self.reads[0]).reshape(self.matrices, self.rows, self.columns)
+        memory.write(self.writes[0], values.transpose(0, 2, 1).copy())
+
+
+@dataclass(slots=True)
+class TransDataTo5Hd(VectorCall):
+    """Transposes 16 listed blocks into 16 others. Each region has one row for each repeat: a
+    block or, for bytes, one half of it."""
+
+    dst: tuple[Region, ...]
+    src: tuple[Region, ...]
+
+    @property
+    def name(self) -> str:
+        return "trans_data_to_5hd"
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return self.src
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return self.dst
+
+    @property
+    def workload(self) -> Workload:
+        first = self.src[0]
+        reads, write = (_listed(self.src),), _listed(self.dst)
+        return Workload("transpose", first.rows, first.base.dtype.bits, reads, write)
+
+    def alignment_bytes(self, operand: Footprint) -> int:
+        return self.src[0].row_bytes
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        TO_5HD_TYPES.require(self.name, soc, self.src[0].base.dtype, self.dst[0].base.dtype)
+        return Pipe.V
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        tiles: Array = np.stack([memory.read(region) for region in self.src], axis=-1)
+        tiles = tiles.reshape(len(tiles), TILE_BLOCKS, -1)
+        for block, region in enumerate(self.dst):
+            memory.write(region, tiles[:, block])
+
+
+def _listed(regions: Sequence[Region]) -> Access:
+    blocks = tuple(region.base.address // BLOCK_BYTES for region in regions)
+    return Access(0, 1, regions[0].pitch_bytes // BLOCK_BYTES, blocks, blocks)

@@ -1,0 +1,170 @@
+"""The reductions: of pairs, of blocks and of whole repeats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from ascendsim.isa.instruction import Memory, Pipe
+from ascendsim.isa.legality import AI_CORES, FLOATS, LONGS, WORDS, Legal, on
+from ascendsim.isa.operands import Footprint, Pointer, Region, c0
+from ascendsim.isa.scattered import Scattered, runs_at
+from ascendsim.isa.vector import Lanes, Loop, VectorCall, Workload, alu_of
+from ascendsim.numerics.alu import Alu, maximum, minimum
+from ascendsim.numerics.dtypes import FLOAT16, INT16, INT32, UINT8, UINT16, UINT32, Array
+from ascendsim.soc import Arch, Soc
+
+Operation: TypeAlias = Literal["sum", "max", "min"]
+Scope: TypeAlias = Literal["pair", "block", "repeat"]
+
+
+class ReduceOrder(IntEnum):
+    ORDER_VALUE_INDEX = 0
+    ORDER_INDEX_VALUE = 1
+    ORDER_ONLY_VALUE = 2
+    ORDER_ONLY_INDEX = 3
+
+
+_FIRST_GENERATION = {Arch.V1001: (FLOAT16,)}
+PARTIAL_TYPES = Legal(on(AI_CORES, *FLOATS) | _FIRST_GENERATION)
+EXTREME_TYPES = Legal(on(AI_CORES, *FLOATS, newest=(*WORDS, *LONGS)) | _FIRST_GENERATION)
+SUM_TYPES = Legal(
+    on(AI_CORES, *FLOATS, newest=(INT32, UINT32, (INT16, INT32), (UINT16, UINT32), *LONGS))
+    | _FIRST_GENERATION
+)
+_WITH_INDEX = (ReduceOrder.ORDER_VALUE_INDEX, ReduceOrder.ORDER_INDEX_VALUE)
+ORDERS: dict[Arch, Sequence[ReduceOrder]] = {
+    Arch.V1001: _WITH_INDEX[:1],
+    Arch.V2002: _WITH_INDEX,
+    Arch.V2201: tuple(ReduceOrder),
+    Arch.V3002: (ReduceOrder.ORDER_VALUE_INDEX, ReduceOrder.ORDER_ONLY_VALUE),
+    Arch.V3003: _WITH_INDEX,
+    Arch.V3510: tuple(ReduceOrder),
+}
+
+
+def types_of(operation: Operation, scope: Scope) -> Legal:
+    return (
+        PARTIAL_TYPES if scope != "repeat" else SUM_TYPES if operation == "sum" else EXTREME_TYPES
+    )
+
+
+@dataclass(slots=True)
+class Reduce(VectorCall):
+    """`dst_stride` counts the results of one repeat. A group with no running lane is skipped,
+    unless the instruction `fills` it. With `running_total`, the repeats' sums are added in turn."""
+
+    title: str
+    operation: Operation
+    scope: Scope
+    dst: Pointer
+    src: Lanes
+    dst_stride: int = 1
+    order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE
+    fills: bool = False
+    running_total: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.title
+
+    @property
+    def group_lanes(self) -> int:
+        if self.scope == "repeat":
+            return self.src.loop.lanes
+        return 2 if self.scope == "pair" else c0(self.src.base.dtype)
+
+    @property
+    def result_bytes(self) -> int:
+        if self.order is ReduceOrder.ORDER_ONLY_INDEX:
+            return 4
+        return self.dst.dtype.size_bytes * (2 if self.order in _WITH_INDEX else 1)
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return (self.src,)
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return (self._results()[2],)
+
+    @property
+    def workload(self) -> Workload:
+        cost = f"{self.scope}_{'sum' if self.operation == 'sum' else 'extreme'}"
+        return Workload(cost, self.src.loop.repeats, self.src.base.dtype.bits, (self.src,))
+
+    def alignment_bytes(self, operand: Footprint) -> int | None:
+        if operand is self.src or self.scope == "pair":
+            return None
+        return self.result_bytes * self.src.loop.lanes // self.group_lanes
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        legal = types_of(self.operation, self.scope)
+        legal.require(self.title, soc, self.src.base.dtype, self.dst.dtype)
+        return Pipe.V
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        loop, alu = self.src.loop, alu_of(soc)
+        runs = _running(loop).reshape(-1, self.group_lanes)
+        grid = np.full(runs.shape, self._neutral(), self.dst.dtype.numpy)
+        grid[runs] = self.src.load(memory)
+        results = self._sums(grid, alu) if self.operation == "sum" else self._extremes(grid, runs)
+        written, offsets, _ = self._results()
+        rows = np.ascontiguousarray(results).reshape(len(results), -1).view(np.uint8)
+        places = offsets[:, None] + np.arange(self.result_bytes)
+        memory.elements(self.dst.as_type(UINT8))[places] = rows[written]
+
+    def _neutral(self) -> float:
+        if self.operation == "sum":
+            return 0
+        dtype = self.dst.dtype
+        least, greatest = (-np.inf, np.inf) if dtype.is_float() else dtype.integer_range
+        return least if self.operation == "max" else greatest
+
+    def _sums(self, grid: Array, alu: Alu) -> Array:
+        sums = alu.tree_sum(grid)
+        if not self.running_total:
+            return sums
+        total = sums[:1]
+        for repeat in range(1, len(sums)):
+            total = alu.add(total, sums[repeat : repeat + 1])
+        return total
+
+    def _extremes(self, grid: Array, runs: Array) -> Array:
+        """An index is the lane's number as raw bits; the lowest wins a tie."""
+        best, pick = grid, maximum if self.operation == "max" else minimum
+        while (half := best.shape[1] // 2) > 0:
+            best = pick(best[:, :half], best[:, half:])
+        if self.order is ReduceOrder.ORDER_ONLY_VALUE:
+            return best
+        index = (((grid == best) | np.isnan(grid)) & runs).argmax(axis=1, keepdims=True)
+        if self.order is ReduceOrder.ORDER_ONLY_INDEX:
+            return index.astype(np.uint32)
+        pair = [best, index.astype(f"u{best.itemsize}").view(best.dtype)]
+        return np.hstack(pair if self.order is ReduceOrder.ORDER_VALUE_INDEX else pair[::-1])
+
+    def _results(self) -> tuple[Array, Array, Region | Scattered]:
+        loop = self.src.loop.part(0, 1) if self.running_total else self.src.loop
+        layout = self.group_lanes, self.dst_stride, self.result_bytes
+        return _results(self.dst, loop, *layout, self.fills)
+
+
+@lru_cache(maxsize=256)
+def _running(loop: Loop) -> Array:
+    runs = np.zeros((loop.repeats, loop.lanes), np.bool_)
+    runs[loop.numbers()] = True
+    return runs
+
+
+@lru_cache(maxsize=1024)
+def _results(
+    dst: Pointer, loop: Loop, group_lanes: int, stride: int, result_bytes: int, fills: bool
+) -> tuple[Array, Array, Region | Scattered]:
+    """Which groups are written, at which byte offsets, and the footprint of those."""
+    groups = loop.lanes // group_lanes
+    written = np.flatnonzero(_running(loop).reshape(-1, group_lanes).any(axis=1) | fills)
+    offsets = (written // groups * stride * groups + written % groups) * result_bytes
+    return written, offsets, runs_at(dst, offsets, result_bytes)

@@ -1,0 +1,53 @@
+"""Instructions whose addresses are data. Their footprints are found by reading it at issue."""
+
+import numpy as np
+
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region
+from ascendsim.isa.rearrange import INDEXED_TYPES, Indexed
+from ascendsim.isa.scattered import runs_at
+from ascendsim.isa.vector import Lanes
+from ascendsim.machine.memory import CoreMemory
+from ascendsim.numerics.dtypes import DataType
+from ascendsim.runtime.core import Core
+
+
+class AddressTypes(dict[int, DataType]):
+    """The type of the tensor that each UB address was last taken from. pyasc gives that type to
+    an instruction whose operands are bare addresses."""
+
+    def __init__(self, core: Core):
+        super().__init__()
+
+
+def memory_with(core: Core, *operands: Footprint) -> CoreMemory | None:
+    """The core's memory, if there are values and these operands can be read from it.
+
+    One that cannot is reported when its instruction issues.
+    """
+    capacity = core.launch.operands.capacity_bytes
+    is_readable = all(
+        each.base.space in core.spaces
+        and 0 <= each.base.address <= each.end <= capacity[each.base.space]
+        for each in operands
+    )
+    return core.memory if is_readable else None
+
+
+def indexed(
+    core: Core, name: str, lanes: Lanes, table: Pointer, offsets: Lanes, first_byte: int = 0
+) -> Indexed:
+    """Without values, the offsets are taken to reach all of the table's tensor."""
+    INDEXED_TYPES[name].require(name, core.soc, table.dtype, lanes.base.dtype)
+    item_bytes = BLOCK_BYTES if name == "gatherb" else table.dtype.size_bytes
+    if (memory := memory_with(core, offsets)) is None:
+        whole = Region(table, max(table.limit - table.address, item_bytes))
+        return Indexed(name, lanes, offsets, first_byte, whole)
+    places = offsets.load(memory).astype(np.int64) + first_byte
+    if len(askew := np.flatnonzero(places % item_bytes)):
+        raise KernelError(
+            Kind.ALIGNMENT,
+            f"offset {askew[0]} of {name} comes to byte {places[askew[0]]}, which is not a "
+            f"multiple of {item_bytes}. Offsets count bytes, not elements",
+        )
+    return Indexed(name, lanes, offsets, first_byte, runs_at(table, places, item_bytes))
