@@ -59,7 +59,8 @@ class _NpuMode(TorchFunctionMode):  # type: ignore[misc]
         if func is torch.Tensor.data_ptr:
             remember_address(first)
         if isinstance(result, torch.Tensor):
-            if result is first and goes_there != was_there:
+            may_alias = result is first or func in (torch.as_tensor, torch.asarray)
+            if may_alias and goes_there != was_there:
                 result = result.clone()
             if goes_there:
                 self._on_npu[_owner(result)] = True

@@ -19,17 +19,20 @@ from ascendsim.soc import Soc
 
 @dataclass(frozen=True, eq=False)
 class Placeholder:
-    """A tensor that has a shape and a type, but no data."""
+    """A tensor that has a shape and a type, but no data. `in_l2`: L2 holds it at the launch."""
 
     shape: tuple[int, ...]
     dtype: DataType
+    in_l2: bool = False
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
 
 
-def placeholder(shape: int | Iterable[int], dtype: object = "float16") -> Placeholder:
+def placeholder(
+    shape: int | Iterable[int], dtype: object = "float16", *, in_l2: bool = False
+) -> Placeholder:
     """A kernel argument for timing-only runs, which takes no memory however large it is."""
     known = lookup(dtype)
     if known is None or not known.is_numeric():
@@ -37,7 +40,7 @@ def placeholder(shape: int | Iterable[int], dtype: object = "float16") -> Placeh
     sizes = tuple(map(operator.index, shape if isinstance(shape, Iterable) else [shape]))
     if any(size < 1 for size in sizes):
         raise InputError(f"every size in a shape is at least 1, but this one is {sizes}")
-    return Placeholder(sizes, known)
+    return Placeholder(sizes, known, in_l2)
 
 
 def is_tensor(value: object) -> bool:
@@ -85,7 +88,9 @@ class GlobalMemory:
         # One tensor passed twice is one allocation.
         key = id(tensor) if array is None else (array.ctypes.data, array.shape, array.strides)
         if key not in self._allocations:
-            self._allocations[key] = Allocation(name, size_bytes, self._data(name, array))
+            in_l2 = array is None and tensor.in_l2
+            data = self._data(name, array)
+            self._allocations[key] = Allocation(name, size_bytes, data, in_l2=in_l2)
             self._check_capacity()
         return Pointer(Space.GM, 0, dtype, size_bytes, self._allocations[key])
 

@@ -80,10 +80,10 @@ class Queue:
         self.waiting: deque[tuple[Buffer, Flag | None]] = deque()
         self._core = core
         self._ids = core.state(EventIds)
-        self._stages = None if depth is None else stages(src, dst, core)
-        self._next = 0
-        # insert_sync deletes enque and deque, and orders the accesses itself.
+        # insert_sync deletes enque and deque, and orders all accesses itself.
         self._erased = core.launch.kernel.insert_sync and self.space is Space.UB
+        self._stages = None if depth is None or self._erased else stages(src, dst, core)
+        self._next = 0
 
     def place(self, address: int, count: int, size_bytes: int) -> None:
         self.buffers = [Buffer(self, address + i * size_bytes, size_bytes) for i in range(count)]

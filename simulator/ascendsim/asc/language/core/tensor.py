@@ -2,7 +2,7 @@
 
 from operator import index
 from pathlib import Path
-from typing import Self
+from typing import NoReturn, Self
 
 from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
@@ -59,6 +59,9 @@ class BaseTensor(ApiObject):
             start = 0 if start.start is None else start.start
         offset = index(start)
         return self._view(self.pointer.at(offset), max(self._size - offset, 0))
+
+    def __iter__(self) -> NoReturn:
+        raise KernelError(Kind.USAGE, "a tensor cannot be iterated over: use get_value in a loop")
 
     def __call__(self, offset: Int) -> Scalar:
         return self.get_value(offset)

@@ -1,0 +1,1 @@
+"""Copies, buffers, synchronisation, and scripts written for a device."""
