@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Final, NamedTuple
 
-from ascendsim.isa.instruction import Flag, Pipe
+from ascendsim.isa.instruction import Flag, Instruction, Pipe
 from ascendsim.isa.operands import Region
 from ascendsim.isa.sync import Channel
 from ascendsim.soc.schema import Path
@@ -63,6 +63,7 @@ class Step:
     transfer: Transfer | None = None
     channel: Channel | None = None
     names: tuple[str, ...] = ()
+    instruction: Instruction | None = None  # for those who explain a launch, not for the engine
 
 
 def flag_number(flag: Flag) -> int:

@@ -1,0 +1,81 @@
+"""The steps of a launch, kept so that the engine can run them again, as they were or changed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ascendsim.isa.instruction import Pipe
+from ascendsim.soc import Soc
+from ascendsim.timing import engine
+from ascendsim.timing.memory import SharedMemory
+from ascendsim.timing.steps import AWAIT, CoreTimes, Program, Step
+
+# Explaining this many steps adds about a second to a launch.
+CHEAP_STEPS = 60_000
+
+
+class Detail(NamedTuple):
+    """What a launch works out beyond its totals.
+
+    `explain` gives the time by line, the critical path and advice; None does so where that is
+    cheap. `timeline` keeps the times of every instruction.
+    """
+
+    explain: bool | None = False
+    timeline: bool = False
+
+
+class Stream(NamedTuple):
+    """All that one core ran. Library loops repeat the same `Step` objects: never change one."""
+
+    name: str
+    start_cycle: int
+    pipes: tuple[Pipe, ...]
+    steps: list[Step]
+
+    def program(self) -> Program:
+        chunks = iter([self.steps])
+        return Program(self.name, self.start_cycle, self.pipes, lambda *_: next(chunks, []))
+
+
+@dataclass(frozen=True)
+class Recording:
+    soc: Soc
+    streams: Sequence[Stream]
+
+    def steps(self) -> Iterator[Step]:
+        for stream in self.streams:
+            yield from stream.steps
+
+    def play(self) -> list[CoreTimes]:
+        programs = [stream.program() for stream in self.streams]
+        return engine.run(programs, self.soc.scalar.queue_depth, SharedMemory(self.soc))
+
+
+class Recorder:
+    """Listens to the programs of a launch. Past `most_steps` it forgets them all."""
+
+    def __init__(self, most_steps: float):
+        self._room = most_steps
+        self._streams: list[Stream] = []
+
+    def tap(self, program: Program) -> Program:
+        kept: list[Step] = []
+        self._streams.append(Stream(program.name, program.start_cycle, program.pipes, kept))
+
+        def fetch(cycle: int, woken_by: str) -> Sequence[Step]:
+            steps = program.fetch(cycle, woken_by)
+            if self._room >= 0:
+                if kept and kept[-1].kind == AWAIT and len(kept[-1].names) > 1:
+                    # What follows answers that one counter, however a later run is timed.
+                    kept[-1] = replace(kept[-1], names=(woken_by,))
+                kept.extend(steps)
+                self._room -= len(steps)
+            elif kept:
+                kept.clear()
+            return steps
+
+        return program._replace(fetch=fetch)
+
+    def recording(self, soc: Soc) -> Recording | None:
+        return Recording(soc, self._streams) if self._room >= 0 else None
