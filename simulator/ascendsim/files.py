@@ -10,18 +10,27 @@ from ascendsim.errors import InputError
 
 
 def read_text(path: Path) -> str:
-    """The text of a file as editors save it: UTF-8 or UTF-16 with a BOM, or else GBK."""
+    """The text of a file as editors save it: UTF-8, UTF-16, GBK or Windows-1252."""
     try:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    for encoding in ("utf-16",) if wide else ("utf-8-sig", "gb18030"):
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{path} is a workbook or an archive, not text: save it as CSV")
+    for encoding in _encodings(data):
         try:
             return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
         except UnicodeDecodeError:
             continue
     raise InputError(f"{path} is not text that can be read: save it as UTF-8")
+
+
+def _encodings(data: bytes) -> tuple[str, ...]:
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return ("utf-16",)
+    if b"\0" not in data:
+        return ("utf-8-sig", "gb18030", "cp1252")
+    return ("utf-16-le",) if data[1:4:2] == b"\0\0" != data[:4:2] else ()
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -1,74 +1,122 @@
-"""`ascendsim estimate`."""
+"""`ascendsim estimate`: a command for each library operator, and one for a table of them."""
 
+import inspect
 from dataclasses import fields
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ascendsim.cli.reporting import Reporter, combined, report_options
+from ascendsim.cli.batch import jobs_option, l2_option, report_rows, start_workers
+from ascendsim.cli.reporting import FAILED, Reporter, report_options
+from ascendsim.files import check_output
 
-_dtype = click.option("--dtype", default="float16", show_default=True, help="Type of the inputs.")
-_block_dim = click.option(
-    "--block-dim", type=int, metavar="N", help="Blocks to launch.  [default: as many as help]"
+if TYPE_CHECKING:
+    from ascendsim.jobs.keywords import Parameter
+
+
+class _Operators(click.Group):
+    """Makes each command from the signature of its operator, when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        from ascendsim.jobs.operators import OPERATORS
+
+        return list(OPERATORS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        from ascendsim.jobs.estimate import operator_name
+
+        return _operator_command(operator_name(cmd_name))
+
+
+@click.group(
+    cls=_Operators,
+    invoke_without_command=True,
+    no_args_is_help=True,
+    subcommand_metavar="OPERATOR [OPTIONS]",
 )
-
-
-_product = combined(
-    click.option("--m", type=int, required=True, help="Rows of A and of the result."),
-    click.option("--n", type=int, required=True, help="Columns of B and of the result."),
-    click.option("--k", type=int, required=True, help="Columns of A, and rows of B."),
-    _dtype,
-    click.option("--out-dtype", help="Type of the result.  [default: A's; 32 bits if A's has 8]"),
-    click.option("--trans-a", is_flag=True, help="A is stored K x M."),
-    click.option("--trans-b", is_flag=True, help="B is stored N x K."),
-)
-
-
-@click.group()
-def estimate() -> None:
-    """Time a library operator, without its data."""
-
-
-@estimate.command()
-@_product
-@click.option("--tiling", help='Such as "base=128x256x64;step_ka=8;step_kb=4;template=mdl".')
-@_block_dim
-@report_options
-def matmul(**options: Any) -> None:
-    """C[m, n] = A[m, k] B[k, n]."""
-    _estimate("matmul", options)
-
-
-@estimate.command()
-@_product
-@click.option("--alpha", default=1.0, show_default=True, help="Factor of the product.")
-@click.option("--beta", default=1.0, show_default=True, help="Factor of C.")
-@click.option("--c-shape", help="Such as 1x4096, for a C that broadcasts.  [default: M x N]")
+@click.option("--cases", type=Path, metavar="IN.csv", help="Time every row of this table.")
 @click.option(
-    "--cube-math-type",
-    default=0,
-    show_default=True,
-    help="0 keeps float32, 1 lets the chip lower it, 2 makes it float16, 3 HF32.",
+    "--out",
+    type=Path,
+    metavar="OUT.csv",
+    help="Write the table here, with estimate_us and error.  [default: standard output]",
 )
-@report_options
-def gemm(**options: Any) -> None:
-    """aclnnGemm: alpha A[m, k] B[k, n] + beta C, kernel by kernel."""
-    _estimate("gemm", options)
+@jobs_option
+@click.option("--soc", metavar="NAME", help="Run every row on this chip, not on its own.")
+@l2_option("In place of each row's l2 or setting.")
+@click.option(
+    "--max-instructions", type=click.IntRange(min=1), metavar="N", help="The limit for each row."
+)
+@click.pass_context
+def estimate(ctx: click.Context, /, cases: Path | None, **options: Any) -> None:
+    """Time a library operator without its data, or a table of them."""
+    if ctx.invoked_subcommand is None:
+        if cases is None:
+            raise click.UsageError("name an operator, or give a table with --cases")
+        ctx.exit(_estimate_table(cases, **options))
+    if cases is not None:
+        raise click.UsageError("give an operator or --cases, not both")
+    for name, value in options.items():
+        if value is not None:
+            advice = "needs --cases" if name in ("out", "jobs") else "goes after the operator"
+            raise click.UsageError(f"--{name.replace('_', '-')} {advice}")
 
 
-@estimate.command()
-@click.option("--shape", required=True, help="Such as 4096x7168.")
-@_dtype
-@_block_dim
-@report_options
-def add(**options: Any) -> None:
-    """z = x + y, element by element."""
-    _estimate("add", options)
+def _estimate_table(
+    path: Path,
+    out: Path | None,
+    jobs: int | None,
+    soc: str | None,
+    l2: Any,
+    max_instructions: int | None,
+) -> int:
+    from ascendsim.jobs import cases
+    from ascendsim.soc import load_profile
+
+    out = out or Path("-")
+    table = cases.read_cases(path)
+    profiles = load_profile(soc).files if soc else {Path(cases.chip_of(row)) for row in table.rows}
+    check_output(out, [path, *profiles])
+    for note in cases.misspelt_columns(table):
+        click.echo(f"warning: {note}", err=True)
+    with start_workers(jobs) as workers:
+        outcomes = cases.estimate_table(table, workers, soc, l2, max_instructions)
+    cases.write_estimates(out, table, outcomes)
+    failed = [(row.place, x.error) for row, x in zip(table.rows, outcomes, strict=True) if x.error]
+    report_rows("error", failed)
+    if str(out) != "-":
+        click.echo(f"{out}: {len(outcomes) - len(failed)} estimated, {len(failed)} failed")
+    return FAILED if failed else 0
 
 
-def _estimate(op: str, options: dict[str, Any]) -> None:
+def _operator_command(op: str) -> click.Command:
     from ascendsim.jobs.estimate import try_estimate
+    from ascendsim.jobs.keywords import parameters
+    from ascendsim.jobs.operators import OPERATORS
+    from ascendsim.jobs.operators.run import DEFAULT_L2
 
-    reporter = Reporter(**{each.name: options.pop(each.name) for each in fields(Reporter)})
-    launches = try_estimate(op, options, reporter.soc, reporter.settings(timing_only=True))
-    click.get_current_context().exit(reporter.emit(launches))
+    @l2_option(f"[default: {DEFAULT_L2}]")
+    @report_options
+    def command(l2: str | None, **options: Any) -> None:
+        reporter = Reporter(**{each.name: options.pop(each.name) for each in fields(Reporter)})
+        settings = reporter.settings(timing_only=True)
+        launches = try_estimate(op, options, reporter.soc, settings, l2 or DEFAULT_L2)
+        click.get_current_context().exit(reporter.emit(launches))
+
+    own: list[click.Parameter] = [_option(x) for x in parameters(OPERATORS[op]).values()]
+    return click.command(op, params=own, help=inspect.getdoc(OPERATORS[op]))(command)
+
+
+def _option(parameter: "Parameter") -> click.Option:
+    names = [f"--{x.replace('_', '-')}" for x in (parameter.name, *parameter.keyword.columns[:1])]
+    names = names if parameter.name == "shape" else names[:1]
+    text, default = parameter.keyword.help, parameter.default
+    if parameter.required:
+        return click.Option([*names, parameter.name], type=parameter.kind, required=True, help=text)
+    if parameter.kind is bool:
+        switch = f"{names[0]}/--no-{names[0][2:]}" if default else names[0]
+        return click.Option([switch], is_flag=True, default=default, help=text)
+    return click.Option(
+        [*names, parameter.name], type=parameter.kind, default=default, show_default=True, help=text
+    )

@@ -2,50 +2,74 @@
 
 import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ascendsim.errors import InputError, KernelError, did_you_mean
 from ascendsim.jobs.operators import OPERATORS
-from ascendsim.jobs.operators.run import Run
+from ascendsim.jobs.operators.run import DEFAULT_L2, L2State, Run, l2_state
 from ascendsim.report.model import Launch
 from ascendsim.report.series import in_series
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.runtime.launch import blank_report
 from ascendsim.runtime.session import Simulation
-from ascendsim.soc import DEFAULT_SOC
+from ascendsim.soc import DEFAULT_SOC, Soc
+from ascendsim.tables import column_key
 
 
 def estimate(
     op: str,
     *,
     soc: str | os.PathLike[str] = DEFAULT_SOC,
+    l2: L2State = DEFAULT_L2,
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
     **arguments: Any,
 ) -> Launch:
     """Simulate the library's kernel for `op`, timing only.
 
-    The other keywords are the options of `ascendsim estimate OP`. An operator that may take
-    several kernels gives their sum, with each of them in `.parts`.
+    `l2` says what L2 holds at the launch: "cold", "activations", "warm" or "replay". The other
+    keywords are the options of `ascendsim estimate OP`. An operator that takes several kernels
+    gives their sum, with each of them in `.parts`.
     """
-    launches = try_estimate(op, arguments, soc, Settings(True, max_instructions))
+    op = operator_name(op)
+    return completed(op, try_estimate(op, arguments, soc, Settings(True, max_instructions), l2))
+
+
+def operator_name(spelling: object) -> str:
+    """The operator that `RmsNorm`, `rms-norm` or `rms_norm` means."""
+    by_key = {column_key(name): name for name in OPERATORS}
+    if name := by_key.get(column_key(str(spelling))):
+        return name
+    hint = did_you_mean(str(spelling), OPERATORS) or f"; there are {', '.join(OPERATORS)}"
+    raise InputError(f"unknown operator {spelling!r}{hint}")
+
+
+def completed(op: str, launches: Sequence[Launch]) -> Launch:
+    """The launches of an operator as one, or the error that stopped them."""
     if not launches[-1].completed:
         error = launches[-1].findings[0]
         raise KernelError(error.kind, error.message, error.locations)
-    return in_series(op, launches) if op == "gemm" else launches[0]
+    if op != "gemm" and len(launches) == 1:
+        return launches[0]
+    return replace(in_series(op, launches), tiling=launches[0].tiling)
 
 
 def try_estimate(
-    op: str, arguments: Mapping[str, Any], soc: str | os.PathLike[str] | None, settings: Settings
+    op: str,
+    arguments: Mapping[str, Any],
+    soc: Soc | str | os.PathLike[str] | None,
+    settings: Settings,
+    l2: str = DEFAULT_L2,
 ) -> list[Launch]:
     """The operator's launches. What the chip refuses comes back as one that failed."""
-    if op not in OPERATORS:
-        hint = did_you_mean(str(op), OPERATORS) or f"; there are {', '.join(OPERATORS)}"
-        raise InputError(f"unknown operator {op!r}{hint}")
+    op = operator_name(op)
     # The tests keep the library's kernels free of races, so an estimate does not look for them.
-    with Simulation(soc, replace(settings, check=False)) as simulation:
-        run = Run(simulation)
+    simulation = Simulation(None if isinstance(soc, Soc) else soc, replace(settings, check=False))
+    if isinstance(soc, Soc):
+        simulation.chip = soc
+    with simulation:
+        run = Run(simulation, l2_state(l2))
         try:
             inspect.signature(OPERATORS[op]).bind(run, **arguments)
         except TypeError as error:

@@ -26,7 +26,7 @@ def shape_of(name: str, shape: str | int | Sequence[int]) -> tuple[int, ...]:
     """From text such as 4096x7168, a number, or a sequence of numbers."""
     sizes: Sequence[object]
     if isinstance(shape, str):
-        parts = re.split(r"\s*[xX*,\N{MULTIPLICATION SIGN}]\s*", shape.strip())
+        parts = re.split(r"\s*[xX*,\N{MULTIPLICATION SIGN}]\s*", shape.strip().strip("[](), "))
         if not all(re.fullmatch(r"[+-]?\d{1,30}", part) for part in parts):
             raise InputError(f"{name} is written like 4096x7168, not {shape!r}")
         sizes = [int(part) for part in parts]

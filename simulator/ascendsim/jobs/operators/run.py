@@ -1,17 +1,37 @@
 """What an operator is given besides its own arguments."""
 
+import math
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from ascendsim.errors import InputError
 from ascendsim.jobs.sizes import check_instructions
 from ascendsim.numerics.dtypes import DataType
+from ascendsim.numerics.integers import ceil_div
 from ascendsim.runtime.arguments import Placeholder
 from ascendsim.runtime.session import Simulation
 from ascendsim.soc import Soc
 
-# What L2 holds at the launch. In a network, the kernel before has just written the activations.
-L2State: TypeAlias = Literal["cold", "activations", "warm"]
+L2State: TypeAlias = Literal["cold", "activations", "warm", "replay"]
+DEFAULT_L2: L2State = "activations"
+# The shares of L2 that the activations, and the weights, may fill and still be there at the launch.
+# In a network the kernel before has just written the activations, and its own inputs went through
+# L2 beside them. A benchmark's replay loop takes turns over six copies of the weights.
+_L2_SHARES: dict[L2State, dict[str, float]] = {
+    "cold": {"activation": 0, "weight": 0},
+    "activations": {"activation": 1 / 2, "weight": 0},
+    "warm": {"activation": math.inf, "weight": math.inf},
+    "replay": {"activation": 1 / 2, "weight": 1 / 6},
+}
 _INSTRUCTIONS_PER_NZ_STEP = 30
+
+
+def l2_state(spelling: object) -> L2State:
+    for state in _L2_SHARES:
+        if str(spelling).strip().lower() == state:
+            return state
+    raise InputError(f"l2 is one of {', '.join(_L2_SHARES)}, not {spelling!r}")
 
 
 @dataclass
@@ -19,19 +39,27 @@ class Run:
     """`tiling` and `notes` are for the operator to fill in; they go into the report."""
 
     simulation: Simulation
-    l2: L2State = "cold"
+    l2: L2State = DEFAULT_L2
     tiling: str | None = None
     notes: list[str] = field(default_factory=list)
+    _held_bytes: Counter[str] = field(default_factory=Counter)
 
     @property
     def soc(self) -> Soc:
         return self.simulation.chip
 
     def activation(self, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
-        return Placeholder(shape, dtype, in_l2=self.l2 != "cold")
+        return self._input("activation", shape, dtype)
 
     def weight(self, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
-        return Placeholder(shape, dtype, in_l2=self.l2 == "warm")
+        return self._input("weight", shape, dtype)
+
+    def _input(self, role: str, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
+        held = self._held_bytes[role] + ceil_div(math.prod(shape) * dtype.bits, 8)
+        fits = held <= _L2_SHARES[self.l2][role] * self.soc.l2.size_mib * 2**20
+        if fits:
+            self._held_bytes[role] = held
+        return Placeholder(shape, dtype, in_l2=fits)
 
     def start_up(self, kind: str) -> None:
         """Charge each launch what a library kernel of this kind spends before its first copy:

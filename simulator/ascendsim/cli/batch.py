@@ -1,0 +1,56 @@
+"""What the commands that work through a table share."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from ascendsim.jobs.workers import Workers
+
+_ROWS_SHOWN = 10
+
+jobs_option = click.option(
+    "--jobs",
+    type=click.IntRange(min=1, max=1024),
+    metavar="N",
+    help="Processes to simulate in.  [default: one for each core]",
+)
+
+
+def l2_option(remark: str) -> Callable[[Any], Any]:
+    return click.option(
+        "--l2",
+        type=click.Choice(["cold", "activations", "warm", "replay"], case_sensitive=False),
+        help=f"What L2 holds at the launch.  {remark}",
+    )
+
+
+@contextmanager
+def start_workers(jobs: int | None) -> Iterator["Workers"]:
+    """Workers that show their progress, if standard error is a terminal."""
+    from ascendsim.jobs.workers import Workers
+
+    def draw(done: int, total: int) -> None:
+        line = f"simulating: {done} of {total} cases done (Ctrl-C stops)" if done < total else ""
+        click.echo(f"\r{line}\x1b[K", err=True, nl=False)
+
+    on_terminal = sys.stderr.isatty()
+    try:
+        with Workers(jobs, draw if on_terminal else None) as workers:
+            yield workers
+    finally:
+        if on_terminal:
+            draw(0, 0)
+
+
+def report_rows(severity: str, problems: Sequence[tuple[str, str]]) -> None:
+    """The first few of (place, cause), on standard error."""
+    from ascendsim.views.text import printable
+
+    for place, cause in problems[:_ROWS_SHOWN]:
+        click.echo(printable(f"{severity}: {place}: {cause}"), err=True)
+    if len(problems) > _ROWS_SHOWN:
+        click.echo(f"and {len(problems) - _ROWS_SHOWN} more rows", err=True)
