@@ -320,3 +320,16 @@ def test_an_atomic_type_that_is_not_the_tensors_is_reported():
 def test_atomics_that_a_product_lacks(soc, mode, dtype):
     x = np.ones(32, dtype)
     assert refusal(atomic_kernel(mode), x, x.copy(), soc=soc).kind == "unsupported"
+
+
+def test_resetting_the_pipe_switches_atomics_off_but_fetching_it_does_not():
+    def copy(dst, src):
+        pipe = asc.TPipe()
+        asc.set_atomic_add(asc.float32)
+        asc.get_tpipe_ptr()
+        asc.data_copy(dst, src, 8)
+        pipe.reset()
+        asc.data_copy(dst[8:], src, 8)
+
+    report, result = stored_by(copy, ramp(8), 16, fill=10)
+    assert (kinds(report), list(result[::8])) == ([], [11, 1])

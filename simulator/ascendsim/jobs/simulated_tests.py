@@ -1,5 +1,6 @@
 """The pytest hooks that run tests in a simulation, and sum up what their kernels did."""
 
+from collections import Counter
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
@@ -56,11 +57,20 @@ class SimulatedTests:
         found = self._found
         title = f"ascendsim: {_count(self._launches, 'launch', 'es')}, "
         terminalreporter.section(title + _count(len(found), "finding"))
-        for heading, (message, (first, *others)) in list(found.items())[:_SHOWN]:
+        # Rare kinds come first, so that many findings of one kind do not hide the others.
+        kinds = Counter(map(_kind, found))
+        headings = sorted(found, key=lambda heading: kinds[_kind(heading)])
+        shown = headings if terminalreporter.verbosity > 0 else headings[:_SHOWN]
+        for heading in shown:
+            message, (first, *others) = found[heading]
             more = f" and {_count(len(others), 'more test')}" if others else ""
             terminalreporter.write_line(f"{heading}: {message}\n  in {printable(first)}{more}")
-        if len(found) > _SHOWN:
-            terminalreporter.write_line(f"and {len(found) - _SHOWN} more")
+        if len(shown) < len(found):
+            terminalreporter.write_line(f"and {len(found) - len(shown)} more; -v shows all")
+
+
+def _kind(heading: str) -> str:
+    return heading.rpartition(" ")[2]
 
 
 def _heading(finding: Finding) -> str:

@@ -20,6 +20,9 @@ def inspect(core: Core, start: Pointer, count: int) -> Array | None:
     """
     if count < 0:
         raise KernelError(Kind.USAGE, f"a dump takes at least 0 elements, not {count}")
+    if start.dtype.bits < 8:
+        message = f"{start.dtype} cannot be dumped: reinterpret the tensor as uint8"
+        raise KernelError(Kind.UNSUPPORTED, message)
     region, path = start.span(count), core.soc.paths["ub_gm"]
     if not region.size_bytes or start.space not in core.spaces:
         return np.empty(0)

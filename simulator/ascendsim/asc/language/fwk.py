@@ -11,9 +11,11 @@ from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import BIT, INT32, UINT8, DataType
+from ascendsim.runtime.atomics import AtomicMode
 from ascendsim.runtime.buffers import EventIds, local_space
 from ascendsim.runtime.core import current_core
 from ascendsim.runtime.queues import Buffer, Lender, Pipeline, Pool, Queue, stages
+from ascendsim.runtime.vector.registers import Registers
 
 __all__ = ["TBuf", "TBufPool", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
 
@@ -164,11 +166,23 @@ class TPipe(_Lending):
     """A handle on the core's one allocator and its event ids."""
 
     def __init__(self) -> None:
+        self._attach()
+        self._restore_modes()
+
+    def _attach(self) -> None:
         self._core = current_core()
         self._lender = self._pipeline = self._core.state(Pipeline)
 
-    def init(self) -> None:
+    def _restore_modes(self) -> None:
+        self._core.state(Registers).reset()
+        self._core.state(AtomicMode).current = None
+
+    def reset(self) -> None:
+        """Take back all buffers, restore the normal mask, and switch atomics off."""
         self._pipeline.reset()
+        self._restore_modes()
+
+    init = reset
 
     def destroy(self) -> None:
         self._pipeline.destroy()
@@ -189,7 +203,9 @@ class TPipe(_Lending):
 
 
 def get_tpipe_ptr() -> TPipe:
-    return TPipe()
+    pipe = object.__new__(TPipe)
+    pipe._attach()
+    return pipe
 
 
 def _tensor_over(buffer: Buffer, target: DataType | LocalTensor) -> LocalTensor | None:

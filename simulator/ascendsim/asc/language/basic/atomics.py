@@ -57,7 +57,6 @@ set_atomic_max = _setter("max", _COMPARES)
 set_atomic_min = _setter("min", _COMPARES)
 
 
-@only_on(_ADDS)
 def set_atomic_none() -> None:
     core = current_core()
     core.operations += 1

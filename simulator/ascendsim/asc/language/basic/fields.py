@@ -41,7 +41,10 @@ def only_on(archs: Collection[Arch]) -> Callable[[Callable[P, R]], Callable[P, R
 
 def field(name: str, value: Int, most: int = 65535) -> int:
     """The value as an int. One that does not fit is refused; the device would cut it off."""
-    number = index(value)
+    try:
+        number = index(value)
+    except TypeError:
+        raise KernelError(Kind.USAGE, f"{name} must be an integer, not {value!r}") from None
     if not 0 <= number <= most:
         raise KernelError(Kind.USAGE, f"{name} = {number} is outside its range of 0 to {most}")
     return number

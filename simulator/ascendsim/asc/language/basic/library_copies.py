@@ -105,6 +105,8 @@ def slices(
             f"dim_value = {dims} needs as many SliceInfo on each side, not {len(dst_slices)} "
             f"and {len(src_slices)}",
         )
+    if not all(isinstance(each, SliceInfo) for each in (*dst_slices, *src_slices)):
+        raise KernelError(Kind.USAGE, "the lists of a slice copy hold SliceInfo only")
     targets, sources = _rows(dst, dst_slices), _rows(src, src_slices)
     shapes = [(len(rows), rows[0].rows, rows[0].row_bytes) for rows in (targets, sources)]
     if shapes[0] != shapes[1]:

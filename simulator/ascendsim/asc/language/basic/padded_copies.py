@@ -118,7 +118,7 @@ def data_copy_pad(
 
 
 def _bursts(
-    params: DataCopyExtParams | DataCopyParams, dtype: DataType, least_src_gap: int = 0
+    params: DataCopyExtParams | DataCopyParams, dtype: DataType, sources_may_overlap: bool = False
 ) -> tuple[int, int, int, int]:
     if isinstance(params, DataCopyParams):
         count, length, src_gap, dst_gap = params.checked()
@@ -126,7 +126,7 @@ def _bursts(
         count = field("block_count", params.block_count, 4095)
         length = field("block_len", params.block_len, 2**21 - 1)
         src_gap = index(params.src_stride)
-        if not least_src_gap <= src_gap < 0:
+        if not (sources_may_overlap and -length <= src_gap < 0):
             field("src_stride", src_gap, 2**32 - 1)
         dst_gap = field("dst_stride", params.dst_stride, 2**32 - 1)
     if length % dtype.size_bytes:
@@ -143,9 +143,7 @@ def _load(
     pad: DataCopyPadExtParams | DataCopyPadParams,
 ) -> None:
     width = dst.dtype.size_bytes
-    may_overlap = core.soc.arch is Arch.V3510  # its bursts may start before the last one's end
-    least_gap = -index(params.block_len) if may_overlap else 0
-    count, length, src_gap, dst_gap = _bursts(params, dst.dtype, least_gap)
+    count, length, src_gap, dst_gap = _bursts(params, dst.dtype, core.soc.arch is Arch.V3510)
     left = field("left_padding", pad.left_padding, BLOCK_BYTES // width) * width
     right = field("right_padding", pad.right_padding, BLOCK_BYTES // width) * width
     register = core.state(PadRegister)

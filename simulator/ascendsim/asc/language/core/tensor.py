@@ -16,6 +16,7 @@ from ascendsim.runtime import dumps, scalar_access
 from ascendsim.runtime.buffers import local_space
 from ascendsim.runtime.core import current_core
 from ascendsim.runtime.queues import Buffer
+from ascendsim.runtime.vector.offsets import AddressTypes
 
 __all__ = ["GlobalAddress", "GlobalTensor", "LocalTensor"]
 
@@ -172,7 +173,9 @@ class LocalTensor(BaseTensor):
         return Scalar(int(self._position), INT32)
 
     def get_phy_addr(self, offset: Int = 0) -> Scalar:
-        return Scalar(self.pointer.at(index(offset)).address, UINT64)
+        address = self.pointer.at(index(offset)).address
+        current_core().state(AddressTypes)[address] = self.dtype
+        return Scalar(address, UINT64)
 
     def get_user_tag(self) -> Scalar:
         return Scalar((self.buffer or self).user_tag, INT32)
