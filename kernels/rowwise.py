@@ -1,0 +1,319 @@
+"""Operators that need a statistic of each row before they can write it, such as softmax.
+
+Each is a `Recipe` of stages. A stage reduces every row to a number, turns that into a term or a
+factor, and applies it to the row. Rows that fit stay in the UB, in float32, from stage to stage.
+A longer row is read again for each stage and once more for the result, strip by strip.
+
+Statistics are kept one to a block. Either all rows of a tile are worked on together, as the repeats
+of one call for every 64 columns, or they go one by one, with their factors read by the scalar unit.
+
+Try it:  ascendsim run kernels/rowwise.py
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from ascendsim import asc
+from ascendsim.asc.language.core.scalar import Int, Number
+from ascendsim.kernels.tiles import Route, Stream, Tiles, convert, follow, global_tensor, scratch
+from ascendsim.numerics.integers import round_up
+
+LANES = 64  # of float32, in a repeat
+BLOCK = 8  # of float32
+MOST_REPEATS = 255  # also the longest stride from repeat to repeat, in blocks
+
+Tensor: TypeAlias = asc.LocalTensor
+
+
+class Totals(NamedTuple):
+    """The reduced rows of a tile, which a stage turns in place into what it applies."""
+
+    values: Tensor
+    spare: Tensor
+    count: Int
+    columns: int
+    epsilon: Number
+
+    def invert(self) -> None:
+        """By division, since `reciprocal` is good to 9 bits only."""
+        asc.duplicate(self.spare, 1.0, self.count)
+        asc.div(self.values, self.spare, self.values, self.count)
+
+
+class Stage(NamedTuple):
+    """`term` makes what is reduced from the row, if that is not the row itself."""
+
+    is_sum: bool  # or else the maximum
+    finish: Callable[[Totals], None]
+    multiplies: bool  # or else it adds
+    term: Callable[[Tensor, Tensor, Int], None] | None = None
+    then: Callable[[Tensor, Tensor, Int], None] | None = None
+
+
+class Recipe(NamedTuple):
+    stages: tuple[Stage, ...]
+    weights: int = 0  # gamma, and then beta
+    adds_residual: bool = False  # and stores the sum
+    route: Route = ()  # to a quantised result, whose scales are stored too
+
+
+class Plan(NamedTuple):
+    tiles: Tiles
+    together: bool = False
+
+    @property
+    def work_size(self) -> int:
+        """The float32 elements that reductions need."""
+        return self.tiles.height * LANES if self.together else self.tiles.width // 16 + 2 * LANES
+
+
+class Rows:
+    """The arithmetic on a tile of float32 rows."""
+
+    def __init__(self, pipe: asc.TPipe, plan: Plan, stages: int):
+        self._tiles, self._together = plan.tiles, plan.together
+        self._stride = plan.tiles.width // BLOCK
+        self.values, self.spare = scratch(pipe, plan.tiles.size), scratch(pipe, plan.tiles.size)
+        self._work = scratch(pipe, plan.work_size)
+        slots = round_up(plan.tiles.height, BLOCK) * BLOCK
+        self.partial = scratch(pipe, slots)
+        self.totals = [scratch(pipe, slots) for _ in range(stages)]
+
+    def reduce(self, dst: Tensor, src: Tensor, is_sum: bool, rows: Int, columns: Int) -> None:
+        if self._together:
+            self._reduce_together(dst, src, is_sum, rows)
+        elif is_sum:
+            sum_each(dst, src, self._work, rows, columns, self._tiles.width)
+        else:
+            max_each(dst, src, self._work, rows, columns, self._tiles.width)
+
+    def apply(self, stage: Stage, totals: Tensor, rows: Int, columns: Int) -> None:
+        if self._together:
+            params = asc.BinaryRepeatParams(1, 1, 0, self._stride, self._stride, 1)
+            for left, lanes in self._chunks():
+                part, call = self.values[left:], asc.mul if stage.multiplies else asc.add
+                call(part, part, totals, lanes, rows, params)
+        else:
+            each = scale_each if stage.multiplies else shift_each
+            each(self.values, totals, rows, columns, self._tiles.width)
+        if stage.then:
+            stage.then(self.values, self.values, self._tiles.count(rows, columns))
+
+    def weigh(self, weight: Tensor, multiplies: bool, rows: Int, columns: Int) -> None:
+        if self._together:
+            params = asc.BinaryRepeatParams(1, 1, 1, self._stride, self._stride, 0)
+            for left, lanes in self._chunks():
+                part, call = self.values[left:], asc.mul if multiplies else asc.add
+                call(part, part, weight[left:], lanes, rows, params)
+        else:
+            each = multiply_each if multiplies else add_each
+            each(self.values, weight, rows, columns, self._tiles.width)
+
+    def _chunks(self) -> list[tuple[int, int]]:
+        columns = self._tiles.columns
+        return [(left, min(LANES, columns - left)) for left in range(0, columns, LANES)]
+
+    def _reduce_together(self, dst: Tensor, src: Tensor, is_sum: bool, rows: Int) -> None:
+        """Fold each row into one repeat, reduce that, and give each result a block."""
+        (_, first), *others = self._chunks()
+        stride, work = self._stride, self._work
+        if others:
+            asc.muls(work, src, 1.0, LANES, rows, asc.UnaryRepeatParams(1, 1, BLOCK, stride))
+            params = asc.BinaryRepeatParams(1, 1, 1, BLOCK, BLOCK, stride)
+            for left, lanes in others:
+                (asc.add if is_sum else asc.max)(work, work, src[left:], lanes, rows, params)
+            src, stride = work, BLOCK
+        if is_sum:
+            asc.whole_reduce_sum(self.partial, src, first, rows, 1, 1, stride)
+        else:
+            order = asc.ReduceOrder.ORDER_ONLY_VALUE
+            asc.whole_reduce_max(self.partial, src, first, rows, 1, 1, stride, order)
+        asc.brcb(dst, self.partial, (rows + (BLOCK - 1)) // BLOCK, asc.BrcbRepeatParams())
+
+
+@asc.jit
+def sum_each(dst: Tensor, src: Tensor, work: Tensor, rows: int, columns: int, width: int) -> None:
+    for row in range(rows):
+        asc.reduce_sum(dst[row * BLOCK :], src[row * width :], work, columns)
+
+
+@asc.jit
+def max_each(dst: Tensor, src: Tensor, work: Tensor, rows: int, columns: int, width: int) -> None:
+    for row in range(rows):
+        asc.reduce_max(dst[row * BLOCK :], src[row * width :], work, columns)
+
+
+@asc.jit
+def scale_each(tile: Tensor, factors: Tensor, rows: int, columns: int, width: int) -> None:
+    for row in range(rows):
+        line = tile[row * width :]
+        asc.muls(line, line, factors.get_value(row * BLOCK), columns)
+
+
+@asc.jit
+def shift_each(tile: Tensor, terms: Tensor, rows: int, columns: int, width: int) -> None:
+    for row in range(rows):
+        line = tile[row * width :]
+        asc.adds(line, line, terms.get_value(row * BLOCK), columns)
+
+
+@asc.jit
+def multiply_each(tile: Tensor, weight: Tensor, rows: int, columns: int, width: int) -> None:
+    for row in range(rows):
+        line = tile[row * width :]
+        asc.mul(line, line, weight, columns)
+
+
+@asc.jit
+def add_each(tile: Tensor, weight: Tensor, rows: int, columns: int, width: int) -> None:
+    for row in range(rows):
+        line = tile[row * width :]
+        asc.add(line, line, weight, columns)
+
+
+def fetch(stream: Stream, dst: Tensor, corner: asc.GlobalTensor, rows: Int, columns: Int) -> None:
+    tile = stream.load(corner, rows, columns, stream.tiles.columns)
+    convert(dst, tile, stream.tiles.count(rows, columns))
+    stream.free(tile)
+
+
+class Weights:
+    """gamma and beta in float32: all of them, or the strip in hand."""
+
+    def __init__(self, pipe: asc.TPipe, addresses: tuple[asc.GlobalAddress, ...], tiles: Tiles):
+        self._pairs = [(global_tensor(each), scratch(pipe, tiles.width)) for each in addresses]
+        if addresses:
+            row = tiles._replace(height=1, buffers=1)
+            self._stream = Stream(pipe, asc.TPosition.VECIN, addresses[0].dtype, row)
+
+    def load(self, left: Int, columns: Int) -> None:
+        for gm, wide in self._pairs:
+            fetch(self._stream, wide, gm[left:], 1, columns)
+
+    def apply(self, tile: Rows, rows: Int, columns: Int) -> None:
+        for number, (_, wide) in enumerate(self._pairs):
+            tile.weigh(wide, number == 0, rows, columns)
+
+
+@asc.jit
+def by_rows(
+    x: asc.GlobalAddress,
+    residual: asc.GlobalAddress,
+    gamma: asc.GlobalAddress,
+    beta: asc.GlobalAddress,
+    y: asc.GlobalAddress,
+    extra: asc.GlobalAddress,
+    epsilon: float,
+    plan: asc.ConstExpr[Plan],
+    recipe: asc.ConstExpr[Recipe],
+) -> None:
+    """`extra` takes the sum or the scales. Any tensor can stand in for one that is not used."""
+    pipe, tiles, stages = asc.TPipe(), plan.tiles, recipe.stages
+    x_gm, residual_gm = global_tensor(x), global_tensor(residual)
+    y_gm, extra_gm = global_tensor(y), global_tensor(extra)
+    source = Stream(pipe, asc.TPosition.VECIN, x.dtype, tiles)
+    result = Stream(pipe, asc.TPosition.VECOUT, y.dtype, tiles)
+    if recipe.adds_residual:
+        second = Stream(pipe, asc.TPosition.VECIN, x.dtype, tiles)
+    if recipe.route:
+        scales = Stream(pipe, asc.TPosition.VECOUT, asc.float32, column_of(tiles))
+    tile = Rows(pipe, plan, len(stages))
+    weights = Weights(pipe, (gamma, beta)[: recipe.weights], tiles)
+
+    share = asc.number(tiles.rows, asc.int64).ceildiv(asc.get_block_num())
+    first = share * asc.get_block_idx()
+    end = first + share if first + share < tiles.rows else tiles.rows
+    stays = tiles.strips == 1
+    if stays:
+        weights.load(0, tiles.columns)
+
+    for top in range(first, end, tiles.height):
+        rows = end - top if top + tiles.height > end else tiles.height
+        for number in asc.static_range(len(stages) + 1):
+            for left in range(0, tiles.columns, tiles.width):
+                columns = tiles.columns - left
+                columns = columns if columns < tiles.width else tiles.width
+                start, count = top * tiles.columns + left, tiles.count(rows, columns)
+
+                if number == 0 or not stays:
+                    fetch(source, tile.values, x_gm[start:], rows, columns)
+                    if recipe.adds_residual:
+                        fetch(second, tile.spare, residual_gm[start:], rows, columns)
+                        asc.add(tile.values, tile.values, tile.spare, count)
+                if number == 0 and recipe.adds_residual:
+                    total = result.take()
+                    convert(total, tile.values, count)
+                    result.store(extra_gm[start:], total, rows, columns)
+                for done in asc.static_range(number - 1 if stays and number else 0, number):
+                    tile.apply(stages[done], tile.totals[done], rows, columns)
+
+                if number < len(stages):
+                    stage, totals = stages[number], tile.totals[number]
+                    terms = tile.spare if stage.term else tile.values
+                    if stage.term:
+                        stage.term(terms, tile.values, count)
+                    if left == 0:
+                        tile.reduce(totals, terms, stage.is_sum, rows, columns)
+                    elif not stays:
+                        tile.reduce(tile.partial, terms, stage.is_sum, rows, columns)
+                        (asc.add if stage.is_sum else asc.max)(totals, totals, tile.partial, 1)
+                else:
+                    if not stays:
+                        weights.load(left, columns)
+                    weights.apply(tile, rows, columns)
+                    y_ub = result.take()
+                    if recipe.route:
+                        follow(recipe.route, y_ub, tile.values, (tile.spare, tile.values), count)
+                    else:
+                        convert(y_ub, tile.values, count)
+                    result.store(y_gm[start:], y_ub, rows, columns)
+
+            if number < len(stages):
+                slots = rows * BLOCK
+                spare = scales.take() if recipe.route else tile.partial
+                stages[number].finish(
+                    Totals(tile.totals[number], spare, slots, tiles.columns, epsilon)
+                )
+                if recipe.route:
+                    scales.store(extra_gm[top:], spare, rows, 1)
+
+
+def column_of(tiles: Tiles) -> Tiles:
+    """One statistic for each row, a block apart."""
+    return tiles._replace(columns=1, width=BLOCK, buffers=2)
+
+
+def negate(totals: Totals) -> None:
+    asc.muls(totals.values, totals.values, -1.0, totals.count)
+
+
+SOFTMAX = Recipe(
+    (
+        Stage(is_sum=False, finish=negate, multiplies=False, then=asc.exp),
+        Stage(is_sum=True, finish=Totals.invert, multiplies=True),
+    )
+)
+
+
+@asc.jit
+def softmax(x: asc.GlobalAddress, y: asc.GlobalAddress, plan: asc.ConstExpr[Plan]) -> None:
+    by_rows(x, x, x, x, y, y, 0.0, plan, SOFTMAX)
+
+
+def main() -> None:
+    x = np.random.default_rng(0).standard_normal((50, 1000), np.float32)
+    expected = np.exp(x) / np.exp(x).sum(axis=-1, keepdims=True)
+    for plan in (
+        Plan(Tiles(50, 1000, height=6, width=1000), together=True),
+        Plan(Tiles(50, 1000, height=6, width=1000)),
+        Plan(Tiles(50, 1000, height=1, width=384)),
+    ):
+        y = np.zeros_like(x)
+        softmax[4](x, y, plan)
+        np.testing.assert_allclose(y, expected, rtol=1e-5)
+
+
+if __name__ == "__main__":
+    main()
