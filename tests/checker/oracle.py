@@ -1,4 +1,4 @@
-"""A brute-force judge of races, which shares no code with the checker.
+"""A brute-force judge of races, which shares no logic with the checker.
 
 It draws the whole happens-before graph of a launch from the rules in the manual, and compares the
 byte sets of every pair of instructions.
@@ -9,9 +9,13 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import combinations
 
+import numpy as np
+
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import Await, Barrier, Signal
+from ascendsim.machine.memory import window_name
 from ascendsim.runtime.context import LaunchContext
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.source import Location
@@ -20,6 +24,7 @@ from ascendsim.source import Location
 @dataclass(eq=False)
 class Issued:
     core: int
+    core_name: str
     instruction: Instruction
     pipe: Pipe
     site: Location
@@ -44,7 +49,8 @@ class Recorder:
                 self.trace[first].woken_by = core.woken_by
 
         def note(launch, instruction, pipe, site):
-            self.trace.append(Issued(current_core().seat.number, instruction, pipe, site))
+            seat = current_core().seat
+            self.trace.append(Issued(seat.number, seat.name, instruction, pipe, site))
             return prepare(launch, instruction, pipe, site)
 
         monkeypatch.setattr(Core, "issue", issue_unless_dropped)
@@ -93,16 +99,20 @@ def graph(trace):
 
 
 def touched(each, footprints):
-    """Sets of addresses, by memory."""
-    result = defaultdict(set)
+    """A bit for each byte, by memory."""
+    result = defaultdict(int)
     for footprint in footprints:
-        memory = footprint.base.allocation or (each.core, footprint.base.space)
-        result[memory].update(footprint.addresses().ravel().tolist())
+        space, allocation = footprint.base.space, footprint.base.allocation
+        local = allocation.name if allocation else window_name(space, each.core_name)
+        present = np.zeros(footprint.end, np.bool_)
+        present[footprint.addresses()] = True
+        bits = int.from_bytes(np.packbits(present, bitorder="little").tobytes(), "little")
+        result[allocation if space is Space.GM else local] |= bits
     return result
 
 
 def share(one, other):
-    return any(not one[memory].isdisjoint(other[memory]) for memory in one.keys() & other.keys())
+    return any(one[memory] & other[memory] for memory in one.keys() & other.keys())
 
 
 def ordered_by_hardware(first, second, auto_sync):
