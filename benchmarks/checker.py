@@ -128,7 +128,9 @@ def measure(launch, timing_only, runs):
 
 
 def main():
-    print("case            mode    instructions  plain s  overhead  memory  time growth  mem growth")
+    print(
+        "case            mode    instructions  plain s  overhead  memory  time growth  mem growth"
+    )
     passed = True
     for name in sys.argv[1:] or CASES:
         for timing_only in (False, True):

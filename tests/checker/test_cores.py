@@ -173,6 +173,26 @@ def test_a_set_value_may_undo_a_copy_into_its_line(index, races, copy_first):
     assert kinds(launch(kernel, out(), blocks=2)) == ["race"] * races
 
 
+@pytest.mark.parametrize(("producer", "consumer"), [(0, 1), (1, 0)])
+@pytest.mark.parametrize("drained", [True, False])
+def test_polling_a_word_orders_what_was_complete_before_its_store(drained, producer, consumer):
+    def kernel(z, word):
+        if asc.get_block_idx() == producer:
+            asc.data_copy(gm(z), filled(1.0), 64)
+            if drained:
+                hand_over("MTE3_S")
+            gm(word).set_value(0, 1)
+            flush(gm(word))
+        if asc.get_block_idx() == consumer:
+            while gm(word).get_value(0) == 0:
+                flush(gm(word))
+            asc.data_copy(ub(F32, 0, 64), gm(z), 64)
+
+    report = launch(kernel, out(), out(16, np.int32), blocks=2)
+    assert kinds(report) == ([] if drained else ["race"])
+    assert drained or "of z" in report.findings[0].message
+
+
 @pytest.mark.parametrize("flushed", [True, False])
 def test_a_copy_does_not_see_a_set_value_until_it_is_flushed(flushed):
     def kernel(z):

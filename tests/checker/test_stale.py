@@ -95,6 +95,9 @@ def test_a_block_cannot_count_on_what_the_one_before_it_left():
     ("use", "matters"),
     [
         (lambda value, z: bool(value > 3), True),
+        (lambda value, z: bool(value == 0), True),
+        (lambda value, z: bool(value), True),
+        (lambda value, z: bool((value == 0).logical_and(False)), False),
         (lambda value, z: bool(asc.number(3, asc.int32) < value), True),
         (lambda value, z: gm(z).get_value(value & 7), True),
         (lambda value, z: gm(z).set_value(0, 1 + value * 2), True),

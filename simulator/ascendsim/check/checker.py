@@ -5,23 +5,23 @@ simulated time, so a bug is found even if the timing happens to hide it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ascendsim.check.flags import report_left_set, report_set_twice
 from ascendsim.check.local_history import LocalHistory
 from ascendsim.check.log import Warnings
-from ascendsim.check.order import GM_LOADS, Access, Actor, Clock, Mail, Order
+from ascendsim.check.order import GM_LOADS, LANE_BITS, LANE_MASK, Actor, Mail, Order
+from ascendsim.check.outline import Outline
 from ascendsim.check.races import Races, Side
 from ascendsim.check.shapes import Atlas, Shape
 from ascendsim.check.shared import SharedJudge
 from ascendsim.check.shared_history import READ, WRITE, SharedHistory
 from ascendsim.check.stale import Operand, Origin, Stale, StaleTracker
 from ascendsim.isa.cube import Mmad
-from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
+from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Instruction, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Space
 from ascendsim.isa.scalar import CacheFlush, Dump
 from ascendsim.isa.sync import Barrier, SetFlag, Signal, WaitFlag
@@ -31,8 +31,9 @@ from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 
-_S, _V, _M, _NO_PIPE = int(Pipe.S), int(Pipe.V), int(Pipe.M), -1
-_GM, _UB = Space.GM, Space.UB
+_S, _V, _M = int(Pipe.S), int(Pipe.V), int(Pipe.M)
+_NO_PIPE, _EVERY_PIPE = -1, -2
+_GM = Space.GM
 # The manual asks for a barrier between Mmads only if they have fewer result fractals than this.
 _PIPELINED_FRACTALS = 10
 
@@ -43,17 +44,6 @@ class Spoil(Instruction):
 
     footprint: Footprint
     what: str
-
-
-class Outline(NamedTuple):
-    """An instruction of library code, without its use of the Cube's own buffers."""
-
-    waits: Sequence[Flag]
-    reads: Sequence[Footprint]
-    writes: Sequence[Footprint]
-    sets: Sequence[Flag]
-    pipe: int
-    name: str
 
 
 class LaunchChecker:
@@ -89,8 +79,8 @@ class LaunchChecker:
 class _Local:
     """What is known of one local memory during one block."""
 
-    def __init__(self, atlas: Atlas, data: Array | None):
-        self.history = LocalHistory(atlas)
+    def __init__(self, history: LocalHistory, data: Array | None):
+        self.history = history
         self.stale = None if data is None else Stale(data)
         self.window: SharedHistory | None = None  # once another core has reached into it
 
@@ -100,12 +90,18 @@ class CoreChecker:
         self.name = name
         self.order = Order(Actor(name, 0))
         self.sequencer = Sequencer(self.retire)
+        self.is_polling = False
         self.stale_scalar = 0  # the origin of a stale scalar on its way into an instruction
         self._launch = launch
         self._memory = memory
         self._number = len(launch.cores)
         self._locals: dict[Space, _Local] = {}
         self._unpipelined = 0  # the number of the last Mmad that needs a barrier behind it
+        # With whom each pipe cannot race in a local memory, thanks to the hardware or the compiler.
+        self._exempt = [_NO_PIPE] * len(Pipe)
+        self._exempt[_S], self._exempt[_V] = (
+            (_EVERY_PIPE, _V) if launch.compiler_syncs else (_S, _NO_PIPE)
+        )
         launch.cores.append(self)
         launch.windows |= {window_name(space, name): self for space in Space}
 
@@ -121,19 +117,21 @@ class CoreChecker:
         """An Await has taken one off this counter."""
         self.order.learn(self._launch.mail.receive(self._number, counter))
 
-    def retire(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
+    def retire(self, instruction: Instruction, pipe: Pipe, site: Location) -> bool:
+        """Check an instruction and carry it out, unless a flag that it waits for is not set."""
         order = self.order
         if type(instruction) is WaitFlag:
-            order.wait(instruction.flag)
-            return
+            return order.wait(instruction.flag)
         if type(instruction) is SetFlag:
             flag = instruction.flag
-            if order.raised[flag] and flag.id < FIRST_PRIVATE_ID:
-                report_set_twice(flag, site, order, self._launch.warnings)
-            order.set(flag, site)
-            return
-        for flag in instruction.waits:
-            order.wait(flag)
+            if order.set(flag, site) > 1 and flag.id < FIRST_PRIVATE_ID:
+                report_set_twice(flag, order, self._launch.warnings)
+            return True
+        if waits := instruction.waits:
+            if not all(order.raised[flag] for flag in waits):
+                return False
+            for flag in waits:
+                order.wait(flag)
         reads, writes = instruction.reads, instruction.writes
         if writes or (reads and type(instruction) is not Dump):  # looking on is no race
             self._run(instruction, reads, writes, int(pipe), site)
@@ -141,19 +139,26 @@ class CoreChecker:
             self._control(instruction, pipe, site)
         for flag in instruction.sets:
             order.set(flag, site)
+        return True
 
-    def skim(self, outlines: Iterable[Outline], site: Location) -> None:
-        """Retire library code that has been checked in full before, when it has no values."""
+    def skim(self, bundle: Outline, site: Location) -> bool:
+        """Retire library code in outline, unless some of it would have to be held back."""
         order = self.order
-        for waits, reads, writes, sets, pipe, name in outlines:
-            for flag in waits:
-                order.wait(flag)
-            if name:
-                self._touch(reads, writes, pipe, name, site)
-                if writes:
+        for flag, count in bundle.needs:
+            if len(order.raised[flag]) < count:
+                return False
+        if self.sequencer.held:
+            return False
+        for waits, sets, touch in bundle.steps:
+            if waits:
+                order.wait(waits)
+            elif sets:
+                order.set(sets, site)
+            elif touch:
+                self._touch(*touch, site)
+                if touch.writes:
                     self._launch.shared.settle()
-            for flag in sets:
-                order.set(flag, site)
+        return True
 
     def twins_of(self, element: Pointer, site: Location) -> tuple[Array, int] | None:
         """What the twins hold in an element and its origin, if it is stale."""
@@ -175,7 +180,7 @@ class CoreChecker:
             else:
                 order.barrier(pipe)
         elif isinstance(instruction, Signal):
-            launch.mail.send(instruction.channel, self._number, order.news(pipe))
+            launch.mail.send(instruction.channel, self._number, order.signal(pipe))
         elif type(instruction) is Spoil:
             self._spoil(instruction.footprint, instruction.what, site)
         elif isinstance(instruction, CacheFlush):
@@ -226,41 +231,39 @@ class CoreChecker:
         site: Location,
     ) -> tuple[list[Operand], list[Operand]]:
         """Look for races, and note the accesses. Returns the local operands that have values."""
-        launch, order = self._launch, self.order
-        order.count += 1
+        launch = self._launch
         lane = GM_LOADS if not pipe and not writes and reads[0].base.space is _GM else pipe
-        access, clock = Access(order.count, lane, order.actor, name, site), order.clocks[pipe]
-        # The compiler orders V after itself, and S with every pipe as far as the UB goes.
-        exempt = pipe if pipe == _S or (pipe == _V and launch.compiler_syncs) else _NO_PIPE
-        if pipe == _M and self._unpipelined <= clock[_M]:
+        if self.is_polling and lane == GM_LOADS:
+            for store in launch.shared.poll(self.order.actor, reads[0]):
+                self.order.observe(store)
+        access = self.order.access(pipe, lane, name, site)
+        exempt = self._exempt[pipe]
+        if pipe == _M and self._unpipelined <= access.clock >> _M * LANE_BITS & LANE_MASK:
             exempt = _M
         operands: tuple[list[Operand], list[Operand]] = [], []
-        records = []
-        for is_write, footprints in ((False, reads), (True, writes)):
+        # Writes go first, so that reading in place does not hide the reader before.
+        for is_write, footprints in ((True, writes), (False, reads)):
             for footprint in footprints:
-                space, _, _, _, allocation = footprint.base[:5]
+                base = footprint.base
+                space = base.space
                 if space is _GM:
-                    launch.shared.touch(access, footprint, is_write, clock)
+                    launch.shared.touch(access, footprint, is_write)
                     continue
-                if allocation is None:
+                if base.allocation is None:
                     local = self._locals.get(space) or self._local(space)
                     shape = launch.shape_of(footprint)
-                    if pipe or not launch.compiler_syncs:
-                        for rival in local.history.rivals(shape, is_write, clock, exempt):
-                            launch.races.report(space.name, Side(access, shape, is_write), rival)
-                        records.append((local.history, shape, is_write))
+                    if exempt != _EVERY_PIPE:
+                        local.history.touch(access, shape, is_write, exempt)
                     if local.window is not None:
-                        self._share(Side(access, shape, is_write), footprint, clock)
+                        self._share(Side(access, shape, is_write), footprint)
                 else:
-                    owner, shape = launch.windows[allocation.name], Shape(footprint)
-                    local = owner._share(Side(access, shape, is_write), footprint, clock)
+                    owner, shape = launch.windows[base.allocation.name], Shape(footprint)
+                    local = owner._share(Side(access, shape, is_write), footprint)
                 if local.stale is not None:
                     operands[is_write].append((local.stale, shape, space))
-        for history, shape, is_write in records:
-            history.record(access, shape, is_write)
         return operands
 
-    def _share(self, side: Side, footprint: Footprint, clock: Clock) -> _Local:
+    def _share(self, side: Side, footprint: Footprint) -> _Local:
         """An access, by any core, to a memory of this one that another reaches."""
         space = footprint.base.space
         local = self._local(space)
@@ -271,13 +274,14 @@ class CoreChecker:
                     access, local.window.shape_of(shape.footprint), WRITE if wrote else READ
                 )
         name = window_name(space, self.name)
-        self._launch.shared.touch_window(local.window, name, side, footprint, clock)
+        self._launch.shared.touch_window(local.window, name, side, footprint)
         return local
 
     def _local(self, space: Space) -> _Local:
         if space not in self._locals:
             data = None if self._memory is None else self._memory.local(space)
-            self._locals[space] = _Local(self._launch.atlases[space], data)
+            history = LocalHistory(space.name, self._launch.atlases[space], self._launch.races)
+            self._locals[space] = _Local(history, data)
         return self._locals[space]
 
     def _spoil(self, footprint: Footprint, what: str, site: Location) -> None:
@@ -304,24 +308,3 @@ def _is_pipelined(instruction: Instruction) -> bool:
     if not isinstance(instruction, Mmad):
         return False
     return (instruction.m // FRACTAL_ROWS) * (instruction.n // FRACTAL_ROWS) >= _PIPELINED_FRACTALS
-
-
-def outline(instructions: Iterable[tuple[Instruction, Pipe]]) -> list[Outline] | None:
-    """What `skim` needs of a bundle, or None if it does more than a Matmul's inner loop does."""
-    result = []
-    for instruction, pipe in instructions:
-        if isinstance(instruction, Signal | CacheFlush) or instruction.settles_scalar:
-            return None
-        waits, sets = instruction.waits, instruction.sets
-        if type(instruction) is Barrier:
-            if instruction.pipe is None:
-                return None
-            itself = Flag(pipe, pipe, FIRST_PRIVATE_ID)
-            result.append(Outline((), (), (), (itself,), int(pipe), ""))
-            waits = (itself,)
-        reads = [each for each in instruction.reads if each.base.space in (_GM, _UB)]
-        writes = [each for each in instruction.writes if each.base.space in (_GM, _UB)]
-        if waits or reads or writes or sets:
-            name = instruction.name if reads or writes else ""
-            result.append(Outline(waits, reads, writes, sets, int(pipe), name))
-    return result

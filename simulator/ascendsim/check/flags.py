@@ -4,11 +4,10 @@ from ascendsim.check.log import Warnings, refer
 from ascendsim.check.order import Order
 from ascendsim.errors import Kind
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag
-from ascendsim.source import Location
 
 
-def report_set_twice(flag: Flag, site: Location, order: Order, warnings: Warnings) -> None:
-    _, first = order.raised[flag][-1]
+def report_set_twice(flag: Flag, order: Order, warnings: Warnings) -> None:
+    (_, first), (_, site) = order.raised[flag][-2], order.raised[flag][-1]
     message = (
         f"{flag} is set again before a wait has cleared it ({refer(first, site)} set it). A flag "
         "is one bit, so a device loses one of the sets and hangs at a later wait or PIPE_ALL. "

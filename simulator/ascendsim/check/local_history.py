@@ -6,56 +6,72 @@ Where many are, the atlas picks out its neighbours.
 """
 
 from collections.abc import Iterator
-from typing import TypeAlias
+from dataclasses import dataclass, field
 
-from ascendsim.check.order import Access, Clock
-from ascendsim.check.races import Side
+from ascendsim.check.order import LANE_BITS, LANE_MASK, Access
+from ascendsim.check.races import Races, Side
 from ascendsim.check.shapes import Atlas, Shape
 
 _FEW = 12
-_Trail: TypeAlias = dict[Shape, Access]  # the oldest first
+
+
+@dataclass(slots=True)
+class _Trail:
+    """The reads or the writes of one pipe, the oldest first."""
+
+    pipe: int
+    writes: bool
+    newest: int = 0
+    accesses: dict[Shape, Access] = field(default_factory=dict)
 
 
 class LocalHistory:
-    def __init__(self, atlas: Atlas):
+    def __init__(self, name: str, atlas: Atlas, races: Races):
+        self._name = name
         self._atlas = atlas
-        self._trails: dict[tuple[int, bool], _Trail] = {}  # by pipe, and whether it writes
+        self._races = races
+        self._trails: dict[int, _Trail] = {}
+        self._written: list[_Trail] = []
 
-    def record(self, access: Access, shape: Shape, writes: bool) -> None:
-        key = access.lane, writes
-        if key not in self._trails:
-            self._trails[key] = {}
-        trail = self._trails[key]
-        trail.pop(shape, None)
-        trail[shape] = access
-
-    def rivals(self, shape: Shape, writes: bool, clock: Clock, exempt: int) -> list[Side]:
-        """Conflicting accesses that the clock does not cover, on any pipe but `exempt`."""
-        found: list[Side] = []
-        start, end = shape.start, shape.end
-        for (pipe, wrote), trail in self._trails.items():
-            if pipe == exempt or not (writes or wrote):
-                continue
-            complete, budget = clock[pipe], _FEW
-            for other, access in reversed(trail.items()):
-                if access[0] <= complete:
-                    break
-                if other.start < end and start < other.end and other.overlaps(shape):
-                    found.append(Side(access, other, wrote))
-                budget -= 1
-                if not budget:
-                    found += self._among_many(shape, trail, wrote, complete, access.number)
-                    break
-        return found
+    def touch(self, access: Access, shape: Shape, writes: bool, exempt: int) -> None:
+        """Report the access's races with any pipe but `exempt`, and remember it."""
+        number, pipe, _, clock = access[:4]
+        for trail in self._trails.values() if writes else self._written:
+            if trail.pipe != exempt:
+                complete = clock >> trail.pipe * LANE_BITS & LANE_MASK
+                if trail.newest > complete:
+                    self._search(trail, complete, access, shape, writes)
+        own = self._trails.get(2 * pipe + writes) or self._begin(pipe, writes)
+        own.newest = number
+        own.accesses.pop(shape, None)
+        own.accesses[shape] = access
 
     def sides(self) -> Iterator[Side]:
-        for (_, wrote), trail in self._trails.items():
-            yield from (Side(access, shape, wrote) for shape, access in trail.items())
+        for trail in self._trails.values():
+            yield from (Side(each, shape, trail.writes) for shape, each in trail.accesses.items())
 
-    def _among_many(
-        self, shape: Shape, trail: _Trail, wrote: bool, complete: int, newest: int
-    ) -> Iterator[Side]:
-        for other in self._atlas.near(shape):
-            access = trail.get(other)
-            if access and complete < access.number <= newest and other.overlaps(shape):
-                yield Side(access, other, wrote)
+    def _begin(self, pipe: int, writes: bool) -> _Trail:
+        trail = self._trails[2 * pipe + writes] = _Trail(pipe, writes)
+        if writes:
+            self._written.append(trail)
+        return trail
+
+    def _search(
+        self, trail: _Trail, complete: int, access: Access, shape: Shape, writes: bool
+    ) -> None:
+        start, end, budget = shape.start, shape.end, _FEW
+        near = []
+        for other, earlier in reversed(trail.accesses.items()):
+            if earlier[0] <= complete:
+                break
+            if other.start < end and start < other.end:
+                near.append(other)
+            budget -= 1
+            if not budget:
+                near = [each for each in self._atlas.near(shape) if each in trail.accesses]
+                break
+        for other in near:
+            earlier = trail.accesses[other]
+            if complete < earlier.number < access.number and other.overlaps(shape):
+                later = Side(access, shape, writes)
+                self._races.report(self._name, later, Side(earlier, other, trail.writes))

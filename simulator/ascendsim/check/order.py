@@ -16,10 +16,20 @@ from ascendsim.isa.instruction import Flag, Pipe
 from ascendsim.isa.sync import Channel
 from ascendsim.source import Location
 
-Clock: TypeAlias = list[int]  # never changed once it is shared
-# A scalar load from GM is complete before the program goes on, so it has an entry of its own.
+# A scalar load from GM is complete before the program goes on, so it has a lane of its own.
 GM_LOADS = len(Pipe)
-_NOTHING: Clock = [0] * (GM_LOADS + 1)
+# A clock is one integer with 32 bits for each lane. Two merge three times faster than lists do.
+Clock: TypeAlias = int
+LANE_BITS, LANE_MASK = 32, (1 << 32) - 1
+_ONES = sum(1 << lane * LANE_BITS for lane in range(GM_LOADS + 1))
+_TOP_BITS = _ONES << LANE_BITS - 1
+_OTHER_LANES = [_ONES * LANE_MASK ^ LANE_MASK << lane * LANE_BITS for lane in range(GM_LOADS + 1)]
+
+
+def _latest(one: Clock, other: Clock) -> Clock:
+    """The greater number in each lane. A lane's top bit survives the subtraction if `one` wins."""
+    wins = (one | _TOP_BITS) - other & _TOP_BITS
+    return other ^ (one ^ other) & wins - (wins >> LANE_BITS - 1)
 
 
 class Actor:
@@ -36,36 +46,60 @@ Knowledge: TypeAlias = dict[Actor, Clock]  # never changed once it is shared
 
 
 class Access(NamedTuple):
-    """One instruction's use of memory. `lane` is its pipe, or GM_LOADS."""
+    """One instruction's use of memory, with all that was complete when it started."""
 
     number: int
-    lane: int
+    lane: int  # its pipe, or GM_LOADS
     actor: Actor
+    clock: Clock
+    heard: Knowledge
     name: str
     site: Location
 
     @property
     def pipe(self) -> Pipe:
-        return Pipe.S if self.lane == GM_LOADS else Pipe(self.lane)
+        return Pipe.S if self.is_scalar else Pipe(self.lane)
 
-    def precedes(self, later: "Access", clock: Clock) -> bool:
-        """Whether it is complete before `later`, whose pipe has this clock, can start."""
+    @property
+    def is_scalar(self) -> bool:
+        return self.lane in (0, GM_LOADS)
+
+    def precedes(self, later: "Access") -> bool:
+        """Whether it is sure to be complete before `later` starts."""
         number, lane, actor = self[:3]
         if actor is not later.actor:
-            return number <= later.actor.heard.get(actor, _NOTHING)[lane]
-        return number <= clock[lane] or lane == GM_LOADS or self.pipe == later.pipe == Pipe.S
+            return number <= later.heard.get(actor, 0) >> lane * LANE_BITS & LANE_MASK
+        if number <= later.clock >> lane * LANE_BITS & LANE_MASK:
+            return True
+        return number < later.number and (lane == GM_LOADS or (not lane and later.is_scalar))
 
 
-def _latest(one: Clock, other: Clock) -> Clock:
-    return [a if a > b else b for a, b in zip(one, other)]  # noqa: B905 (strict doubles the time)
+class News(NamedTuple):
+    """What signals tell: all that their senders had `heard`, and their own clocks."""
+
+    knowledge: Knowledge
+    heard: list[Knowledge]
 
 
-def _merged(one: Knowledge, other: Knowledge) -> Knowledge:
-    result = dict(one)
-    for actor, clock in other.items():
-        known = result.get(actor, clock)
-        result[actor] = clock if known is clock else _latest(known, clock)
-    return result
+class _Signal(NamedTuple):
+    actor: Actor
+    clock: Clock
+    heard: Knowledge
+
+
+def _absorb(knowledge: Knowledge, more: Knowledge) -> None:
+    for actor, clock in more.items():
+        known = knowledge.get(actor, clock)
+        knowledge[actor] = clock if known is clock else _latest(known, clock)
+
+
+def _combined(signals: list[_Signal]) -> News:
+    # After a barrier all cores share one record, so the next costs the same for each, however many.
+    heard = list({id(each.heard): each.heard for each in signals if each.heard}.values())
+    knowledge = {each.actor: each.clock for each in signals}
+    for more in heard:
+        _absorb(knowledge, more)
+    return News(knowledge, heard)
 
 
 class Order:
@@ -74,72 +108,86 @@ class Order:
     def __init__(self, actor: Actor):
         self.actor = actor
         self.count = 0
-        self.clocks = [_NOTHING] * len(Pipe)
+        self.clocks: list[Clock] = [0] * len(Pipe)
         self.raised: defaultdict[Flag, deque[tuple[Clock, Location]]] = defaultdict(deque)
 
-    def completed(self, pipe: int) -> Clock:
-        """The pipe's clock once all its work so far is complete."""
-        clock = self.clocks[pipe].copy()
-        clock[pipe] = self.count
-        return clock
+    def access(self, pipe: int, lane: int, name: str, site: Location) -> Access:
+        self.count += 1
+        actor = self.actor
+        return Access(self.count, lane, actor, self.clocks[pipe], actor.heard, name, site)
 
-    def set(self, flag: Flag, site: Location) -> None:
-        self.raised[flag].append((self.completed(flag[0]), site))
+    def set(self, flag: Flag, site: Location) -> int:
+        """Returns how often the flag is now set."""
+        pipe, raised = flag[0], self.raised[flag]
+        raised.append(
+            (self.clocks[pipe] & _OTHER_LANES[pipe] | self.count << pipe * LANE_BITS, site)
+        )
+        return len(raised)
 
-    def wait(self, flag: Flag) -> None:
-        clock, pipe = self.raised[flag].popleft()[0], flag[1]
+    def wait(self, flag: Flag) -> bool:
+        """False if the flag is not set."""
+        pipe, raised = flag[1], self.raised[flag]
+        if not raised:
+            return False
         if pipe:
-            self.clocks[pipe] = _latest(self.clocks[pipe], clock)
+            self.clocks[pipe] = _latest(self.clocks[pipe], raised.popleft()[0])
         else:
-            self._hold_issue(clock)
+            self._hold_issue(raised.popleft()[0])
+        return True
 
     def barrier(self, pipe: int) -> None:
         if pipe:
-            self.clocks[pipe] = self.completed(pipe)
+            self.clocks[pipe] = self._completed(self.clocks[pipe], pipe)
         else:
-            self._hold_issue(self.completed(pipe))
+            self._hold_issue(self._completed(0, pipe))
 
     def drain(self) -> None:
-        self.clocks = [[self.count] * len(_NOTHING)] * len(Pipe)
+        self.clocks = [self.count * _ONES] * len(self.clocks)
 
-    def news(self, pipe: int) -> Knowledge:
-        """What a signal on this pipe tells its receivers."""
-        clock = self.completed(pipe)
-        clock[GM_LOADS] = self.count
-        return _merged(self.actor.heard, {self.actor: clock})
+    def signal(self, pipe: int) -> _Signal:
+        clock = self._completed(self._completed(self.clocks[pipe], pipe), GM_LOADS)
+        return _Signal(self.actor, clock, self.actor.heard)
 
-    def learn(self, news: Knowledge) -> None:
-        self.actor.heard = _merged(self.actor.heard, news)
-        if self.actor in news:
-            self._hold_issue(news[self.actor])
+    def learn(self, news: News) -> None:
+        actor, knowledge = self.actor, news.knowledge
+        if actor.heard and not any(actor.heard is each for each in news.heard):
+            knowledge = dict(knowledge)
+            _absorb(knowledge, actor.heard)
+        actor.heard = knowledge
+        if actor in news.knowledge:
+            self._hold_issue(news.knowledge[actor])
+
+    def observe(self, store: Access) -> None:
+        """The scalar unit has seen what a store wrote, so all that preceded it is complete."""
+        self.learn(_combined([_Signal(store.actor, store.clock, store.heard)]))
+
+    def _completed(self, clock: Clock, lane: int) -> Clock:
+        return clock & _OTHER_LANES[lane] | self.count << lane * LANE_BITS
 
     def _hold_issue(self, clock: Clock) -> None:
         """What the scalar unit has waited for precedes all that it issues."""
-        self.clocks = [_latest(own, clock) for own in self.clocks]
+        if _latest(self.clocks[0], clock) != self.clocks[0]:
+            self.clocks = [_latest(own, clock) for own in self.clocks]
 
 
 class Mail:
     """What signals carry between cores. The n-th signals of a channel's senders go together."""
 
     def __init__(self) -> None:
-        self._sent: defaultdict[Channel, dict[int, deque[Knowledge]]] = defaultdict(dict)
-        self._delivered: defaultdict[tuple[int, str], deque[Knowledge]] = defaultdict(deque)
+        self._sent: defaultdict[Channel, dict[int, deque[_Signal]]] = defaultdict(dict)
+        self._delivered: defaultdict[tuple[int, str], deque[News]] = defaultdict(deque)
 
-    def send(self, channel: Channel, sender: int, news: Knowledge) -> None:
+    def send(self, channel: Channel, sender: int, signal: _Signal) -> None:
         sent = self._sent[channel]
-        sent.setdefault(sender, deque()).append(news)
+        sent.setdefault(sender, deque()).append(signal)
         if len(sent) < len(channel.senders):
             return
-        together: Knowledge = {}
-        for each in list(sent):
-            part = sent[each].popleft()
-            together = _merged(together, part) if together else part
-            if not sent[each]:
-                del sent[each]
+        news = _combined([signals.popleft() for signals in sent.values()])
+        self._sent[channel] = {each: signals for each, signals in sent.items() if signals}
         for receiver in channel.receivers:
-            self._delivered[receiver, channel.name].append(together)
+            self._delivered[receiver, channel.name].append(news)
 
-    def receive(self, core: int, name: str) -> Knowledge:
+    def receive(self, core: int, name: str) -> News:
         return self._delivered[core, name].popleft()
 
     def incomplete(self) -> Iterator[tuple[Channel, list[int]]]:

@@ -12,7 +12,6 @@ from typing import TypeAlias
 from ascendsim.check.order import Access, Actor
 from ascendsim.check.races import Races, introduce
 from ascendsim.check.shapes import Shape
-from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Allocation, Footprint, Pointer
 
 LINE_BYTES = 64
@@ -82,7 +81,7 @@ class ScalarCaches:
 
     def shared_line(self, place: _Place, later: Access, earlier: Access) -> None:
         """Two writes to one line, of which at least one is a scalar store, may undo each other."""
-        if later.pipe is earlier.pipe is Pipe.S:
+        if later.is_scalar and earlier.is_scalar:
             self._shared.setdefault((place, later.actor), (later, earlier))
         else:
             self._undone(place, later, earlier)

@@ -9,12 +9,11 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from ascendsim.check.order import Access, Clock
+from ascendsim.check.order import Access, Actor
 from ascendsim.check.races import Races, Side
 from ascendsim.check.scalar_cache import LINE_BYTES, ScalarCaches
 from ascendsim.check.shapes import Shape
 from ascendsim.check.shared_history import FILL, READ, WRITE, Rival, SharedHistory
-from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Allocation, Footprint, Region
 
 
@@ -33,7 +32,7 @@ class SharedJudge:
         self._races = races
         self._histories: defaultdict[Allocation, SharedHistory] = defaultdict(SharedHistory)
 
-    def touch(self, access: Access, footprint: Footprint, writes: bool, clock: Clock) -> None:
+    def touch(self, access: Access, footprint: Footprint, writes: bool) -> None:
         """An access to GM, before it is carried out."""
         base = footprint.base
         allocation = base.allocation
@@ -44,10 +43,10 @@ class SharedJudge:
         else:
             mode = (base.atomic or WRITE) if writes else READ
             shape = history.shape_of(footprint)
-            if rivals := history.rivals(access, shape, mode, clock):
-                self._judge(allocation, Side(access, shape, writes), mode, rivals, clock)
+            if rivals := history.rivals(access, shape, mode):
+                self._judge(allocation, Side(access, shape, writes), mode, rivals)
             history.record(access, shape, mode)
-        if access.lane and access.lane < len(Pipe):
+        if not access.is_scalar:
             if self.caches.held.get(allocation):
                 self.caches.copy(access, footprint, writes)
             return
@@ -55,13 +54,21 @@ class SharedJudge:
         if writes:
             number = base.address // LINE_BYTES
             line = history.shape_of(Region(base._replace(address=number * LINE_BYTES), LINE_BYTES))
-            for rival in history.rivals(access, line, FILL, clock):
+            for rival in history.rivals(access, line, FILL):
                 if not rival.shape.overlaps(shape):
                     self.caches.shared_line((allocation, number), access, rival.access)
             history.record(access, line, FILL)
 
+    def poll(self, actor: Actor, word: Footprint) -> list[Access]:
+        """The other cores' stores that a polling load sees. Racing for the word is then no bug."""
+        assert word.base.allocation is not None
+        history = self._histories[word.base.allocation]
+        shape = history.shape_of(word)
+        history.polled.add(shape)
+        return [each for each in history.stores_near(shape) if each.actor is not actor]
+
     def touch_window(
-        self, history: SharedHistory, name: str, side: Side, footprint: Footprint, clock: Clock
+        self, history: SharedHistory, name: str, side: Side, footprint: Footprint
     ) -> None:
         """An access to a local memory that another core reaches. Its own pipes are judged apart."""
         access, shape, mode = (
@@ -69,7 +76,7 @@ class SharedJudge:
             history.shape_of(footprint),
             WRITE if side.writes else READ,
         )
-        for rival in history.rivals(access, shape, mode, clock):
+        for rival in history.rivals(access, shape, mode):
             if rival.access.actor is not access.actor or footprint.base.allocation is not None:
                 self._races.report(name, side, _side(rival))
         history.record(access, shape, mode)
@@ -94,13 +101,15 @@ class SharedJudge:
         self.doubts.clear()
 
     def _judge(
-        self, allocation: Allocation, side: Side, mode: Hashable, rivals: list[Rival], clock: Clock
+        self, allocation: Allocation, side: Side, mode: Hashable, rivals: list[Rival]
     ) -> None:
         history, access = self._histories[allocation], side.access
         doubtful: list[tuple[Rival, bytes | None]] = []
         for rival in rivals:
+            if history.polled and history.is_signalling(side.shape, rival):
+                continue
             if rival.mode is FILL:
-                if access.pipe is not Pipe.S:  # a scalar store looks for itself
+                if not access.is_scalar:  # a scalar store looks for itself
                     place = allocation, rival.shape.start // LINE_BYTES
                     self.caches.shared_line(place, access, rival.access)
             elif mode is WRITE:
@@ -110,19 +119,18 @@ class SharedJudge:
                 mode is READ
                 and rival.mode is WRITE
                 and rival.shape in history.agreed
-                and any(each.precedes(access, clock) for each in history.writers(rival.shape))
+                and any(each.precedes(access) for each in history.writers(rival.shape))
             ):
                 self._races.report(allocation.name, side, _side(rival))
         if doubtful:
             self.doubts.append(Doubt(allocation, side, doubtful))
 
     def _reads_its_own(self, history: SharedHistory, shape: Shape, reader: Rival) -> bool:
-        """Whether a reader's core had itself stored the values that are now stored again."""
-        actor, number = reader.access.actor, reader.access.number
+        """Whether a reader comes after a store of the values that are now stored again."""
         return (
             reader.mode is READ
             and shape in history.agreed
-            and any(each.actor is actor and each.number < number for each in history.writers(shape))
+            and any(each.precedes(reader.access) for each in history.writers(shape))
         )
 
 

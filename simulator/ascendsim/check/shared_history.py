@@ -8,7 +8,7 @@ reads are only listed, which is all that an input ever costs.
 from collections.abc import Hashable, Iterator
 from typing import Final, NamedTuple
 
-from ascendsim.check.order import Access, Actor, Clock
+from ascendsim.check.order import Access, Actor
 from ascendsim.check.shapes import Atlas, Shape
 from ascendsim.isa.operands import Footprint
 
@@ -28,6 +28,7 @@ class SharedHistory:
     def __init__(self) -> None:
         self.unwritten: list[tuple[Access, Footprint]] | None = []
         self.agreed: set[Shape] = set()  # several cores have stored the same values there
+        self.polled: set[Shape] = set()
         self._atlas = Atlas()
         self._files: dict[Shape, dict[Hashable, dict[tuple[Actor, int], Access]]] = {}
 
@@ -43,7 +44,7 @@ class SharedHistory:
         file = self._files.setdefault(shape, {})
         file.setdefault(mode, {})[access.actor, access.lane] = access
 
-    def rivals(self, access: Access, shape: Shape, mode: Hashable, clock: Clock) -> list[Rival]:
+    def rivals(self, access: Access, shape: Shape, mode: Hashable) -> list[Rival]:
         """Conflicting accesses that do not precede this one: the latest of each shape and mode."""
         found = []
         for other in self._atlas.near(shape):
@@ -55,7 +56,7 @@ class SharedHistory:
                     continue
                 outdone = []
                 for key, earlier in reversed(accesses.items()):
-                    if not earlier.precedes(access, clock):
+                    if not earlier.precedes(access):
                         found.append(Rival(earlier, other, other_mode))
                         break
                     outdone.append(key)
@@ -63,6 +64,16 @@ class SharedHistory:
                     for key in outdone:
                         del accesses[key]
         return found
+
+    def stores_near(self, shape: Shape) -> Iterator[Access]:
+        for other in filter(shape.overlaps, self._atlas.near(shape)):
+            for mode, accesses in self._files.get(other, {}).items():
+                if mode not in (READ, FILL):
+                    yield from accesses.values()
+
+    def is_signalling(self, shape: Shape, rival: Rival) -> bool:
+        """Whether two accesses meet in a word that cores poll."""
+        return any(word.overlaps(shape) and word.overlaps(rival.shape) for word in self.polled)
 
     def writers(self, shape: Shape) -> Iterator[Access]:
         return reversed(self._files.get(shape, {}).get(WRITE, {}).values())

@@ -8,7 +8,7 @@ buffers held before, would give different results. No instruction needs a rule o
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,7 +18,7 @@ from ascendsim.check.races import describe_bytes
 from ascendsim.check.shapes import Shape
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction
-from ascendsim.isa.operands import Allocation, Footprint, Pointer, Region, Space
+from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Footprint, Pointer, Region, Space
 from ascendsim.machine.memory import STALE_BYTE, CoreMemory
 from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
@@ -32,8 +32,11 @@ _MAX_ORIGINS = 255
 @cache
 def _fresh(size_bytes: int) -> Array:
     """The twins' difference from a fresh memory. Their bytes make finite numbers in any type."""
-    positive = (0x30 + np.arange(size_bytes) * 29 % 71).astype(np.uint8)
-    return np.stack([positive, np.roll(positive, 7) | 0x80]) ^ np.uint8(STALE_BYTE)
+    addresses = np.arange(size_bytes)
+    positive = (0x30 + addresses * 29 % 71).astype(np.uint8)
+    # Every fourth block is zero, which is the commonest thing to compare with.
+    negative = (np.roll(positive, 7) | 0x80) * (addresses // BLOCK_BYTES % 4 != 3)
+    return np.stack([positive, negative]) ^ np.uint8(STALE_BYTE)
 
 
 class Origin(NamedTuple):
@@ -49,15 +52,31 @@ class Stale:
 
     def __init__(self, data: Array):
         self.data = data
-        self.difference = _fresh(len(data)).copy()
         self.marks = bytearray(b"\1") * len(data)  # `find` searches it far faster than NumPy can
         self.differs = np.frombuffer(self.marks, np.bool_)
-        self.origins = np.full(len(data), _NEVER_WRITTEN, np.uint8)
+        self._clean: set[Shape] = set()
+        self._has_twins = False
+
+    @cached_property
+    def difference(self) -> Array:
+        """Most kernels never read a stale byte, and so never need this."""
+        self._has_twins = True
+        difference: Array = _fresh(len(self.data)) * self.differs
+        return difference
+
+    @cached_property
+    def origins(self) -> Array:
+        return np.full(len(self.data), _NEVER_WRITTEN, np.uint8)
 
     def touches(self, shape: Shape) -> bool:
-        if self.marks.find(1, shape.start, shape.end) < 0:
+        if shape in self._clean:
             return False
-        return shape.is_dense or bool((self.differs[shape.start : shape.end] & shape.mask()).any())
+        if self.marks.find(1, shape.start, shape.end) >= 0 and (
+            shape.is_dense or (self.differs[shape.start : shape.end] & shape.mask()).any()
+        ):
+            return True
+        self._clean.add(shape)
+        return False
 
     def found_in(self, shape: Shape) -> Array:
         """The addresses of the shape's stale bytes."""
@@ -65,19 +84,19 @@ class Stale:
         return shape.start + np.flatnonzero(differs if shape.is_dense else differs & shape.mask())
 
     def clear(self, shape: Shape) -> None:
-        start, end = shape.start, shape.end
-        if self.marks.find(1, start, end) < 0:
+        if shape in self._clean:
             return
-        if shape.is_dense:
-            self.differs[start:end] = self.difference[:, start:end] = 0
-        else:
-            kept = ~shape.mask()
-            self.differs[start:end] &= kept
-            self.difference[:, start:end] *= kept
+        self._clean.add(shape)
+        if self.marks.find(1, shape.start, shape.end) >= 0:
+            window, kept = slice(shape.start, shape.end), not shape.is_dense and ~shape.mask()
+            self.differs[window] &= kept
+            if self._has_twins:
+                self.difference[:, window] *= kept
 
     def assign(self, shape: Shape, difference: Array, origin: int) -> None:
         """`difference` covers the gaps of the shape too, which keep theirs."""
         window = slice(shape.start, shape.end)
+        self._clean.clear()
         if shape.is_dense:
             self.difference[:, window], self.origins[window] = difference, origin
         else:
@@ -158,10 +177,10 @@ class StaleTracker:
         to_gm = any(each.base.space is Space.GM for each in instruction.writes)
         twins = self._twins[: TWINS + to_gm]  # the last one is a copy of the real memory
         failed = False
+        windows = [(x, slice(y.start, y.end), z) for x, y, z in dict.fromkeys([*reads, *writes])]
         for number, twin in enumerate(twins):
             twin.stores.clear()
-            for stale, shape, space in (*reads, *writes):
-                window = slice(shape.start, shape.end)
+            for stale, window, space in windows:
                 difference = stale.difference[number, window] if number < TWINS else 0
                 np.bitwise_xor(stale.data[window], difference, out=twin.local(space)[window])
             try:

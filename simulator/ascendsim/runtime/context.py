@@ -4,11 +4,12 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from ascendsim.check.checker import LaunchChecker, Outline, outline
+from ascendsim.check.checker import LaunchChecker
 from ascendsim.check.log import Warnings
 from ascendsim.check.operands import OperandChecker
+from ascendsim.check.outline import Outline
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.machine.sequencer import Balance
+from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag
 from ascendsim.report.tally import Tally
 from ascendsim.runtime.grid import Grid, Mix
 from ascendsim.soc import Soc
@@ -19,6 +20,7 @@ from ascendsim.timing.steps import WORK, Step
 # Five times a hand-written 8192^3 matmul, which is the longest kernel in the vendor's studies.
 DEFAULT_MAX_INSTRUCTIONS = 20_000_000
 _MAX_BUNDLES = 8192
+_WITHOUT_OPERANDS = (SetFlag, WaitFlag, Barrier)
 T = TypeVar("T")
 
 
@@ -58,13 +60,7 @@ class Bundle:
     instructions: list[tuple[Instruction, Pipe]]
     steps: list[Step]
     uses: int = 0
-    skim: tuple[Balance, list[Outline]] | None = None
-
-    def prepare_skim(self) -> None:
-        """Let the checker take later uses in outline, which it does several times faster."""
-        outlines = outline(self.instructions)
-        if outlines is not None:
-            self.skim = Balance.of(each for each, _ in self.instructions), outlines
+    outline: Outline | None = None
 
 
 class LaunchContext:
@@ -77,6 +73,8 @@ class LaunchContext:
         self.operands = OperandChecker(soc, self.warnings)
         compiler_syncs = kernel.auto_sync or kernel.insert_sync
         self.checker = LaunchChecker(soc, self.warnings, compiler_syncs) if settings.check else None
+        # What a front end notes about the running kernel's source, for its own checks.
+        self.facts: set[Any] | None = set() if settings.check else None
         self.bundles: dict[Hashable, Bundle] = {}
         self.instructions = 0
         self.blocks_done = 0
@@ -86,8 +84,9 @@ class LaunchContext:
 
     def prepare(self, instruction: Instruction, pipe: Pipe, site: Location) -> list[Step]:
         """Check, count and price an instruction that is issued once."""
-        self.operands.check(instruction, site)
-        self._tally.add(instruction)
+        if type(instruction) not in _WITHOUT_OPERANDS:
+            self.operands.check(instruction, site)
+            self._tally.add(instruction)
         return price(instruction, pipe, site, self.soc)
 
     def bundle(self, key: Hashable, instructions: Iterable[Instruction], site: Location) -> Bundle:

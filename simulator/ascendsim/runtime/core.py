@@ -15,12 +15,13 @@ import numpy as np
 from greenlet import getcurrent, greenlet
 
 from ascendsim.check.checker import CoreChecker, Spoil
+from ascendsim.check.outline import outline
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import Allocation, Footprint, Space, capacity_bytes
-from ascendsim.isa.sync import Await, Barrier
+from ascendsim.isa.sync import Await, Barrier, SetFlag, WaitFlag
 from ascendsim.machine.memory import CoreMemory, window_name
-from ascendsim.machine.sequencer import Sequencer
+from ascendsim.machine.sequencer import Executor, Sequencer
 from ascendsim.runtime.autosync import AutoSync
 from ascendsim.runtime.context import Bundle, LaunchContext
 from ascendsim.runtime.grid import CoreKind, Seat
@@ -75,7 +76,7 @@ class Core:
             self.checker = CoreChecker(launch.checker, seat.name, self.memory)
             self._sequencer = self.checker.sequencer
         elif self.memory is not None:
-            self._sequencer = Sequencer(self._execute)
+            self._sequencer = Sequencer(Executor(self.memory, self.soc).retire)
         self._steps: list[Step] = []
         self._fuel = 0
         self._strand = greenlet(self._run_blocks)
@@ -120,7 +121,12 @@ class Core:
     def issue(self, instruction: Instruction, site: Location | None = None) -> None:
         """Issue one instruction, charged to `site` or else to the user's current line."""
         pipe = instruction.pipe_on(self.soc)
-        if not self._can_run(instruction, pipe):
+        if type(instruction) is SetFlag or type(instruction) is WaitFlag:
+            mine = instruction.flag.src in self.pipes and instruction.flag.dst in self.pipes
+        else:
+            mine = self._can_run(instruction, pipe)
+        if not mine:
+            self._skip(instruction)
             return
         site = site or self._exit_site or caller()
         for inserted in self.auto_sync.before(instruction, pipe):
@@ -129,9 +135,9 @@ class Core:
         if self.operations:
             steps[0].issue_cycles += self._pay_for_operations()
         self._steps += steps
-        if self._sequencer is not None:
-            self._sequencer.submit(instruction, pipe, site)
-            if Pipe.S in self._sequencer.held:  # a deadlock, which the engine will explain
+        if (sequencer := self._sequencer) is not None:
+            sequencer.submit(instruction, pipe, site)
+            if sequencer.held and Pipe.S in sequencer.held:  # the engine will explain the deadlock
                 self.hand_over()
         if isinstance(instruction, Await):
             self.hand_over()
@@ -165,6 +171,15 @@ class Core:
         finally:
             self._strand.core = self
 
+    @contextmanager
+    def polling(self) -> Iterator[None]:
+        """Scalar loads from GM inside wait for another core's store, and so are ordered by it."""
+        if self.checker is not None:
+            self.checker.is_polling = True
+        yield
+        if self.checker is not None:
+            self.checker.is_polling = False
+
     def loop_step(self) -> None:
         self.operations += 1
         self._burn()
@@ -197,15 +212,19 @@ class Core:
         return cycles
 
     def _can_run(self, instruction: Instruction, pipe: Pipe) -> bool:
-        """All cores of a mixed kernel run one body, and skip what is meant for the other kind."""
-        mine = pipe in self.pipes
         for footprint in (*instruction.reads, *instruction.writes):
             base = footprint.base
-            mine = mine and (base.space in self.spaces or base.allocation is not None)
+            if base.allocation is None and base.space not in self.spaces:
+                return False
         for flag in (*instruction.waits, *instruction.sets):
-            mine = mine and flag.src in self.pipes and flag.dst in self.pipes
-        if mine or self.launch.grid.is_mixed:
-            return mine
+            if flag.src not in self.pipes or flag.dst not in self.pipes:
+                return False
+        return pipe in self.pipes
+
+    def _skip(self, instruction: Instruction) -> None:
+        """All cores of a mixed kernel run one body, and skip what is meant for the other kind."""
+        if self.launch.grid.is_mixed:
+            return
         if self.seat.kind is CoreKind.COUPLED or not self.soc.cores.cube:
             message = (
                 f"{self.soc.title} lacks a pipe or a memory that this {instruction.name} needs"
@@ -225,16 +244,11 @@ class Core:
     def _retire_bundle(self, bundle: Bundle, sequencer: Sequencer, site: Location) -> None:
         if self.checker is not None and self.memory is None:
             if bundle.uses == 2:
-                bundle.prepare_skim()
-            if bundle.skim is not None and sequencer.admit(bundle.skim[0]):
-                self.checker.skim(bundle.skim[1], site)
+                bundle.outline = outline(bundle.instructions)
+            if bundle.outline is not None and self.checker.skim(bundle.outline, site):
                 return
         for instruction, pipe in bundle.instructions:
             sequencer.submit(instruction, pipe, site)
-
-    def _execute(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
-        assert self.memory is not None
-        instruction.execute(self.memory, self.soc)
 
     # What the launcher uses.
 

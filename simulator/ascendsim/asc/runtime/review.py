@@ -1,6 +1,5 @@
 """Collects, while a launch runs, what it takes to say whether pyasc would compile it the same."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from enum import Enum
 from functools import lru_cache
@@ -27,7 +26,8 @@ class _Call(NamedTuple):
 
 class Review:
     def __init__(self, launch: LaunchContext):
-        self.facts: defaultdict[FunctionType, set[tuple[Place, type | bool]]] = defaultdict(set)
+        assert launch.facts is not None
+        self._facts: set[tuple[FunctionType, Place, type | bool]] = launch.facts
         self._warnings = launch.warnings
         self._first: dict[str, _Call] = {}
         self._constants: dict[FunctionType, frozenset[str]] = {}
@@ -40,7 +40,7 @@ class Review:
         name = function.__name__
         if function not in self._constants:
             self._constants[function] = constants
-            self.facts[function] |= {(key, type(value)) for key, value in values.items()}
+            self._facts |= {(function, key, type(value)) for key, value in values.items()}
             self._first.setdefault(
                 name, _Call(function, {x: values[x] for x in constants}, caller())
             )
@@ -64,7 +64,8 @@ class Review:
 
     def _finish(self) -> None:
         for function, constants in self._constants.items():
-            for line, message in _review(function, constants, frozenset(self.facts[function])):
+            facts = frozenset((place, x) for owner, place, x in self._facts if owner is function)
+            for line, message in _review(function, constants, facts):
                 site = Location(function.__code__.co_filename, line)
                 self._warnings.add(Kind.PORTABILITY, message, site, subject=message)
 

@@ -4,8 +4,9 @@
     range(...)                 a run-time loop
     a and b, a or b            on run-time values, both sides are evaluated and give one bit
     while ...:                 each turn counts toward the instruction limit
+    while t.get_value(i) ...:  the load polls GM, on purpose, for a store of another core
 
-Tests, and names that are assigned more than once, also tell the launch's `Review` whether their
+Tests, and names that are assigned more than once, also tell the launch whether their
 values are constants.
 
 File and line numbers are kept, so tracebacks and debuggers show the user's own source.
@@ -21,7 +22,6 @@ from typing import Any
 from ascendsim.asc.language.core import loops
 from ascendsim.asc.language.core.scalar import Scalar, run_time
 from ascendsim.asc.runtime.portability import Place, place_of
-from ascendsim.asc.runtime.review import Review
 from ascendsim.asc.runtime.syntax import definition_of, names_in
 from ascendsim.numerics.dtypes import BIT
 from ascendsim.runtime.core import current_core
@@ -43,15 +43,21 @@ def _loop_step() -> None:
     current_core().loop_step()
 
 
+def _poll(test: Callable[[], Any]) -> Any:
+    with current_core().polling():
+        return test()
+
+
 def _note(function: FunctionType, place: Place, is_test: bool, value: Any) -> Any:
-    launch = current_core().launch
-    if launch.checker is not None:
+    if (facts := current_core().launch.facts) is not None:
         fact = bool(value) if is_test and not isinstance(value, Scalar) else type(value)
-        launch.state(Review).facts[function].add((place, fact))
+        facts.add((function, place, fact))
     return value
 
 
+_LOADS = ("get_value", "GetValue")
 _HELPERS: dict[str, Any] = {
+    "_asc_poll": _poll,
     "_asc_and": _both,
     "_asc_or": _either,
     "_asc_loop_step": _loop_step,
@@ -105,18 +111,26 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_While(self, node: ast.While) -> ast.AST:
         self.generic_visit(node)
+        if any(getattr(inner, "attr", "") in _LOADS for inner in ast.walk(node.test)):
+            test = _call("_asc_poll", ast.Lambda(_parameters([]), node.test))
+            node.test = node.test if _binds(node.test) else ast.copy_location(test, node.test)
         node.body.insert(0, ast.copy_location(ast.Expr(_call("_asc_loop_step")), node.test))
         return node
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         self.generic_visit(node)
-        if any(isinstance(inner, ast.NamedExpr) for inner in ast.walk(node)):
-            return node  # a lambda would keep the name to itself
+        if _binds(node):
+            return node
         helper = "_asc_and" if isinstance(node.op, ast.And) else "_asc_or"
         result = node.values[0]
         for value in node.values[1:]:
             result = _call(helper, result, ast.Lambda(_parameters([]), value))
         return ast.copy_location(result, node)
+
+
+def _binds(node: ast.expr) -> bool:
+    """Such an expression cannot go into a lambda, which would keep the name to itself."""
+    return any(names_in(node, ast.Store))
 
 
 def _call(name: str, *args: ast.expr) -> ast.Call:

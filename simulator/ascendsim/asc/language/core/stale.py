@@ -39,7 +39,11 @@ class StaleScalar(Scalar):
 
     def cast(self, dtype: DataType) -> Scalar:
         result: Scalar = _apply(lambda scalar: scalar.cast(dtype), self)
-        return result
+        return self._undecided(result) if dtype is BIT and self.dtype is not BIT else result
+
+    def _undecided(self, test: Scalar) -> Scalar:
+        """Three samples say little about a test such as `== 0`, so it may go either way."""
+        return StaleScalar(test, [Scalar(0, BIT), Scalar(1, BIT)], self.origin)
 
     def as_data(self) -> Any:
         if (checker := current_core().checker) is not None:
@@ -47,8 +51,7 @@ class StaleScalar(Scalar):
         return self.value
 
     def __bool__(self) -> bool:
-        if isinstance(self.cast(BIT), StaleScalar):
-            self._steers("this branch")
+        self._steers("this branch")
         return super().__bool__()
 
     def __index__(self) -> int:
@@ -90,6 +93,14 @@ def _forward(name: str) -> Callable[[StaleScalar, object], Any]:
     return lambda self, other: _apply(getattr(Scalar, name), self, other)
 
 
+def _comparison(name: str) -> Callable[[StaleScalar, object], Any]:
+    def method(self: StaleScalar, other: object) -> Any:
+        result = _apply(getattr(Scalar, name), self, other)
+        return result if result is NotImplemented else self._undecided(result)
+
+    return method
+
+
 def _reflected(name: str) -> Callable[[StaleScalar, object], Any]:
     """Python asks a subclass on the right first, but a scalar on the left still sets the type."""
 
@@ -101,7 +112,9 @@ def _reflected(name: str) -> Callable[[StaleScalar, object], Any]:
     return method
 
 
-for _name in ("ceildiv", *(f"__{each}__" for each in (*_OPERATORS, *_COMPARISONS))):
+for _name in ("ceildiv", *(f"__{each}__" for each in _OPERATORS)):
     setattr(StaleScalar, _name, _forward(_name))
+for _name in (f"__{each}__" for each in _COMPARISONS):
+    setattr(StaleScalar, _name, _comparison(_name))
 for _name in _OPERATORS:
     setattr(StaleScalar, f"__r{_name}__", _reflected(_name))
