@@ -10,7 +10,9 @@ from click.testing import CliRunner
 from ascendsim.cli import main
 
 ROOT = Path(__file__).parents[2]
-SCRIPTS = sorted(path for path in (ROOT / "kernels").rglob("*.py") if path.stem != "__init__")
+SCRIPTS = sorted(
+    path for path in (ROOT / "kernels").rglob("*.py") if "__main__" in path.read_text()
+)
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.stem)

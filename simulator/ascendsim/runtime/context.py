@@ -15,6 +15,7 @@ from ascendsim.runtime.grid import Grid, Mix
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.pricing import price
+from ascendsim.timing.recording import Detail
 from ascendsim.timing.steps import WORK, Step
 
 # Five times a hand-written 8192^3 matmul, which is the longest kernel in the vendor's studies.
@@ -39,6 +40,7 @@ class Settings:
     on_progress: Callable[[Progress | None], None] | None = None  # None ends a launch
     overflow: Literal["ieee", "saturate"] | None = None  # of float16; None is the chip's own
     check: bool = True  # look for races, misused flags, stale data and what pyasc would refuse
+    detail: Detail = Detail()  # noqa: RUF009
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,10 @@ class LaunchContext:
         if type(instruction) not in _WITHOUT_OPERANDS:
             self.operands.check(instruction, site)
             self._tally.add(instruction)
-        return price(instruction, pipe, site, self.soc)
+        steps = price(instruction, pipe, site, self.soc)
+        for step in steps:
+            step.instruction = instruction
+        return steps
 
     def bundle(self, key: Hashable, instructions: Iterable[Instruction], site: Location) -> Bundle:
         if len(self.bundles) >= _MAX_BUNDLES:
@@ -99,6 +104,7 @@ class LaunchContext:
             self.operands.check(instruction, site)
             bundle.instructions.append((instruction, pipe))
             for step in price(instruction, pipe, site, self.soc):
+                step.instruction = instruction
                 step.issue_cycles += scalar_cycles
                 scalar_cycles = step.issue_cycles if (step.kind, pipe) == (WORK, Pipe.S) else 0
                 if not scalar_cycles:

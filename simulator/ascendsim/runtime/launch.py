@@ -1,5 +1,6 @@
 """One launch, from the kernel's body to its report. The whole machine is wired here."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,9 +16,15 @@ from ascendsim.soc import Soc
 from ascendsim.source import last_user_line
 from ascendsim.timing import engine
 from ascendsim.timing.memory import SharedMemory
+from ascendsim.timing.steps import Program
 
 
-def run_kernel(kernel: Kernel, soc: Soc, settings: Settings) -> tuple[Launch, Exception | None]:
+def run_kernel(
+    kernel: Kernel,
+    soc: Soc,
+    settings: Settings,
+    tap: Callable[[Program], Program] = lambda program: program,
+) -> tuple[Launch, Exception | None]:
     """The report, and the exception that stopped the kernel, if one did."""
     launch = blank_report(kernel.name, kernel.blocks, soc)
     grid = Grid.plan(kernel.blocks, kernel.mix, soc)
@@ -27,7 +34,9 @@ def run_kernel(kernel: Kernel, soc: Soc, settings: Settings) -> tuple[Launch, Ex
     try:
         with np.errstate(all="ignore"):  # overflow is a result here, as on the chip
             cores += [Core(context, seat, cores) for seat in grid.seats]
-            times = engine.run([core.program() for core in cores], soc.scalar.queue_depth, memory)
+            times = engine.run(
+                [tap(core.program()) for core in cores], soc.scalar.queue_depth, memory
+            )
     except Exception as error:
         if isinstance(error, DeadlockError) and context.checker is not None:
             error.explain(hints(error.blocked, context.checker))

@@ -36,10 +36,10 @@ _OPTIONS = frozenset({
     "verify_sync",
 })  # fmt: skip
 _MIXES = {
-    KernelType.AIV_ONLY: Mix(0, 1),
+    KernelType.AIV_ONLY: Mix(0, 1, scheduler=False),
     KernelType.MIX_AIV_HARD_SYNC: Mix(0, 1),
     KernelType.MIX_AIV_1_0: Mix(0, 1),
-    KernelType.AIC_ONLY: Mix(1, 0),
+    KernelType.AIC_ONLY: Mix(1, 0, scheduler=False),
     KernelType.MIX_AIC_HARD_SYNC: Mix(1, 0),
     KernelType.MIX_AIC_1_0: Mix(1, 0),
     KernelType.MIX_AIC_1_1: Mix(1, 1),
