@@ -13,7 +13,7 @@ import numpy as np
 from ascendsim.check.flags import report_left_set, report_set_twice
 from ascendsim.check.local_history import LocalHistory
 from ascendsim.check.log import Warnings
-from ascendsim.check.order import GM_LOADS, LANE_BITS, LANE_MASK, Actor, Mail, Order
+from ascendsim.check.order import GM_LOADS, Actor, Mail, Order
 from ascendsim.check.outline import Outline
 from ascendsim.check.races import Races, Side
 from ascendsim.check.shapes import Atlas, Shape
@@ -36,6 +36,7 @@ _NO_PIPE, _EVERY_PIPE = -1, -2
 _GM = Space.GM
 # The manual asks for a barrier between Mmads only if they have fewer result fractals than this.
 _PIPELINED_FRACTALS = 10
+_LONG_MMADS = len(Pipe)  # the group of the others
 
 
 @dataclass(slots=True)
@@ -96,9 +97,9 @@ class CoreChecker:
         self._memory = memory
         self._number = len(launch.cores)
         self._locals: dict[Space, _Local] = {}
-        self._unpipelined = 0  # the number of the last Mmad that needs a barrier behind it
         # With whom each pipe cannot race in a local memory, thanks to the hardware or the compiler.
         self._exempt = [_NO_PIPE] * len(Pipe)
+        self._exempt[_M] = _LONG_MMADS
         self._exempt[_S], self._exempt[_V] = (
             (_EVERY_PIPE, _V) if launch.compiler_syncs else (_S, _NO_PIPE)
         )
@@ -155,7 +156,7 @@ class CoreChecker:
             elif sets:
                 order.set(sets, site)
             elif touch:
-                self._touch(*touch, site)
+                self._touch(*touch, touch.pipe, site)
                 if touch.writes:
                     self._launch.shared.settle()
         return True
@@ -200,9 +201,8 @@ class CoreChecker:
         site: Location,
     ) -> None:
         launch, name = self._launch, instruction.name
-        sources, targets = self._touch(reads, writes, pipe, name, site)
-        if pipe == _M and not _is_pipelined(instruction):
-            self._unpipelined = self.order.count
+        group = _LONG_MMADS if pipe == _M and _is_long(instruction) else pipe
+        sources, targets = self._touch(reads, writes, pipe, name, group, site)
         if self._memory is not None:
             for source in sources:
                 if source[0].touches(source[1]):
@@ -215,8 +215,6 @@ class CoreChecker:
                 instruction.execute(self._memory, launch.soc)
                 for stale, shape, _ in targets:
                     stale.clear(shape)
-            for footprint in instruction.unspecified:
-                self._spoil(footprint, f"the arbitrary filler of {name}", site)
             if self.stale_scalar and writes:
                 self._spread_stale_scalar(writes, targets, name, site)
         if launch.shared.doubts:
@@ -228,6 +226,7 @@ class CoreChecker:
         writes: Sequence[Footprint],
         pipe: int,
         name: str,
+        group: int,
         site: Location,
     ) -> tuple[list[Operand], list[Operand]]:
         """Look for races, and note the accesses. Returns the local operands that have values."""
@@ -238,8 +237,6 @@ class CoreChecker:
                 self.order.observe(store)
         access = self.order.access(pipe, lane, name, site)
         exempt = self._exempt[pipe]
-        if pipe == _M and self._unpipelined <= access.clock >> _M * LANE_BITS & LANE_MASK:
-            exempt = _M
         operands: tuple[list[Operand], list[Operand]] = [], []
         # Writes go first, so that reading in place does not hide the reader before.
         for is_write, footprints in ((True, writes), (False, reads)):
@@ -253,7 +250,7 @@ class CoreChecker:
                     local = self._locals.get(space) or self._local(space)
                     shape = launch.shape_of(footprint)
                     if exempt != _EVERY_PIPE:
-                        local.history.touch(access, shape, is_write, exempt)
+                        local.history.touch(access, shape, is_write, group, exempt)
                     if local.window is not None:
                         self._share(Side(access, shape, is_write), footprint)
                 else:
@@ -304,7 +301,7 @@ class CoreChecker:
                 self._launch.stale.reach(name, store, everything, origin, site)
 
 
-def _is_pipelined(instruction: Instruction) -> bool:
+def _is_long(instruction: Instruction) -> bool:
     if not isinstance(instruction, Mmad):
         return False
     return (instruction.m // FRACTAL_ROWS) * (instruction.n // FRACTAL_ROWS) >= _PIPELINED_FRACTALS

@@ -17,9 +17,10 @@ _FEW = 12
 
 @dataclass(slots=True)
 class _Trail:
-    """The reads or the writes of one pipe, the oldest first."""
+    """The reads or the writes of one group of instructions, the oldest first."""
 
     pipe: int
+    group: int
     writes: bool
     newest: int = 0
     accesses: dict[Shape, Access] = field(default_factory=dict)
@@ -33,15 +34,15 @@ class LocalHistory:
         self._trails: dict[int, _Trail] = {}
         self._written: list[_Trail] = []
 
-    def touch(self, access: Access, shape: Shape, writes: bool, exempt: int) -> None:
-        """Report the access's races with any pipe but `exempt`, and remember it."""
+    def touch(self, access: Access, shape: Shape, writes: bool, group: int, exempt: int) -> None:
+        """Report its races with any group but `exempt`. A group is a pipe, or a part of one."""
         number, pipe, _, clock = access[:4]
         for trail in self._trails.values() if writes else self._written:
-            if trail.pipe != exempt:
+            if trail.group != exempt:
                 complete = clock >> trail.pipe * LANE_BITS & LANE_MASK
                 if trail.newest > complete:
                     self._search(trail, complete, access, shape, writes)
-        own = self._trails.get(2 * pipe + writes) or self._begin(pipe, writes)
+        own = self._trails.get(2 * group + writes) or self._begin(pipe, group, writes)
         own.newest = number
         own.accesses.pop(shape, None)
         own.accesses[shape] = access
@@ -50,8 +51,8 @@ class LocalHistory:
         for trail in self._trails.values():
             yield from (Side(each, shape, trail.writes) for shape, each in trail.accesses.items())
 
-    def _begin(self, pipe: int, writes: bool) -> _Trail:
-        trail = self._trails[2 * pipe + writes] = _Trail(pipe, writes)
+    def _begin(self, pipe: int, group: int, writes: bool) -> _Trail:
+        trail = self._trails[2 * group + writes] = _Trail(pipe, group, writes)
         if writes:
             self._written.append(trail)
         return trail

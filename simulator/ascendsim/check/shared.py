@@ -148,7 +148,10 @@ def _under(allocation: Allocation, side: Side, rival: Rival) -> bytes | None:
 
 
 def _same_values(allocation: Allocation, side: Side, rival: Rival, before: bytes | None) -> bool:
+    later, earlier = side.access, rival.access
+    if later.actor is earlier.actor and later.lane != earlier.lane:
+        return False  # one core has no reason to store the same values by two routes
     if before is not None:
         return before == _under(allocation, side, rival)
     # Without values, one line that stores to the same bytes twice gets the benefit of the doubt.
-    return side.access.site == rival.access.site
+    return later.site == earlier.site

@@ -86,11 +86,6 @@ class Instruction:
         return ()
 
     @property
-    def unspecified(self) -> Sequence[Footprint]:
-        """Those of the bytes it writes whose values the manual leaves open."""
-        return ()
-
-    @property
     def settles_scalar(self) -> bool:
         """Whether it waits for the scalar unit's earlier accesses to complete."""
         return False
