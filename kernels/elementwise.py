@@ -97,7 +97,7 @@ class Operand:
             tile = self._stream.take()
             fill_rows(tile, corner, rows, tiles.width, row_step)
         if self._widens:
-            convert(self._tile, tile, tiles.count(rows, columns))
+            convert(self._tile, tile, tiles.span(rows, columns))
             self._stream.free(tile)
         else:
             self._tile = tile
@@ -130,7 +130,7 @@ def combine(
         rows, columns = tiles.rows - top, tiles.columns - left
         rows = rows if rows < tiles.height else tiles.height
         columns = columns if columns < tiles.width else tiles.width
-        count = tiles.count(rows, columns)
+        count = tiles.span(rows, columns)
 
         x_ub = first.tile(plane, top, left, rows, columns)
         y_ub = second.tile(plane, top, left, rows, columns)

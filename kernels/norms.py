@@ -19,11 +19,11 @@ def square(dst: asc.LocalTensor, src: asc.LocalTensor, count: Int) -> None:
 
 
 def minus_mean(totals: Totals) -> None:
-    asc.muls(totals.values, totals.values, -1 / totals.columns, totals.count)
+    asc.muls(totals.values, totals.values, -1 / totals.columns, totals.size)
 
 
 def inverse_root_of_mean(totals: Totals) -> None:
-    values, count = totals.values, totals.count
+    values, count = totals.values, totals.size
     asc.muls(values, values, 1 / totals.columns, count)
     asc.adds(values, values, totals.epsilon, count)
     asc.sqrt(values, values, count)
@@ -32,7 +32,7 @@ def inverse_root_of_mean(totals: Totals) -> None:
 
 def inverse_scale(totals: Totals) -> None:
     """It leaves the scales in `spare`, from where they are stored."""
-    values, scales, count = totals.values, totals.spare, totals.count
+    values, scales, count = totals.values, totals.spare, totals.size
     asc.muls(scales, values, 1 / _INT8_MAX, count)
     asc.maxs(scales, scales, _LEAST_SCALE, count)
     asc.duplicate(values, 1.0, count)

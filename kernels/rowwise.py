@@ -32,14 +32,14 @@ class Totals(NamedTuple):
 
     values: Tensor
     spare: Tensor
-    count: Int
+    size: Int
     columns: int
     epsilon: Number
 
     def invert(self) -> None:
         """By division, since `reciprocal` is good to 9 bits only."""
-        asc.duplicate(self.spare, 1.0, self.count)
-        asc.div(self.values, self.spare, self.values, self.count)
+        asc.duplicate(self.spare, 1.0, self.size)
+        asc.div(self.values, self.spare, self.values, self.size)
 
 
 class Stage(NamedTuple):
@@ -99,7 +99,7 @@ class Rows:
             each = scale_each if stage.multiplies else shift_each
             each(self.values, totals, rows, columns, self._tiles.width)
         if stage.then:
-            stage.then(self.values, self.values, self._tiles.count(rows, columns))
+            stage.then(self.values, self.values, self._tiles.span(rows, columns))
 
     def weigh(self, weight: Tensor, multiplies: bool, rows: Int, columns: Int) -> None:
         if self._together:
@@ -175,7 +175,7 @@ def add_each(tile: Tensor, weight: Tensor, rows: int, columns: int, width: int) 
 
 def fetch(stream: Stream, dst: Tensor, corner: asc.GlobalTensor, rows: Int, columns: Int) -> None:
     tile = stream.load(corner, rows, columns, stream.tiles.columns)
-    convert(dst, tile, stream.tiles.count(rows, columns))
+    convert(dst, tile, stream.tiles.span(rows, columns))
     stream.free(tile)
 
 
@@ -235,7 +235,7 @@ def by_rows(
             for left in range(0, tiles.columns, tiles.width):
                 columns = tiles.columns - left
                 columns = columns if columns < tiles.width else tiles.width
-                start, count = top * tiles.columns + left, tiles.count(rows, columns)
+                start, count = top * tiles.columns + left, tiles.span(rows, columns)
 
                 if number == 0 or not stays:
                     fetch(source, tile.values, x_gm[start:], rows, columns)
@@ -271,11 +271,11 @@ def by_rows(
                     result.store(y_gm[start:], y_ub, rows, columns)
 
             if number < len(stages):
-                slots = rows * BLOCK
-                spare = scales.take() if recipe.route else tile.partial
-                stages[number].finish(
-                    Totals(tile.totals[number], spare, slots, tiles.columns, epsilon)
-                )
+                spare = tile.partial
+                if recipe.route:
+                    spare = scales.take()
+                whole = Totals(tile.totals[number], spare, rows * BLOCK, tiles.columns, epsilon)
+                stages[number].finish(whole)
                 if recipe.route:
                     scales.store(extra_gm[top:], spare, rows, 1)
 
@@ -286,7 +286,7 @@ def column_of(tiles: Tiles) -> Tiles:
 
 
 def negate(totals: Totals) -> None:
-    asc.muls(totals.values, totals.values, -1.0, totals.count)
+    asc.muls(totals.values, totals.values, -1.0, totals.size)
 
 
 SOFTMAX = Recipe(

@@ -43,7 +43,7 @@ class Tiles(NamedTuple):
     def size(self) -> int:
         return self.height * self.width
 
-    def count(self, rows: Int, columns: Int) -> Int:
+    def span(self, rows: Int, columns: Int) -> Int:
         """The elements that a vector call covers in a tile, with the padding between its rows."""
         return columns if self.height == 1 else rows * self.width
 
@@ -167,7 +167,7 @@ def left_columns(
             source.load(x_gm[top * row_step :], rows, tiles.columns, row_step),
             result.take(),
         )
-        convert(y_ub, x_ub, tiles.count(rows, tiles.columns))
+        convert(y_ub, x_ub, tiles.span(rows, tiles.columns))
         source.free(x_ub)
         result.store(y_gm[top * tiles.columns :], y_ub, rows, tiles.columns)
 
