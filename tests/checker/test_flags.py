@@ -60,7 +60,7 @@ def test_a_literal_id_collides_with_a_queues(literal):
     [
         ("MTE2_V", 1, "is the id wrong?"),
         ("V_MTE2", 0, "is the direction wrong?"),
-        ("V_MTE3", 0, "nothing sets V_MTE3 id 0"),
+        ("V_MTE3", 0, "Nothing has set V_MTE3 id 0"),
     ],
 )
 def test_a_wait_that_nobody_meets_is_a_deadlock(event, event_id, hint, timing_only):

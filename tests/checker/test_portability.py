@@ -50,7 +50,7 @@ CASES = [
     ("assert n > 0 #", "assert", "assert c > 0"),
     ("if n:\n  x = n\nelse:\n  x = -n\ny = x #", "forgets", "if c:\n  x = n\nelse:\n  x = -n\ny = x"),
     ("for i in range(n):\n  pass\nx = i #", "forgets", "for i in range(n):\n  pass\nfor i in range(n):\n  x = i"),
-    ("for i in range(n):\n  if i:\n    y = x #\n  x = i", "before the loop", "x = n\nfor i in range(n):\n  y = x\n  x = i"),
+    ("for i in range(n):\n  if i:\n    y = x #\n  x = i", "beforehand", "x = n\nfor i in range(n):\n  y = x\n  x = i"),
     ("s = 0\nfor i in range(n):\n  s += i #", "constant int", "s = asc.number(0, asc.int32)\nfor i in range(n):\n  s += i"),
     ("s = n + 1\nif n > 7:\n  s = 0 #", "constant int", "s = n + 1\nif n > 7:\n  s = n * 0"),
     ("s = c\nif n > 7:\n  s = n #", "run-time value", "s = 0\nif n > 7:\n  s = 1\nif n:\n  s = s + n"),

@@ -228,3 +228,21 @@ def test_random_programs_are_judged_as_the_oracle_judges_them(program, auto_sync
             oracle.assert_agrees(report, recorder.trace, auto_sync)
             return
     assert kind == "deadlock"
+
+
+@pytest.mark.parametrize(
+    ("side", "barrier", "races"), [(48, False, True), (48, True, False), (64, False, False)]
+)
+def test_only_mmads_of_fewer_than_ten_fractals_need_a_barrier(side, barrier, races):
+    def kernel():
+        a = asc.LocalTensor(asc.float16, asc.TPosition.A2, 0, 4096)
+        b = asc.LocalTensor(asc.float16, asc.TPosition.B2, 0, 4096)
+        c = asc.LocalTensor(F32, asc.TPosition.CO1, 0, 8192)
+        asc.mmad(c[4096:], a, b, asc.MmadParams(16, 16, 16))  # short, but on other bytes
+        for step in range(2):
+            asc.mmad(c, a, b, asc.MmadParams(side, side, 16, cmatrix_init_val=step == 0))
+            if barrier:
+                asc.pipe_barrier(asc.PipeID.PIPE_M)
+
+    report = launch(kernel, kernel_type=asc.runtime.config.KernelType.AIC_ONLY)
+    assert kinds(report) == ["race"] * races

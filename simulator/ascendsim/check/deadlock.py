@@ -9,6 +9,8 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Pipe
 from ascendsim.source import Location
 
+_RULE = "Every wait needs a set of the same event and id that does not depend on it"
+
 
 class Blocked(NamedTuple):
     """A pipe that will never go on. `cause` is false if it is only stuck behind another."""
@@ -31,11 +33,13 @@ class DeadlockError(KernelError):
         lines = ["no pipe can go on, so the device would hang until its timeout"]
         for (pipe, waits_for, site), names in cores.items():
             lines.append(f"  {pipe.name} of {_some(names)} waits for {waits_for} at {site}")
-        lines.append("Every wait needs a set of the same event and id that does not depend on it")
-        super().__init__(Kind.DEADLOCK, "\n".join(lines), dict.fromkeys(key[2] for key in cores))
+        self._lines = lines
+        super().__init__(
+            Kind.DEADLOCK, "\n".join([*lines, _RULE]), dict.fromkeys(key[2] for key in cores)
+        )
 
     def explain(self, reasons: Iterable[str]) -> None:
-        lines = [self.finding.message, *(f"  {reason}" for reason in dict.fromkeys(reasons))]
+        lines = [*self._lines, *dict.fromkeys(reasons), _RULE]
         self.finding = replace(self.finding, message="\n".join(lines))
 
 
@@ -56,18 +60,19 @@ def hints(blocked: Sequence[Blocked], checker: LaunchChecker) -> Iterator[str]:
                     yield _why_unset(flag, behind, spare)
     for channel, missing in checker.mail.incomplete():
         names = [checker.cores[number].name for number in missing]
-        fate = "has not" if stuck.issuperset(names) else "ended without having"
-        yield f"{channel.name} needs {len(channel.senders)} cores, but {_some(names)} {fate} set it"
+        fate = "did not get there" if stuck.issuperset(names) else "ended without doing so"
+        count = len(channel.senders)
+        yield f"Of the {count} cores that must set {channel.name}, {_some(names)} {fate}"
 
 
 def _why_unset(flag: Flag, behind: list[Location], spare: dict[Flag, Location]) -> str:
     if behind:
-        return f"the set of {flag} at {behind[0]} is itself behind a wait on {flag.src.name}"
+        return f"The set of {flag} at {behind[0]} is itself behind a wait on {flag.src.name}"
     for other, site in spare.items():
         if other.id < FIRST_PRIVATE_ID and {other.src, other.dst} == {flag.src, flag.dst}:
             slip = "id" if other.src is flag.src else "direction"
-            return f"nothing sets {flag}, but {site} sets {other}: is the {slip} wrong?"
-    return f"nothing sets {flag} before its pipe is needed"
+            return f"Nothing sets {flag}, but {site} sets {other}: is the {slip} wrong?"
+    return f"Nothing has set {flag}"
 
 
 def _some(names: Sequence[str]) -> str:

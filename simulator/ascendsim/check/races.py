@@ -7,10 +7,11 @@ from ascendsim.check.order import Access
 from ascendsim.check.shapes import Shape
 from ascendsim.errors import Kind
 from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.operands import Space
 
 _ACROSS_CORES = (
-    "Nothing orders the two. Give each block bytes of its own, store with set_atomic_add, or put "
-    "sync_all or a cross-core flag between them"
+    "Order the two with sync_all or a cross-core flag on the earlier one's pipe, or give each "
+    "block bytes of its own"
 )
 # What happens, by whether the later and the earlier access write.
 _STORIES = {
@@ -42,7 +43,7 @@ class Races:
         where = describe_bytes(memory, later.shape.shared_runs(earlier.shape))
         self.tell(
             f"{where}: {one} {verb} {other} may still be {doing}, so on a device {outcome}. "
-            f"{_cure(earlier.access, later.access)}",
+            f"{_cure(earlier, later)}",
             later.access,
             earlier.access,
         )
@@ -79,13 +80,15 @@ def describe_bytes(memory: str, runs: list[tuple[int, int]]) -> str:
     return f"{some} {first} to {end - 1} of {memory}"
 
 
-def _cure(earlier: Access, later: Access) -> str:
-    if earlier.actor is not later.actor:
-        return _ACROSS_CORES
-    src, dst = earlier.pipe, later.pipe
+def _cure(earlier: Side, later: Side) -> str:
+    in_gm = later.shape.footprint.base.space is Space.GM
+    if earlier.access.actor is not later.access.actor:
+        tail = ": data_copy_pad stores an exact length" if later.writes and earlier.writes else ""
+        return _ACROSS_CORES + tail * in_gm
+    src, dst = earlier.access.pipe, later.access.pipe
     if src is dst:
         return f"Instructions of one pipe overlap: put pipe_barrier(PIPE_{src.name}) between them"
     flags = f"Put set_flag and wait_flag of {src.name}_{dst.name} between them"
-    if Pipe.S in (src, dst):
+    if in_gm or Pipe.S in (src, dst):
         return flags
     return f"{flags}, or use a queue that does: a queue's flags depend on its position alone"

@@ -16,7 +16,7 @@ from typing import Literal, TypeAlias
 
 from ascendsim.asc.language.core import loops
 from ascendsim.asc.language.core.scalar import Scalar
-from ascendsim.asc.runtime.refusals import BUILTINS, defect_in, refusal_of
+from ascendsim.asc.runtime.refusals import BUILTINS, defect_in, lost_result, refusal_of
 from ascendsim.asc.runtime.syntax import names_in, visible_names
 
 Place: TypeAlias = tuple[int, int] | str  # line and column of a test or a name; or a parameter
@@ -113,6 +113,8 @@ class _Reader:
                     )
             case ast.Assign(value=value) | ast.AnnAssign(value=value) if value:
                 kind = self._expression(value)
+                if message := lost_result(value):
+                    self._warn(node, message)
                 for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
                     self._assign(target, kind)
             case ast.AugAssign(target, _, value):
@@ -256,7 +258,11 @@ class _Reader:
                 "where it ends. Give it a run-time value beforehand, with asc.number for instance",
             )
         elif name in (*code.co_varnames, *code.co_cellvars):
-            self._warn(node, f"pyasc does not know {name} here. Assign it before the loop")
+            self._warn(
+                node,
+                f"pyasc compiles this line before {name} is assigned: it reads a loop once, and "
+                "both sides of any `x if c else y`. Assign it beforehand",
+            )
         elif name in self._function.__globals__:
             return None
         elif name in code.co_freevars:

@@ -72,3 +72,11 @@ def defect_in(node: ast.expr) -> str | None:
                     "default configuration. Build the MatmulConfig yourself"
                 )
     return None
+
+
+def lost_result(value: ast.expr) -> str | None:
+    """For a value that is assigned to a name."""
+    match value:
+        case ast.Call(ast.Attribute(attr="get_tensor_c" | "get_batch_tensor_c" as name)):
+            return f"pyasc's {name} returns nothing. Pass the tensor that is to receive C"
+    return None
