@@ -2,8 +2,9 @@
 
 Run from the checkout:  python -m benchmarks.checker [CASE ...]
 
-Times are CPU seconds, the best of several runs with and without the checker in turn. Growth is the
-checker's own time and memory at ten times the size, over the growth of the instruction count.
+Times are CPU seconds, the best of several runs with and without the checker in turn. Growth is that
+of the checked run's time, and of the checker's own memory, at ten times the size, over the growth
+of the instruction count.
 """
 
 import gc
@@ -30,7 +31,7 @@ from ascendsim.soc import DEFAULT_SOC, load_profile
 MAX_OVERHEAD = 0.5
 # In this case every vector call reads stale lanes, and so is executed three times.
 MAX_OVERHEAD_OF = {("stale-padding", False): 1.0}
-MAX_GROWTH = 1.3  # 1 is linear, and 10 would be quadratic; the rest allows for noise
+MAX_GROWTH = 1.2  # 1 is linear, and 10 would be quadratic; the rest allows for noise
 RUNS = 3
 
 
@@ -96,7 +97,7 @@ CASES = {
 
 class Cost(NamedTuple):
     plain_s: float
-    checker_s: float
+    checked_s: float
     checker_bytes: int
     instructions: int
 
@@ -126,7 +127,7 @@ def measure(launch, timing_only, runs):
     pairs = [[run(launch, timing_only, check) for check in (False, True)] for _ in range(runs)]
     (plain, instructions), (checked, _) = map(min, zip(*pairs, strict=True))
     memory = peak_bytes(launch, timing_only, True) - peak_bytes(launch, timing_only, False)
-    return Cost(plain, checked - plain, memory, instructions)
+    return Cost(plain, checked, memory, instructions)
 
 
 def main():
@@ -136,12 +137,11 @@ def main():
     passed = True
     for name in sys.argv[1:] or CASES:
         for timing_only in (False, True):
-            small = measure(CASES[name](1), timing_only, 3 * RUNS)
+            small = measure(CASES[name](1), timing_only, 2 * RUNS)
             large = measure(CASES[name](10), timing_only, RUNS)
             more = large.instructions / small.instructions
-            overhead = large.checker_s / large.plain_s
-            # A cost below a twentieth of the run cannot be told from noise.
-            slower = large.checker_s / max(small.checker_s, small.plain_s / 20) / more
+            overhead = large.checked_s / large.plain_s - 1
+            slower = large.checked_s / small.checked_s / more
             larger = large.checker_bytes / small.checker_bytes / more
             print(
                 f"{name:15} {'timing' if timing_only else 'values'} {large.instructions:13,} "
