@@ -38,15 +38,17 @@ def square(dtype="float16"):
     return placeholder((SIZE, SIZE), dtype)
 
 
-# Each of these launches one case, and returns how many times more work the measured one did.
+# Each of these launches one case. A single core's is too long for that, so it is launched on one
+# and on two parts of its data, and the number of parts is returned to extrapolate by.
 
 
 def run_add(row):
     number = int(row["id"].rsplit(".", 1)[1])
     case = (add.ladder() if row["chip"] == "910B1" else add.ladder(64, 21760, 43680))[number]
-    rows = SIZE if case.cores > 1 else (2 if case.scalar else 256)
-    add.add[case.cores](square(), square(), square(), rows, case)
-    return SIZE / rows
+    part = SIZE if case.cores > 1 else (1 if case.scalar else 128)
+    for rows in sorted({part, min(2 * part, SIZE)}):
+        add.add[case.cores](square(), square(), square(), rows, case)
+    return SIZE // part
 
 
 def run_copy(row):
@@ -84,19 +86,23 @@ def run_matmul(row):
         case = matmul.Case(SIZE, *shape, loads_v2=row["chip"] == "950PR")
         matmul.by_hand[size["cores"]](square(), square(), square(), case)
         return 1
-    # A single core is simulated on its first four columns of base blocks.
-    columns = size["core_n"] if size["cores"] > 1 else 4 * size["base_n"]
     # Where the library chose a step and the study does not say which: 2 for A, as it chose on the
     # 910B1, and 4 for B, as in the later cases.
     step_ka, step_kb = int(row["step_ka"] or 2), int(row["step_kb"] or 4)
     tiling = asc.adv.TCubeTiling(m=SIZE, n=SIZE, k_a=SIZE, k_b=SIZE, step_m=1, step_n=1)
-    tiling.single_core_m, tiling.single_core_n, tiling.single_core_k = size["core_m"], columns, SIZE
+    tiling.single_core_m, tiling.single_core_n, tiling.single_core_k = (
+        size["core_m"],
+        size["core_n"],
+        SIZE,
+    )
     tiling.base_m, tiling.base_n, tiling.base_k = size["base_m"], size["base_n"], int(row["base_k"])
     tiling.step_k_a, tiling.step_k_b, tiling.db_l0a, tiling.db_l0b = step_ka, step_kb, 2, 2
     tiling.depth_a1, tiling.depth_b1 = (int(row["l1_buffers"]) * x for x in (step_ka, step_kb))
     options = size["passes"], "MDL" in row["api"], row["unit_flag"] == "1"
-    matmul.by_object[size["cores"]](square(), square(), square(), tiling, *options)
-    return size["core_n"] / columns
+    part = size["core_n"] if size["cores"] > 1 else size["base_n"]
+    for tiling.single_core_n in sorted({part, min(2 * part, size["core_n"])}):
+        matmul.by_object[size["cores"]](square(), square(), square(), tiling, *options)
+    return size["core_n"] // part
 
 
 def run_matmul_gelu(row):
@@ -129,18 +135,24 @@ def cases(pattern=""):
     return [x for x in found if re.search(pattern, x[1]["id"]) and not LEFT_OUT.search(x[1]["id"])]
 
 
-def simulate(case, soc=None):
-    study, row = case
-    with ascendsim.simulate(soc or SOCS[row["chip"]], timing_only=True, check=False) as sim:
-        scale = STUDIES[study](row)
-    [launch] = sim.launches
-    per_us = launch.cycles / launch.time_us
-    simulated = {}  # the mean time of each pipe over the cores of one kind, as the studies give it
+def times_us(launch):
+    """The task's time, and each pipe's mean over the cores of one kind, as the studies give it."""
+    times = {"task": launch.time_us}
     for kind in ("aic", "aiv"):
         cores = [core for core in launch.cores if core["name"].startswith(kind)]
         for pipe in cores[0]["pipes"] if cores else ():
             active = statistics.mean(core["pipes"][pipe]["active_cycles"] for core in cores)
-            simulated[kind, pipe] = scale * active / per_us
+            times[kind, pipe] = active * launch.time_us / launch.cycles
+    return times
+
+
+def simulate(case, soc=None):
+    study, row = case
+    with ascendsim.simulate(soc or SOCS[row["chip"]], timing_only=True, check=False) as sim:
+        parts = STUDIES[study](row)
+    one, two = times_us(sim.launches[0]), times_us(sim.launches[-1])
+    simulated = {key: one[key] + (parts - 1) * (two[key] - one[key]) for key in one}
+    task_us = simulated.pop("task")
     measured = {
         (match[1], PIPES[match[2]]): float(value)
         for key, value in row.items()
@@ -150,13 +162,12 @@ def simulate(case, soc=None):
     busiest = max(measured, key=measured.get)[1] if len(measured) > 1 else None
     return {
         "id": row["id"],
-        "soc": launch.soc,
+        "soc": sim.chip.name,
         "measured_us": float(row["task_us"]),
-        "simulated_us": (launch.launch_cycles + scale * (launch.cycles - launch.launch_cycles))
-        / per_us,
+        "simulated_us": task_us,
         "measured_pipe": "MTE2" if study == "data_copy" else busiest,
         "simulated_pipe": max(simulated, key=simulated.get)[1],
-        "scaled": scale != 1,
+        "scaled": parts > 1,
         "pipes": {key: (value, simulated[key]) for key, value in measured.items()},
     }
 

@@ -82,7 +82,7 @@ def test_all_cores_together_read_at_the_rate_of_hbm(a2):
     served = [memory.serve(load(a2, region(core * size, size)), 0) for core in range(48)]
     cycles, lost, _ = served[-1]
     terabytes_per_s = 48 * size / cycles * a2.clock_mhz / 1e6
-    assert terabytes_per_s == pytest.approx(1.49, rel=0.01)  # measured on a 910B1
+    assert terabytes_per_s == pytest.approx(1208 / 828, rel=0.02)  # the vendor's 1208 MB in 828 us
     assert lost == cycles - served[0][0]
 
 

@@ -131,14 +131,19 @@ class Path(Section):
     min_cycles: Count = 1
     setup_cycles: Cycles = 0
     row_cycles: Amount = 0  # for each burst that does not continue the one before
+    nd2nz_setup_cycles: Cycles = 0
     nd2nz_row_cycles: Amount = 0
+    nd2nz_shift_cycles: Amount = 0  # for each block of a row that does not start on one
+    shared_row_cycles: Amount = 0  # for each core that reads the same row past L2 at the time
     miss_bytes_per_cycle: Rate | None = None  # what one core can read past L2
 
 
 class L2(Section):
     size_mib: Annotated[float, Field(ge=0, le=1 << 20, strict=True)]
     sector_bytes: Annotated[int, Field(ge=32, le=4096, multiple_of=32, strict=True)]
+    line_bytes: Annotated[int, Field(ge=32, le=4096, multiple_of=32, strict=True)] = 128
     bytes_per_cycle: Rate  # of all cores together
+    fill_cost: Amount = 0  # what a miss takes of that rate besides, against a hit
 
 
 class Hbm(Section):
@@ -149,6 +154,8 @@ class Hbm(Section):
     peak_bytes_per_cycle: Rate | None = None  # in its place, where no clock is known
     efficiency: Annotated[float, Field(ge=1e-3, le=1, strict=True)]  # what reads reach of the peak
     writeback_cost: Annotated[float, Field(ge=1, le=100, strict=True)]  # bus time, against a read
+    turnaround_bytes: Amount = 0  # bus time lost to each write-back among reads
+    burst_bytes: Amount = 0  # bus time lost to each row that is read
     latency_cycles: Cycles  # on top of an L2 hit's
 
 

@@ -6,12 +6,17 @@ fetching waits for that fetch. A write ends in L2; whoever evicts it later pays 
 HBM. Latency delays the data, but not the pipe's next transfer.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from math import ceil
 
+from ascendsim.isa.operands import Allocation, Region
 from ascendsim.soc import Soc
 from ascendsim.timing.l2 import L2Cache
 from ascendsim.timing.steps import Transfer
+
+_PAGE_BYTES = 256 * 1024  # reads past L2 that are this close together meet in HBM
+_WORST_TURNAROUND = 1.5  # of a write-back's own size: the controller batches smaller ones
 
 
 @dataclass(slots=True)
@@ -22,57 +27,97 @@ class Traffic:
     l2_write_bytes: int = 0
     hbm_read_bytes: int = 0
     hbm_write_bytes: int = 0
+    hbm_busy_cycles: float = 0
 
 
 class SharedMemory:
     def __init__(self, soc: Soc):
         self.traffic = Traffic()
-        self._l2 = L2Cache(int(soc.l2.size_mib * 2**20), soc.l2.sector_bytes)
-        self._sector_bytes = soc.l2.sector_bytes
-        self._l2_rate = soc.l2.bytes_per_cycle
+        self._l2, self._hbm = soc.l2, soc.hbm
+        self._contents = L2Cache(int(soc.l2.size_mib * 2**20), soc.l2.sector_bytes)
         self._hbm_rate = soc.hbm_peak_bytes_per_cycle * soc.hbm.efficiency
-        self._writeback_cost = soc.hbm.writeback_cost
-        self._hbm_latency = soc.hbm.latency_cycles
         self._l2_free = self._hbm_free = 0.0
+        self._reading_until = -1.0
+        self._uncached: defaultdict[tuple[Allocation | None, int], list[int]] = defaultdict(list)
 
     def serve(self, transfer: Transfer, now: int) -> tuple[int, int, int]:
         """For how long the transfer holds its pipe, how much of that is contention, and its
         latency after that. Calls come in the order of `now`."""
         region, is_write, path, fixed_cycles = transfer
+        l2, traffic = self._l2, self.traffic
         if region.base.bypass_l2:
-            tile, sectors = None, self._l2.sectors(region)
+            tile, sectors = None, self._contents.sectors(region)
             absent, written_back = sectors, sectors * is_write
         else:
-            tile, absent, written_back = self._l2.access(region, is_write)
+            tile, absent, written_back = self._contents.access(region, is_write)
             sectors = tile.sectors
-        size = sectors * self._sector_bytes
-        fetched = 0 if is_write else absent * self._sector_bytes
-        written_back *= self._sector_bytes
+        size = sectors * l2.sector_bytes
+        fetched = 0 if is_write else absent * l2.sector_bytes
         if is_write:
-            self.traffic.l2_write_bytes += size
+            traffic.l2_write_bytes += size
         else:
-            self.traffic.l2_read_bytes += size
+            traffic.l2_read_bytes += size
 
-        l2_cycles = size / self._l2_rate
+        l2_cycles = (size + fetched * l2.fill_cost) / l2.bytes_per_cycle
         shared_until = self._l2_free = max(self._l2_free, now) + l2_cycles
         port_cycles = fixed_cycles + (size - fetched) / path.bytes_per_cycle
-        latency = path.latency_cycles
-        hbm_cycles = 0.0
+        latency, hbm_cycles = path.latency_cycles, 0.0
         if fetched or written_back:
-            self.traffic.hbm_read_bytes += fetched
-            self.traffic.hbm_write_bytes += written_back
-            hbm_cycles = (fetched + written_back * self._writeback_cost) / self._hbm_rate
-            self._hbm_free = max(self._hbm_free, now) + hbm_cycles
+            hbm_cycles = self._use_hbm(region, size, fetched, written_back * l2.sector_bytes, now)
             shared_until = max(shared_until, self._hbm_free)
         if fetched:
-            rate = path.bytes_per_cycle
-            port_cycles += fetched / min(rate, path.miss_bytes_per_cycle or rate)
-            latency += self._hbm_latency
+            rate = min(path.bytes_per_cycle, path.miss_bytes_per_cycle or path.bytes_per_cycle)
+            port_cycles += fetched / rate
+            latency += self._hbm.latency_cycles
+            if tile is None:  # a narrow row still takes a whole request, and leaves no line behind
+                port_cycles = max(port_cycles, self._line_bytes(region) / rate)
 
         alone = ceil(max(port_cycles, l2_cycles, hbm_cycles, path.min_cycles))
         cycles = max(alone, ceil(shared_until - now - 1e-6))
-        if tile is not None and not is_write:
+        if tile is None:
+            if fetched and path.shared_row_cycles:
+                cycles = self._take_turns(transfer, now, cycles)
+        elif not is_write:
             cycles = max(cycles, tile.ready_cycle - now)
             if fetched:
                 tile.ready_cycle = now + cycles
         return cycles, cycles - alone, latency
+
+    def _use_hbm(self, region: Region, size: int, fetched: int, written: int, now: int) -> float:
+        """Queue for the bus. Returns for how long this transfer holds it."""
+        hbm, sector = self._hbm, self._l2.sector_bytes
+        bus_bytes: float = written
+        if fetched:
+            aligned = region.base.address % sector == 0 == region.pitch_bytes % sector
+            whole = size if aligned else self._line_bytes(region)
+            bus_bytes += (whole + region.bursts * hbm.burst_bytes) * fetched / size
+            self._reading_until = max(self._hbm_free, now) + hbm.latency_cycles
+        if written and now <= self._reading_until:  # writes among reads turn the bus round
+            turnaround = min(hbm.turnaround_bytes, written * _WORST_TURNAROUND)
+            bus_bytes += written * (hbm.writeback_cost - 1) + turnaround
+        cycles = bus_bytes / self._hbm_rate
+        self._hbm_free = max(self._hbm_free, now) + cycles
+        self.traffic.hbm_read_bytes += fetched
+        self.traffic.hbm_write_bytes += written
+        self.traffic.hbm_busy_cycles += cycles
+        return cycles
+
+    def _line_bytes(self, region: Region) -> float:
+        """Of the lines that a region's bursts touch; an average where they start anywhere."""
+        line, start, bursts = self._l2.line_bytes, region.base.address, region.bursts
+        length = region.size_bytes // bursts
+        if bursts > 1 and region.pitch_bytes % self._l2.sector_bytes:
+            return min(bursts * (length + line), region.end - start + line)
+        return bursts * ceil((start % line + length) / line) * line
+
+    def _take_turns(self, transfer: Transfer, now: int, cycles: int) -> int:
+        """Cores that read the same addresses past L2 at the same time are served row by row."""
+        base, bursts = transfer.region.base, transfer.region.bursts
+        page = base.address // _PAGE_BYTES
+        near = [self._uncached[base.allocation, page + step] for step in (-1, 0, 1)]
+        for ends in near:
+            ends[:] = [end for end in ends if end > now]
+        readers = 1 + sum(map(len, near))
+        cycles = max(cycles, ceil(readers * bursts * transfer.path.shared_row_cycles))
+        near[1].append(now + cycles)
+        return cycles
