@@ -8,6 +8,8 @@ from typing import Any
 
 import click
 
+from ascendsim.cli.calibrate import calibrate
+from ascendsim.cli.compare import compare
 from ascendsim.cli.estimate import estimate
 from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
 from ascendsim.cli.run import run
@@ -54,3 +56,5 @@ def socs(name: str | None) -> None:
 
 main.add_command(run)
 main.add_command(estimate)
+main.add_command(compare)
+main.add_command(calibrate)

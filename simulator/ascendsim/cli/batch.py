@@ -3,12 +3,17 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ascendsim.errors import InputError
+from ascendsim.files import check_output, write_text
+
 if TYPE_CHECKING:
     from ascendsim.jobs.workers import Workers
+    from ascendsim.report.agreement import Calibration, Comparison
 
 _ROWS_SHOWN = 10
 
@@ -17,6 +22,13 @@ jobs_option = click.option(
     type=click.IntRange(min=1, max=1024),
     metavar="N",
     help="Processes to simulate in.  [default: one for each core]",
+)
+json_option = click.option(
+    "--json",
+    "json_file",
+    type=Path,
+    metavar="FILE",
+    help="Write the result as JSON too; - gives it standard output to itself.",
 )
 
 
@@ -54,3 +66,22 @@ def report_rows(severity: str, problems: Sequence[tuple[str, str]]) -> None:
         click.echo(printable(f"{severity}: {place}: {cause}"), err=True)
     if len(problems) > _ROWS_SHOWN:
         click.echo(f"and {len(problems) - _ROWS_SHOWN} more rows", err=True)
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> bool:
+    """Refuse what cannot be written. Returns whether one of them is standard output."""
+    given = [path for path in outputs if path is not None]
+    if len({path.resolve() for path in given}) < len(given):
+        raise InputError(f"two outputs would both go to {given[0]}")
+    for path in given:
+        check_output(path, inputs)
+    return Path("-") in given
+
+
+def write_json(path: Path | None, result: "Comparison | Calibration") -> None:
+    from ascendsim.report.agreement import as_json
+
+    if path == Path("-"):
+        click.echo(as_json(result), nl=False)
+    elif path is not None:
+        write_text(path, as_json(result))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,15 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from ascendsim.errors import AscendsimError, InputError, did_you_mean
-from ascendsim.jobs.estimate import completed, operator_name, try_estimate
+from ascendsim.jobs.estimate import completed, launch_operator, operator_name
 from ascendsim.jobs.keywords import KEYWORDS, Parameter, parameters
 from ascendsim.jobs.operators import OPERATORS
-from ascendsim.jobs.operators.run import DEFAULT_L2, L2State, l2_state
+from ascendsim.jobs.operators.run import DEFAULT_L2, L2State, Run, l2_state
 from ascendsim.jobs.sizes import shape_of
 from ascendsim.jobs.workers import Workers
 from ascendsim.numerics.dtypes import lookup
 from ascendsim.report.model import Launch
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
+from ascendsim.runtime.session import Simulation
 from ascendsim.soc import DEFAULT_SOC, load_profile
 from ascendsim.soc.changes import changed
 from ascendsim.tables import Row, Table, column_key, read_table, write_table
@@ -70,13 +72,15 @@ class Case:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A time or an error. `pipes_us` is each pipe's active time on the mean core that has it."""
+    """A time or an error. `pipes_us` is each pipe's active time on the mean core that has it.
+    `charges` counts how often each fixed cost of a launch was paid, by its key in the profile."""
 
     time_us: float | None = None
     error: str = ""
     bound_by: str | None = None
-    blocks: int = 0
     pipes_us: Mapping[str, float] = field(default_factory=dict)
+    paths: frozenset[str] = frozenset()
+    charges: Mapping[str, int] = field(default_factory=dict)
 
 
 def read_cases(path: Path, also: Iterable[str] = ()) -> Table:
@@ -131,8 +135,9 @@ def chip_of(row: Row) -> str:
 def simulate_case(case: Case) -> Outcome:
     try:
         soc = changed(load_profile(case.soc).soc, dict(case.changes))
-        settings = Settings(True, case.max_instructions)
-        launches = try_estimate(case.op, dict(case.arguments), soc, settings, case.l2)
+        run = Run(Simulation(None, Settings(True, case.max_instructions, check=False)), case.l2)
+        run.simulation.chip = soc
+        launches = launch_operator(run, case.op, dict(case.arguments))
         launch = completed(case.op, launches)
     except AscendsimError as error:
         return Outcome(error=" ".join(str(error).removeprefix("error: ").split()))
@@ -141,7 +146,11 @@ def simulate_case(case: Case) -> Outcome:
     if soc.clock_mhz is None:
         return Outcome(error=f"{soc.name} has no known clock; this takes {launch.cycles} cycles")
     pipes = {pipe: cycles / soc.clock_mhz for pipe, cycles in _pipe_cycles(launches).items()}
-    return Outcome(launch.time_us, "", launch.bound_by, launch.blocks, pipes)
+    paths = frozenset(key.lower().replace("->", "_") for x in launches for key in x.path_bytes)
+    charges = Counter({"launch.base_cycles": len(launches)})
+    for kind, before in run.start_ups:
+        charges[f"launch.startup_cycles.{kind}"] += len(launches) - before
+    return Outcome(launch.time_us, "", launch.bound_by, pipes, paths, charges)
 
 
 def simulate_cases(cases: Sequence[Case], workers: Workers) -> list[Outcome]:

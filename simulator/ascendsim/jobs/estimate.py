@@ -9,12 +9,13 @@ from typing import Any
 from ascendsim.errors import InputError, KernelError, did_you_mean
 from ascendsim.jobs.operators import OPERATORS
 from ascendsim.jobs.operators.run import DEFAULT_L2, L2State, Run, l2_state
+from ascendsim.report.accuracy import known_error
 from ascendsim.report.model import Launch
 from ascendsim.report.series import in_series
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.runtime.launch import blank_report
 from ascendsim.runtime.session import Simulation
-from ascendsim.soc import DEFAULT_SOC, Soc
+from ascendsim.soc import DEFAULT_SOC
 from ascendsim.tables import column_key
 
 
@@ -58,27 +59,37 @@ def completed(op: str, launches: Sequence[Launch]) -> Launch:
 def try_estimate(
     op: str,
     arguments: Mapping[str, Any],
-    soc: Soc | str | os.PathLike[str] | None,
+    soc: str | os.PathLike[str] | None,
     settings: Settings,
     l2: str = DEFAULT_L2,
 ) -> list[Launch]:
     """The operator's launches. What the chip refuses comes back as one that failed."""
-    op = operator_name(op)
     # The tests keep the library's kernels free of races, so an estimate does not look for them.
-    simulation = Simulation(None if isinstance(soc, Soc) else soc, replace(settings, check=False))
-    if isinstance(soc, Soc):
-        simulation.chip = soc
-    with simulation:
-        run = Run(simulation, l2_state(l2))
-        try:
-            inspect.signature(OPERATORS[op]).bind(run, **arguments)
-        except TypeError as error:
-            raise InputError(f"{op}: {error}") from None
+    run = Run(Simulation(soc, replace(settings, check=False)), l2_state(l2))
+    return launch_operator(run, operator_name(op), arguments)
+
+
+def launch_operator(run: Run, op: str, arguments: Mapping[str, Any]) -> list[Launch]:
+    try:
+        inspect.signature(OPERATORS[op]).bind(run, **arguments)
+    except TypeError as error:
+        raise InputError(f"{op}: {error}") from None
+    with run.simulation as simulation:
         try:
             OPERATORS[op](run, **arguments)
             launches = simulation.launches
         except KernelError as error:
             # The mistake is in the arguments, so a line of the library's kernel would mislead.
             finding = replace(error.finding, locations=())
-            launches = [replace(blank_report(op, 0, simulation.chip), findings=[finding])]
-    return [replace(x, tiling=run.tiling, notes=x.notes + run.notes) for x in launches]
+            launches = [replace(blank_report(op, 0, run.soc), findings=[finding])]
+    of_own_kernels, of_operator = known_error(run.soc), known_error(run.soc, op)
+    return [
+        replace(
+            x,
+            tiling=run.tiling,
+            notes=[note for note in x.notes if note not in of_own_kernels]
+            + of_operator
+            + run.notes,
+        )
+        for x in launches
+    ]

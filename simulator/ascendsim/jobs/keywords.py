@@ -39,6 +39,7 @@ KEYWORDS = {
     "broadcast": Keyword("Of the second input: none, scalar or tensor.", neutral="none"),
     "tiling": Keyword('Such as "base=128x256x64;step_ka=8;step_kb=4;template=mdl".'),
     "block_dim": Keyword("Blocks to launch.  [default: as many as help]", ("block_num",)),
+    "causal": Keyword("A query attends only to the keys up to its own place.", neutral=False),
     "alpha": Keyword("Factor of the product.", neutral=1.0),
     "beta": Keyword("Factor of C."),
     "c_shape": Keyword("Such as 1x4096, for a C that broadcasts.  [default: M x N]"),

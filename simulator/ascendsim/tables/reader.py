@@ -35,6 +35,15 @@ class Table:
     rows: list["Row"] = field(default_factory=list)
     _marks: dict[str, str | None] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, path: Path, header: list[str], rows: Mapping[int, Mapping[str, object]]) -> "Table":
+        """A table derived from the file at `path`, with each row under the line that it is from."""
+        table = cls(path, ",", header, {name: index for index, name in enumerate(header)})
+        for line, row in rows.items():
+            texts = ("" if row.get(name) is None else str(row[name]) for name in header)
+            table.rows.append(Row(table, line, list(texts)))
+        return table
+
     def decimal_mark(self, column: str) -> str | None:
         if column not in self._marks:
             proven = cells.decimal_mark(row.text(column) for row in self.rows)

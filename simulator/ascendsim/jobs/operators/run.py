@@ -24,6 +24,7 @@ _L2_SHARES: dict[L2State, dict[str, float]] = {
     "warm": {"activation": math.inf, "weight": math.inf},
     "replay": {"activation": 1 / 2, "weight": 1 / 6},
 }
+PER_BLOCK = "_per_block"
 _INSTRUCTIONS_PER_NZ_STEP = 30
 
 
@@ -42,6 +43,7 @@ class Run:
     l2: L2State = DEFAULT_L2
     tiling: str | None = None
     notes: list[str] = field(default_factory=list)
+    start_ups: list[tuple[str, int]] = field(default_factory=list)  # kind, launches before it
     _held_bytes: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -63,10 +65,13 @@ class Run:
 
     def start_up(self, kind: str) -> None:
         """Charge each launch what a library kernel of this kind spends before its first copy:
-        fetching its code and its tiling, and setting itself up."""
+        fetching its code and its tiling, and setting itself up. The cores fetch in turn, so a
+        kind may also have a cost for each block."""
+        self.start_ups.append((kind, len(self.simulation.launches)))
         launch = self.soc.launch
         cycles = launch.base_cycles + launch.startup_cycles.get(kind, 0)
-        later = launch.model_copy(update={"base_cycles": cycles})
+        each = launch.block_cycles + launch.startup_cycles.get(kind + PER_BLOCK, 0)
+        later = launch.model_copy(update={"base_cycles": cycles, "block_cycles": each})
         self.simulation.chip = self.soc.model_copy(update={"launch": later})
 
     def check_instructions(self, instructions: int) -> None:

@@ -1,0 +1,1 @@
+"""Fits a few physical values of a profile to measured times."""

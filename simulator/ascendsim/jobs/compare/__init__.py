@@ -1,0 +1,1 @@
+"""Holds the model against the user's msprof profile of a whole network."""
