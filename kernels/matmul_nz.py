@@ -1,7 +1,11 @@
-"""C = A B with the Cube instructions, for first-generation chips, which have no Matmul object.
+"""C = activation(scales * (A B + bias)) with the Cube instructions, for first-generation chips.
 
-These chips cannot reorder data on its way into L1, so A, B and C are all in the NZ layout,
-padded to multiples of 16, as in the vendor's library. Results leave L0C through the UB.
+These have no Matmul object, and cannot reorder data on its way into L1. So A, B and C are all in
+the NZ layout, padded to whole fractals, as in the vendor's library. Results leave L0C through the
+UB, where the Vector unit adds the bias, scales and activates.
+
+An operand whose L1 tile covers all of K stays there while the other goes by: A if the tiling's
+order is N first, and else B.
 
 Try it:  ascendsim run kernels/matmul_nz.py --soc atlas-training
 """
@@ -12,81 +16,145 @@ import numpy as np
 import numpy.typing as npt
 
 from ascendsim import asc
-from ascendsim.kernels.matmul import smaller
+from ascendsim.kernels.epilogue import (
+    BLOCK,
+    BLOCK_BYTES,
+    REPEAT,
+    Epilogue,
+    activate,
+    narrow,
+    read,
+    spread,
+    write,
+)
+from ascendsim.kernels.matmul import SIDE, Form, Work, in_gm, locate, long, share_out, smaller
 
-SIDE = 16  # of a fractal
-FRACTAL = SIDE * SIDE
+FRACTAL = SIDE * SIDE  # elements of C
+FRACTAL_BYTES = SIDE * BLOCK_BYTES  # of A and B
 
 
 @asc.jit
 def matmul_nz(
     a: asc.GlobalAddress,
     b: asc.GlobalAddress,
+    bias: asc.GlobalAddress,
+    scale: asc.GlobalAddress,
+    token_scale: asc.GlobalAddress,
     c: asc.GlobalAddress,
     tiling: asc.adv.TCubeTiling,
-    band: asc.ConstExpr[int],
-    trans_a: asc.ConstExpr[bool] = False,
-    trans_b: asc.ConstExpr[bool] = False,
+    work: Work,
+    form: asc.ConstExpr[Form],
+    how: asc.ConstExpr[Epilogue],
+    held: asc.ConstExpr[str] = "",
 ) -> None:
-    """One work item is one base block, and step_k_a serves B too. Sizes count fractals."""
-    a_gm, b_gm, c_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
-    a_gm.set_global_buffer(a)
-    b_gm.set_global_buffer(b)
-    c_gm.set_global_buffer(c)
-    all_m, all_n, all_k = tiling.m.ceildiv(SIDE), tiling.n.ceildiv(SIDE), tiling.k_a.ceildiv(SIDE)
-    base_m, base_n, base_k = tiling.base_m // SIDE, tiling.base_n // SIDE, tiling.base_k // SIDE
-    tile_k = base_k * tiling.step_k_a
+    """`held` is "a", "b" or nothing. The smaller K step serves the operands that are not held.
 
-    pipe = asc.TPipe()
+    The load cannot transpose 8-bit data, so there the rows of both operands run along K.
+    Sizes count fractals.
+    """
+    a_gm, b_gm, c_gm = in_gm(a), in_gm(b), in_gm(c)
+    group, fractal = BLOCK_BYTES // a.dtype.sizeof(), FRACTAL_BYTES // a.dtype.sizeof()
+    wide = asc.float32 if a.dtype == asc.float16 else asc.int32
+    all_m, all_n, all_k = tiling.m.ceildiv(SIDE), tiling.n.ceildiv(SIDE), tiling.k_a.ceildiv(group)
+    base_m, base_n, base_k = tiling.base_m // SIDE, tiling.base_n // SIDE, tiling.base_k // group
+    tile_k = base_k * smaller(tiling.step_k_a, tiling.step_k_b)
+    a_k, b_k = all_k if held == "a" else tile_k, all_k if held == "b" else tile_k
+
+    pipe, spare = asc.TPipe(), asc.TBuf(asc.TPosition.VECCALC)
     a1, b1 = asc.TQue(asc.TPosition.A1, 1), asc.TQue(asc.TPosition.B1, 1)
     a2, b2 = asc.TQue(asc.TPosition.A2, 1), asc.TQue(asc.TPosition.B2, 1)
-    co1, co2 = asc.TQue(asc.TPosition.CO1, 1), asc.TQue(asc.TPosition.CO2, 1)
-    fractal_bytes = FRACTAL * a.dtype.sizeof()
-    pipe.init_buffer(a1, 2, base_m * tile_k * fractal_bytes)
-    pipe.init_buffer(b1, 2, base_n * tile_k * fractal_bytes)
-    pipe.init_buffer(a2, tiling.db_l0a, base_m * base_k * fractal_bytes)
-    pipe.init_buffer(b2, tiling.db_l0b, base_n * base_k * fractal_bytes)
-    pipe.init_buffer(co1, tiling.db_l0c, base_m * base_n * FRACTAL * asc.float32.sizeof())
-    pipe.init_buffer(co2, 1, base_m * base_n * FRACTAL * c.dtype.sizeof())
+    co1, co2 = asc.TQue(asc.TPosition.CO1, 1), asc.TQue(asc.TPosition.VECOUT, 1)
+    vectors = asc.TQue(asc.TPosition.VECIN, 1)
+    pipe.init_buffer(
+        a1, tiling.depth_a1 // (tiling.step_m * tiling.step_k_a), base_m * a_k * FRACTAL_BYTES
+    )
+    pipe.init_buffer(
+        b1, tiling.depth_b1 // (tiling.step_n * tiling.step_k_b), base_n * b_k * FRACTAL_BYTES
+    )
+    pipe.init_buffer(a2, tiling.db_l0a, base_m * base_k * FRACTAL_BYTES)
+    pipe.init_buffer(b2, tiling.db_l0b, base_n * base_k * FRACTAL_BYTES)
+    pipe.init_buffer(co1, tiling.db_l0c, base_m * base_n * FRACTAL * wide.sizeof())
+    pipe.init_buffer(co2, 2, how.chunk * c.dtype.sizeof())
+    pipe.init_buffer(vectors, 2, tiling.base_n * wide.sizeof())
+    pipe.init_buffer(spare, (2 * how.chunk + tiling.base_m * BLOCK) * wide.sizeof())
 
-    rows, columns = all_m.ceildiv(base_m), all_n.ceildiv(base_n)
-    for item in range(asc.get_block_idx(), rows * columns, asc.get_block_num()):
-        first_row = item // (columns * band) * band
-        height = smaller(rows - first_row, band)
-        place = item - first_row * columns
-        top, left = (first_row + place % height) * base_m, place // height * base_n
-        m, n = smaller(all_m - top, base_m), smaller(all_n - left, base_n)
+    for item in range(asc.get_block_idx(), work.items, asc.get_block_num()):
+        matrix, first_row, first_column = locate(item, tiling, work)
+        a_matrix = a_gm[matrix * all_m * all_k * fractal :]
+        b_matrix = b_gm[matrix * all_n * all_k * fractal :]
+        first_row, first_column = first_row // SIDE, first_column // SIDE
+        height = smaller(all_m - first_row, tiling.single_core_m.ceildiv(SIDE))
+        width = smaller(all_n - first_column, tiling.single_core_n.ceildiv(SIDE))
+        down, across = asc.ceildiv(height, base_m), asc.ceildiv(width, base_n)
+        for outer in range(down if held == "a" else across):
+            if held == "a":
+                top = first_row + outer * base_m
+                m = smaller(first_row + height - top, base_m)
+                tile_a = fetch(a1, a_matrix, top, m, all_m, 0, all_k, all_k, not form.trans_a)
+            else:
+                left = first_column + outer * base_n
+                n = smaller(first_column + width - left, base_n)
+            if held == "b":
+                tile_b = fetch(b1, b_matrix, left, n, all_n, 0, all_k, all_k, form.trans_b)
 
-        total = co1.alloc_tensor(asc.float32)
-        for start in range(0, all_k, tile_k):
-            length = smaller(all_k - start, tile_k)
-            tile_a = fetch(a1, a_gm, top, m, all_m, start, length, all_k, not trans_a)
-            tile_b = fetch(b1, b_gm, left, n, all_n, start, length, all_k, trans_b)
-            for done in range(0, length, base_k):
-                k = smaller(length - done, base_k)
-                block_a = load(a2, tile_a, m, done, k, length, not trans_a, True)
-                block_b = load(b2, tile_b, n, done, k, length, trans_b, False)
-                depth = smaller(tiling.k_a - (start + done) * SIDE, k * SIDE)  # without padding
-                size = asc.MmadParams(m * SIDE, n * SIDE, depth, cmatrix_init_val=start + done == 0)
-                asc.mmad(total, block_a, block_b, size)
-                asc.pipe_barrier(asc.PipeID.PIPE_M)
-                a2.free_tensor(block_a)
-                b2.free_tensor(block_b)
-            a1.free_tensor(tile_a)
-            b1.free_tensor(tile_b)
-        co1.enque(total)
+            for inner in range(across if held == "a" else down):
+                if held == "a":
+                    left = first_column + inner * base_n
+                    n = smaller(first_column + width - left, base_n)
+                else:
+                    top = first_row + inner * base_m
+                    m = smaller(first_row + height - top, base_m)
+                total = co1.alloc_tensor(wide)
+                for start in range(0, all_k, tile_k):
+                    length = smaller(all_k - start, tile_k)
+                    if held != "a":
+                        tile_a = fetch(
+                            a1, a_matrix, top, m, all_m, start, length, all_k, not form.trans_a
+                        )
+                    if held != "b":
+                        tile_b = fetch(
+                            b1, b_matrix, left, n, all_n, start, length, all_k, form.trans_b
+                        )
+                    a_first, a_length = (start, all_k) if held == "a" else (0, length)
+                    b_first, b_length = (start, all_k) if held == "b" else (0, length)
+                    for done in range(0, length, base_k):
+                        k = smaller(length - done, base_k)
+                        block_a = load(
+                            a2, tile_a, m, a_first + done, k, a_length, not form.trans_a, True
+                        )
+                        block_b = load(
+                            b2, tile_b, n, b_first + done, k, b_length, form.trans_b, False
+                        )
+                        multiply(total, block_a, block_b, m, n, start + done, k, tiling.k_a)
+                        a2.free_tensor(block_a)
+                        b2.free_tensor(block_b)
+                    if held != "a":
+                        a1.free_tensor(tile_a)
+                    if held != "b":
+                        b1.free_tensor(tile_b)
+                co1.enque(total)
 
-        total, staged = co1.deque(asc.float32), co2.alloc_tensor(c.dtype)
-        as_matrix = asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_MATRIX)
-        asc.data_copy(staged, total, asc.DataCopyParams(1, m * n), as_matrix)
-        co1.free_tensor(total)
-        co2.enque(staged)
-
-        staged = co2.deque(c.dtype)
-        for column in range(n):
-            offset = ((left + column).cast(asc.int64) * all_m + top) * FRACTAL
-            asc.data_copy(c_gm[offset:], staged[column * m * FRACTAL :], m * FRACTAL)
-        co2.free_tensor(staged)
+                total = co1.deque(wide)
+                drain(
+                    co2,
+                    vectors,
+                    spare.get(wide),
+                    total,
+                    in_gm(bias)[left * SIDE :],
+                    in_gm(scale)[0 if how.scale == "tensor" else left * SIDE :],
+                    in_gm(token_scale)[(matrix * all_m + top) * SIDE :],
+                    c_gm[((matrix * all_n + left) * all_m + top) * FRACTAL :],
+                    m,
+                    n,
+                    all_m,
+                    form.bias,
+                    how,
+                )
+                co1.free_tensor(total)
+            if held == "a":
+                a1.free_tensor(tile_a)
+            if held == "b":
+                b1.free_tensor(tile_b)
 
 
 @asc.jit
@@ -105,15 +173,15 @@ def fetch(
     top, rows, all_rows, left, columns = k_start, k, all_k, outer_start, outer
     if k_major:
         top, rows, all_rows, left, columns = outer_start, outer, all_outer, k_start, k
-    tile = queue.alloc_tensor(matrix.dtype)
-    corner = matrix[(asc.number(left, asc.int64) * all_rows + top) * FRACTAL :]
+    tile, fractal = queue.alloc_tensor(matrix.dtype), FRACTAL_BYTES // matrix.dtype.sizeof()
+    corner = matrix[(long(left) * all_rows + top) * fractal :]
     gap = (all_rows - rows) * SIDE
     if gap < 1 << 16:
         asc.data_copy(tile, corner, asc.DataCopyParams(columns, rows * SIDE, gap, 0))
     else:  # too long for the instruction's field
         for i in range(columns):
-            source = corner[asc.number(i, asc.int64) * all_rows * FRACTAL :]
-            asc.data_copy(tile[i * rows * FRACTAL :], source, rows * FRACTAL)
+            source = corner[long(i) * all_rows * fractal :]
+            asc.data_copy(tile[i * rows * fractal :], source, rows * fractal)
     queue.enque(tile)
     return queue.deque(matrix.dtype)
 
@@ -129,21 +197,133 @@ def load(
     k_major: int,
     is_a: int,
 ) -> asc.LocalTensor:
-    """Load a base block. In L0A fractals run along K first, and in L0B along N first."""
-    block = queue.alloc_tensor(tile.dtype)
-    outer_step = 1 if k_major else tile_k
-    k_step = outer if k_major else 1
-    for i in range(k):
-        first = (k_start + i) * k_step
-        gap = k - 1 if is_a else 0
-        params = asc.LoadData2DParams(first, outer, outer_step, 0, gap, not k_major)
-        asc.load_data(block[(i if is_a else i * outer) * FRACTAL :], tile, params)
+    """Load a base block, along its longer side. In L0A fractals run along K first, and in L0B
+    along N first."""
+    block, fractal = queue.alloc_tensor(tile.dtype), FRACTAL_BYTES // tile.dtype.sizeof()
+    outer_step, k_step = 1 if k_major else tile_k, outer if k_major else 1
+    to_outer, to_k = k if is_a else 1, 1 if is_a else outer
+    first = k_start * k_step
+    if (k_major and not is_a) and (outer * k < 256):  # L1 has it in that very order
+        asc.load_data(block, tile, asc.LoadData2DParams(first, outer * k, 1))
+    elif k < outer:
+        for i in range(k):
+            params = asc.LoadData2DParams(
+                first + i * k_step, outer, outer_step, 0, to_outer - 1, not k_major
+            )
+            asc.load_data(block[i * to_k * fractal :], tile, params)
+    else:
+        for i in range(outer):
+            params = asc.LoadData2DParams(
+                first + i * outer_step, k, k_step, 0, to_k - 1, not k_major
+            )
+            asc.load_data(block[i * to_outer * fractal :], tile, params)
     queue.enque(block)
     return queue.deque(tile.dtype)
 
 
-def to_nz(matrix: npt.NDArray[Any]) -> npt.NDArray[Any]:
-    return np.ascontiguousarray(matrix.reshape(len(matrix), -1, SIDE).transpose(1, 0, 2))
+@asc.jit
+def multiply(
+    total: asc.LocalTensor,
+    a: asc.LocalTensor,
+    b: asc.LocalTensor,
+    m: int,
+    n: int,
+    k_start: int,
+    k: int,
+    k_elements: int,
+) -> None:
+    group = BLOCK_BYTES // a.dtype.sizeof()
+    depth = smaller(k_elements - k_start * group, k * group)  # without the padding
+    asc.mmad(total, a, b, asc.MmadParams(m * SIDE, n * SIDE, depth, cmatrix_init_val=k_start == 0))
+    if m * n < 10:  # so short that the next would overtake it
+        asc.pipe_barrier(asc.PipeID.PIPE_M)
+
+
+@asc.jit
+def drain(
+    outputs: asc.TQue,
+    vectors: asc.TQue,
+    sums: asc.LocalTensor,
+    total: asc.LocalTensor,
+    bias: asc.GlobalTensor,
+    scale: asc.GlobalTensor,
+    token_scale: asc.GlobalTensor,
+    c: asc.GlobalTensor,
+    m: int,
+    n: int,
+    all_m: int,
+    has_bias: asc.ConstExpr[bool],
+    how: asc.ConstExpr[Epilogue],
+) -> None:
+    """Take a base block from L0C to C, as many columns of fractals at once as a chunk holds."""
+    x = sums.reinterpret_cast(asc.float32)
+    spare, tokens = x[how.chunk :], x[2 * how.chunk :]
+    as_matrix = asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_MATRIX)
+    is_plain = (how.scale == "" and how.activation == "") and not has_bias
+    by_channel = how.scale == "channel" or how.scale == "channel+token"
+    if has_bias:
+        terms = read(vectors, bias, n * SIDE, False)
+    if by_channel:
+        factors = read(vectors, scale, n * SIDE, False)
+    if how.scale == "channel+token":
+        spread(vectors, tokens, token_scale, m * SIDE, how)
+
+    strip, most = m * FRACTAL, how.chunk // (m * FRACTAL)
+    for left in range(0, n, most):
+        strips, result = smaller(n - left, most), outputs.alloc_tensor(c.dtype)
+        fractals = asc.DataCopyParams(1, strips * m)
+        asc.data_copy(result if is_plain else sums, total[left * strip :], fractals, as_matrix)
+        if not is_plain:
+            if has_bias:
+                across_strips(sums, terms[left * SIDE :], m, strips, False, True)
+            if how.scale != "":
+                asc.cast(x, sums, asc.RoundMode.CAST_NONE, strips * strip)
+            if how.scale == "tensor":
+                asc.muls(x, x, scale.get_value(0), strips * strip)
+            if by_channel:
+                across_strips(x, factors[left * SIDE :], m, strips, False, False)
+            if how.scale == "channel+token":
+                across_strips(x, tokens, m, strips, True, False)
+            activate(x, spare, strips * strip, how)
+            narrow(result, sums if how.scale == "" else x, strips * strip)
+        pitch = long(all_m) * FRACTAL
+        write(outputs, result, c[pitch * left :], strips, strip, strip, pitch, False)
+
+    if has_bias:
+        vectors.free_tensor(terms)
+    if by_channel:
+        vectors.free_tensor(factors)
+
+
+@asc.jit
+def across_strips(
+    x: asc.LocalTensor,
+    values: asc.LocalTensor,
+    m: int,
+    strips: int,
+    by_row: int,
+    adds: int,
+) -> None:
+    """Add to NZ sums, or multiply them by, a value for each column or a block for each row.
+
+    A row of a strip is two blocks, so a repeat takes the same half of eight rows.
+    """
+    strides = asc.BinaryRepeatParams(2, 2, 1 if by_row else 0, 16, 16, 8 if by_row else 0)
+    for half in range(2 * strips):
+        part = x[half // 2 * m * FRACTAL + half % 2 * BLOCK :]
+        other = values[0 if by_row else half * BLOCK :]
+        if adds:
+            asc.add(part, part, other, REPEAT, 2 * m, strides)
+        else:
+            asc.mul(part, part, other, REPEAT, 2 * m, strides)
+
+
+def to_nz(matrices: npt.NDArray[Any], group: int = SIDE) -> npt.NDArray[Any]:
+    """On the host: pad the last two axes to whole fractals, `group` columns wide, and reorder."""
+    *batch, rows, columns = matrices.shape
+    padding = [(0, 0)] * len(batch) + [(0, -rows % SIDE), (0, -columns % group)]
+    whole = np.pad(matrices, padding)
+    return np.ascontiguousarray(whole.reshape(*whole.shape[:-1], -1, group).swapaxes(-2, -3))
 
 
 def main() -> None:
@@ -151,11 +331,16 @@ def main() -> None:
     rng = np.random.default_rng(0)
     a = rng.integers(-4, 5, (m, k)).astype(np.float16)
     b = rng.integers(-4, 5, (k, n)).astype(np.float16)
-    c = to_nz(np.zeros((m, n), np.float32))
-    tiling = asc.adv.TCubeTiling(m=m, n=n, k_a=k, base_m=128, base_n=128, base_k=64, step_k_a=2)
-    tiling.db_l0a = tiling.db_l0b = tiling.db_l0c = 2
-    matmul_nz[8](to_nz(a), to_nz(b), c, tiling, band=8)
-    np.testing.assert_array_equal(c, to_nz(a.astype(np.float32) @ b.astype(np.float32)))
+    bias = rng.integers(-4, 5, n).astype(np.float32)
+    c, unused = to_nz(np.zeros((m, n), np.float32)), np.zeros(1, np.float32)
+    tiling = asc.adv.TCubeTiling(m=m, n=n, k_a=k, base_m=128, base_n=128, base_k=64)
+    tiling.single_core_m = tiling.single_core_n = 128
+    tiling.step_k_a = tiling.step_k_b = tiling.db_l0a = tiling.db_l0b = tiling.db_l0c = 2
+    tiling.depth_a1 = tiling.depth_b1 = 4
+    tiling.step_m = tiling.step_n = 1
+    tensors = to_nz(a), to_nz(b), bias, unused, unused, c
+    matmul_nz[8](*tensors, tiling, share_out(3, 3, band=3), Form(bias=True), Epilogue())
+    np.testing.assert_array_equal(c, to_nz(a.astype(np.float32) @ b.astype(np.float32) + bias))
 
 
 if __name__ == "__main__":

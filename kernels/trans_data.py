@@ -8,8 +8,8 @@ Try it:  ascendsim run kernels/trans_data.py --soc atlas-training
 import numpy as np
 
 from ascendsim import asc
-from ascendsim.kernels.matmul import smaller
-from ascendsim.kernels.matmul_nz import SIDE, to_nz
+from ascendsim.kernels.matmul import SIDE, smaller
+from ascendsim.kernels.matmul_nz import to_nz
 
 TILE = 128
 BLOCK_BYTES = 32

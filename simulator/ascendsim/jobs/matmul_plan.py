@@ -8,8 +8,9 @@ from typing import Any
 
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.isa.operands import Space
+from ascendsim.jobs.matmul_strategy import Keys, Task, any_base, choose, super_tile
 from ascendsim.jobs.sizes import positive, shape_of
-from ascendsim.numerics.integers import ceil_div
+from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.runtime.matmul import search
 from ascendsim.runtime.matmul.rules import l1_need
 from ascendsim.runtime.matmul.spec import Spec, Tiling
@@ -31,18 +32,38 @@ _WORDS: dict[str, dict[str, Any]] = {
     "template": {"norm": "norm", "mdl": "mdl"},
     "order": {"m": 0, "n": 1},
     "unit_flag": {"1": True, "0": False, "true": True, "false": False, "on": True, "off": False},
+    "to_nz": {"none": "", "a": "a", "b": "b", "ab": "ab"},
 }
-_KEYS = (*_SHAPES, *_FIELDS, *_WORDS, "band")
+_KEYS = (*_SHAPES, *_FIELDS, *_WORDS, "band", "span", "split_k")
 _L2_SHARE_OF_BAND = 0.4
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`band` is how many rows of work items are finished before the next are begun."""
+    """A super-tile is `band` x `span` work items. `to_nz` names the operands rewritten first."""
 
     spec: Spec
     tiling: Tiling
     band: int
+    span: int = 1
+    batch: int = 1
+    to_nz: str = ""
+
+    @property
+    def rows(self) -> int:
+        return ceil_div(self.tiling.m, self.tiling.single_core_m)
+
+    @property
+    def columns(self) -> int:
+        return ceil_div(self.tiling.n, self.tiling.single_core_n)
+
+    @property
+    def slices(self) -> int:
+        return ceil_div(self.tiling.k_a, self.tiling.single_core_k)
+
+    @property
+    def items(self) -> int:
+        return self.batch * self.slices * self.rows * self.columns
 
     def __str__(self) -> str:
         t = self.tiling
@@ -54,13 +75,17 @@ class Plan:
             "order": "mn"[t.iterate_order],
             "unit_flag": int(self.spec.unit_flag),
             "band": self.band,
+            "span": self.span,
+            "split_k": self.slices,
+            "to_nz": self.to_nz,
         }
         usual = {"step_m": 1, "step_n": 1, "db_l0a": 2, "db_l0b": 2, "order": "m"}
+        usual |= {"span": 1, "split_k": 1, "to_nz": ""}
         return ";".join(f"{key}={x}" for key, x in values.items() if usual.get(key) != x)
 
 
-def parse_tiling(text: str) -> dict[str, Any]:
-    given: dict[str, Any] = {}
+def parse_tiling(text: str) -> Keys:
+    given: Keys = {}
     for item in filter(str.strip, text.lower().split(";")):
         key, _, value = (part.strip() for part in item.partition("="))
         if key not in _KEYS:
@@ -86,8 +111,14 @@ def _parse_value(key: str, value: str) -> Any:
     return shape_of(name, value)
 
 
-def make_plan(problem: search.Problem, cores: int, given: dict[str, Any]) -> Plan:
-    """The plan may break a rule if `given` does; the kernel then says which."""
+def make_plan(
+    problem: search.Problem, cores: int, given: Keys, batch: int = 1, scratch: bool = False
+) -> Plan:
+    """The library's strategy, unless `given` has a base or a single shape. Only with `scratch`
+    may it split K or rewrite an operand.
+
+    The plan may break a rule if `given` does; the kernel then says which.
+    """
     soc = problem.soc
     has_mdl = soc.matmul is None or "mdl" in soc.matmul.step_cycles
     spec = problem.spec._replace(
@@ -95,25 +126,35 @@ def make_plan(problem: search.Problem, cores: int, given: dict[str, Any]) -> Pla
         unit_flag=given.get("unit_flag", "l0c_gm" in soc.paths),
     )
     problem = replace(problem, spec=spec)
-    single = given.get("single")
-    base = given.get("base") or (
-        search.choose_base(problem, *single)
-        if single
-        else search.choose_base(problem, problem.m, problem.n, cores)
+    task, keys = Task(problem, cores, batch, scratch), given
+    if given.keys().isdisjoint(_SHAPES):
+        chosen = choose(task)
+        if not given.keys().isdisjoint(_FIELDS):  # the strategy's steps may not go with these
+            chosen = {key: value for key, value in chosen.items() if key not in _FIELDS}
+        keys = chosen | given
+    base = keys.get("base") or any_base(problem, keys["single"])
+    single = keys.get("single", base[:2])
+    k_slice = min(round_up(ceil_div(problem.k, keys.get("split_k", 1)), base[2]), problem.k)
+    tiling = _apply(keys, search.fill_tiling(replace(problem, k=k_slice), single, base), problem)
+    tiling = tiling._replace(k_a=problem.k, k_b=problem.k, iterate_order=keys.get("order", 0))
+
+    band, span = (_band(problem, single[0]), 1) if "single" in keys else super_tile(task, single)
+    band, span = keys.get("band", band), keys.get("span", 1 if "band" in keys else span)
+    plan = Plan(spec, tiling, band, span, batch, keys.get("to_nz", ""))
+    return replace(plan, band=min(band, plan.rows), span=min(span, plan.columns))
+
+
+def _band(problem: search.Problem, height: int) -> int:
+    """The rows of items whose part of A stays in L2 while B streams by."""
+    rows, row_bytes = (
+        ceil_div(problem.m, height),
+        height * problem.k * problem.spec.a.dtype.bits / 8,
     )
-    if base is None:
-        raise InputError(f"the buffers of {soc.name} are too small for any base block")
-    tiling = search.fill_tiling(problem, single or base[:2], base)
-    tiling = _apply(given, tiling, problem)._replace(iterate_order=given.get("order", 0))
-
-    rows = ceil_div(problem.m, tiling.single_core_m)
-    row_bytes = tiling.single_core_m * problem.k * spec.a.dtype.bits / 8
-    fitting = max(int(soc.l2.size_mib * 2**20 * _L2_SHARE_OF_BAND / row_bytes), 4)
-    band = min(given.get("band", ceil_div(rows, ceil_div(rows, fitting))), rows)
-    return Plan(spec, tiling, band)
+    fitting = max(int(problem.soc.l2.size_mib * 2**20 * _L2_SHARE_OF_BAND / row_bytes), 4)
+    return ceil_div(rows, ceil_div(rows, fitting))
 
 
-def _apply(given: dict[str, Any], tiling: Tiling, problem: search.Problem) -> Tiling:
+def _apply(given: Keys, tiling: Tiling, problem: search.Problem) -> Tiling:
     """Depths follow the steps that are given, and steps the depths."""
     values = tiling._asdict() | {
         field: given[key] for key, field in _FIELDS.items() if key in given
