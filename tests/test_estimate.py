@@ -51,7 +51,7 @@ def assert_cycles_add_up(launch):
 
 @pytest.mark.parametrize("name", WITH_CUBE)
 def test_matmul_runs_on_every_product_with_a_cube(name):
-    launch = ascendsim.estimate("matmul", m=500, n=700, k=900, soc=name)
+    launch = ascendsim.estimate("matmul", m=500, n=700, k=900, soc=name, l2="cold")
     assert_within_peaks(launch, load_profile(name).soc, 500, 700, 900)
     assert launch.findings == []
     assert (launch.time_us is None) == (name == "KirinX90")
@@ -64,7 +64,7 @@ def test_matmul_runs_on_every_product_with_a_cube(name):
 )
 def test_no_matmul_beats_a_peak_or_loses_a_cycle(shape, transposes, name):
     arguments = dict(zip(("m", "n", "k", "trans_a", "trans_b"), shape + transposes, strict=True))
-    launch = ascendsim.estimate("matmul", soc=name, **arguments)
+    launch = ascendsim.estimate("matmul", soc=name, l2="cold", **arguments)
     assert_within_peaks(launch, load_profile(name).soc, *shape)
     assert_cycles_add_up(launch)
 
@@ -80,7 +80,7 @@ def test_add_moves_each_byte_once(name, length):
 
 
 def test_the_bytes_of_a_matmul_by_hand():
-    launch = ascendsim.estimate("matmul", m=256, n=512, k=1024, tiling="base=128x256x64")
+    launch = ascendsim.estimate("matmul", m=256, n=512, k=1024, tiling="base=128x256x64", l2="cold")
     a, b, c = 256 * 1024 * 2, 1024 * 512 * 2, 256 * 512 * 2
     expected = {"GM->L1": 2 * (a + b), "L1->L0A": 2 * a, "L1->L0B": 2 * b, "L0C->GM": c}
     assert launch.path_bytes == expected

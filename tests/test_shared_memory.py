@@ -60,6 +60,22 @@ def test_a_write_stays_in_l2_until_it_is_evicted():
     assert cache.access(region(16 * KIB, 2 * KIB), is_write=False)[1:] == (16, 8)
 
 
+def test_in_an_l2_that_starts_dirty_a_write_pays_at_once_and_once(a2):
+    l2 = a2.l2.model_copy(update={"starts_dirty": True, "size_mib": 1.0})
+    memory = SharedMemory(a2.model_copy(update={"l2": l2}))
+    for _ in range(2):
+        memory.serve(Transfer(region(0, 64 * KIB), True, a2.paths["ub_gm"], 0), 0)
+    memory.serve(load(a2, region(MIB, MIB)), 0)
+    assert memory.traffic.hbm_write_bytes == 64 * KIB
+
+
+def test_a_tensor_that_an_earlier_kernel_left_in_l2_hits_as_far_as_it_fits():
+    warm = Allocation("warm", 3 * MIB, in_l2=True)
+    cache, base = L2Cache(MIB, 128), Pointer(Space.GM, 0, UINT8, 3 * MIB, warm)
+    assert cache.access(Region(base.at(2 * MIB), MIB), is_write=False)[1] == 0
+    assert cache.access(Region(base.at(MIB), KIB), is_write=False)[1] == KIB // 128
+
+
 def test_a_bypassing_read_leaves_nothing_behind(a2):
     memory = SharedMemory(a2)
     for bypass in (True, True, False, False):

@@ -144,6 +144,7 @@ class L2(Section):
     line_bytes: Annotated[int, Field(ge=32, le=4096, multiple_of=32, strict=True)] = 128
     bytes_per_cycle: Rate  # of all cores together
     fill_cost: Amount = 0  # what a miss takes of that rate besides, against a hit
+    starts_dirty: Switch = False  # full of earlier kernels' writes, as inside a network
 
 
 class Hbm(Section):

@@ -49,7 +49,10 @@ class SharedMemory:
             tile, sectors = None, self._contents.sectors(region)
             absent, written_back = sectors, sectors * is_write
         else:
-            tile, absent, written_back = self._contents.access(region, is_write)
+            # In the steady state of a network, each new sector written pushes an old one out.
+            pays_now = is_write and l2.starts_dirty
+            tile, absent, written_back = self._contents.access(region, is_write and not pays_now)
+            written_back += absent * pays_now
             sectors = tile.sectors
         size = sectors * l2.sector_bytes
         fetched = 0 if is_write else absent * l2.sector_bytes
