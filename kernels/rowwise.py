@@ -63,38 +63,74 @@ class Plan(NamedTuple):
     tiles: Tiles
     together: bool = False
 
-    @property
-    def work_size(self) -> int:
-        """The float32 elements that reductions need."""
-        return self.tiles.height * LANES if self.together else self.tiles.width // 16 + 2 * LANES
+
+class Together:
+    """Works on all rows of a float32 tile at once, as the repeats of a call."""
+
+    def __init__(self, tiles: Tiles):
+        self._stride, columns = tiles.width // BLOCK, tiles.columns
+        self._chunks = [(left, min(LANES, columns - left)) for left in range(0, columns, LANES)]
+
+    def reduce(self, dst: Tensor, src: Tensor, work: Tensor, is_sum: bool, rows: Int) -> None:
+        """Fold each row into one repeat of `work`, reduce that, and give each result a block."""
+        (_, first), *others = self._chunks
+        stride = self._stride
+        if others:
+            asc.muls(work, src, 1.0, LANES, rows, asc.UnaryRepeatParams(1, 1, BLOCK, stride))
+            params = asc.BinaryRepeatParams(1, 1, 1, BLOCK, BLOCK, stride)
+            for left, lanes in others:
+                (asc.add if is_sum else asc.max)(work, work, src[left:], lanes, rows, params)
+            src, stride = work, BLOCK
+        if is_sum:
+            asc.whole_reduce_sum(work, src, first, rows, 1, 1, stride)
+        else:
+            order = asc.ReduceOrder.ORDER_ONLY_VALUE
+            asc.whole_reduce_max(work, src, first, rows, 1, 1, stride, order)
+        asc.brcb(dst, work, (rows + (BLOCK - 1)) // BLOCK, asc.BrcbRepeatParams())
+
+    def by_row(self, call: Callable[..., None], tile: Tensor, blocks: Tensor, rows: Int) -> None:
+        """tile = call(tile, the statistic of each row)."""
+        params = asc.BinaryRepeatParams(1, 1, 0, self._stride, self._stride, 1)
+        for left, lanes in self._chunks:
+            part = tile[left:]
+            call(part, part, blocks, lanes, rows, params)
+
+    def by_column(self, call: Callable[..., None], tile: Tensor, line: Tensor, rows: Int) -> None:
+        """tile = call(tile, the same line for every row)."""
+        params = asc.BinaryRepeatParams(1, 1, 1, self._stride, self._stride, 0)
+        for left, lanes in self._chunks:
+            part = tile[left:]
+            call(part, part, line[left:], lanes, rows, params)
+
+
+def statistics(pipe: asc.TPipe, rows: int) -> Tensor:
+    """`brcb` fills eight blocks at a time."""
+    return scratch(pipe, round_up(rows, BLOCK) * BLOCK)
 
 
 class Rows:
-    """The arithmetic on a tile of float32 rows."""
+    """A tile of float32 rows, and the arithmetic of a recipe on it."""
 
     def __init__(self, pipe: asc.TPipe, plan: Plan, stages: int):
-        self._tiles, self._together = plan.tiles, plan.together
-        self._stride = plan.tiles.width // BLOCK
-        self.values, self.spare = scratch(pipe, plan.tiles.size), scratch(pipe, plan.tiles.size)
-        self._work = scratch(pipe, plan.work_size)
-        slots = round_up(plan.tiles.height, BLOCK) * BLOCK
-        self.partial = scratch(pipe, slots)
-        self.totals = [scratch(pipe, slots) for _ in range(stages)]
+        tiles = self._tiles = plan.tiles
+        self._together = Together(tiles) if plan.together else None
+        self.values, self.spare = scratch(pipe, tiles.size), scratch(pipe, tiles.size)
+        levels = tiles.width // 16 + LANES  # of the tree of a whole row's reduction
+        self._work = scratch(pipe, tiles.height * LANES if plan.together else levels)
+        self.partial = statistics(pipe, tiles.height)
+        self.totals = [statistics(pipe, tiles.height) for _ in range(stages)]
 
     def reduce(self, dst: Tensor, src: Tensor, is_sum: bool, rows: Int, columns: Int) -> None:
         if self._together:
-            self._reduce_together(dst, src, is_sum, rows)
-        elif is_sum:
-            sum_each(dst, src, self._work, rows, columns, self._tiles.width)
+            self._together.reduce(dst, src, self._work, is_sum, rows)
         else:
-            max_each(dst, src, self._work, rows, columns, self._tiles.width)
+            each = sum_each if is_sum else max_each
+            each(dst, src, self._work, rows, columns, self._tiles.width)
 
     def apply(self, stage: Stage, totals: Tensor, rows: Int, columns: Int) -> None:
         if self._together:
-            params = asc.BinaryRepeatParams(1, 1, 0, self._stride, self._stride, 1)
-            for left, lanes in self._chunks():
-                part, call = self.values[left:], asc.mul if stage.multiplies else asc.add
-                call(part, part, totals, lanes, rows, params)
+            call = asc.mul if stage.multiplies else asc.add
+            self._together.by_row(call, self.values, totals, rows)
         else:
             each = scale_each if stage.multiplies else shift_each
             each(self.values, totals, rows, columns, self._tiles.width)
@@ -103,34 +139,10 @@ class Rows:
 
     def weigh(self, weight: Tensor, multiplies: bool, rows: Int, columns: Int) -> None:
         if self._together:
-            params = asc.BinaryRepeatParams(1, 1, 1, self._stride, self._stride, 0)
-            for left, lanes in self._chunks():
-                part, call = self.values[left:], asc.mul if multiplies else asc.add
-                call(part, part, weight[left:], lanes, rows, params)
+            self._together.by_column(asc.mul if multiplies else asc.add, self.values, weight, rows)
         else:
             each = multiply_each if multiplies else add_each
             each(self.values, weight, rows, columns, self._tiles.width)
-
-    def _chunks(self) -> list[tuple[int, int]]:
-        columns = self._tiles.columns
-        return [(left, min(LANES, columns - left)) for left in range(0, columns, LANES)]
-
-    def _reduce_together(self, dst: Tensor, src: Tensor, is_sum: bool, rows: Int) -> None:
-        """Fold each row into one repeat, reduce that, and give each result a block."""
-        (_, first), *others = self._chunks()
-        stride, work = self._stride, self._work
-        if others:
-            asc.muls(work, src, 1.0, LANES, rows, asc.UnaryRepeatParams(1, 1, BLOCK, stride))
-            params = asc.BinaryRepeatParams(1, 1, 1, BLOCK, BLOCK, stride)
-            for left, lanes in others:
-                (asc.add if is_sum else asc.max)(work, work, src[left:], lanes, rows, params)
-            src, stride = work, BLOCK
-        if is_sum:
-            asc.whole_reduce_sum(self.partial, src, first, rows, 1, 1, stride)
-        else:
-            order = asc.ReduceOrder.ORDER_ONLY_VALUE
-            asc.whole_reduce_max(self.partial, src, first, rows, 1, 1, stride, order)
-        asc.brcb(dst, self.partial, (rows + (BLOCK - 1)) // BLOCK, asc.BrcbRepeatParams())
 
 
 @asc.jit

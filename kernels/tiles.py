@@ -163,10 +163,8 @@ def left_columns(
     result = Stream(pipe, asc.TPosition.VECOUT, y.dtype, tiles)
     for top in range(0, tiles.rows, tiles.height):
         rows = tiles.rows - top if top + tiles.height > tiles.rows else tiles.height
-        x_ub, y_ub = (
-            source.load(x_gm[top * row_step :], rows, tiles.columns, row_step),
-            result.take(),
-        )
+        x_ub = source.load(x_gm[top * row_step :], rows, tiles.columns, row_step)
+        y_ub = result.take()
         convert(y_ub, x_ub, tiles.span(rows, tiles.columns))
         source.free(x_ub)
         result.store(y_gm[top * tiles.columns :], y_ub, rows, tiles.columns)

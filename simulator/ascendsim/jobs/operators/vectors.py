@@ -19,6 +19,7 @@ from ascendsim.jobs.elementwise_plan import (
     check_floats,
     swiglu_call,
 )
+from ascendsim.jobs.operators.attention import flash_attention
 from ascendsim.jobs.operators.run import Run
 from ascendsim.jobs.rowwise_plan import Method, rowwise_call
 from ascendsim.jobs.sizes import check_memory, data_type, positive, shape_of
@@ -225,4 +226,5 @@ OPERATORS: dict[str, Operator] = {
         rowwise_plan.LAYER_NORM, "layer_norm", "(x - mean(x)) / std(x) * gamma + beta."
     ),
     "dynamic_quant": dynamic_quant,
+    "flash_attention": flash_attention,
 }
