@@ -75,7 +75,7 @@ def test_causal_attention_skips_the_tiles_above_the_diagonal():
         ({"shape_b": "1x1x1024x64"}, "last axis"),
         ({"shape": "1x4x8x64", "shape_b": "1x3x8x64"}, "divides"),
         ({"shape_b": "1x1x100x128", "causal": True}, "at least 1024 keys"),
-        ({"shape": "64x64x32768x64"}, "raise the limit"),
+        ({"shape": "4x32x32768x64"}, "raise the limit"),
     ],
 )
 def test_bad_arguments(arguments, expected):
