@@ -48,6 +48,8 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
         case ScalarAccess(cache_miss=miss):
             cycles = soc.scalar.access_cycles + miss * soc.scalar.cache_miss_cycles
             return [Step(steps.WORK, on, cycles, site)]
+        case Signal(channel=channel, through_gm=True):
+            return [Step(steps.SIGNAL, on, quick, site, latency=1, channel=channel)]
         case Signal(channel=channel):
             if soc.sync.cross_core_cycles is None:
                 raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no flags between cores")

@@ -1,4 +1,4 @@
-"""Brings one operand from GM into L1, and remembers what is still there.
+"""Brings one operand from GM or the UB into L1, and remembers what is still there.
 
 MDL copies a tile of several base blocks into one of one or two buffers. Norm copies single base
 blocks: as many as fit stay resident while they are needed, and the rest take turns in two buffers.
@@ -14,8 +14,9 @@ from typing import NamedTuple
 from ascendsim.isa import layouts
 from ascendsim.isa.instruction import Flag, Instruction, Pipe
 from ascendsim.isa.move import Copy, Nd2Nz
-from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, c0
+from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Space, c0
 from ascendsim.isa.sync import SetFlag, WaitFlag, hand_over
+from ascendsim.numerics.dtypes import UINT8
 from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.runtime.core import Core
 from ascendsim.runtime.matmul.spec import Input, Template
@@ -35,7 +36,7 @@ class Geometry(NamedTuple):
 
 
 class Source(NamedTuple):
-    """An operand in GM. It is `k_major` if its rows run along K: A plain, or B transposed."""
+    """An operand. It is `k_major` if its rows run along K: A plain, or B transposed."""
 
     tensor: Input
     k_major: bool
@@ -55,6 +56,21 @@ class Window(NamedTuple):
     outer: int
     k: int
     arrival: Flag | None
+    constant: float | None = None  # in place of the tile
+
+
+class Resident(NamedTuple):
+    """An operand that needs no copy: it is in L1 as a whole, or a constant."""
+
+    source: Source
+    geometry: Geometry
+    tile_k: int = 1 << 30
+
+    def fetch(self, outer: int, k_step: int, site: Location) -> Window:
+        tensor, k_major, _, _, _, org_outer, org_k = self.source
+        pitch_rows = round_up(org_outer if k_major else org_k, FRACTAL_ROWS)
+        start = outer * self.geometry.base_outer, k_step * self.geometry.base_k
+        return Window(tensor.base, pitch_rows, k_major, *start, None, tensor.constant)
 
 
 @dataclass(slots=True)
@@ -65,13 +81,16 @@ class _Slot:
 
 
 class Feed:
-    def __init__(self, core: Core, l1: Pointer, geometry: Geometry, template: Template, ids: int):
+    def __init__(
+        self, core: Core, l1: Pointer, geometry: Geometry, template: Template, pipe: Pipe, ids: int
+    ):
+        self._pipe = pipe  # that copies into L1
         self._core = core
         self._l1 = l1
         self._geometry = geometry
         self._is_mdl = template == "mdl"
         self._ids = ids  # the first of three flag ids
-        self._arrival = Flag(Pipe.MTE2, Pipe.MTE1, ids)
+        self._arrival = Flag(pipe, Pipe.MTE1, ids)
         # The size of one copy, in base blocks.
         self._tile_outer = geometry.step_outer if self._is_mdl else 1
         self.tile_k = geometry.step_k if self._is_mdl else 1
@@ -85,10 +104,12 @@ class Feed:
         self._kept: dict[int, int] = {}  # the pitch of each resident slot that is filled
         self._kept_were_read = False
 
-    def begin(self, source: Source, site: Location) -> None:
+    def begin(self, source: Source, site: Location) -> "Feed | Resident":
         """Go on with this operand. Nothing of another stays cached."""
         if source == self._source:
-            return
+            return self
+        if source.tensor.base.space is Space.L1:
+            return Resident(source, self._geometry)
         self._source, self._held, self._group = source, None, -1
         self._k_steps = ceil_div(source.k, self._geometry.base_k)
         resident, rotating = self._partition()
@@ -98,9 +119,10 @@ class Feed:
             first = resident * self._geometry.block_bytes
             self._resident, self._turn = resident, 0
             self._ring = [
-                _Slot(self._at(first + i * size), Flag(Pipe.MTE1, Pipe.MTE2, self._ids + i))
+                _Slot(self._at(first + i * size), Flag(Pipe.MTE1, self._pipe, self._ids + i))
                 for i in range(rotating)
             ]
+        return self
 
     def fetch(self, outer: int, k_step: int, site: Location) -> Window:
         """Make sure that a base block is in L1, or on its way there."""
@@ -131,7 +153,7 @@ class Feed:
         """Let the loads from L1 finish before anything else is copied there."""
         pending = [WaitFlag(slot.free) for slot in self._ring if slot.released]
         if self._in_use is not None or self._kept_were_read:
-            self._core.issue_all([*pending, *hand_over(Pipe.MTE1, Pipe.MTE2)], site)
+            self._core.issue_all([*pending, *hand_over(Pipe.MTE1, self._pipe)], site)
         self._ring, self._in_use, self._kept_were_read = [], None, False
 
     def _partition(self) -> tuple[int, int]:
@@ -160,7 +182,7 @@ class Feed:
         refill = None
         if group != self._group:
             self._group, self._kept = group, {}
-            refill = Flag(Pipe.MTE1, Pipe.MTE2, self._ids + 2) if self._kept_were_read else None
+            refill = Flag(Pipe.MTE1, self._pipe, self._ids + 2) if self._kept_were_read else None
         base, arrival = self._at(slot * self._geometry.block_bytes), None
         if slot not in self._kept:
             self._kept[slot], arrival = (
@@ -221,5 +243,8 @@ def _copy_tile(
         )
     else:
         corner = matrix.at(rows.start * pitch + columns.start)
-        yield Nd2Nz.of(dst, corner.matrix(len(rows), len(columns), pitch), height)
+        window = corner.matrix(len(rows), len(columns), pitch)
+        if matrix.dtype.bits < 8:  # the copy knows only bytes
+            dst, window = dst.as_type(UINT8), window._replace(base=corner.as_type(UINT8))
+        yield Nd2Nz.of(dst, window, height)
     yield SetFlag(arrival)

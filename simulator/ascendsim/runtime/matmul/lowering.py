@@ -9,17 +9,19 @@
 Nothing is prefetched: the overlap comes from the scalar unit running ahead until a queue is full.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa import layouts
 from ascendsim.isa.cube import Mmad, Start, UnitFlags, accumulator
-from ascendsim.isa.cube_loads import LoadBias, LoadWindow
+from ascendsim.isa.cube_loads import Fill, LoadBias, LoadWindow
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import FRACTAL_BYTES, FRACTAL_ROWS, Pointer, Space, capacity_bytes
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag, hand_over
-from ascendsim.numerics.dtypes import DataType
+from ascendsim.numerics.dtypes import UINT64, DataType
 from ascendsim.numerics.hf32 import Hf32
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.runtime.buffers import Arena
@@ -27,14 +29,13 @@ from ascendsim.runtime.core import Core
 from ascendsim.runtime.matmul.feed import Feed, Geometry, Source, Window
 from ascendsim.runtime.matmul.output import Output, Target
 from ascendsim.runtime.matmul.rules import l1_need
-from ascendsim.runtime.matmul.spec import Block, Job, Spec, Tiling, l0_bytes
+from ascendsim.runtime.matmul.spec import Block, Job, Operand, Spec, Tiling, l0_bytes
 from ascendsim.source import Location
 
 LABEL = "the Matmul object"
 
 _L0_IDS, _A_IDS, _B_IDS, _BIAS_ID = (FIRST_PRIVATE_ID + 4 * i for i in range(1, 5))
 _L0_FREE = [Flag(Pipe.M, Pipe.MTE1, _L0_IDS + half) for half in range(2)]
-_BIAS_L1_FREE = Flag(Pipe.MTE1, Pipe.MTE2, _BIAS_ID)
 _BIAS_TABLE_FREE = Flag(Pipe.M, Pipe.MTE1, _BIAS_ID)
 # An Mmad of fewer result fractals than this ends before its result can be added to.
 _PIPELINED_FRACTALS = 10
@@ -70,12 +71,14 @@ class Lowering:
         self.spec, self.tiling = spec, tiling
         self._core = core
         self._library = core.soc.matmul
-        self._unit_flag = spec.unit_flag and Pipe.FIX in core.pipes
+        self._unit_flag = (
+            spec.unit_flag and Pipe.FIX in core.pipes and spec.c.space is not Space.L0C
+        )
         self._has_bias_table = capacity_bytes(Space.BIAS, core.soc) > 0
         wide, t = accumulator(spec.a.dtype), tiling
 
-        size_a, size_b, size_bias = l1_need(t, spec)
-        (l1,) = self._lease(Space.L1, spec.a.dtype, size_a + size_b + size_bias)
+        size_a, size_b, size_rows = l1_need(t, spec)
+        (l1,) = self._lease(Space.L1, spec.a.dtype, size_a + size_b + size_rows)
         n_first = t.iterate_order == 1
         a = Geometry(
             t.base_m,
@@ -95,8 +98,10 @@ class Lowering:
             size_b // t.depth_b1,
             1 if n_first else t.step_n,
         )
-        self._a = Feed(core, l1, a, spec.template, _A_IDS)
-        self._b = Feed(core, l1._replace(address=l1.address + size_a), b, spec.template, _B_IDS)
+        l1_b = l1._replace(address=l1.address + size_a, dtype=spec.b.dtype)
+        self._a = Feed(core, l1, a, spec.template, _pipe_into_l1(spec.a), _A_IDS)
+        self._b = Feed(core, l1_b, b, spec.template, _pipe_into_l1(spec.b), _B_IDS)
+        self._bias_l1_free = Flag(Pipe.MTE1, _pipe_into_l1(spec.bias), _BIAS_ID)
         self._bias_l1 = l1._replace(address=l1.address + size_a + size_b, dtype=spec.bias.dtype)
 
         halves = min(t.db_l0a, t.db_l0b)
@@ -112,54 +117,68 @@ class Lowering:
         )
         self._half = 0
         results = 1 if self._unit_flag else t.db_l0c
+        results *= spec.c.space is not Space.L0C  # else the kernel brings its own
         self._l0c = self._lease(Space.L0C, wide, t.base_m * t.base_n * wide.size_bytes, results)
         self._turn = 0
         self._emptied: dict[Pointer, Flag] = {}  # set by a store, and not yet waited for
         self._holds_result = self._announced = False
-        self._output = Output(core, spec, tiling, LABEL)
+        words = self._bias_l1.at(bool(t.is_bias) * t.base_n).as_type(UINT64)
+        self._output = Output(core, spec, tiling, words, LABEL)
 
-        self._free_flags = _L0_FREE[:halves]
+        self._free_flags = _L0_FREE[:halves] + self._output.free_flags
         if t.is_bias and self._has_bias_table:
             (self._bias_table,) = self._lease(Space.BIAS, wide, t.base_n * wide.size_bytes)
-            self._free_flags += [_BIAS_L1_FREE, _BIAS_TABLE_FREE]
+            self._free_flags += [self._bias_l1_free, _BIAS_TABLE_FREE]
         core.issue_all(map(SetFlag, self._free_flags), site)
 
-    def compute(self, job: Job, block: Block, partial_sum: bool, site: Location) -> None:
-        """Iterate: one base block over all of K, into L0C."""
+    def compute(
+        self, job: Job, block: Block, partial_sum: bool, site: Location, into: Pointer | None = None
+    ) -> None:
+        """Iterate: one base block over all of K, into L0C: its own buffer, or the kernel's."""
         core, org, base_k = self._core, job.org, self._stage.base_k
-        a, b = self._a, self._b
-        a.begin(
+        a = self._a.begin(
             Source(job.a, not job.a.transposed, job.spec.a.is_nz, job.m, job.k, org.m, org.k_a),
             site,
         )
-        b.begin(
+        b = self._b.begin(
             Source(job.b, job.b.transposed, job.spec.b.is_nz, job.n, job.k, org.n, org.k_b), site
         )
         core.replay(site, _scalar_work, self._library.block_cycles)
-        total = self._take_result_buffer(job, block, partial_sum, site)
-        k_steps, step = ceil_div(job.k, base_k), 0
+        c, overlaps = (into, False) if into else self._take_result_buffer(partial_sum, site)
+        m, n = map(len, job.extent(block))
+        start = Start.L0C if partial_sum else Start.ZERO
+        total = _Sum(c, m, n, start, None, overlaps, self._unit_flag, job.hf32)
+        first = step = block.k_step or 0
+        k_steps = ceil_div(job.k, base_k) if block.k_step is None else first + 1
         while step < k_steps:
             window_a, window_b = a.fetch(block.row, step, site), b.fetch(block.column, step, site)
             if step == 0 and job.bias is not None and not partial_sum:
-                total = self._load_bias(total, job.bias.at(block.column * job.tiling.base_n), site)
+                total = self._load_bias(
+                    total, job.bias.base.at(block.column * job.tiling.base_n), site
+                )
             # The steps up to the next copy into L1 are issued as one bundle.
             stop = min(
                 step - step % a.tile_k + a.tile_k, step - step % b.tile_k + b.tile_k, k_steps
             )
             k = min(stop * base_k, job.k) - step * base_k
-            ends = step == 0, stop == k_steps
+            ends = step == first, stop == k_steps
             core.replay(site, _k_steps, self._stage, total, window_a, window_b, k, self._half, ends)
             self._half = (self._half + stop - step) % len(self._stage.l0a)
             step = stop
-        self._holds_result, self._announced = True, self._unit_flag
+        self._holds_result, self._announced = into is None, self._unit_flag
 
-    def store(self, job: Job, block: Block, target: Target, site: Location) -> None:
-        """GetTensorC: the block in L0C goes to the target, and the buffer is free again."""
+    def store(self, job: Job, block: Block, targets: Sequence[Target], site: Location) -> None:
+        """GetTensorC: the block in L0C goes to the targets, and the buffer is free again."""
+        if not self._holds_result:
+            message = "another Matmul object has used L0C since iterate: fetch each result first"
+            raise KernelError(Kind.USAGE, message, [site])
         c, out = self._l0c[self._turn], self._output.pipe
         self._settle(c, site)
         if not self._announced:
             self._core.issue_all(hand_over(Pipe.M, out), site)
-        self._output.write(job, block, c, target, self._announced, site)
+        self._output.write(
+            job, block, c, targets, UnitFlags.of(c) if self._announced else None, site
+        )
         if self._announced:
             self._emptied[c] = UnitFlags.of(c).emptied
         else:
@@ -174,9 +193,8 @@ class Lowering:
         self._a.close(site)
         self._b.close(site)
 
-    def _take_result_buffer(
-        self, job: Job, block: Block, partial_sum: bool, site: Location
-    ) -> _Sum:
+    def _take_result_buffer(self, partial_sum: bool, site: Location) -> tuple[Pointer, bool]:
+        """The buffer, and whether the first Mmad overlaps the Fixpipe that empties it."""
         self._withdraw(site)
         if not partial_sum and not self._holds_result:
             self._turn = (self._turn + 1) % len(self._l0c)
@@ -185,9 +203,7 @@ class Lowering:
         if overlaps:
             del self._emptied[c]
         self._settle(c, site)
-        rows, columns = job.extent(block)
-        start = Start.L0C if partial_sum else Start.ZERO
-        return _Sum(c, len(rows), len(columns), start, None, overlaps, self._unit_flag, job.hf32)
+        return c, overlaps
 
     def _settle(self, c: Pointer, site: Location) -> None:
         if c in self._emptied:
@@ -204,7 +220,8 @@ class Lowering:
         if not self._has_bias_table:
             self._output.spread_bias(total.c, bias.span(total.n), total.m, site)
             return total._replace(start=Start.L0C)
-        self._core.replay(site, _fill_bias_table, self._bias_table, self._bias_l1, bias, total.n)
+        places = self._bias_table, self._bias_l1, self._bias_l1_free
+        self._core.replay(site, _fill_bias_table, *places, bias, total.n)
         return total._replace(start=Start.BIAS, bias=self._bias_table)
 
     def _lease(
@@ -219,13 +236,22 @@ def _scalar_work(cycles: int) -> Iterator[Instruction]:
     yield ScalarWork(cycles)
 
 
-def _fill_bias_table(table: Pointer, l1: Pointer, bias: Pointer, n: int) -> Iterator[Instruction]:
-    yield WaitFlag(_BIAS_L1_FREE)
-    yield Copy(l1.span(n), bias.span(n))
-    yield from hand_over(Pipe.MTE2, Pipe.MTE1)
+def _pipe_into_l1(operand: Operand) -> Pipe:
+    return Pipe.MTE3 if operand.space is Space.UB else Pipe.MTE2
+
+
+def _fill_bias_table(
+    table: Pointer, l1: Pointer, l1_free: Flag, bias: Pointer, n: int
+) -> Iterator[Instruction]:
+    yield WaitFlag(l1_free)
+    if bias.space is Space.L1:
+        l1 = bias
+    else:
+        yield Copy(l1.span(n), bias.span(n))
+        yield from hand_over(l1_free.dst, Pipe.MTE1)
     yield WaitFlag(_BIAS_TABLE_FREE)
     yield LoadBias.of(table, l1.span(n))
-    yield SetFlag(_BIAS_L1_FREE)
+    yield SetFlag(l1_free)
 
 
 def _k_steps(
@@ -263,7 +289,9 @@ def _k_steps(
         half = (half + 1) % len(stage.l0a)
 
 
-def _load(dst: Pointer, window: Window, outer: int, done: int, length: int) -> LoadWindow:
+def _load(dst: Pointer, window: Window, outer: int, done: int, length: int) -> Instruction:
+    if window.constant is not None:
+        return Fill(layouts.fractals(dst, outer, length), window.constant)
     along_outer = range(window.outer, window.outer + outer)
     along_k = range(window.k + done, window.k + done + length)
     rows, columns = (along_outer, along_k) if window.k_major else (along_k, along_outer)

@@ -1,177 +1,341 @@
-"""The Matmul object, on the core that calls it: shapes, tensors, and the place in the iteration."""
+"""The Matmul object, on the core that calls it: the ways to iterate, and to fetch results."""
 
-from collections.abc import Iterator
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from typing import Literal, NamedTuple, TypeAlias
 
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.cube import hf32_mantissa_bits
-from ascendsim.isa.operands import Pointer
-from ascendsim.numerics.dtypes import FLOAT32
-from ascendsim.numerics.hf32 import Hf32
+from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.operands import Atomic, Pointer, Region, Space
+from ascendsim.runtime.atomics import AtomicMode
 from ascendsim.runtime.core import Core
-from ascendsim.runtime.matmul.link import Link, Message
-from ascendsim.runtime.matmul.lowering import Lowering
+from ascendsim.runtime.matmul import support
+from ascendsim.runtime.matmul.batch import Batch, Layouts, check_batch, products, result_elements
+from ascendsim.runtime.matmul.exchange import Exchange, Registry
+from ascendsim.runtime.matmul.link import Cube
 from ascendsim.runtime.matmul.output import Target
-from ascendsim.runtime.matmul.rules import check_spec, check_tiling
-from ascendsim.runtime.matmul.spec import Block, Input, Job, Operand, OrgShape, Spec, Tiling
-from ascendsim.source import caller
+from ascendsim.runtime.matmul.setup import Setup, checked
+from ascendsim.runtime.matmul.spec import Block, Job, Spec
+from ascendsim.source import Location, caller
+
+# Whether a call waits for its result: at once, in a later call of the kernel's, or never.
+Waiting: TypeAlias = Literal["now", "later", "never"]
+_ATOMICS: dict[int, Literal["add", "max", "min"]] = {1: "add", 2: "max", 3: "min"}
+
+
+class Destination(NamedTuple):
+    """A tensor for C. `atomic` is the API's number: 0 for none, then add, max and min."""
+
+    tensor: Pointer
+    atomic: int = 0
+    sequential: bool = False
+
+
+class _Piece(NamedTuple):
+    """A result of an asynchronous call: on its way to `stored`, or else yet to be asked for."""
+
+    job: Job
+    block: Block
+    stored: Region | None
 
 
 class MatmulObject:
     def __init__(self, core: Core, spec: Spec):
-        check_spec(spec, core.soc)
+        self.setup = Setup(core, spec)
+        self.layouts = Layouts()
+        self.workspace: Pointer | None = None
         self._core = core
-        self._spec = spec
-        self._link: Link | None = None
-        self._tiling: Tiling | None = None
-        self._org = OrgShape(0, 0, 0, 0, 0)
-        self._single = (0, 0, 0)
-        self._a: Input | None = None
-        self._b: Input | None = None
-        self._bias: Pointer | None = None
-        self._hf32: Hf32 | None = None
-        self._blocks: Iterator[Block] | None = None
-        self._current: tuple[Job, Block] | None = None
+        self._exchange: Exchange | None = None
+        self._number = 0
+        self._blocks: Iterator[Block] = iter(())
+        self._version = -1  # of the setup, when `_blocks` was started
+        self._current: tuple[Job, Block] | None = None  # in L0C
+        self._latest: tuple[Job, Block] | None = None
+        self._pieces: deque[_Piece] = deque()
+        self._unjoined: Counter[str] = Counter()
 
-    def register(self, tiling: Tiling | None) -> None:
-        if tiling is not None:
-            check_tiling(tiling, self._spec, self._core.soc)
-        self._link = self._core.state(Link)
-        if tiling is not None:
-            self.init(tiling)
+    def register(self) -> None:
+        if self._exchange is None:
+            registry = self._core.state(Registry)
+            self._exchange, self._number = registry.register(), registry.objects
 
-    def init(self, tiling: Tiling) -> None:
-        check_tiling(tiling, self._spec, self._core.soc)
-        self._tiling = tiling
-        self._org = OrgShape(tiling.m, tiling.n, tiling.k_a, tiling.k_b, tiling.n)
-        self._single = tiling.single_core_m, tiling.single_core_n, tiling.single_core_k
-        self._blocks = None
+    @property
+    def exchange(self) -> Exchange:
+        if self._exchange is None:
+            raise KernelError(Kind.USAGE, "call register_matmul before using a Matmul object")
+        return self._exchange
 
-    def set_org_shape(self, org: OrgShape) -> None:
-        if min(org) < 1:
-            raise KernelError(Kind.USAGE, f"every size of the org shape is above 0, not {org[:4]}")
-        self._org = org
-
-    def set_single_shape(self, m: int, n: int, k: int) -> None:
-        """A size of -1 keeps its value."""
-        if any(size < 1 and size != -1 for size in (m, n, k)):
-            message = f"every size of the single shape is above 0, or -1 to keep it; not {m, n, k}"
-            raise KernelError(Kind.USAGE, message)
-        m, n, k = (
-            old if new == -1 else new for old, new in zip(self._single, (m, n, k), strict=True)
-        )
-        self._single, self._blocks = (m, n, k), None
-
-    def set_tensor_a(self, tensor: Pointer, transpose: bool) -> None:
-        self._a = self._input("A", self._spec.a, tensor, transpose)
-
-    def set_tensor_b(self, tensor: Pointer, transpose: bool) -> None:
-        self._b = self._input("B", self._spec.b, tensor, transpose)
-
-    def set_bias(self, tensor: Pointer | None) -> None:
-        if tensor is not None:
-            _check_operand("the bias", self._spec.bias, tensor)
-            if self._tiling is None or not self._tiling.is_bias:
-                message = (
-                    "set_bias needs a tiling with is_bias = 1: call enable_bias(True) on the host"
-                )
-                raise KernelError(Kind.TILING, message)
-        self._bias = tensor
-
-    def set_hf32(self, enable: bool, mode: int) -> None:
-        if mode not in tuple(Hf32):
-            raise KernelError(Kind.USAGE, f"the HF32 rounding mode is 0 or 1, not {mode}")
-        if enable:
-            hf32_mantissa_bits(self._core.soc)
-        self._hf32 = Hf32(mode) if enable and self._spec.a.dtype is FLOAT32 else None
-
-    def iterate(self, partial_sum: bool) -> bool:
+    def iterate(self, partial_sum: bool, sync: bool, l0c: Pointer | None) -> bool:
         """Compute the next base block into L0C. False if there is none."""
-        link, job = self._ready()
-        if partial_sum and (job.m > job.tiling.base_m or job.n > job.tiling.base_n):
-            message = f"a partial sum needs a single shape of one base block, not {job.m} x {job.n}"
+        exchange, site = self.exchange, caller()
+        job = self._job(partial_sum, site)
+        if (job.spec.c.space is Space.L0C) != (l0c is not None):
+            message = "iterate takes a local_c_matrix if, and only if, C has the position CO1"
             raise KernelError(Kind.USAGE, message)
-        if self._blocks is None:
-            self._blocks = job.blocks()
+        if l0c is not None and exchange.link.is_client:
+            raise KernelError(Kind.USAGE, "a local_c_matrix needs matmul_cube_only=True")
+        into = l0c and checked("C", job.spec.c, l0c)
+        if not sync:
+            support.require(support.WITH_ASYNC, "asynchronous iterate", self._core.soc)
+        ahead = not (sync or partial_sum or into)
+        if self._version != self.setup.version:
+            self._version, self._blocks = self.setup.version, job.blocks()
+            if ahead:
+                self._run_ahead(job, site)
         if (block := next(self._blocks, None)) is None:
             return False
-        self._current, site = (job, block), caller()
-        link.send(
-            Message(job, lambda x: x.compute(job, block, partial_sum, site), site, holds=True)
-        )
+        if not ahead:
+            self._compute(job, block, partial_sum, into, site)
         return True
 
-    def get_tensor_c(self, tensor: Pointer, sequential: bool) -> None:
-        link, site = self._ready()[0], caller()
-        _check_operand("C", self._spec.c, tensor)
+    def get_tensor_c(self, destinations: Sequence[Destination], sync: bool) -> None:
+        exchange, site = self.exchange, caller()
+        if not sync:
+            support.require(support.WITH_ASYNC, "asynchronous get_tensor_c", self._core.soc)
+        if self._current is None and self._pieces:
+            if self._pieces[0].stored is not None:
+                self.fetch(destinations[0].tensor)
+                self.wait_for_fetch()
+                return
+            job, block, _ = self._pieces.popleft()
+            self._compute(job, block, False, None, site)
+            destinations = [
+                each._replace(sequential=each.sequential or each.tensor.space is Space.UB)
+                for each in destinations
+            ]
         if self._current is None:
             raise KernelError(Kind.USAGE, "get_tensor_c has no block to fetch: call iterate first")
         (job, block), self._current = self._current, None
-        with link.receiving(tensor, site) as base:
-            target = Target(base, sequential)
-            link.send(
-                Message(job, lambda x: x.store(job, block, target, site), site, wants_reply=True)
+        with ExitStack() as stack:
+            targets = [self._target(each, stack, site, len(destinations)) for each in destinations]
+            waits = sync or any(each.tensor.space is Space.UB for each in destinations)
+            exchange.link.holds = False
+            exchange.link.send(
+                lambda cube: cube.lowering(job, site).store(job, block, targets, site), site, waits
             )
 
-    def iterate_all(self, tensor: Pointer) -> None:
-        (link, job), site = self._ready(), caller()
-        _check_operand("C", self._spec.c, tensor)
-        with link.receiving(tensor, site) as base:
+    def next_in_workspace(self) -> Region:
+        """Wait for the next result of an asynchronous call."""
+        if not self._pieces or (stored := self._pieces[0].stored) is None:
+            raise KernelError(
+                Kind.USAGE,
+                "the workspace has no result to fetch: call set_workspace, then iterate with "
+                "sync=False and C in the UB, or iterate_n_batch",
+            )
+        self._latest = self._pieces.popleft()[:2]
+        self.exchange.link.expect(self._channel("a result in the workspace"), caller())
+        return stored
 
-            def all_blocks(lowering: Lowering) -> None:
-                for block in job.blocks():
-                    lowering.compute(job, block, False, site)
-                    lowering.store(job, block, Target(base), site)
+    def fetch(self, tensor: Pointer) -> None:
+        """Start to bring the next result of an asynchronous call into the UB."""
+        if self._pieces and self._pieces[0].stored is None:
+            self.get_tensor_c([Destination(tensor)], sync=False)
+            return
+        tensor = checked("C", self.setup.spec.c._replace(space=Space.UB), tensor)
+        self.exchange.fetch(tensor, self.next_in_workspace(), caller())
 
-            link.send(Message(job, all_blocks, site, wants_reply=True))
-        self._forget()
+    def wait_for_fetch(self) -> None:
+        self.exchange.before_ub_work(Pipe.MTE2, caller())
+
+    def iterate_all(self, destination: Destination | None, waiting: Waiting) -> None:
+        """Without a destination, only the message is sent."""
+        site = caller()
+        job = self._job(False, site)
+        with ExitStack() as stack:
+            work = []
+            if destination is not None:
+                # Only the server of a mixed kernel passes the sequential write on.
+                sequential = destination.sequential and self.exchange.link.is_client
+                destination = destination._replace(sequential=sequential)
+                work = [(job, self._target(destination, stack, site))]
+                waiting = "now" if destination.tensor.space is Space.UB else waiting
+            self._run_all(job, work, False, waiting, "iterate_all", site)
+
+    def iterate_batch(
+        self, destination: Destination, batch: Batch, partial_sum: bool, waiting: Waiting
+    ) -> None:
+        site = caller()
+        if partial_sum and batch.products > 1:
+            raise KernelError(Kind.USAGE, "a partial sum needs a batch of one product")
+        if destination.tensor.space is Space.UB and waiting != "now":
+            raise KernelError(Kind.USAGE, "an asynchronous iterate_batch writes only to GM")
+        with ExitStack() as stack:
+            base = self._target(destination, stack, site).base
+            work = self._batch_work(base, batch, 0, partial_sum, site)
+            self._run_all(work[0][0], work, partial_sum, waiting, "iterate_batch", site)
+
+    def iterate_n_batch(self, turns: int, batch: Batch, waiting: Waiting) -> None:
+        site, base = caller(), self._workspace_for("iterate_n_batch")
+        if turns < 1:
+            raise KernelError(Kind.USAGE, f"batch_loop must be above 0, not {turns}")
+        work = [self._batch_work(base, batch, turn, False, site) for turn in range(turns)]
+        job = work[0][0][0]
+        size = batch.products * result_elements(job)
+        self._store_pieces(
+            [_Piece(job, Block(0, 0), base.at(turn * size).span(size)) for turn in range(turns)],
+            [[(each, block, to) for each, to in turn for block in each.blocks()] for turn in work],
+            site,
+        )
+        self._run_all(job, [], False, waiting, "iterate_batch", site)
+
+    def join(self, call: str) -> None:
+        """Wait for an asynchronous iterate_all or iterate_batch."""
+        link = self.exchange.link
+        if self._unjoined[call]:
+            self._unjoined[call] -= 1
+        elif link.is_client:
+            raise KernelError(
+                Kind.DEADLOCK,
+                f"wait_{call} would wait for ever: no {call} with sync=False and wait_{call}=True "
+                "is under way",
+            )
+        link.expect(self._channel(f"the end of {call}"), caller())
+
+    def latest_block(self) -> tuple[Job, Block]:
+        if self._latest is None:
+            raise KernelError(Kind.USAGE, "there is no block yet: call iterate first")
+        return self._latest
 
     def end(self) -> None:
-        self._registered().send(Message(None, None, caller()))
-        self._forget()
+        link = self.exchange.link
+        link.holds, self._current = False, None
+        link.send(None, caller())
+        self.setup.forget()
 
-    def _forget(self) -> None:
-        """Start the iteration afresh, and let nothing that L1 holds be used again."""
-        self._blocks = self._current = None
-        self._a = self._a and Input(self._a.base, self._a.transposed)
-        self._b = self._b and Input(self._b.base, self._b.transposed)
+    def _job(self, partial_sum: bool, site: Location) -> Job:
+        return self.exchange.exported(self._own_job(partial_sum), site)
 
-    def _input(self, name: str, operand: Operand, tensor: Pointer, transpose: bool) -> Input:
-        _check_operand(name, operand, tensor)
-        if transpose and not operand.transposed:
-            message = f"{name} is passed as transposed, so its MatmulType needs is_trans=True"
+    def _own_job(self, partial_sum: bool) -> Job:
+        if partial_sum:
+            support.require(support.WITH_BATCH, "partial sum", self._core.soc)
+            self.setup.disable_bias()
+        job = self.setup.job()
+        if partial_sum and (job.m > job.tiling.base_m or job.n > job.tiling.base_n):
+            message = f"a partial sum needs a single shape of one base block, not {job.m} x {job.n}"
             raise KernelError(Kind.USAGE, message)
-        self._blocks = None
-        return Input(tensor, transpose)
+        return job
 
-    def _registered(self) -> Link:
-        if self._link is None:
-            raise KernelError(Kind.USAGE, "call register_matmul before using a Matmul object")
-        return self._link
+    def _compute(
+        self, job: Job, block: Block, partial_sum: bool, into: Pointer | None, site: Location
+    ) -> None:
+        def compute(cube: Cube) -> None:
+            cube.lowering(job, site).compute(job, block, partial_sum, site, into)
 
-    def _ready(self) -> tuple[Link, Job]:
-        link = self._registered()
-        if self._tiling is None:
-            message = "the Matmul object has no tiling: pass one to register_matmul or init"
+        self._latest = job, block
+        self._current = None if into else self._latest
+        self.exchange.link.holds = True
+        self.exchange.run(job, compute, site, waits=False)
+
+    def _run_all(
+        self,
+        job: Job,
+        work: list[tuple[Job, Target]],
+        partial_sum: bool,
+        waiting: Waiting,
+        call: str,
+        site: Location,
+    ) -> None:
+        if waiting != "now":
+            support.require(support.WITH_ASYNC, f"asynchronous {call}", self._core.soc)
+        self._unjoined[call] += waiting == "later"
+
+        def run(cube: Cube) -> None:
+            for each, target in work:
+                lowering = cube.lowering(each, site)
+                for block in each.blocks():
+                    lowering.compute(each, block, partial_sum, site)
+                    lowering.store(each, block, (target,), site)
+            if waiting == "later":
+                cube.announce(self._channel(f"the end of {call}"), site)
+
+        self.exchange.link.holds, self._current = False, None
+        self.exchange.run(job, run, site, waiting == "now")
+        self.setup.forget()
+
+    def _batch_work(
+        self, c: Pointer, batch: Batch, turn: int, partial_sum: bool, site: Location
+    ) -> list[tuple[Job, Target]]:
+        job, work = self._own_job(partial_sum), []
+        check_batch(job, self.layouts, batch, self._core.soc)
+        for each, offset, adds in products(job, self.layouts, batch, turn):
+            base = c.at(offset)._replace(atomic=Atomic("add", c.dtype) if adds else c.atomic)
+            if adds and self.setup.spec.c.space is not Space.GM:
+                raise KernelError(Kind.USAGE, "a sum over the G axis needs C in GM")
+            work.append((self.exchange.exported(each, site), Target(base)))
+        return work
+
+    def _run_ahead(self, job: Job, site: Location) -> None:
+        """An asynchronous iterate. Without a workspace, a block is computed when it is fetched."""
+        has_path = "l0c_ub" in self._core.soc.paths
+        if job.spec.c.space is Space.GM or (has_path and self.workspace is None):
+            self._drop_pieces(site)
+            self._pieces.extend(_Piece(job, block, None) for block in job.blocks())
+            return
+        base, size = (
+            self._workspace_for("iterate(sync=False)"),
+            job.tiling.base_m * job.tiling.base_n,
+        )
+        work = [
+            (job, block, Target(base.at(i * size), True)) for i, block in enumerate(job.blocks())
+        ]
+        pieces = [
+            _Piece(job, block, Region(to.base, to.region(job, block).end - to.base.address))
+            for _, block, to in work
+        ]
+        self._store_pieces(pieces, [[each] for each in work], site)
+
+    def _store_pieces(
+        self, pieces: list[_Piece], work: list[list[tuple[Job, Block, Target]]], site: Location
+    ) -> None:
+        """One message for all of them. The Cube side announces each as it is finished."""
+
+        def run(cube: Cube) -> None:
+            for blocks in work:
+                for job, block, target in blocks:
+                    cube.lowering(job, site).compute(job, block, False, site)
+                    cube.lowering(job, site).store(job, block, (target,), site)
+                cube.announce(self._channel("a result in the workspace"), site)
+
+        self._drop_pieces(site)
+        self._pieces.extend(pieces)
+        if self.exchange.link.is_client:  # earlier results may still be on their way to the UB
+            self.exchange.after_ub_work(Pipe.MTE3, site)
+        self.exchange.link.holds, self._current = False, None
+        self.exchange.run(pieces[0].job, run, site, waits=False)
+
+    def _drop_pieces(self, site: Location) -> None:
+        while self._pieces:
+            if self._pieces.popleft().stored is not None:
+                self.exchange.link.expect(self._channel("a result in the workspace"), site)
+
+    def _workspace_for(self, call: str) -> Pointer:
+        if self.workspace is None:
+            raise KernelError(
+                Kind.USAGE, f"{call} keeps its results in GM: call set_workspace first"
+            )
+        return self.workspace.as_type(self.setup.spec.c.dtype)
+
+    def _target(self, to: Destination, stack: ExitStack, site: Location, of: int = 1) -> Target:
+        """Of two destinations, one is in GM and one in the UB, whatever the type of C says."""
+        operand, soc = self.setup.spec.c, self._core.soc
+        if operand.space is Space.L0C:
+            raise KernelError(Kind.USAGE, "C has the position CO1: take it out with fixpipe")
+        tensor = checked(
+            "C", operand._replace(space=to.tensor.space) if of > 1 else operand, to.tensor
+        )
+        if to.sequential:
+            support.require(support.WITH_BATCH, "sequential write", soc)
+        if to.atomic and (to.atomic not in _ATOMICS or tensor.space is not Space.GM):
+            message = (
+                f"en_atomic is 0 or, with C in GM, 1 (add), 2 (max) or 3 (min); not {to.atomic}"
+            )
             raise KernelError(Kind.USAGE, message)
-        if self._a is None or self._b is None:
-            raise KernelError(Kind.USAGE, "call set_tensor_a and set_tensor_b before iterating")
-        job = Job(
-            self._spec,
-            self._tiling,
-            self._org,
-            *self._single,
-            self._a,
-            self._b,
-            self._bias,
-            self._hf32,
-        )
-        return link, job
+        if to.atomic:
+            tensor = tensor._replace(atomic=Atomic(_ATOMICS[to.atomic], tensor.dtype))
+        elif not self.exchange.link.is_client:
+            tensor = self._core.state(AtomicMode).applied_to(tensor)
+        return Target(stack.enter_context(self.exchange.receiving(tensor, site)), to.sequential)
 
-
-def _check_operand(name: str, operand: Operand, tensor: Pointer) -> None:
-    if (tensor.dtype, tensor.space) != (operand.dtype, operand.space):
-        raise KernelError(
-            Kind.USAGE,
-            f"the MatmulType of {name} says {operand.dtype} in {operand.space.name}, but the "
-            f"tensor is {tensor.dtype} in {tensor.space.name}",
-        )
+    def _channel(self, what: str) -> str:
+        return f"{what} of Matmul object {self._number}"

@@ -1,4 +1,4 @@
-"""Which Matmul objects a chip has, and which tilings are valid.
+"""Which tilings are valid.
 
 The vendor's table writes the L0 limits with "<", yet its own 128 x 256 x 64 fills L0B and L0C,
 so they are "<=" here. Its library breaks the rules on used_core_num and on single shapes within
@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.cube import accumulator, check_cube_type
+from ascendsim.isa.cube import accumulator
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes
-from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT32
 from ascendsim.numerics.integers import ceil_div
-from ascendsim.runtime.matmul.spec import Spec, Tiling, l0_bytes, l1_bytes
+from ascendsim.runtime.matmul.spec import WORD_BYTES, Operand, Spec, Tiling, l0_bytes, l1_bytes
+from ascendsim.runtime.matmul.support import check_available as check_available
 from ascendsim.soc import Soc
 
 _MAY_BE_ZERO = ("used_core_num", "is_bias", "iterate_order")
@@ -22,42 +22,6 @@ _MAY_BE_ZERO = ("used_core_num", "is_bias", "iterate_order")
 class Broken(NamedTuple):
     rule: str
     message: str
-
-
-def check_available(soc: Soc) -> None:
-    if soc.matmul is None:
-        cure = "; use the Cube instructions load_data and mmad" if soc.cores.cube else ""
-        raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no Matmul object{cure}")
-
-
-def check_spec(spec: Spec, soc: Soc) -> None:
-    check_available(soc)
-    assert soc.matmul is not None
-    assert soc.cube is not None
-    a, b, c, bias, template, _ = spec
-    if template not in soc.matmul.step_cycles:
-        message = f"the Matmul object of {soc.title} has no {template.upper()} template"
-        raise KernelError(Kind.UNSUPPORTED, message)
-    check_cube_type(a.dtype, soc)
-    if a.dtype is not b.dtype:
-        message = f"A and B of a Matmul have one type, not {a.dtype} and {b.dtype}"
-        raise KernelError(Kind.UNSUPPORTED, message)
-    outputs = [FLOAT32, FLOAT16] if a.dtype.is_float() else [INT32]
-    if a.dtype.is_float() and BFLOAT16.name in soc.cube.macs_per_cycle:
-        outputs.append(BFLOAT16)
-    if c.dtype not in outputs:
-        raise KernelError(
-            Kind.UNSUPPORTED,
-            f"a Matmul of {a.dtype} on {soc.name} gives {' or '.join(map(str, outputs))}, "
-            f"not {c.dtype}",
-        )
-    for name, operand in (("A", a), ("B", b), ("the bias", bias)):
-        if operand.space is not Space.GM:
-            message = f"a Matmul with {name} in {operand.space.name} is not modelled; use GM"
-            raise KernelError(Kind.UNSUPPORTED, message)
-    if c.space not in (Space.GM, Space.UB):
-        message = f"a Matmul with C in {c.space.name} is not modelled; use GM or the UB"
-        raise KernelError(Kind.UNSUPPORTED, message)
 
 
 def check_tiling(tiling: Tiling, spec: Spec, soc: Soc) -> None:
@@ -72,9 +36,10 @@ def broken_rules(t: Tiling, spec: Spec, soc: Soc) -> Iterator[Broken]:
         yield Broken("positive", f"the tiling has {', '.join(empty)}, but each must be above 0")
         return
     yield from _shapes(t, spec)
+    yield from _fractals(t, spec)
     yield from _capacities(t, spec, soc)
     if spec.template == "mdl":
-        yield from _mdl(t)
+        yield from _mdl(t, spec)
 
 
 def _shapes(t: Tiling, spec: Spec) -> Iterator[Broken]:
@@ -100,12 +65,47 @@ def _shapes(t: Tiling, spec: Spec) -> Iterator[Broken]:
             )
 
 
+def cut_units(spec: Spec) -> dict[str, int]:
+    """Along m, n and k, the multiples at which all operands can be cut. An NZ matrix is cut
+    between its fractals, and int4 between its bytes."""
+    units = {"m": 1, "n": max(spec.c_group_width, 1), "k": 1}
+    for operand, axes in ((spec.a, ("m", "k")), (spec.b, ("k", "n"))):
+        rows, columns = reversed(axes) if operand.transposed else axes
+        across = c0(operand.dtype) if operand.is_nz else ceil_div(8, operand.dtype.bits)
+        units[columns] = max(units[columns], across)
+        units[rows] = max(units[rows], FRACTAL_ROWS if operand.is_nz else 1)
+    return units
+
+
+def _fractals(t: Tiling, spec: Spec) -> Iterator[Broken]:
+    wholes = {"m": t.m, "n": t.n, "k": min(t.k_a, t.k_b)}
+    for axis, unit in cut_units(spec).items():
+        single = getattr(t, f"single_core_{axis}")
+        for name, whole in ((f"base_{axis}", single), (f"single_core_{axis}", wholes[axis])):
+            if (size := getattr(t, name)) < whole and size % unit:
+                yield Broken(
+                    "fractal alignment",
+                    f"{name} = {size} is not a multiple of {unit}, so it cuts through a fractal of "
+                    "an NZ matrix or a byte of an int4 one",
+                )
+
+
+def block_bytes(operand: Operand, outer: int, k: int, k_major: bool) -> int:
+    """What a base block takes of the object's L1: nothing, if the operand is there already."""
+    return 0 if operand.space is Space.L1 else l1_bytes(outer, k, operand.dtype, k_major)
+
+
+def column_bytes(spec: Spec, has_bias: bool) -> int:
+    """Of L1, for the bias and the quantisation word of one column."""
+    return has_bias * spec.bias.dtype.size_bytes + spec.scales_by_column * WORD_BYTES
+
+
 def l1_need(t: Tiling, spec: Spec) -> tuple[int, int, int]:
-    """Bytes of L1 for A, for B and for the bias."""
+    """Bytes of L1 for A, for B, and for the bias and the scales."""
     return (
-        t.depth_a1 * l1_bytes(t.base_m, t.base_k, spec.a.dtype, not spec.a.transposed),
-        t.depth_b1 * l1_bytes(t.base_n, t.base_k, spec.b.dtype, spec.b.transposed),
-        bool(t.is_bias) * t.base_n * spec.bias.dtype.size_bytes,
+        t.depth_a1 * block_bytes(spec.a, t.base_m, t.base_k, not spec.a.transposed),
+        t.depth_b1 * block_bytes(spec.b, t.base_n, t.base_k, spec.b.transposed),
+        t.base_n * column_bytes(spec, bool(t.is_bias)),
     )
 
 
@@ -132,6 +132,8 @@ def _capacities(t: Tiling, spec: Spec, soc: Soc) -> Iterator[Broken]:
     }
     if t.is_bias and capacity_bytes(Space.BIAS, soc):
         needs[Space.BIAS] = (t.base_n * wide, f"base_n = {t.base_n} bias values")
+    if spec.scales_by_column and capacity_bytes(Space.FIXPIPE, soc):
+        needs[Space.FIXPIPE] = (t.base_n * WORD_BYTES, f"base_n = {t.base_n} quantisation words")
     for space, (need, what) in needs.items():
         if need > (capacity := capacity_bytes(space, soc)):
             yield Broken(
@@ -140,13 +142,14 @@ def _capacities(t: Tiling, spec: Spec, soc: Soc) -> Iterator[Broken]:
             )
 
 
-def _mdl(t: Tiling) -> Iterator[Broken]:
+def _mdl(t: Tiling, spec: Spec) -> Iterator[Broken]:
     k_steps = ceil_div(t.single_core_k, t.base_k)
     for step, step_k in (("step_m", "step_k_a"), ("step_n", "step_k_b")):
-        if k_steps > getattr(t, step_k) and getattr(t, step) > 1:
+        most = 2 if spec.special_mdl and step == "step_n" else 1
+        if k_steps > getattr(t, step_k) and getattr(t, step) > most:
             yield Broken(
                 "MDL step",
-                f"MDL needs {step} = 1, not {getattr(t, step)}, while {step_k} = "
+                f"MDL needs {step} <= {most}, not {getattr(t, step)}, while {step_k} = "
                 f"{getattr(t, step_k)} is less than the {k_steps} steps of K",
             )
     tiles = ceil_div(k_steps, t.step_k_a), ceil_div(k_steps, t.step_k_b)

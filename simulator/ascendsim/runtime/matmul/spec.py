@@ -1,15 +1,16 @@
 """What a Matmul object is told: types and template, the tiling, and the product at hand."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Space, c0
+from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Space, c0
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.numerics.hf32 import Hf32
 from ascendsim.numerics.integers import ceil_div, round_up
 
 Template: TypeAlias = Literal["norm", "mdl"]
+WORD_BYTES = 8  # of a quantisation word
 
 
 class Operand(NamedTuple):
@@ -17,6 +18,11 @@ class Operand(NamedTuple):
     space: Space = Space.GM
     is_nz: bool = False
     transposed: bool = False  # for the object's type: may be transposed
+    aligned_rows: bool = False  # ND_ALIGN
+    layout: str = "NONE"  # of a batch
+
+    def row_length(self, columns: int) -> int:
+        return round_up(columns, c0(self.dtype)) if self.aligned_rows else columns
 
 
 class Spec(NamedTuple):
@@ -28,6 +34,27 @@ class Spec(NamedTuple):
     bias: Operand
     template: Template = "norm"
     unit_flag: bool = True
+    special_mdl: bool = False  # MDL that allows step_n = 2 without all of K in L1
+    channel_split: bool = False
+    partial_output: bool = False  # one result for each step of K
+    triangle: Literal["upper", "lower"] | None = None  # the blocks of C that are computed
+    scales_by_column: bool = False  # needs room for a quantisation word for each column
+
+    @property
+    def is_quantised(self) -> bool:
+        """Whether C is scaled on its way out of L0C."""
+        if self.a.dtype.is_float():
+            return self.c.dtype.bits == 8
+        return self.c.dtype.bits < 32
+
+    @property
+    def c_group_width(self) -> int:
+        """Columns in an NZ group of C; 0 for ND."""
+        if not self.c.is_nz:
+            return 0
+        if self.c.dtype.bits == 8:
+            return BLOCK_BYTES
+        return FRACTAL_ROWS // 2 if self.channel_split else FRACTAL_ROWS
 
 
 class Tiling(NamedTuple):
@@ -67,29 +94,46 @@ def l1_bytes(outer: int, k: int, dtype: DataType, k_major: bool) -> int:
     return l0_bytes(outer, k, dtype) if k_major else l0_bytes(k, outer, dtype)
 
 
+def matrix_elements(operand: Operand, rows: int, columns: int) -> int:
+    """Of an input without gaps."""
+    if operand.is_nz:
+        return round_up(rows, FRACTAL_ROWS) * round_up(columns, c0(operand.dtype))
+    return rows * columns
+
+
 class OrgShape(NamedTuple):
-    """The pitches of the whole matrices. `c_row` is the row length of C."""
+    """The pitches of the whole matrices: A is m x k_a, B is k_b x n, and C is c_rows x c_row."""
 
     m: int
     n: int
     k_a: int
     k_b: int
     c_row: int
+    c_rows: int
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Input:
-    """One call of set_tensor_a or set_tensor_b. What L1 caches of it dies with it."""
+    """One call of set_tensor_a, set_tensor_b or set_bias. What is cached of it dies with it.
+
+    With a `constant`, every element has that value and `base` only gives the type.
+    """
 
     base: Pointer
-    transposed: bool
+    transposed: bool = False
+    constant: float | None = None
+    exported: dict[int, "Input"] = field(default_factory=dict, init=False)  # copies, by size
+
+    def at(self, elements: int) -> "Input":
+        return Input(self.base.at(elements), self.transposed, self.constant)
 
 
 class Block(NamedTuple):
-    """A base block of C, by its indices."""
+    """A base block of C, by its indices. With `k_step`, only that step's share of it."""
 
     row: int
     column: int
+    k_step: int | None = None
 
 
 class Job(NamedTuple):
@@ -103,8 +147,18 @@ class Job(NamedTuple):
     k: int
     a: Input
     b: Input
-    bias: Pointer | None
+    bias: Input | None
     hf32: Hf32 | None = None
+    scale: int | Pointer | None = None  # a quantisation word, or where each column's is
+
+    @property
+    def a_shape(self) -> tuple[int, int]:
+        """Rows and columns, as A is stored."""
+        return (self.k, self.m) if self.a.transposed else (self.m, self.k)
+
+    @property
+    def b_shape(self) -> tuple[int, int]:
+        return (self.n, self.k) if self.b.transposed else (self.k, self.n)
 
     def extent(self, block: Block) -> tuple[range, range]:
         """The rows and columns of C that a block covers."""
@@ -116,9 +170,21 @@ class Job(NamedTuple):
         """M first within each group of step_n columns, or N first within each of step_m rows."""
         tiling = self.tiling
         rows, columns = ceil_div(self.m, tiling.base_m), ceil_div(self.n, tiling.base_n)
+        blocks: Iterator[Block]
         if tiling.iterate_order == 0:
-            return (Block(row, column) for column, row in _grouped(columns, tiling.step_n, rows))
-        return (Block(row, column) for row, column in _grouped(rows, tiling.step_m, columns))
+            blocks = (Block(row, column) for column, row in _grouped(columns, tiling.step_n, rows))
+        else:
+            blocks = (Block(row, column) for row, column in _grouped(rows, tiling.step_m, columns))
+        if self.spec.triangle:
+            blocks = filter(self._meets_triangle, blocks)
+        if self.spec.partial_output:
+            steps = range(ceil_div(self.k, tiling.base_k))
+            return (block._replace(k_step=step) for block in blocks for step in steps)
+        return blocks
+
+    def _meets_triangle(self, block: Block) -> bool:
+        rows, columns = self.extent(block)
+        return columns[-1] >= rows[0] if self.spec.triangle == "upper" else columns[0] <= rows[-1]
 
 
 def _grouped(count: int, step: int, others: int) -> Iterator[tuple[int, int]]:

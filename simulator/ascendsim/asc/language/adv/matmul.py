@@ -1,55 +1,62 @@
 """The Matmul object, with pyasc's signatures. `runtime/matmul` does the work."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import count
 from operator import index
-from typing import NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from ascendsim.asc.language.adv.matmul_config import MatmulConfig
-from ascendsim.asc.language.adv.tiling import TCubeTiling, read_tiling
-from ascendsim.asc.language.core.cube_enums import CubeFormat, IterateOrder, LayoutMode
-from ascendsim.asc.language.core.enums import TPosition
-from ascendsim.asc.language.core.scalar import Int, Scalar
-from ascendsim.asc.language.core.tensor import BaseTensor, GlobalAddress, pointer_of
+from ascendsim.asc.language.adv.matmul_config import UNTIMED_OPTIONS, MatmulConfig
+from ascendsim.asc.language.adv.matmul_type import MatmulType, get_matmul_api_tiling, make_spec
+from ascendsim.asc.language.adv.tiling import (
+    MatmulApiStaticTiling,
+    TCubeTiling,
+    read_layouts,
+    read_tiling,
+)
+from ascendsim.asc.language.basic.cube_fixpipe import quant_word
+from ascendsim.asc.language.basic.cube_support import located, not_modelled, only_on
+from ascendsim.asc.language.core.cube_enums import IterateMode, IterateOrder, MatmulPolicy
+from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
+from ascendsim.asc.language.core.tensor import (
+    BaseTensor,
+    GlobalAddress,
+    GlobalTensor,
+    LocalTensor,
+    pointer_of,
+)
 from ascendsim.asc.language.fwk import TPipe
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Space
-from ascendsim.numerics.dtypes import INT32, DataType
-from ascendsim.runtime.buffers import local_space
+from ascendsim.isa.operands import Pointer, Region, Space
+from ascendsim.numerics.dtypes import INT32
 from ascendsim.runtime.core import current_core
-from ascendsim.runtime.matmul.object import MatmulObject
-from ascendsim.runtime.matmul.spec import Operand, OrgShape, Spec, Tiling
+from ascendsim.runtime.matmul.batch import Batch
+from ascendsim.runtime.matmul.object import Destination, MatmulObject, Waiting
+from ascendsim.runtime.matmul.support import SPLIT, WITH_ASYNC, WITH_BATCH, WITH_MATMUL, require
 
-__all__ = ["Matmul", "MatmulType", "register_matmul"]
+__all__ = ["Matmul", "MatmulType", "MatrixOffset", "get_matmul_api_tiling", "register_matmul"]
 
 
-@dataclass(frozen=True)
-class MatmulType:
-    position: TPosition
-    format: CubeFormat
-    dtype: DataType
-    is_trans: bool = False
-    layout: LayoutMode = LayoutMode.NONE
+class MatrixOffset(NamedTuple):
+    """A base block: its first element in a row-major C, its indices, and its size."""
 
-    def operand(self) -> Operand:
-        _refuse(layout=self.layout != LayoutMode.NONE)
-        in_gm = self.position == TPosition.GM
-        space = Space.GM if in_gm else local_space(self.position, current_core())
-        return Operand(self.dtype, space, self.format == CubeFormat.NZ, bool(self.is_trans))
+    offset: Scalar
+    row: Scalar
+    col: Scalar
+    height: Scalar
+    width: Scalar
 
 
 class MatmulIterator:
     """`with matmul.iterate() as i:` is a loop over base blocks; `jit` rewrites it into a `for`."""
 
-    def __init__(self, matmul: MatmulObject, partial_sum: bool):
+    def __init__(self, matmul: "Matmul", *arguments: Any):
         self._matmul = matmul
-        self._partial_sum = partial_sum
+        self._arguments = arguments
 
     def __iter__(self) -> Iterator[Scalar]:
         for i in count():
-            if not self._matmul.iterate(self._partial_sum):
+            if not self._matmul.iterate_once(*self._arguments):
                 return
             yield Scalar(i, INT32)
 
@@ -65,27 +72,45 @@ class MatmulIterator:
 
 
 class Matmul(ApiObject):
+    supported_on = WITH_MATMUL
+
     def __init__(
         self,
         a: MatmulType,
         b: MatmulType,
         c: MatmulType,
         bias: MatmulType | None = None,
-        matmul_config: MatmulConfig | None = None,
+        matmul_config: MatmulConfig | MatmulApiStaticTiling | None = None,
         matmul_policy: int = 0,
     ):
-        _refuse(matmul_policy=matmul_policy)
-        config = matmul_config or MatmulConfig()
-        bias_operand = Operand(c.dtype) if bias is None else bias.operand()
-        operands = a.operand(), b.operand(), c.operand(), bias_operand
-        self._order = config.iterate_order
-        self._object = MatmulObject(
-            current_core(), Spec(*operands, config.template, config.en_unit_flag)
-        )
+        core, given = current_core(), matmul_config or MatmulConfig()
+        self._static = given if isinstance(given, MatmulApiStaticTiling) else None
+        self._config = config = given if isinstance(given, MatmulConfig) else given.cfg
+        self._batches: tuple[int, int] | None = None
+        self._object = MatmulObject(core, make_spec(a, b, c, bias, config, matmul_policy))
+        self._setup = self._object.setup
+        if config.intra_block_part_sum:
+            require(frozenset(), "intra_block_part_sum", core.soc)
+        untimed = [name for name in UNTIMED_OPTIONS if getattr(config, name)]
+        if MatmulPolicy(matmul_policy) is MatmulPolicy.NBuffer33MatmulPolicy:
+            untimed.append("NBuffer33MatmulPolicy")
+        if untimed:
+            message = f"the time is that of the plain template, without {' and '.join(untimed)}"
+            core.launch.warnings.add(Kind.PORTABILITY, f"the values are right, but {message}")
 
     def init(self, tiling: TCubeTiling) -> None:
-        self._object.init(self._tiling(tiling))
+        read, config = read_tiling(tiling), self._config
+        for axis in "mnk":
+            fixed, base = getattr(config, f"basic_{axis}"), getattr(read, f"base_{axis}")
+            if fixed and fixed != base:
+                message = f"the configuration has basic_{axis} = {fixed}, the tiling base_{axis} = "
+                raise KernelError(Kind.TILING, f"{message}{base}; they must be equal")
+        if config.iterate_order != IterateOrder.UNDEF:
+            read = read._replace(iterate_order=int(config.iterate_order))
+        self._setup.init(read)
+        self._object.layouts, self._batches = read_layouts(tiling), None
 
+    @only_on(WITH_MATMUL)
     def set_org_shape(
         self,
         org_m: Int,
@@ -94,48 +119,102 @@ class Matmul(ApiObject):
         org_kb: Int | None = None,
         org_kc: Int | None = None,
     ) -> None:
-        k_b = org_ka if org_kb is None else org_kb
-        self._object.set_org_shape(
-            OrgShape(*map(index, (org_m, org_n, org_ka, k_b, org_kc or org_n)))
-        )
+        self._enabled("enable_set_org_shape")
+        sizes = org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or 0
+        self._setup.set_org_shape(*map(index, sizes))
 
     def set_single_shape(self, single_m: Int, single_n: Int, single_k: Int) -> None:
-        self._object.set_single_shape(index(single_m), index(single_n), index(single_k))
+        self._setup.set_single_shape(index(single_m), index(single_n), index(single_k))
 
     def set_tail(self, tail_m: Int = -1, tail_n: Int = -1, tail_k: Int = -1) -> None:
-        self.set_single_shape(tail_m, tail_n, tail_k)
+        self._enabled("enable_set_tail")
+        self._setup.set_tail(index(tail_m), index(tail_n), index(tail_k))
 
-    def set_tensor_a(self, tensor: BaseTensor, transpose: object = False) -> None:
-        self._object.set_tensor_a(pointer_of(tensor, "A"), bool(transpose))
+    def set_tensor_a(
+        self, tensor: object = None, transpose: object = False, *, scalar: Number | None = None
+    ) -> None:
+        self._setup.set_tensor("A", _input(tensor, scalar, "A"), bool(transpose))
 
-    def set_tensor_b(self, tensor: BaseTensor, transpose: object = False) -> None:
-        self._object.set_tensor_b(pointer_of(tensor, "B"), bool(transpose))
+    def set_tensor_b(
+        self, tensor: object = None, transpose: object = False, *, scalar: Number | None = None
+    ) -> None:
+        self._setup.set_tensor("B", _input(tensor, scalar, "B"), bool(transpose))
 
     def set_bias(self, tensor: BaseTensor) -> None:
-        self._object.set_bias(pointer_of(tensor, "the bias"))
+        self._enabled("enable_set_bias")
+        self._setup.set_bias(pointer_of(tensor, "the bias"))
 
     def disable_bias(self) -> None:
-        self._object.set_bias(None)
+        self._setup.disable_bias()
 
+    @only_on(SPLIT)
     def set_hf32(self, enable_hf32: object = False, trans_mode: Int = 0) -> None:
-        self._object.set_hf32(bool(enable_hf32), index(trans_mode))
+        self._setup.set_hf32(bool(enable_hf32), index(trans_mode))
+
+    def set_quant_scalar(self, quant_scalar: Int) -> None:
+        self._enabled("enable_quant_vector")
+        self._setup.set_scale(quant_word(quant_scalar))
+
+    def set_quant_vector(self, quant_vector: GlobalTensor) -> None:
+        self._enabled("enable_quant_vector")
+        self._setup.set_scale(pointer_of(quant_vector, "quant_vector"))
+
+    @only_on(WITH_ASYNC)
+    def set_workspace(self, addr: GlobalTensor | GlobalAddress, size: Int | None = None) -> None:
+        """The end of the tensor bounds the workspace, so `size` is not needed."""
+        is_address = isinstance(addr, GlobalAddress)
+        self._object.workspace = addr.pointer if is_address else located(addr, "addr", Space.GM)
 
     def iterate(
         self, en_partial_sum: object = False, sync: bool = True, local_c_matrix: object = None
     ) -> MatmulIterator:
-        _refuse(sync=not sync, local_c_matrix=local_c_matrix)
-        return MatmulIterator(self._object, bool(en_partial_sum))
+        return MatmulIterator(self, en_partial_sum, sync, local_c_matrix)
+
+    def iterate_once(
+        self, en_partial_sum: object = False, sync: bool = True, local_c_matrix: object = None
+    ) -> bool:
+        """The manual's `Iterate`: compute the next base block, and say if there was one."""
+        self._iterates_by(IterateMode.ITERATE_MODE_NORMAL)
+        l0c = None if local_c_matrix is None else pointer_of(local_c_matrix, "local_c_matrix")
+        return self._object.iterate(bool(en_partial_sum), bool(sync), l0c)
 
     def get_tensor_c(
         self,
-        tensor: BaseTensor,
+        tensor: BaseTensor | Int | None = None,
         en_atomic: Int = 0,
-        en_sequential_write: bool = False,
+        en_sequential_write: object = False,
         sync: bool = True,
         optional_tensor: BaseTensor | None = None,
-    ) -> None:
-        _refuse(en_atomic=en_atomic, sync=not sync, optional_tensor=optional_tensor)
-        self._object.get_tensor_c(pointer_of(tensor, "C"), bool(en_sequential_write))
+    ) -> GlobalTensor | None:
+        """Without a tensor, gives the next block of an asynchronous iterate in the workspace."""
+        self._enabled("enable_get_tensor_c")
+        if tensor is None or isinstance(tensor, int | Scalar):
+            if tensor or (tensor is None and en_atomic):
+                raise KernelError(Kind.USAGE, "a block in the workspace takes no en_atomic")
+            return _tensor_over(self._object.next_in_workspace())
+        sequential = bool(en_sequential_write)
+        destinations = [Destination(pointer_of(tensor, "C"), index(en_atomic), sequential)]
+        if optional_tensor is not None:
+            located(tensor, "with an optional_tensor, the first tensor", Space.GM)
+            second = located(optional_tensor, "optional_tensor", Space.UB)
+            require(WITH_BATCH, "result in GM and the UB at once", current_core().soc)
+            destinations.append(Destination(second, 0, sequential))
+        self._object.get_tensor_c(destinations, bool(sync))
+        return None
+
+    @only_on(SPLIT)
+    def async_get_tensor_c(self, c: LocalTensor) -> None:
+        self._object.fetch(pointer_of(c, "C"))
+
+    @only_on(SPLIT)
+    def wait_get_tensor_c(self) -> None:
+        self._object.wait_for_fetch()
+
+    def get_offset_c(self) -> MatrixOffset:
+        job, block = self._object.latest_block()
+        rows, columns = job.extent(block)
+        values = rows.start * job.org.c_row + columns.start, *block[:2], len(rows), len(columns)
+        return MatrixOffset(*(Scalar(value, INT32) for value in values))
 
     def iterate_all(
         self,
@@ -146,29 +225,155 @@ class Matmul(ApiObject):
         wait_iterate_all: bool | None = None,
         fake_msg: bool | None = None,
     ) -> None:
-        _refuse(en_atomic=en_atomic, sync=not sync, en_sequential_write=en_sequential_write)
-        _refuse(wait_iterate_all=wait_iterate_all, fake_msg=fake_msg)
-        self._object.iterate_all(pointer_of(tensor, "C"))
+        self._iterates_by(IterateMode.ITERATE_MODE_ALL)
+        to = Destination(pointer_of(tensor, "C"), index(en_atomic), bool(en_sequential_write))
+        self._object.iterate_all(None if fake_msg else to, _waiting(sync, wait_iterate_all))
+
+    @only_on(WITH_ASYNC)
+    def wait_iterate_all(self) -> None:
+        self._object.join("iterate_all")
+
+    @only_on(WITH_BATCH)
+    def set_batch_num(self, batch_a: Int, batch_b: Int) -> None:
+        self._batches = index(batch_a), index(batch_b)
+
+    @only_on(WITH_BATCH)
+    def iterate_batch(self, tensor: BaseTensor, *args: Any, **kwargs: Any) -> None:
+        """Has the arguments of `_counted_batch`, or in a cube-only kernel of `_preset_batch`."""
+        first = args[0] if args else kwargs.get("batch_a", False)
+        is_count = isinstance(first, int | Scalar) and not isinstance(first, bool)
+        is_flag = isinstance(first, Scalar) and first.dtype.bits <= 8
+        counted = is_count and not is_flag and (bool(first) or self._batches is None)
+        (self._counted_batch if counted else self._preset_batch)(tensor, *args, **kwargs)
+
+    @only_on(SPLIT)
+    def iterate_n_batch(
+        self,
+        batch_loop: Int,
+        batch_a: Int,
+        batch_b: Int,
+        en_sequential_write: object,
+        matrix_stride_a: Int = 0,
+        matrix_stride_b: Int = 0,
+        matrix_stride_c: Int = 0,
+        sync: bool = True,
+        wait_iterate_batch: object = False,
+    ) -> None:
+        self._enabled("is_n_batch")
+        self._iterates_by(IterateMode.ITERATE_MODE_N_BATCH)
+        batch = self._batch(batch_a, batch_b, matrix_stride_a, matrix_stride_b, matrix_stride_c)
+        self._object.iterate_n_batch(index(batch_loop), batch, _waiting(sync, wait_iterate_batch))
+
+    @only_on(SPLIT)
+    def get_batch_tensor_c(self, *args: object, **kwargs: object) -> GlobalTensor | None:
+        """Takes `[tensor,] batch_a, batch_b`. The size is the one that iterate_n_batch gave."""
+        tensor = kwargs.get("tensor", args[0] if args else None)
+        if not isinstance(tensor, BaseTensor):
+            return _tensor_over(self._object.next_in_workspace())
+        self._object.fetch(tensor.pointer)
+        self._object.wait_for_fetch()
+        return None
+
+    get_batch_c = get_batch_tensor_c
+
+    @only_on(SPLIT)
+    def wait_iterate_batch(self) -> None:
+        self._object.join("iterate_batch")
 
     def end(self) -> None:
         self._object.end()
 
-    def _tiling(self, tiling: TCubeTiling) -> Tiling:
-        read = read_tiling(tiling)
-        overrides = self._order != IterateOrder.UNDEF
-        return read._replace(iterate_order=int(self._order)) if overrides else read
+    set_sparse_index = not_modelled("4:2 sparsity")
+    set_self_define_data = set_user_def_info = not_modelled("data for C++ callbacks")
+
+    def _counted_batch(
+        self,
+        tensor: BaseTensor,
+        batch_a: Int,
+        batch_b: Int,
+        en_sequential_write: object,
+        matrix_stride_a: Int = 0,
+        matrix_stride_b: Int = 0,
+        matrix_stride_c: Int = 0,
+        en_partial_sum: object = False,
+        en_atomic: Int | None = 0,
+        sync: bool = True,
+        wait_iterate_batch: object = None,
+    ) -> None:
+        self._iterates_by(IterateMode.ITERATE_MODE_BATCH)
+        to = Destination(pointer_of(tensor, "C"), index(en_atomic or 0))
+        if en_sequential_write and to.tensor.space is Space.GM:
+            raise KernelError(Kind.USAGE, "iterate_batch into GM takes en_sequential_write=False")
+        batch = self._batch(batch_a, batch_b, matrix_stride_a, matrix_stride_b, matrix_stride_c)
+        waiting = _waiting(sync, wait_iterate_batch)
+        self._object.iterate_batch(to, batch, bool(en_partial_sum), waiting)
+
+    def _preset_batch(
+        self,
+        tensor: BaseTensor,
+        en_partial_sum: object,
+        en_atomic: Int,
+        en_sequential_write: object,
+        matrix_stride_a: Int = 0,
+        matrix_stride_b: Int = 0,
+        matrix_stride_c: Int = 0,
+        sync: bool = True,
+    ) -> None:
+        a, b, _ = self._object.layouts
+        counts = self._batches or (a.matrices, b.matrices)
+        options = matrix_stride_a, matrix_stride_b, matrix_stride_c, en_partial_sum, en_atomic, sync
+        self._counted_batch(tensor, counts[0], counts[1], en_sequential_write, *options)
+
+    def _batch(self, a: Int, b: Int, stride_a: Int, stride_b: Int, stride_c: Int) -> Batch:
+        if stride_c:
+            raise KernelError(Kind.USAGE, "matrix_stride_c is reserved, and must be 0")
+        strides = index(stride_a), index(stride_b)
+        return Batch(index(a), index(b), *strides, bool(self._config.is_bias_batch))
+
+    def _enabled(self, option: str) -> None:
+        if not getattr(self._config, option):
+            raise KernelError(Kind.USAGE, f"this call needs a MatmulConfig with {option}=True")
+
+    def _iterates_by(self, mode: IterateMode) -> None:
+        if not self._config.iterate_mode & mode:
+            message = f"this call needs a MatmulConfig whose iterate_mode includes {mode.name}"
+            raise KernelError(Kind.USAGE, message)
 
 
+@only_on(WITH_MATMUL)
 def register_matmul(
-    pipe: TPipe, workspace: GlobalAddress, matmul: Matmul, tiling: TCubeTiling | None = None
+    pipe: TPipe,
+    workspace: GlobalAddress,
+    matmul: Matmul,
+    tiling: TCubeTiling | None = None,
+    *more: Any,
 ) -> None:
-    """In a mixed kernel, the cube core serves its vector cores from here on."""
-    matmul._object.register(None if tiling is None else matmul._tiling(tiling))
+    """In a mixed kernel, the cube core serves its vector cores from here on. As in the manual,
+    more objects may follow, each with its tiling."""
+    if not isinstance(matmul, Matmul):
+        raise KernelError(Kind.USAGE, f"expected a Matmul object, not {type(matmul).__name__}")
+    static = matmul._static
+    if tiling is None and static is not None and static.single_core_m > 0:
+        tiling = static
+    if tiling is not None:
+        matmul.init(tiling)
+    matmul._object.register()
+    if more:
+        register_matmul(pipe, workspace, *more)
 
 
-def _refuse(**arguments: object) -> None:
-    for name, is_used in arguments.items():
-        if is_used:
-            raise KernelError(
-                Kind.UNSUPPORTED, f"this value of the Matmul's {name} is not modelled"
-            )
+def _input(tensor: object, scalar: Number | None, name: str) -> Pointer | float:
+    given = tensor if scalar is None else scalar
+    return data_value(given) if isinstance(given, int | float | Scalar) else pointer_of(given, name)
+
+
+def _waiting(sync: object, joined: object) -> Waiting:
+    if sync and joined:
+        raise KernelError(Kind.USAGE, "wait_iterate_all and wait_iterate_batch need sync=False")
+    return "now" if sync else "later" if joined else "never"
+
+
+def _tensor_over(region: Region) -> GlobalTensor:
+    tensor, base = GlobalTensor(), region.base
+    tensor.set_global_buffer(GlobalAddress(base), region.size_bytes // base.dtype.size_bytes)
+    return tensor

@@ -1,58 +1,254 @@
-"""The compile-time configuration of a Matmul object."""
+"""The compile-time configuration of a Matmul object.
 
+pyasc's helpers never set the flag of their template, so that all give Norm. Here each gives the
+template of its name, as in C++.
+"""
+
+from dataclasses import dataclass
 from typing import Any
 
-from ascendsim.asc.language.core.cube_enums import IterateOrder
-from ascendsim.errors import KernelError, Kind, did_you_mean
+from ascendsim.asc.language.core.cube_enums import (
+    BatchMode,
+    BatchOutMode,
+    IterateMode,
+    IterateOrder,
+    MatmulConfigMode,
+    ScheduleType,
+)
+from ascendsim.errors import KernelError, Kind
 from ascendsim.runtime.matmul.spec import Template
 
-__all__ = ["MatmulConfig", "get_mdl_config", "get_normal_config"]
+__all__ = [
+    "MatmulBatchParams", "MatmulConfig", "MatmulFuncParams", "MatmulQuantParams",
+    "MatmulShapeParams", "get_basic_config", "get_ib_share_norm_config", "get_mdl_config",
+    "get_mm_config", "get_normal_config", "get_special_basic_config", "get_special_mdl_config",
+]  # fmt: skip
 
-# Options that only shorten the library's scalar code, or that matter to other options alone.
-_WITHOUT_EFFECT = frozenset({
-    "base_mn", "basic_k", "basic_m", "basic_n", "batch_loop", "batch_mode", "bmm_mode",
-    "enable_end", "enable_get_tensor_c", "enable_init", "enable_quant_vector", "enable_reuse",
-    "enable_set_bias", "enable_set_define_data", "enable_set_org_shape", "enable_set_tail",
-    "enable_ub_reuse", "intrinsics_check", "intrinsics_limit", "is_bias_batch", "is_msg_reuse",
-    "is_per_tensor", "iterate_mode", "shared_co1_buffer_size", "single_core_k", "single_core_m",
-    "single_core_mn", "single_core_n", "step_m", "step_n",
-})  # fmt: skip
-# Options that change the instruction stream in ways that are not modelled.
-_ONLY_OFF = frozenset({
-    "batch_out_mode", "do_basic_block", "do_ib_share_norm", "do_mte2_preload",
-    "do_special_basic_block", "do_special_mdl", "en_vec_nd2nz", "enable_double_cache",
+# Options that change no value, and whose effect on time is not modelled.
+UNTIMED_OPTIONS = (
+    "batch_out_mode", "do_mte2_preload", "do_special_mdl", "en_vec_nd2nz", "enable_double_cache",
     "enable_kdim_reorder_load", "enable_l1_cache_ub", "enable_mix_dual_master",
-    "enable_static_pad_zeros", "has_anti_quant_offset", "intra_block_part_sum", "is_a2b2_shared",
-    "is_co1_shared", "is_enable_channel_split", "is_n_batch", "is_partial_output",
-    "is_vec_nd2_nz", "schedule_type",
-})  # fmt: skip
+    "enable_static_pad_zeros", "is_a2b2_shared", "is_co1_shared", "schedule_type",
+)  # fmt: skip
+# The helpers' names for options, where they are not those of MatmulConfig.
+_SPELLINGS = {
+    "bmm_mode": "batch_mode",
+    "batch_loop": "is_n_batch",
+    "do_mte2_pre_load": "do_mte2_preload",
+    "en_vec_nd2_nz": "en_vec_nd2nz",
+    "enable_l1_cache": "enable_l1_cache_ub",
+    "intrinsics_limit": "intrinsics_check",
+    "is_a2_b2_shared": "is_a2b2_shared",
+    "is_b_batch": "is_n_batch",
+    "is_double_cache": "enable_double_cache",
+    "is_msg_reuse": "enable_reuse",
+    "is_vec_nd2_nz": "en_vec_nd2nz",
+}
+_TEMPLATE_FLAGS = {
+    MatmulConfigMode.CONFIG_NORM: "do_norm",
+    MatmulConfigMode.CONFIG_MDL: "do_multi_data_load",
+    MatmulConfigMode.CONFIG_SPECIALMDL: "do_special_mdl",
+    MatmulConfigMode.CONFIG_IBSHARE: "do_ib_share_norm",
+}
 
 
+@dataclass
 class MatmulConfig:
-    def __init__(
-        self,
-        do_norm: bool = True,
-        do_basic_block: bool = False,
-        do_multi_data_load: bool = False,
-        *,
-        en_unit_flag: bool = True,
-        iterate_order: IterateOrder = IterateOrder.UNDEF,
-        **options: Any,
-    ):
-        for name, value in (options | {"do_basic_block": do_basic_block}).items():
-            if name in _ONLY_OFF and value:
-                raise KernelError(Kind.UNSUPPORTED, f"the Matmul option {name} is not modelled")
-            if name not in _ONLY_OFF | _WITHOUT_EFFECT:
-                hint = did_you_mean(name, _ONLY_OFF | _WITHOUT_EFFECT | {"en_unit_flag"})
-                raise KernelError(Kind.USAGE, f"MatmulConfig has no option {name}{hint}")
-        self.template: Template = "mdl" if do_multi_data_load else "norm"
-        self.en_unit_flag = bool(en_unit_flag)
-        self.iterate_order = iterate_order
+    do_norm: bool = True
+    do_basic_block: bool = False
+    do_multi_data_load: bool = False
+    basic_m: int = 0
+    basic_n: int = 0
+    basic_k: int = 0
+    intrinsics_check: bool = False
+    is_n_batch: bool = False
+    en_vec_nd2nz: bool = False
+    do_special_basic_block: bool = False
+    do_mte2_preload: int = 0
+    single_core_m: int = 0
+    single_core_n: int = 0
+    single_core_k: int = 0
+    step_m: int = 0
+    step_n: int = 0
+    base_mn: int = 0
+    single_core_mn: int = 0
+    en_unit_flag: bool = True
+    is_per_tensor: bool = False
+    has_anti_quant_offset: bool = False
+    do_ib_share_norm: bool = False
+    do_special_mdl: bool = False
+    enable_init: bool = True
+    batch_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1
+    enable_end: bool = True
+    enable_get_tensor_c: bool = True
+    enable_set_org_shape: bool = True
+    enable_set_bias: bool = True
+    enable_set_tail: bool = True
+    enable_quant_vector: bool = True
+    enable_set_define_data: bool = True
+    iterate_mode: IterateMode = IterateMode.ITERATE_MODE_DEFAULT
+    enable_reuse: bool = True
+    enable_ub_reuse: bool = False
+    enable_l1_cache_ub: bool = False
+    intra_block_part_sum: bool = False
+    iterate_order: IterateOrder = IterateOrder.UNDEF
+    schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT
+    enable_double_cache: bool = False
+    is_bias_batch: bool = True
+    enable_static_pad_zeros: bool = False
+    is_partial_output: bool = False
+    enable_mix_dual_master: bool = False
+    is_a2b2_shared: bool = False
+    is_enable_channel_split: bool = False
+    enable_kdim_reorder_load: bool = False
+    is_co1_shared: bool = False
+    shared_co1_buffer_size: int = 64 * 1024
+    batch_out_mode: BatchOutMode = BatchOutMode.SINGLE_BATCH
+
+    @property
+    def template(self) -> Template:
+        """The basic-block and IBShare templates copy as Norm does."""
+        return "mdl" if self.do_multi_data_load or self.do_special_mdl else "norm"
 
 
-def get_normal_config(**options: Any) -> MatmulConfig:
+@dataclass
+class MatmulShapeParams:
+    single_core_m: int = 0
+    single_core_n: int = 0
+    single_core_k: int = 0
+    basic_m: int = 0
+    basic_n: int = 0
+    basic_k: int = 0
+
+
+@dataclass
+class MatmulQuantParams:
+    is_per_tensor: bool = False
+    has_anti_quant_offset: bool = False
+
+
+@dataclass
+class MatmulBatchParams:
+    is_b_batch: bool = False
+    batch_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1
+    is_bias_batch: bool = False
+
+
+@dataclass
+class MatmulFuncParams:
+    intrinsics_limit: bool = False
+    en_vec_nd2_nz: bool = False
+    enable_double_cache: bool = False
+    enable_l1_cache: bool = False
+    do_mte2_pre_load: int = 0
+    iterate_order: IterateOrder = IterateOrder.ORDER_M
+    schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT
+    enable_reuse: bool = True
+    enable_ub_reuse: bool = False
+    is_partial_output: bool = False
+    is_a2_b2_shared: bool = False
+    is_enable_channel_split: bool = False
+    enable_kdim_reorder_load: bool = False
+
+
+def _config(template_flag: str, arguments: dict[str, Any]) -> MatmulConfig:
+    options = {_SPELLINGS.get(name, name): value for name, value in arguments.items()}
+    options |= {"do_norm": False, template_flag: True}
     return MatmulConfig(**options)
 
 
-def get_mdl_config(*, en_unit_flag: bool = False, **options: Any) -> MatmulConfig:
-    return MatmulConfig(False, False, True, en_unit_flag=en_unit_flag, **options)
+def get_normal_config(
+    intrinsics_limit: bool = False,
+    batch_loop: bool = False,
+    is_vec_nd2_nz: bool = False,
+    bmm_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1,
+    is_msg_reuse: bool = True,
+    iterate_order: IterateOrder = IterateOrder.UNDEF,
+    schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT,
+    en_unit_flag: bool = True,
+) -> MatmulConfig:
+    return _config("do_norm", locals())
+
+
+def get_mdl_config(
+    intrinsics_limit: bool = False,
+    batch_loop: bool = False,
+    do_mte2_preload: int = 0,
+    is_vec_nd2_nz: bool = False,
+    is_per_tensor: bool = False,
+    has_anti_quant_offset: bool = False,
+    en_unit_flag: bool = False,
+    is_msg_reuse: bool = True,
+    enable_ub_reuse: bool = True,
+    enable_l1_cache_ub: bool = False,
+    enable_mix_dual_master: bool = False,
+    enable_kdim_reorder_load: bool = False,
+) -> MatmulConfig:
+    return _config("do_multi_data_load", locals())
+
+
+def get_special_mdl_config(
+    intrinsics_limit: bool = False,
+    batch_loop: bool = False,
+    do_mte2_pre_load: int = 0,
+    is_vec_nd2_nz: bool = False,
+    is_per_tensor: bool = False,
+    has_anti_quant_offset: bool = False,
+) -> MatmulConfig:
+    return _config("do_special_mdl", locals() | {"en_unit_flag": False})
+
+
+def get_ib_share_norm_config(
+    intrinsics_limit: bool = False,
+    batch_loop: bool = False,
+    is_vec_nd2_nz: bool = False,
+    bmm_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1,
+    is_double_cache: bool = False,
+    en_unit_flag: bool = True,
+) -> MatmulConfig:
+    return _config("do_ib_share_norm", locals())
+
+
+def get_basic_config(
+    basic_m: int,
+    basic_n: int,
+    basic_k: int,
+    intrinsics_limit: bool = False,
+    batch_loop: bool = False,
+    bmm_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1,
+) -> MatmulConfig:
+    return _config("do_basic_block", locals() | {"en_unit_flag": False})
+
+
+def get_special_basic_config(
+    basic_m: int,
+    basic_n: int,
+    basic_k: int,
+    single_core_m: int,
+    single_core_n: int,
+    single_core_k: int,
+    step_m: int,
+    step_n: int,
+    intrinsics_limit: bool = False,
+    batch_loop: bool = False,
+    bmm_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1,
+) -> MatmulConfig:
+    return _config("do_special_basic_block", locals() | {"en_unit_flag": False})
+
+
+def get_mm_config(*args: object, **kwargs: object) -> MatmulConfig:
+    """Takes a MatmulConfigMode and any of the four groups of parameters, in any order."""
+    flag = "do_norm"
+    options: dict[str, Any] = {}
+    for part in (*args, *kwargs.values()):
+        match part:
+            case MatmulConfigMode():
+                flag = _TEMPLATE_FLAGS[part]
+            case (
+                MatmulShapeParams() | MatmulQuantParams() | MatmulBatchParams() | MatmulFuncParams()
+            ):
+                options |= vars(part)
+            case _:
+                message = "get_mm_config takes a MatmulConfigMode and Matmul...Params, not "
+                raise KernelError(Kind.USAGE, f"{message}{part!r}")
+    return _config(flag, options | {"en_unit_flag": not flag.endswith(("mdl", "load"))})

@@ -2,12 +2,14 @@
 
 from operator import index
 
+from ascendsim.asc.language.adv.matmul_config import MatmulConfig
 from ascendsim.asc.language.core.struct import Field, Struct
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT32
+from ascendsim.runtime.matmul.batch import Axes, Layouts
 from ascendsim.runtime.matmul.spec import Tiling
 
-__all__ = ["TCubeTiling"]
+__all__ = ["MatmulApiStaticTiling", "TCubeTiling"]
 
 _ZERO_MEANS_ONE = ("step_k_a", "step_k_b", "db_l0a", "db_l0b", "db_l0c")
 
@@ -62,6 +64,32 @@ class TCubeTiling(Struct):
     c_layout_info_g = Field(INT32)
     c_layout_info_s2 = Field(INT32)
     batch_num = Field(INT32)
+
+
+class MatmulApiStaticTiling(TCubeTiling):
+    """A tiling that is known when the kernel is compiled. What is left to run time is -1."""
+
+    mx_type_para = Field(INT32)
+
+    def __init__(self, cfg: MatmulConfig | None = None, **fields: int):
+        super().__init__(**dict.fromkeys(self._fields, -1) | fields)
+        vars(self)["_config"] = cfg or MatmulConfig()
+
+    @property
+    def cfg(self) -> MatmulConfig:
+        config: MatmulConfig = vars(self)["_config"]
+        return config
+
+
+# The fields of the tiling that hold the axes of A, B and C.
+LAYOUT_FIELDS = [
+    [f"{operand}_layout_info_{axis}" for axis in axes]
+    for operand, axes in (("a", "bsngd"), ("b", "bsngd"), ("c", ("b", "s1", "n", "g", "s2")))
+]
+
+
+def read_layouts(tiling: TCubeTiling) -> Layouts:
+    return Layouts(*(Axes(*(index(getattr(tiling, x)) for x in names)) for names in LAYOUT_FIELDS))
 
 
 def read_tiling(tiling: object) -> Tiling:

@@ -1,7 +1,6 @@
 """The Cube instructions for hand-written kernels: `mmad` here, and its loads and stores."""
 
 from dataclasses import dataclass
-from typing import NoReturn
 
 from ascendsim.asc.language.basic.cube_fixpipe import (
     DataCopyCO12DstParams,
@@ -39,6 +38,7 @@ from ascendsim.asc.language.basic.cube_support import (
     WITH_CUBE,
     WITH_FIXPIPE,
     located,
+    not_modelled,
     only_on,
     require,
     write_register,
@@ -180,9 +180,4 @@ def set_mm_layout_transform(mm_layout_mode: object) -> None:
     write_register()
 
 
-def mmad_with_sparse(*args: object, **kwargs: object) -> NoReturn:
-    raise KernelError(Kind.UNSUPPORTED, "the 4:2 sparse forms are not modelled")
-
-
-load_data_with_sparse = mmad_with_sparse
-vars(mmad_with_sparse)["supported_on"] = frozenset()
+load_data_with_sparse = mmad_with_sparse = not_modelled("4:2 sparsity")

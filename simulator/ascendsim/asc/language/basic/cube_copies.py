@@ -36,7 +36,7 @@ from ascendsim.numerics.dtypes import (
     UINT64,
 )
 from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.matmul.link import Registry
+from ascendsim.runtime.matmul.exchange import Registry
 from ascendsim.soc import Arch
 
 __all__ = ["DataCopyEnhancedParams", "Nd2NzParams"]
@@ -156,6 +156,7 @@ def _nd_to_nz(core: Core, dst: Pointer, src: Pointer, params: Nd2NzParams) -> No
     if src.dtype is INT4:
         message = "the ND-to-NZ copy moves whole bytes: copy int4 as int8, with half the columns"
         raise KernelError(Kind.UNSUPPORTED, message)
+    core.state(Registry).l1_pitches[dst.limit] = group_stride
     for i in range(field("nd_num", params.nd_num, 4095) if rows and columns else 0):
         matrix = src.at(i * src_step).matrix(rows, columns, pitch)
         _issue(core, Nd2Nz.of(dst.at(i * dst_step), matrix, group_stride, row_stride))

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import NoReturn, ParamSpec, TypeVar
 
 from ascendsim.asc.language.core.tensor import pointer_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, Space
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.runtime.core import current_core
+from ascendsim.runtime.matmul import support
 from ascendsim.soc import Arch
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-SPLIT = frozenset({Arch.V2201, Arch.V3510})
-WITH_FIXPIPE = SPLIT | {Arch.V3002, Arch.V3003}
-WITH_MATMUL = WITH_FIXPIPE | {Arch.V2002}
+SPLIT, WITH_MATMUL = support.SPLIT, support.WITH_MATMUL
+WITH_FIXPIPE = WITH_MATMUL - {Arch.V2002}
 WITH_CUBE = WITH_MATMUL | {Arch.V1001}
 
 
@@ -39,6 +39,16 @@ def only_on(archs: frozenset[Arch]) -> Callable[[Callable[P, R]], Callable[P, R]
         return checked
 
     return restrict
+
+
+def not_modelled(what: str) -> Callable[..., NoReturn]:
+    """Stands in for a function that is refused on every product."""
+
+    def refuse(*args: object, **kwargs: object) -> NoReturn:
+        raise KernelError(Kind.UNSUPPORTED, f"{what} is not modelled")
+
+    vars(refuse)["supported_on"] = frozenset()
+    return refuse
 
 
 def located(tensor: object, role: str, *spaces: Space) -> Pointer:
