@@ -4,13 +4,15 @@ Candidates are ranked by a rough count of cycles. That count only chooses; every
 reported comes from the engine.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import NamedTuple
 
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
-from ascendsim.runtime.matmul.rules import nested
-from ascendsim.runtime.matmul.spec import Spec, Tiling, l0_bytes, l1_bytes
+from ascendsim.runtime.matmul.rules import block_bytes, column_bytes, cut_units, nested
+from ascendsim.runtime.matmul.spec import WORD_BYTES, Spec, Tiling, l0_bytes, l1_bytes
 from ascendsim.soc import Soc
 
 _ACCUMULATOR_BYTES = 4
@@ -18,9 +20,17 @@ _LARGEST_BASE = 512
 _LARGEST_COPY_BYTES = 128 * 1024  # longer copies gain nothing, and delay the first Mmad
 
 
+class Allowed(NamedTuple):
+    """The sizes that one dimension may have. A `multiple` of 0 leaves the choice open."""
+
+    least: int = 1
+    most: int = 2**31
+    multiple: int = 0
+
+
 @dataclass(frozen=True)
 class Problem:
-    """C[m, n] = A[m, k] B[k, n]. A base or single size of 0 is free; `budgets` cap memories."""
+    """C[m, n] = A[m, k] B[k, n]. A base size of 0 is free; `budgets` cap memories."""
 
     m: int
     n: int
@@ -29,47 +39,51 @@ class Problem:
     soc: Soc
     has_bias: bool = False
     base: tuple[int, int, int] = (0, 0, 0)
-    single: tuple[int, int] = (0, 0)
+    single: tuple[Allowed, ...] = (Allowed(),) * 3
     budgets: tuple[tuple[Space, int], ...] = ()
+    bases: tuple[Allowed, ...] = (Allowed(),) * 3
 
     def room(self, space: Space) -> int:
         capacity = capacity_bytes(space, self.soc)
         return min(capacity, dict(self.budgets).get(space, capacity))
 
 
-def split_over_cores(problem: Problem, cores: int) -> tuple[int, int] | None:
-    """The shape of one core's share, such that `cores` shares cover C."""
-    m, n = problem.m, problem.n
+def split_over_cores(
+    problem: Problem, cores: int, split_k: bool = False
+) -> tuple[int, int, int] | None:
+    """The shape of one core's share, such that `cores` shares cover the product."""
+    whole, units = (problem.m, problem.n, problem.k), cut_units(problem.spec)
 
-    def shares(size: int, fixed: int, base: int) -> set[int]:
-        unit = base or FRACTAL_ROWS
-        counts = range(1, cores + 1)
-        return {fixed} if fixed else {min(round_up(ceil_div(size, i), unit), size) for i in counts}
+    def shares(axis: int) -> set[int]:
+        size, allowed = whole[axis], problem.single[axis]
+        if axis == 2 and not split_k:
+            return {size} if size <= allowed.most else set()
+        if allowed.least == allowed.most:
+            return {min(allowed.least, size)}
+        unit = math.lcm(allowed.multiple or problem.base[axis] or FRACTAL_ROWS, units["mnk"[axis]])
+        even = (round_up(max(ceil_div(size, i), allowed.least), unit) for i in range(1, cores + 1))
+        longest = round_down(allowed.most, unit)
+        return {x for x in (min(x, size) for x in (*even, longest)) if 0 < x <= allowed.most}
 
-    def cost(share: tuple[int, int]) -> tuple[float, int]:
-        items = ceil_div(m, share[0]) * ceil_div(n, share[1])
+    def items(share: tuple[int, int, int]) -> int:
+        return math.prod(map(ceil_div, whole, share))
+
+    def cost(share: tuple[int, int, int]) -> tuple[float, int]:
         # More cores than Cubes means vector cores, and neighbours take turns on their Cube.
-        turns = min(items, ceil_div(cores, problem.soc.cores.cube))
-        return turns * _block_cycles(problem, *share), -items
+        turns = min(items(share), ceil_div(cores, problem.soc.cores.cube))
+        return turns * _block_cycles(replace(problem, k=share[2]), *share[:2]), -items(share)
 
-    heights = shares(m, problem.single[0], problem.base[0])
-    widths = shares(n, problem.single[1], problem.base[1])
-    fitting = [
-        share
-        for share in sorted(product(heights, widths), reverse=True)
-        if ceil_div(m, share[0]) * ceil_div(n, share[1]) <= cores
-    ]
-    return min(fitting, key=cost, default=None)
+    candidates = sorted(product(shares(0), shares(1), shares(2)), reverse=True)
+    return min((share for share in candidates if items(share) <= cores), key=cost, default=None)
 
 
 def choose_base(problem: Problem, m: int, n: int, workers: int = 1) -> tuple[int, int, int] | None:
     """The base block for m x n of C, whose blocks are dealt to `workers` cores."""
     fixed_m, fixed_n, fixed_k = problem.base
-    in_ub = problem.spec.c.space is Space.UB
     candidates = [
         (base_m, base_n, fixed_k or _base_k(problem, base_m, base_n))
-        for base_m in ([fixed_m] if fixed_m else _sizes(m, workers, in_ub))
-        for base_n in ([fixed_n] if fixed_n else _sizes(n, workers, in_ub))
+        for base_m in ([fixed_m] if fixed_m else _sizes(problem, 0, m, workers))
+        for base_n in ([fixed_n] if fixed_n else _sizes(problem, 1, n, workers))
         if (fixed_m and fixed_n) or _fits(problem, base_m, base_n)
     ]
 
@@ -85,13 +99,15 @@ def fill_tiling(problem: Problem, single: tuple[int, int], base: tuple[int, int,
     """Double buffers wherever they fit, and L1 tiles as long in K as half of L1 allows."""
     spec, (base_m, base_n, base_k) = problem.spec, base
     k_steps = ceil_div(problem.k, base_k)
-    room = problem.room(Space.L1) - problem.has_bias * base_n * spec.bias.dtype.size_bytes
+    room = _l1_room(problem, *single, base_n)
     sizes = (
-        l1_bytes(base_m, base_k, spec.a.dtype, not spec.a.transposed),
-        l1_bytes(base_n, base_k, spec.b.dtype, spec.b.transposed),
+        block_bytes(spec.a, base_m, base_k, not spec.a.transposed),
+        block_bytes(spec.b, base_n, base_k, spec.b.transposed),
     )
     buffers = 2 if 2 * sum(sizes) <= room else 1
-    steps = [min(_power_of_two(max(_LARGEST_COPY_BYTES // size, 1)), k_steps) for size in sizes]
+    steps = [
+        min(_power_of_two(max(_LARGEST_COPY_BYTES // (size or 1), 1)), k_steps) for size in sizes
+    ]
 
     def valid() -> bool:
         fits = buffers * (steps[0] * sizes[0] + steps[1] * sizes[1]) <= room
@@ -132,35 +148,55 @@ def _power_of_two(value: int) -> int:
     return 1 << value.bit_length() - 1
 
 
-def _sizes(extent: int, workers: int, dividing: bool) -> list[int]:
+def _sizes(problem: Problem, axis: int, extent: int, workers: int) -> list[int]:
     """Base sizes worth trying. Kernels that take C into the UB rarely handle tails."""
-    sizes = range(
-        FRACTAL_ROWS, min(round_up(extent, FRACTAL_ROWS), _LARGEST_BASE) + 1, FRACTAL_ROWS
-    )
-    if dividing and extent % FRACTAL_ROWS == 0:
-        return [size for size in sizes if extent % size == 0]
-    even = {round_up(ceil_div(extent, parts), FRACTAL_ROWS) for parts in range(1, 2 * workers + 5)}
-    return [size for size in sizes if size in even or size == _power_of_two(size)]
+    unit, allowed = max(cut_units(problem.spec)["mn"[axis]], FRACTAL_ROWS), problem.bases[axis]
+    most = min(round_up(extent, unit), _LARGEST_BASE, allowed.most)
+    sizes = range(min(round_up(allowed.least, unit), round_up(extent, unit)), most + 1, unit)
+    dividing = [size for size in sizes if extent % size == 0]
+    if dividing and problem.spec.c.space is Space.UB:
+        return dividing
+    even = {round_up(ceil_div(extent, parts), unit) for parts in range(1, 2 * workers + 5)}
+    return [size for size in sizes if size in even or size == _power_of_two(size)] or list(sizes)
 
 
 def _fits(problem: Problem, base_m: int, base_n: int) -> bool:
-    spec, table = problem.spec, problem.room(Space.BIAS)
-    block_bytes = base_m * base_n * _ACCUMULATOR_BYTES
-    if problem.has_bias and table and base_n * _ACCUMULATOR_BYTES > table:
-        return False
-    if spec.c.space is Space.UB and 2 * block_bytes > problem.room(Space.UB):
-        return False
-    return block_bytes <= problem.room(Space.L0C)
+    spec, c_bytes = problem.spec, base_m * base_n * _ACCUMULATOR_BYTES
+    needs = {
+        Space.L0C: c_bytes,
+        Space.BIAS: problem.has_bias * base_n * _ACCUMULATOR_BYTES,
+        Space.FIXPIPE: spec.scales_by_column * base_n * WORD_BYTES,
+        Space.UB: 2 * c_bytes * (spec.c.space is Space.UB),
+    }
+    present = (space for space in needs if capacity_bytes(space, problem.soc))
+    return all(needs[space] <= problem.room(space) for space in present)
+
+
+def _l1_room(problem: Problem, m: int, n: int, base_n: int) -> int:
+    """What is left for blocks of A and B, beside an m x n share's inputs that are there whole."""
+    spec = problem.spec
+    room = problem.room(Space.L1) - base_n * column_bytes(spec, problem.has_bias)
+    for operand, outer, k_major in (
+        (spec.a, m, not spec.a.transposed),
+        (spec.b, n, spec.b.transposed),
+    ):
+        if operand.space is Space.L1:
+            room -= l1_bytes(outer, problem.k, operand.dtype, k_major)
+    return room
 
 
 def _base_k(problem: Problem, base_m: int, base_n: int) -> int:
-    """The longest power of two of which L0A, L0B and L1 hold two steps; 0 if there is none."""
-    dtype = problem.spec.a.dtype
+    """The longest allowed power of two of which L0A, L0B and L1 hold two steps; 0 if none."""
+    dtype, allowed = problem.spec.a.dtype, problem.bases[2]
     unit = max(c0(dtype), FRACTAL_ROWS)
-    in_l1 = problem.room(Space.L1) // (round_up(base_m, unit) + round_up(base_n, unit))
+    in_l1 = _l1_room(problem, 0, 0, base_n) // (round_up(base_m, unit) + round_up(base_n, unit))
     room = min(problem.room(Space.L0A) // base_m, problem.room(Space.L0B) // base_n, in_l1)
-    longest = round_down(room * 8 // dtype.bits // 2, unit)
-    return longest and min(_power_of_two(longest), round_up(problem.k, unit))
+    once = round_down(min(max(room, 0) * 8 // dtype.bits, allowed.most), unit)
+    twice = round_down(min(max(room, 0) * 8 // dtype.bits // 2, allowed.most), unit)
+    length = max(
+        twice and _power_of_two(twice), round_up(allowed.least, unit) * (allowed.least > 1)
+    )
+    return min(length, round_up(problem.k, unit)) if length <= once else 0
 
 
 def _block_cycles(problem: Problem, m: int, n: int, base_k: int = 0) -> float:
