@@ -9,9 +9,9 @@ from tests.support import gm, ub
 A2, A950 = "Ascend910B1", "Ascend950PR"
 
 
-def run(body, *arrays, soc=A2, overflow=None, timing_only=False, warns=(), auto_sync=False):
-    """Call `body` with a UB tensor for each array. Returns what each holds afterwards, and the
-    report. The launch must give exactly the kinds of warning in `warns`."""
+def run(body, *arrays, soc=A2, overflow=None, timing_only=False, warns=(), returned=None):
+    """Call `body` with a UB tensor for each array. Returns what each holds afterwards (or only
+    the first `returned`), and the report. Exactly the kinds of warning in `warns` must come."""
     arrays = [np.ascontiguousarray(array) for array in arrays]
     sizes = [-(-array.nbytes // 32) * 32 for array in arrays]
     starts = np.cumsum([0, *sizes]).tolist()
@@ -19,14 +19,14 @@ def run(body, *arrays, soc=A2, overflow=None, timing_only=False, warns=(), auto_
     for array, start in zip(arrays, starts, strict=False):
         image[start : start + array.nbytes] = array.ravel().view(np.uint8)
 
-    @asc.jit(auto_sync=auto_sync)
+    @asc.jit(auto_sync=False)
     def kernel(data):
         whole = ub(asc.uint8, 0, image.size)
         asc.data_copy(whole, gm(data), image.size)
         asc.pipe_barrier(asc.PipeID.PIPE_ALL)
         body(*tensors())
         asc.pipe_barrier(asc.PipeID.PIPE_ALL)
-        asc.data_copy(gm(data), whole, image.size)
+        asc.data_copy(gm(data), whole, starts[returned or len(arrays)])
 
     def tensors():
         return [
@@ -53,7 +53,7 @@ def _is_about_this_bench(finding):
 
 def result(body, *arrays, **options):
     """What the first array holds afterwards."""
-    return run(body, *arrays, **options)[0][0]
+    return run(body, *arrays, returned=1, **options)[0][0]
 
 
 def barrier():

@@ -37,10 +37,12 @@ TO_5HD_TYPES = Legal(
 
 @dataclass(slots=True)
 class Brcb(VectorCall):
-    """Fills each block of `dst` with the next element of `src`."""
+    """Fills each block of `dst` with the next element of `src`. Library code has a way to do so
+    even on a chip whose API lacks the call."""
 
     dst: Lanes
     src: Region
+    in_library: bool = False
 
     @property
     def name(self) -> str:
@@ -59,7 +61,8 @@ class Brcb(VectorCall):
         return Workload("brcb", self.dst.loop.repeats, self.dst.base.dtype.bits, (), self.dst)
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        BRCB_TYPES.require(self.name, soc, self.src.base.dtype, self.dst.base.dtype)
+        if not self.in_library:
+            BRCB_TYPES.require(self.name, soc, self.src.base.dtype, self.dst.base.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:

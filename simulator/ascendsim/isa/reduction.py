@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -19,6 +19,8 @@ from ascendsim.soc import Arch, Soc
 
 Operation: TypeAlias = Literal["sum", "max", "min"]
 Scope: TypeAlias = Literal["pair", "block", "repeat"]
+# How repeats become one result: their sums in turn or as a tree, or lane by lane before the sum.
+Across: TypeAlias = Literal["in_turn", "tree", "by_lane"]
 
 
 class ReduceOrder(IntEnum):
@@ -55,7 +57,7 @@ def types_of(operation: Operation, scope: Scope) -> Legal:
 @dataclass(slots=True)
 class Reduce(VectorCall):
     """`dst_stride` counts the results of one repeat. A group with no running lane is skipped,
-    unless the instruction `fills` it. With `running_total`, the repeats' sums are added in turn."""
+    unless the instruction `fills` it. With `across`, all repeats give one result."""
 
     title: str
     operation: Operation
@@ -65,7 +67,7 @@ class Reduce(VectorCall):
     dst_stride: int = 1
     order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE
     fills: bool = False
-    running_total: bool = False
+    across: Across | None = None
 
     @property
     def name(self) -> str:
@@ -125,31 +127,41 @@ class Reduce(VectorCall):
         return least if self.operation == "max" else greatest
 
     def _sums(self, grid: Array, alu: Alu) -> Array:
+        if self.across == "by_lane":
+            return alu.tree_sum(reduce(alu.add, grid)[None])
+        if self.across == "tree":
+            return alu.tree_sum(_as_one_row(grid, 0))
         sums = alu.tree_sum(grid)
-        if not self.running_total:
-            return sums
-        total = sums[:1]
-        for repeat in range(1, len(sums)):
-            total = alu.add(total, sums[repeat : repeat + 1])
-        return total
+        return reduce(alu.add, sums[:, None]) if self.across else sums
 
     def _extremes(self, grid: Array, runs: Array) -> Array:
         """An index is the lane's number as raw bits; the lowest wins a tie."""
+        if self.across:
+            grid, runs = _as_one_row(grid, self._neutral()), _as_one_row(runs, False)
         best, pick = grid, maximum if self.operation == "max" else minimum
         while (half := best.shape[1] // 2) > 0:
             best = pick(best[:, :half], best[:, half:])
         if self.order is ReduceOrder.ORDER_ONLY_VALUE:
             return best
-        index = (((grid == best) | np.isnan(grid)) & runs).argmax(axis=1, keepdims=True)
+        first = (((grid == best) | np.isnan(grid)) & runs).argmax(axis=1, keepdims=True)
+        repeat, lane = np.divmod(first, self.src.loop.lanes)
+        index = repeat * self.src.repeat_stride * c0(self.dst.dtype) + lane
         if self.order is ReduceOrder.ORDER_ONLY_INDEX:
             return index.astype(np.uint32)
         pair = [best, index.astype(f"u{best.itemsize}").view(best.dtype)]
         return np.hstack(pair if self.order is ReduceOrder.ORDER_VALUE_INDEX else pair[::-1])
 
     def _results(self) -> tuple[Array, Array, Region | Scattered]:
-        loop = self.src.loop.part(0, 1) if self.running_total else self.src.loop
+        loop = self.src.loop.part(0, 1) if self.across else self.src.loop
         layout = self.group_lanes, self.dst_stride, self.result_bytes
         return _results(self.dst, loop, *layout, self.fills)
+
+
+def _as_one_row(grid: Array, padding: float) -> Array:
+    """Padded to a power of two."""
+    row = np.full((1, 1 << (grid.size - 1).bit_length()), padding, grid.dtype)
+    row[0, : grid.size] = grid.ravel()
+    return row
 
 
 @lru_cache(maxsize=256)

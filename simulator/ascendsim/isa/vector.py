@@ -6,7 +6,7 @@ An element-wise instruction itself is only a formula on arrays of lanes; see `el
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -29,6 +29,7 @@ Formula: TypeAlias = Callable[..., Array]
 Half: TypeAlias = Literal["low", "high"]
 
 
+@cache
 def lanes_of(*dtypes: DataType) -> int:
     """A repeat is 256 bytes of the widest operand."""
     return REPEAT_BYTES * 8 // max(dtype.bits for dtype in dtypes)

@@ -1,5 +1,6 @@
 """Conversion of values to a narrower type."""
 
+import math
 from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
@@ -133,5 +134,5 @@ def wrap(value: int, dtype: DataType) -> int:
 def element(value: float, dtype: DataType) -> Array:
     """A Python number as one element of a tensor, converted the way C converts it."""
     if dtype.is_int():
-        return np.array(wrap(int(value), dtype), dtype.numpy)
+        return np.array(wrap(int(value), dtype) if math.isfinite(value) else 0, dtype.numpy)
     return np.array(value, np.float64).astype(dtype.numpy)

@@ -34,6 +34,11 @@ def memory_with(core: Core, *operands: Footprint) -> CoreMemory | None:
     return core.memory if is_readable else None
 
 
+def unknown(core: Core) -> int | None:
+    """A count that could not be read: None without values, and 0 on a core that skips the call."""
+    return None if core.memory is None else 0
+
+
 def indexed(
     core: Core, name: str, lanes: Lanes, table: Pointer, offsets: Lanes, first_byte: int = 0
 ) -> Indexed:

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from ascendsim.errors import Kind
 from ascendsim.isa import elementwise
 from ascendsim.isa.casts import MODES, cast_op, nearest_cast
 from ascendsim.isa.instruction import Instruction
 from ascendsim.isa.operands import Pointer
+from ascendsim.isa.overlap import share_bytes
 from ascendsim.isa.scattered import Bits
 from ascendsim.isa.selection import CMPMODE, Compare, Select
 from ascendsim.isa.vector import REPEAT_BYTES, Elementwise, Lanes, Loop, VectorOp, lanes_of
@@ -140,6 +142,9 @@ def evaluate(
         in_turn(core, _instructions(steps, {**inputs, steps[-1]: dst}, count))
         return
     work, repeats = work_space(core, name, temporary, unit_bytes, repeats)
+    if any(share_bytes(work, each.span(count)) for each in (dst, *sources)):
+        message = f"the work space of {name} overlaps its operands, which it overwrites as it goes"
+        core.launch.warnings.add(Kind.OVERLAP, message)
     places = {
         value: work.base.at(slot * repeats * REPEAT_BYTES).as_type(
             UINT8 if value.dtype is BIT else value.dtype

@@ -72,30 +72,21 @@ def _through_scalar_unit(core: Core) -> None:
 def reduce_sum(core: Core, dst: Pointer, src: Lanes, work: Pointer, is_counted: bool) -> None:
     """Each repeat is summed as a tree. How repeats are combined depends on chip and call form."""
     if is_counted and core.soc.arch is Arch.V2201:
-        core.issue(Reduce("reduce_sum", "sum", "repeat", dst, src, running_total=True))
+        core.issue(Reduce("reduce_sum", "sum", "repeat", dst, src, across="in_turn"))
         core.issue_all(hand_over(Pipe.V, Pipe.S))
         _through_scalar_unit(core)
-        return
-    if is_counted and works_in_registers(core.soc) and src.size_bytes in _FOLDED_SUM_BYTES:
-        total = Lanes.packed(reserved(core).as_type(dst.dtype), src.loop.part(0, 1))
-        in_turn(core, _folded(total, src))
-        src = total
-    reduce(core, "sum", dst, src, work)
-
-
-def _folded(total: Lanes, src: Lanes) -> Iterator[Instruction]:
-    """Adds the repeats lane by lane."""
-    yield Elementwise(elementwise.copy, total, (src.part(0, 1),))
-    for repeat in range(1, src.loop.repeats):
-        addend = src.part(repeat, 1)
-        so_far = total._replace(loop=addend.loop)
-        yield Elementwise(elementwise.add, so_far, (so_far, addend))
+    elif is_counted and works_in_registers(core.soc) and src.size_bytes in _FOLDED_SUM_BYTES:
+        core.issue(Reduce("reduce_sum", "sum", "repeat", dst, src, across="by_lane"))
+    else:
+        reduce(core, "sum", dst, src, work)
 
 
 def reduce(core: Core, operation: Operation, dst: Pointer, src: Lanes, work: Pointer) -> None:
-    """Reduces repeats, then their results, until one is left."""
-    name = f"reduce_{operation}"
-    work = (reserved(core) if works_in_registers(core.soc) else work).as_type(dst.dtype)
+    """Reduces repeats, then their results, until one is left. Registers need no work space."""
+    name, work = f"reduce_{operation}", work.as_type(dst.dtype)
+    if works_in_registers(core.soc):
+        core.issue(Reduce(name, operation, "repeat", dst, src, across="tree"))
+        return
     while src.loop.repeats > 1:
         in_turn(core, [Reduce(name, operation, "repeat", work, src)])
         src = Lanes.packed(work, Loop.counted(src.loop.lanes, src.loop.repeats))
@@ -107,18 +98,17 @@ def reduce_with_index(
 ) -> None:
     """Each level keeps pairs of value and lane. The scalar unit follows the winner back down."""
     name, order = f"reduce_{operation}", ReduceOrder.ORDER_VALUE_INDEX
-    dtype, lanes = dst.dtype, src.loop.lanes
+    if works_in_registers(core.soc) or src.loop.repeats == 1:
+        core.issue(Reduce(name, operation, "repeat", dst, src, order=order, across="tree"))
+        return
+    dtype, lanes, work = dst.dtype, src.loop.lanes, work.as_type(dst.dtype)
     index_type, levels, level = DataType(f"uint{dtype.bits}"), [], src
-    work = (reserved(core) if works_in_registers(core.soc) else work).as_type(dtype)
     while level.loop.repeats > 1:
         in_turn(core, [Reduce(name, operation, "repeat", work, level, order=order)])
         levels.append(work.as_type(index_type))
         pairs = Loop.counted(lanes, 2 * level.loop.repeats)
         values = Loop(lanes, pairs.repeats, pairs.mask & _EVEN_LANES, pairs.last_mask & _EVEN_LANES)
         level, work = Lanes.packed(work, values), work.at(round_up(pairs.running, c0(dtype)))
-    if not levels:
-        core.issue(Reduce(name, operation, "repeat", dst, level, order=order))
-        return
     core.issue(Reduce(name, operation, "repeat", work, level, order=order))
     core.issue_all(hand_over(Pipe.V, Pipe.S))
     top, repeat = work.as_type(index_type), 0
@@ -176,7 +166,7 @@ def bilinear_work_bytes(call: Bilinear) -> int:
 
 def spread_over_blocks(dst: Pointer, src: Pointer, count: int) -> Brcb:
     loop = Loop.counted(lanes_of(dst.dtype), count * c0(dst.dtype))
-    return Brcb(Lanes.packed(dst, loop), src.span(count))
+    return Brcb(Lanes.packed(dst, loop), src.span(count), in_library=True)
 
 
 def full_sort(core: Core, first: Sort32, work: Pointer) -> None:

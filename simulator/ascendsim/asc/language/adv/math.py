@@ -9,7 +9,7 @@ from ascendsim.asc.language.basic.fields import count_of, field
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.legality import FLOATS, SINCE_2002, SINCE_2201, Legal, on
+from ascendsim.isa.legality import AI_CORES, FLOATS, SINCE_2002, Legal, on
 from ascendsim.isa.operands import Pointer
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT16
 from ascendsim.numerics.rounding import element
@@ -18,6 +18,7 @@ from ascendsim.runtime.vector import functions
 from ascendsim.runtime.vector.offsets import memory_with
 from ascendsim.runtime.vector.programs import Value, evaluate
 from ascendsim.runtime.vector.registers import Registers
+from ascendsim.soc import Arch
 
 __all__ = [
     "QuantConfig", "acos", "acosh", "asin", "asinh", "atan", "atanh", "axpy", "ceil", "cos", "cosh",
@@ -25,11 +26,16 @@ __all__ = [
     "sign", "sin", "sinh", "swiglu", "tan", "tanh", "trunc", "xor",
 ]  # fmt: skip
 
-_REAL = Legal(on(SINCE_2002, *FLOATS))
-_POWER = Legal(on(SINCE_2002, *FLOATS) | on(SINCE_2201, *FLOATS, INT32))
-_AXPY = Legal(on(SINCE_2002, *FLOATS, (FLOAT16, FLOAT32)))
-_XOR = Legal(on(SINCE_2002, INT16, UINT16))
-_QUANT = Legal(on(SINCE_2002, (FLOAT16, INT8), (FLOAT32, INT8)))
+# Which products have which function is as the API reference lists it.
+_NEWER = (Arch.V2201, Arch.V3510)
+_COMMON = (Arch.V2002, *_NEWER)
+_REAL = Legal(on(_COMMON, *FLOATS))
+_WITH_KIRIN = Legal(on((*_COMMON, Arch.V3003), *FLOATS))
+_EXP = Legal(on(_NEWER, *FLOATS))
+_POWER = Legal(on(_COMMON, *FLOATS) | on(_NEWER, *FLOATS, INT32))
+_AXPY = Legal(on(_COMMON, *FLOATS, (FLOAT16, FLOAT32)))
+_XOR = Legal(on((*_COMMON, Arch.V3002), INT16, UINT16))
+_QUANT = Legal(on(AI_CORES - {Arch.V3002}, (FLOAT16, INT8), (FLOAT32, INT8)))
 _EXPONENT_BITS = 31
 
 
@@ -82,8 +88,8 @@ def _widened(formula: Callable[..., Value]) -> Callable[..., Value]:
     return lambda *values: formula(*(value.cast(FLOAT32) for value in values))
 
 
-def _unary(name: str, formula: Callable[[Value], Value]) -> Callable[..., None]:
-    @supported_on(_REAL)
+def _unary(name: str, formula: Callable[[Value], Value], legal: Legal) -> Callable[..., None]:
+    @supported_on(legal)
     def call(
         dst: LocalTensor,
         src: LocalTensor,
@@ -92,42 +98,42 @@ def _unary(name: str, formula: Callable[[Value], Value]) -> Callable[..., None]:
         is_reuse_source: bool = False,
     ) -> None:
         """`is_reuse_source` allows the library to overwrite `src`, which this one never does."""
-        _run(name, _REAL, formula, dst, [src], count, temp_buffer)
+        _run(name, legal, formula, dst, [src], count, temp_buffer)
 
     call.__name__ = call.__qualname__ = name
     return call
 
 
-def _function(formula: Callable[[Value], Value]) -> Callable[..., None]:
-    return _unary(formula.__name__.rstrip("_"), _widened(formula))
+def _function(formula: Callable[[Value], Value], legal: Legal = _REAL) -> Callable[..., None]:
+    return _unary(formula.__name__.rstrip("_"), _widened(formula), legal)
 
 
-acos = _function(functions.acos)
+acos = _function(functions.acos, _WITH_KIRIN)
 acosh = _function(functions.acosh)
-asin = _function(functions.asin)
+asin = _function(functions.asin, _WITH_KIRIN)
 asinh = _function(functions.asinh)
-atan = _function(functions.atan)
+atan = _function(functions.atan, _WITH_KIRIN)
 atanh = _function(functions.atanh)
 ceil = _function(functions.ceil)
-cos = _function(functions.cos)
-cosh = _function(functions.cosh)
+cos = _function(functions.cos, _WITH_KIRIN)
+cosh = _function(functions.cosh, _WITH_KIRIN)
 digamma = _function(functions.digamma)
-erf = _function(functions.erf)
-erfc = _function(functions.erfc)
-floor = _function(functions.floor)
+erf = _function(functions.erf, _WITH_KIRIN)
+erfc = _function(functions.erfc, _WITH_KIRIN)
+floor = _function(functions.floor, Legal(on(SINCE_2002, *FLOATS)))
 frac = _function(functions.frac)
 lgamma = _function(functions.lgamma)
-log = _unary("log", Value.ln)
+log = _unary("log", Value.ln, _WITH_KIRIN)
 round = _function(functions.round_)
-sign = _unary("sign", functions.sign)
-sin = _function(functions.sin)
-sinh = _function(functions.sinh)
-tan = _function(functions.tan)
-tanh = _function(functions.tanh)
+sign = _unary("sign", functions.sign, _WITH_KIRIN)
+sin = _function(functions.sin, _WITH_KIRIN)
+sinh = _function(functions.sinh, _WITH_KIRIN)
+tan = _function(functions.tan, _WITH_KIRIN)
+tanh = _function(functions.tanh, _WITH_KIRIN)
 trunc = _function(functions.trunc)
 
 
-@supported_on(_REAL)
+@supported_on(_EXP)
 def exp(
     dst: LocalTensor,
     src: LocalTensor,
@@ -138,7 +144,7 @@ def exp(
 ) -> None:
     terms = field("taylor_expand_level", taylor_expand_level, 255)
     formula = _widened(partial(functions.exp, terms=terms)) if terms else Value.exp
-    _run("exp", _REAL, formula, dst, [src], count, temp_buffer)
+    _run("exp", _EXP, formula, dst, [src], count, temp_buffer)
 
 
 @supported_on(_POWER)
@@ -198,7 +204,7 @@ def axpy(
     _run("axpy", _AXPY, formula, dst, [src], count, temp_buffer, [ub_pointer(dst, "dst")])
 
 
-@supported_on(_REAL)
+@supported_on(_WITH_KIRIN)
 def swiglu(
     dst_tensor: LocalTensor,
     src_tensor0: LocalTensor,
@@ -210,7 +216,7 @@ def swiglu(
     """src0 * src1 / (1 + exp(-scalar_value * src1))"""
     beta = float(element(data_value(scalar_value), ub_pointer(dst_tensor, "dst_tensor").dtype))
     formula, sources = _widened(partial(functions.swiglu, beta=beta)), [src_tensor0, src_tensor1]
-    _run("swiglu", _REAL, formula, dst_tensor, sources, cal_count, shared_tmp_buffer)
+    _run("swiglu", _WITH_KIRIN, formula, dst_tensor, sources, cal_count, shared_tmp_buffer)
 
 
 @supported_on(_QUANT)

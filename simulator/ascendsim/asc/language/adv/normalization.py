@@ -11,20 +11,21 @@ from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.struct import Field, Struct
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.legality import FLOATS, Legal, on
+from ascendsim.isa.legality import FLOATS, SINCE_2002, Legal, on
 from ascendsim.isa.operands import c0
-from ascendsim.isa.rearrange import BRCB_TYPES
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, DataType
 from ascendsim.numerics.rounding import element
 from ascendsim.runtime.vector import rows
 from ascendsim.runtime.vector.rows import Rows
+from ascendsim.soc import Arch
 
 __all__ = [
     "RmsNormTiling", "SoftMaxShapeInfo", "SoftmaxConfig", "SoftmaxTiling", "rmsnorm", "softmax",
     "softmax_flash_v2",
 ]  # fmt: skip
 
-_TYPES = Legal(on(BRCB_TYPES, *FLOATS))
+_TYPES = Legal(on(SINCE_2002, *FLOATS))
+_NORM_TYPES = Legal(on(SINCE_2002 - {Arch.V3002}, *FLOATS))
 
 
 class SoftmaxTiling(Struct):
@@ -184,7 +185,7 @@ def softmax_flash_v2(
     rows.softmax(core, call, optional_pointer(shared_tmp_buffer, "shared_tmp_buffer"))
 
 
-@supported_on(_TYPES)
+@supported_on(_NORM_TYPES)
 def rmsnorm(
     dst: LocalTensor,
     src: LocalTensor,
@@ -197,7 +198,7 @@ def rmsnorm(
     """src / sqrt(mean(src^2) + epsilon) * gamma. The padding of each row is left as it is."""
     target, source = ub_pointer(dst, "dst"), ub_pointer(src, "src")
     core, tiling = (
-        library_call("rmsnorm", _TYPES, target, source),
+        library_call("rmsnorm", _NORM_TYPES, target, source),
         of_type(tiling, RmsNormTiling, "tiling"),
     )
     count, pitch = index(tiling.b_length) * index(tiling.s_length), index(tiling.h_length)

@@ -26,6 +26,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 T = TypeVar("T")
 E = TypeVar("E", bound=IntEnum)
 
+_MOST_LANES_PER_BYTE = 4
 _EVEN_BITS = int("01" * 64, 2)
 
 
@@ -140,12 +141,22 @@ def loop_of(
         registers.mask = sum(index(word) % 2**64 << 64 * i for i, word in enumerate(mask))
     elif is_set_mask and not isinstance(mask, Sequence):
         registers.set_length(field("mask", mask, 2**64 - 1), registers.is_counter)
-    return registers.loop(lanes, field("repeat_times", repeats, most))
+    return plausible(core, registers.loop(lanes, field("repeat_times", repeats, most)))
 
 
 def counted_loop(core: Core, lanes: int, count: Int) -> Loop:
     core.state(Registers).reset()
-    return Loop.counted(lanes, count_of(count))
+    return plausible(core, Loop.counted(lanes, count_of(count)))
+
+
+def plausible(core: Core, loop: Loop) -> Loop:
+    """Stops a wild count before its lanes are laid out. The operand check finds the lesser ones."""
+    if loop.repeats * loop.lanes > core.soc.buffers.ub_kib * 1024 * _MOST_LANES_PER_BYTE:
+        message = f"the call runs over {loop.running:,} elements, far more than the UB holds"
+        if core.state(Registers).is_counter:
+            message += ". In counter mode the mask is that number"
+        raise KernelError(Kind.CAPACITY, message)
+    return loop
 
 
 def is_empty(loop: Loop) -> bool:
@@ -222,7 +233,7 @@ def build(
         loop = loop_of(core, lanes, given["mask"], given["repeat_times"], given["is_set_mask"])
         strides = strides or strides_of(given["repeat_params"], ("dst", *op.sources))
     elif not given.get("is_set_mask", True) and op.sources and "scalar" in op.parameters:
-        loop = core.state(Registers).loop(lanes, 1)  # the other count forms always set the mask
+        loop = loop_of(core, lanes, 0, 1, False)  # the other count forms always set the mask
     else:
         loop = counted_loop(core, lanes, given["count"])
     if is_empty(loop):

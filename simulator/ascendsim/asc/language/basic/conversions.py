@@ -17,6 +17,7 @@ from ascendsim.asc.language.basic.call_forms import (
     supported_on,
     ub_pointer,
 )
+from ascendsim.asc.language.basic.fields import only_on
 from ascendsim.asc.language.basic.masks import write_register
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.errors import KernelError, Kind
@@ -79,12 +80,10 @@ def cast(*args: Any, **kwargs: Any) -> None:
         issue(op, given)
 
 
-@supported_on(composite.HAVE_DEQ)
+@only_on(composite.HAVE_DEQ)
 def set_deq_scale(*args: Any, **kwargs: Any) -> None:
     """`(scale)` serves int32 sources; `(scale, offset, sign_mode)` or a table serves int16 ones."""
     given, core = bind("set_deq_scale", _SCALE_FORMS, args, kwargs), current_core()
-    if core.soc.arch not in composite.HAVE_DEQ:
-        raise KernelError(Kind.UNSUPPORTED, f"{core.soc.title} has no set_deq_scale")
     if "vdeq" in given:
         form, word = (
             DeqForm.TABLE,

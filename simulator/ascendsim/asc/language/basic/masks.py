@@ -50,8 +50,10 @@ def reset_mask() -> None:
 
 
 def init_soc_state() -> None:
-    """Normal mask mode with all lanes on, and no atomic mode."""
-    write_register(current_core()).reset()
+    """Normal mask mode with all lanes on, no atomic mode, and the deq scale as at launch."""
+    registers = write_register(current_core())
+    registers.reset()
+    registers.deq = registers.deq_form = None
     set_atomic_none()
 
 

@@ -33,7 +33,7 @@ from ascendsim.numerics.dtypes import FLOAT16, UINT32, UINT64
 from ascendsim.runtime import scalar_access
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.vector import scratch, sequences
-from ascendsim.runtime.vector.offsets import AddressTypes, indexed
+from ascendsim.runtime.vector.offsets import AddressTypes, indexed, memory_with
 from ascendsim.soc import Arch
 
 __all__ = [
@@ -129,7 +129,7 @@ def _issue_indexed(name: str, lanes: Lanes, table: Pointer, offsets: Lanes, firs
     core = current_core()
     if not is_empty(lanes.loop):
         call = indexed(core, name, lanes, table, offsets, first)
-        if core.memory is not None:
+        if memory_with(core, offsets) is not None:
             keep_apart(core, name, call.writes[0], *call.reads)
         core.issue(call)
 

@@ -15,12 +15,13 @@ from ascendsim.asc.language.basic.call_forms import (
     loop_of,
     member,
     of_type,
+    plausible,
     strides_of,
     supported_on,
     ub_pointer,
     warn_of_overlap,
 )
-from ascendsim.asc.language.basic.fields import count_of, field
+from ascendsim.asc.language.basic.fields import count_of, field, only_on
 from ascendsim.asc.language.core.scalar import Int, Scalar, data_value
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
@@ -43,7 +44,7 @@ from ascendsim.numerics.dtypes import INT8, UINT8, UINT16, UINT32, UINT64, DataT
 from ascendsim.numerics.integers import round_down, round_up
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.vector import scratch
-from ascendsim.runtime.vector.offsets import memory_with
+from ascendsim.runtime.vector.offsets import memory_with, unknown
 from ascendsim.runtime.vector.registers import Registers
 from ascendsim.soc import Arch
 
@@ -216,14 +217,19 @@ def gather_mask(
     if is_empty(loop):
         return
     block_stride = field("src0_block_stride", params.src0_block_stride, 255)
-    src = Lanes(source, loop, block_stride, field("src0_repeat_stride", params.src0_repeat_stride))
+    src = Lanes(
+        source,
+        plausible(core, loop),
+        block_stride,
+        field("src0_repeat_stride", params.src0_repeat_stride),
+    )
     pattern: int | Bits
     if isinstance(src1_pattern, LocalTensor):
         words = ub_pointer(src1_pattern, "src1_pattern", (DataType(f"uint{source.dtype.bits}"),))
         stride = field("src1_repeat_stride", params.src1_repeat_stride, 255)
         pattern = Bits(words, loop, stride * BLOCK_BYTES * 8)
         memory = memory_with(core, pattern.footprint())
-        kept = None if memory is None else int(pattern.load(memory).sum())
+        kept = unknown(core) if memory is None else int(pattern.load(memory).sum())
     else:
         pattern = count_of(src1_pattern)
         if pattern not in selection.PATTERNS:
@@ -236,7 +242,7 @@ def gather_mask(
     core.issue(GatherMask(target, src, pattern, min(loop.running, room) if kept is None else kept))
 
 
-@supported_on(selection.GATHER_MASK_TYPES)
+@only_on(selection.GATHER_MASK_TYPES)
 def get_gather_mask_remain_count() -> Scalar:
     """The scalar unit waits for the Vector unit to tell it."""
     core = current_core()

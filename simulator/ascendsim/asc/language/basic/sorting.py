@@ -14,7 +14,7 @@ from ascendsim.asc.language.basic.call_forms import (
     supported_on,
     ub_pointer,
 )
-from ascendsim.asc.language.basic.fields import field
+from ascendsim.asc.language.basic.fields import field, only_on
 from ascendsim.asc.language.core.scalar import Int, Scalar, run_time
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
@@ -26,7 +26,7 @@ from ascendsim.isa.vector import MAX_REPEATS
 from ascendsim.numerics.dtypes import FLOAT32, UINT16, UINT32, DataType
 from ascendsim.runtime.core import current_core
 from ascendsim.runtime.vector import sequences
-from ascendsim.runtime.vector.offsets import memory_with
+from ascendsim.runtime.vector.offsets import memory_with, unknown
 from ascendsim.runtime.vector.registers import Registers
 
 __all__ = [
@@ -145,12 +145,12 @@ def _merge(dst: LocalTensor, lists: MrgSortSrcList, info: MrgSort4Info) -> None:
         taken = np.bincount(call.merged(memory)[1][0], minlength=MERGE_WAYS)
         registers.merged_counts, call.count = tuple(map(int, taken)), int(taken.sum())
     elif suspends:
-        registers.merged_counts = (None,) * MERGE_WAYS
+        registers.merged_counts = (unknown(core),) * MERGE_WAYS
     keep_apart(core, "mrg_sort", *call.writes, *call.reads)
     core.issue(call)
 
 
-@supported_on(SORT_TYPES)
+@only_on(SORT_TYPES)
 def get_mrg_sort_result() -> tuple[Scalar, ...]:
     """How many records the last merge took from each list."""
     core = current_core()
@@ -158,13 +158,13 @@ def get_mrg_sort_result() -> tuple[Scalar, ...]:
     return tuple(Scalar(count, UINT16) for count in core.state(Registers).merged_counts)
 
 
-@supported_on(SORT_TYPES)
+@only_on(SORT_TYPES)
 def get_sort_len(elem_count: Int, dtype: DataType = FLOAT32) -> Scalar:
     """The size of so many records, in elements of the score's type."""
     return run_time(elem_count, UINT32) * (RECORD_BYTES // dtype.size_bytes)
 
 
-@supported_on(SORT_TYPES)
+@only_on(SORT_TYPES)
 def get_sort_offset(elem_offset: Int, dtype: DataType = FLOAT32) -> Scalar:
     return get_sort_len(elem_offset, dtype)
 
