@@ -333,3 +333,36 @@ def test_resetting_the_pipe_switches_atomics_off_but_fetching_it_does_not():
 
     report, result = stored_by(copy, ramp(8), 16, fill=10)
     assert (kinds(report), list(result[::8])) == ([], [11, 1])
+
+
+@pytest.mark.parametrize("soc", SPLIT)
+def test_a_padded_copy_to_l1_feeds_a_matmul(soc):
+    def kernel(a, b, c, workspace, tiling):
+        position, adv = asc.TPosition, asc.adv
+        mm = adv.Matmul(
+            adv.MatmulType(position.TSCM, asc.CubeFormat.NZ, asc.half),
+            adv.MatmulType(position.GM, asc.CubeFormat.ND, asc.half),
+            adv.MatmulType(position.GM, asc.CubeFormat.ND, asc.float32),
+        )
+        adv.register_matmul(asc.TPipe(), workspace, mm, tiling)
+        if asc.get_sub_block_idx() == 0:
+            local, l1 = ub(asc.half, 0, 512), asc.LocalTensor(asc.half, position.TSCM, 0, 512)
+            asc.data_copy(local, gm(a), 512)
+            drain()
+            layout = asc.Nd2NzParams(1, 16, 20, 0, 20, 16, 1, 0)
+            asc.data_copy_pad(l1, local, asc.DataCopyExtParams(16, 40), layout)
+            mm.set_tensor_a(l1)
+            mm.set_tensor_b(gm(b))
+            mm.iterate_all(gm(c))
+        mm.end()
+
+    sizes = {"m": 16, "n": 16, "k": 32}
+    fields = {
+        f"{kind}_{name}": size for kind in ("single_core", "base") for name, size in sizes.items()
+    }
+    ones = dict.fromkeys(["used_core_num", "depth_a1", "depth_b1", "step_m", "step_n"], 1)
+    tiling = asc.adv.TCubeTiling(m=16, n=16, k_a=32, k_b=32, **fields, **ones)
+    a, b = ramp(512, np.float16).reshape(16, 32), ramp(512, np.float16).reshape(32, 16)
+    c = np.zeros((16, 16), np.float32)
+    assert kinds(launch(kernel, a, b, c, np.zeros(1024, np.uint8), tiling, soc=soc)) == []
+    np.testing.assert_array_equal(c, a[:, :20].astype(np.float32) @ b[:20])

@@ -51,6 +51,7 @@ def test_scalar_functions(function, arguments, expected):
         (lambda: asc.inline("int i;"), "unsupported"),
         (lambda: asc.set_aipp_functions(), "unsupported"),
         (lambda: asc.load_image_to_local(), "unsupported"),
+        (lambda: asc.TQue().init_buf_handle(), "unsupported"),
         (lambda: asc.array(asc.int32, 2)[2], "usage"),
         (lambda: asc.array(asc.int32, []), "usage"),
         (lambda: asc.ShapeInfo([1]).shape(1), "usage"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from operator import index
-from typing import Any, overload
+from typing import Any, NoReturn, overload
 
 from ascendsim.asc.language.basic.sync import pipes_of
 from ascendsim.asc.language.core.enums import HardEvent, TPosition
@@ -76,6 +76,15 @@ class TQueBind(ApiObject):
 
     def free_all_event(self) -> None:
         self.queue.free_all_events()
+
+    def init_buf_handle(self, *args: object, **kwargs: object) -> NoReturn:
+        raise KernelError(
+            Kind.UNSUPPORTED,
+            "this call serves buffer pools written in C++, and takes a TBufHandle, which no call "
+            "of pyasc returns. Use TBufPool",
+        )
+
+    init_start_buf_handle = init_buf_handle
 
     def get_tensor_count_in_que(self) -> Scalar:
         return Scalar(len(self.queue.waiting), INT32)
