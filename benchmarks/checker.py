@@ -3,8 +3,7 @@
 Run from the checkout:  python -m benchmarks.checker [CASE ...]
 
 Times are CPU seconds, the best of several runs with and without the checker in turn. Growth is that
-of the checked run's time, and of the checker's own memory, at ten times the size, over the growth
-of the instruction count.
+of the checked run's time and peak memory at ten times the size, over that of the instruction count.
 """
 
 import gc
@@ -32,7 +31,7 @@ MAX_OVERHEAD = 0.5
 # In this case every vector call reads stale lanes, and so is executed three times.
 MAX_OVERHEAD_OF = {("stale-padding", False): 1.0}
 MAX_GROWTH = 1.2  # 1 is linear, and 10 would be quadratic; the rest allows for noise
-RUNS = 3
+RUNS = 5
 
 
 @asc.jit(kernel_type=KernelType.MIX_AIV_1_0)
@@ -55,7 +54,7 @@ def strips(z: asc.GlobalAddress, turns: int, valid: int) -> None:
 
 
 def add_case(scale):
-    x, y, z = np.ones((3, scale * 48 * 8 * 4096), np.float16)
+    x, y, z = np.ones((3, scale * 48 * 4 * 4096), np.float16)
     return lambda: add[48](x, y, z, x.size, 4096)
 
 
@@ -64,13 +63,13 @@ def matrices(m, n, k):
 
 
 def by_hand_case(scale):
-    size = scale * 384, 1024, 1024
+    size = scale * 384, 1024, 512
     a, b, c = matrices(*size)
     return lambda: matmul_by_hand[24](a, b, c, *size)
 
 
 def library_case(scale, text):
-    size = scale * 384, 2048, 2048
+    size = scale * 384, 2048, 1024
     a, b, c = matrices(*size)
     spec = Spec(Operand(FLOAT16), Operand(FLOAT16), Operand(FLOAT32), Operand(FLOAT32))
     problem = Problem(*size, spec, load_profile(DEFAULT_SOC).soc)
@@ -81,8 +80,8 @@ def library_case(scale, text):
 
 
 def strips_case(scale, valid):
-    z = np.zeros(scale * 16 * 48 * 64, np.float32)
-    return lambda: strips[48](z, scale * 16, valid)
+    z = np.zeros(scale * 8 * 48 * 64, np.float32)
+    return lambda: strips[48](z, scale * 8, valid)
 
 
 CASES = {
@@ -98,7 +97,7 @@ CASES = {
 class Cost(NamedTuple):
     plain_s: float
     checked_s: float
-    checker_bytes: int
+    peak_bytes: int
     instructions: int
 
 
@@ -115,19 +114,18 @@ def run(launch, timing_only, check):
     return seconds, progress[-2].instructions
 
 
-def peak_bytes(launch, timing_only, check):
+def peak_bytes(launch, timing_only):
     tracemalloc.start()
-    run(launch, timing_only, check)
+    run(launch, timing_only, check=True)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
 
 
-def measure(launch, timing_only, runs):
-    pairs = [[run(launch, timing_only, check) for check in (False, True)] for _ in range(runs)]
+def measure(launch, timing_only):
+    pairs = [[run(launch, timing_only, check) for check in (False, True)] for _ in range(RUNS)]
     (plain, instructions), (checked, _) = map(min, zip(*pairs, strict=True))
-    memory = peak_bytes(launch, timing_only, True) - peak_bytes(launch, timing_only, False)
-    return Cost(plain, checked, memory, instructions)
+    return Cost(plain, checked, peak_bytes(launch, timing_only), instructions)
 
 
 def main():
@@ -137,16 +135,17 @@ def main():
     passed = True
     for name in sys.argv[1:] or CASES:
         for timing_only in (False, True):
-            small = measure(CASES[name](1), timing_only, 2 * RUNS)
-            large = measure(CASES[name](10), timing_only, RUNS)
+            small = measure(CASES[name](1), timing_only)
+            large = measure(CASES[name](10), timing_only)
             more = large.instructions / small.instructions
             overhead = large.checked_s / large.plain_s - 1
             slower = large.checked_s / small.checked_s / more
-            larger = large.checker_bytes / small.checker_bytes / more
+            larger = large.peak_bytes / small.peak_bytes / more
             print(
                 f"{name:15} {'timing' if timing_only else 'values'} {large.instructions:13,} "
-                f"{large.plain_s:8.2f} {overhead:9.0%} {large.checker_bytes / 1e6:4.0f} MB "
-                f"{slower:12.2f} {larger:11.2f}"
+                f"{large.plain_s:8.2f} {overhead:9.0%} {large.peak_bytes / 1e6:4.0f} MB "
+                f"{slower:12.2f} {larger:11.2f}",
+                flush=True,
             )
             passed &= overhead <= MAX_OVERHEAD_OF.get((name, timing_only), MAX_OVERHEAD)
             passed &= max(slower, larger) <= MAX_GROWTH

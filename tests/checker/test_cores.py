@@ -2,8 +2,16 @@
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from ascendsim import asc
+from ascendsim.isa.move import Copy
+from ascendsim.isa.operands import Region
+from ascendsim.isa.sync import Barrier
+from ascendsim.runtime.core import current_core
+from ascendsim.source import Location
+from tests.checker import oracle
 from tests.checker.support import F32, data, filled, hand_over, out
 from tests.support import gm, kinds, launch, source_of, ub
 
@@ -215,3 +223,30 @@ def test_get_value_does_not_see_a_copy_until_its_line_is_dropped(flushed):
         gm(z).get_value(0)
 
     assert kinds(launch(kernel, data())) == ([] if flushed else ["race"])
+
+
+spans = st.tuples(st.integers(0, 10), st.integers(1, 4), st.integers(1, 2))
+steps = st.one_of(
+    st.tuples(st.sampled_from(["load", "store"]), st.integers(0, 2), spans),
+    st.tuples(st.sampled_from(["drain", "drain", "barrier"]), st.integers(0, 2), spans),
+)
+
+
+@settings(max_examples=150)
+@given(st.lists(steps, min_size=3, max_size=14))
+def test_random_programs_on_three_cores_are_judged_as_the_oracle_judges_them(program):
+    def kernel(z):
+        core = current_core()
+        for line, (kind, block, (first, blocks, rows)) in enumerate(program):
+            there = Region(z.pointer.at(8 * first), 32 * blocks, rows, 32 * 5)
+            here = Region(ub(F32, 256 * line, 64).pointer, there.size_bytes)
+            if kind == "barrier":
+                asc.sync_all()
+            elif block == core.block_index:
+                copy = Copy(here, there) if kind == "load" else Copy(there, here)
+                core.issue(Barrier() if kind == "drain" else copy, Location("program", line))
+
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        recorder = oracle.Recorder(monkeypatch)
+        report = launch(kernel, out(256), blocks=3, kernel_type=HARD_SYNC, timing_only=True)
+    oracle.assert_agrees(report, recorder.trace)

@@ -39,14 +39,20 @@ def test_the_atlas_finds_every_overlap(random):
         return Region(base, row_bytes, rows, random.choice([300, 300, 512]))
 
     atlas, size = Atlas(), (random.randint(1, 5), random.randint(1, 40))
-    shapes = [atlas.enter(region(*size)) for _ in range(300)]
+    shapes = [atlas.enter(Shape(region(*size))) for _ in range(300)]
+    shapes = list(dict.fromkeys(shapes))
     for _ in range(20):
+        atlas.remove(shapes.pop())
         query = Shape(region(random.randint(1, 4), random.choice([1, 30, 280, 700])))
-        assert {each for each in shapes if each.overlaps(query)} <= set(atlas.near(query))
+        assert (
+            {each for each in shapes if each.overlaps(query)}
+            <= set(atlas.near(query))
+            <= set(shapes)
+        )
 
 
 def test_column_strips_of_one_matrix_have_few_neighbours():
     atlas = Atlas()
     strips = [Region(Pointer(Space.GM, 32 * i, FLOAT32, 0), 32, 100, 32_000) for i in range(1000)]
-    shapes = [atlas.enter(strip) for strip in strips]
+    shapes = [atlas.enter(Shape(strip)) for strip in strips]
     assert max(len(list(atlas.near(shape))) for shape in shapes) <= 3

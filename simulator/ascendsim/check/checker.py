@@ -68,10 +68,10 @@ class LaunchChecker:
         try:
             return self.shapes[footprint]
         except KeyError:
-            shape = self.shapes[footprint] = self.atlases[footprint.base.space].enter(footprint)
-            return shape
+            atlas = self.atlases[footprint.base.space]
+            return self.shapes.setdefault(footprint, atlas.enter(Shape(footprint)))
         except TypeError:  # it holds an array of offsets, and cannot be hashed
-            return self.atlases[footprint.base.space].enter(footprint)
+            return self.atlases[footprint.base.space].enter(Shape(footprint))
 
     def finish(self) -> None:
         self.shared.caches.finish()
@@ -252,26 +252,24 @@ class CoreChecker:
                     if exempt != _EVERY_PIPE:
                         local.history.touch(access, shape, is_write, group, exempt)
                     if local.window is not None:
-                        self._share(Side(access, shape, is_write), footprint)
+                        self._share(Side(access, shape, is_write))
                 else:
                     owner, shape = launch.windows[base.allocation.name], Shape(footprint)
-                    local = owner._share(Side(access, shape, is_write), footprint)
+                    local = owner._share(Side(access, shape, is_write))
                 if local.stale is not None:
                     operands[is_write].append((local.stale, shape, space))
         return operands
 
-    def _share(self, side: Side, footprint: Footprint) -> _Local:
+    def _share(self, side: Side) -> _Local:
         """An access, by any core, to a memory of this one that another reaches."""
-        space = footprint.base.space
+        space = side.shape.footprint.base.space
         local = self._local(space)
         if local.window is None:
             local.window = SharedHistory()
             for access, shape, wrote in local.history.sides():
-                local.window.record(
-                    access, local.window.shape_of(shape.footprint), WRITE if wrote else READ
-                )
+                local.window.record(access, shape, WRITE if wrote else READ)
         name = window_name(space, self.name)
-        self._launch.shared.touch_window(local.window, name, side, footprint)
+        self._launch.shared.touch_window(local.window, name, side)
         return local
 
     def _local(self, space: Space) -> _Local:

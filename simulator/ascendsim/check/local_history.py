@@ -60,19 +60,33 @@ class LocalHistory:
     def _search(
         self, trail: _Trail, complete: int, access: Access, shape: Shape, writes: bool
     ) -> None:
-        start, end, budget = shape.start, shape.end, _FEW
-        near = []
+        start, end, budget, races = shape.start, shape.end, _FEW, 0
         for other, earlier in reversed(trail.accesses.items()):
             if earlier[0] <= complete:
-                break
+                return
             if other.start < end and start < other.end:
-                near.append(other)
+                races += self._compare(
+                    Side(access, shape, writes), Side(earlier, other, trail.writes)
+                )
             budget -= 1
             if not budget:
-                near = [each for each in self._atlas.near(shape) if each in trail.accesses]
                 break
-        for other in near:
-            earlier = trail.accesses[other]
-            if complete < earlier.number < access.number and other.overlaps(shape):
-                later = Side(access, shape, writes)
-                self._races.report(self._name, later, Side(earlier, other, trail.writes))
+        if budget or races:  # one race is enough, and looking for more could take quadratic time
+            return
+        for other in self._atlas.near(shape):
+            found = trail.accesses.get(other)
+            if (
+                found is None
+                or found.number <= complete
+                or other.start >= end
+                or start >= other.end
+            ):
+                continue
+            if self._compare(Side(access, shape, writes), Side(found, other, trail.writes)):
+                return
+
+    def _compare(self, later: Side, earlier: Side) -> bool:
+        races = earlier.access is not later.access and earlier.shape.overlaps(later.shape)
+        if races:
+            self._races.report(self._name, later, earlier)
+        return races

@@ -38,14 +38,15 @@ class ScalarCaches:
         self._stored: defaultdict[_Place, dict[Actor, int]] = defaultdict(dict)
         self._shared: dict[tuple[_Place, Actor], tuple[Access, Access]] = {}
 
-    def scalar(self, access: Access, element: Footprint, writes: bool) -> None:
-        """A `get_value` or a `set_value`."""
+    def scalar(self, access: Access, element: Footprint, writes: bool) -> bool:
+        """A `get_value` or a `set_value`. True if it makes a clean line dirty."""
         allocation, actor = element.base.allocation, access.actor
         assert allocation is not None
         number, offset = divmod(element.base.address, LINE_BYTES)
         place, mask = (allocation, number), (1 << element.size_bytes) - 1 << offset
         holders = self._fetch(place, actor)
         line = holders[actor]
+        dirties = writes and not line.dirty
         if writes:
             line.outdated &= ~mask
             line.dirty, line.store = line.dirty | mask, access
@@ -53,12 +54,13 @@ class ScalarCaches:
             if line.outdated and line.overwriter:
                 self.shared_line(place, access, line.overwriter)
         elif mask & line.dirty == mask:
-            return
+            return False
         elif mask & line.outdated and line.overwriter:
             self._outdated(place, access, line.overwriter)
         for holder, other in holders.items():
             if holder is not actor:
                 self._meet(place, access, mask, writes, other)
+        return dirties
 
     def copy(self, access: Access, footprint: Footprint, writes: bool) -> None:
         """Any other access to a tensor of which some core holds a line."""

@@ -1,13 +1,21 @@
 """The geometry of footprints: which bytes two of them share, and which lie near a third."""
 
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from operator import attrgetter
+from typing import TypeAlias
 
 import numpy as np
 
 from ascendsim.isa.operands import Footprint, Region
 from ascendsim.numerics.dtypes import Array
+
+_Class: TypeAlias = tuple[int, int, int]  # the pitch, and the bits of a cell's height and width
+_Cell: TypeAlias = int | tuple[int, int]
+_LONG_CELL_BITS = 6
+_start = attrgetter("start")
 
 
 class Shape:
@@ -27,11 +35,10 @@ class Shape:
         elif footprint.rows > 1 and footprint.pitch_bytes > footprint.row_bytes:
             _, self.row_bytes, self.rows, self.pitch = footprint[:4]
         self.is_dense = not self.pitch and not self._irregular
-
-    @property
-    def key(self) -> object:
-        """Equal for shapes that are plainly the same bytes."""
-        return self if self._irregular else (self.start, self.row_bytes, self.rows, self.pitch)
+        # Equal for shapes that are plainly the same bytes.
+        self.key: object = (
+            object() if self._irregular else (self.start, self.row_bytes, self.rows, self.pitch)
+        )
 
     @cached_property
     def runs(self) -> tuple[Array, Array]:
@@ -76,50 +83,67 @@ class Shape:
 
 
 class Atlas:
-    """The distinct shapes seen in one memory, in a grid that finds neighbours in constant time.
+    """The distinct shapes seen in one memory, in grids that find neighbours in constant time.
 
     Shapes of one pitch are rectangles in a matrix of that width. Each class of pitch and size has
     a grid of its own, with cells as large as its shapes, and a shape is filed under its corner.
+    Shapes without a pitch lie along one row, whose cells are 64 times as large and kept sorted.
     """
 
     def __init__(self) -> None:
         self._shapes: dict[object, Shape] = {}
-        self._grids: defaultdict[tuple[int, int, int], dict[tuple[int, int], list[Shape]]] = (
-            defaultdict(dict)
-        )
+        self._grids: defaultdict[_Class, dict[_Cell, list[Shape]]] = defaultdict(dict)
 
-    def enter(self, footprint: Footprint) -> Shape:
-        shape = Shape(footprint)
-        known = self._shapes.setdefault(shape.key, shape)
-        if known is shape:
-            row_bits, column_bits = (
-                (shape.rows - 1).bit_length(),
-                (shape.row_bytes - 1).bit_length(),
-            )
-            row, column = divmod(shape.start, shape.pitch) if shape.pitch else (0, shape.start)
-            grid = self._grids[shape.pitch, row_bits, column_bits]
-            grid.setdefault((row >> row_bits, column >> column_bits), []).append(shape)
-        return known
+    def enter(self, shape: Shape) -> Shape:
+        """Returns the one object that stands for these bytes here."""
+        known = self._shapes.get(shape.key)
+        if known is not None:
+            return known
+        self._shapes[shape.key] = shape
+        grid, cell = _place(shape)
+        insort(self._grids[grid].setdefault(cell, []), shape, key=_start)
+        return shape
+
+    def remove(self, shape: Shape) -> None:
+        del self._shapes[shape.key]
+        grid, cell = _place(shape)
+        cells = self._grids[grid]
+        cells[cell].remove(shape)
+        if not cells[cell]:
+            del cells[cell]
+        if not cells:
+            del self._grids[grid]
 
     def near(self, shape: Shape) -> Iterator[Shape]:
         """Every shape that overlaps this one, and a few more that only come close."""
         for (pitch, row_bits, column_bits), grid in self._grids.items():
-            rows, columns = _cells(shape, pitch, row_bits, column_bits)
-            if len(rows) * sum(map(len, columns)) > len(grid):
-                for cell in grid.values():
-                    yield from cell
+            if pitch:
+                rows, stretches = _cells(shape, pitch, row_bits, column_bits)
+                cells = ((row, column) for each in stretches for column in each for row in rows)
+                is_wide = len(rows) * sum(map(len, stretches)) > len(grid)
+                for cell in grid if is_wide else cells:
+                    yield from grid.get(cell, ())
                 continue
-            for stretch in columns:
-                for column in stretch:
-                    for row in rows:
-                        yield from grid.get((row, column), ())
+            first, bits = shape.start - (1 << column_bits) + 1, column_bits + _LONG_CELL_BITS
+            columns = range(first >> bits, (shape.end - 1 >> bits) + 1)
+            for cell in grid if len(columns) > len(grid) else columns:
+                if shapes := grid.get(cell):
+                    stop = bisect_left(shapes, shape.end, key=_start)
+                    yield from shapes[bisect_left(shapes, first, 0, stop, key=_start) : stop]
+
+
+def _place(shape: Shape) -> tuple[_Class, _Cell]:
+    """The shape's grid, and its cell there."""
+    row_bits, column_bits = (shape.rows - 1).bit_length(), (shape.row_bytes - 1).bit_length()
+    if not shape.pitch:
+        return (0, 0, column_bits), shape.start >> column_bits + _LONG_CELL_BITS
+    row, column = divmod(shape.start, shape.pitch)
+    return (shape.pitch, row_bits, column_bits), (row >> row_bits, column >> column_bits)
 
 
 def _cells(shape: Shape, pitch: int, row_bits: int, column_bits: int) -> tuple[range, list[range]]:
-    """The cells of a grid that can hold the corner of something that overlaps the shape."""
+    """The cells of a grid with a pitch that can hold the corner of whatever overlaps the shape."""
     reach = (1 << column_bits) - 1
-    if not pitch:
-        return range(1), [_coarse(shape.start - reach, shape.end - 1, column_bits)]
     top = (shape.start - reach) // pitch - (1 << row_bits) + 1
     rows = _coarse(top, (shape.end - 1) // pitch, row_bits)
     width = reach + (shape.row_bytes if shape.pitch == pitch else shape.end - shape.start)

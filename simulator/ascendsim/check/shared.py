@@ -42,42 +42,34 @@ class SharedJudge:
             history.unwritten.append((access, footprint))
         else:
             mode = (base.atomic or WRITE) if writes else READ
-            shape = history.shape_of(footprint)
+            shape = Shape(footprint)
             if rivals := history.rivals(access, shape, mode):
                 self._judge(allocation, Side(access, shape, writes), mode, rivals)
             history.record(access, shape, mode)
         if not access.is_scalar:
             if self.caches.held.get(allocation):
                 self.caches.copy(access, footprint, writes)
-            return
-        self.caches.scalar(access, footprint, writes)
-        if writes:
+        elif self.caches.scalar(access, footprint, writes):
             number = base.address // LINE_BYTES
-            line = history.shape_of(Region(base._replace(address=number * LINE_BYTES), LINE_BYTES))
+            line = Shape(Region(base._replace(address=number * LINE_BYTES), LINE_BYTES))
             for rival in history.rivals(access, line, FILL):
-                if not rival.shape.overlaps(shape):
+                if rival.access.is_scalar or not rival.shape.overlaps(shape):
                     self.caches.shared_line((allocation, number), access, rival.access)
             history.record(access, line, FILL)
 
     def poll(self, actor: Actor, word: Footprint) -> list[Access]:
         """The other cores' stores that a polling load sees. Racing for the word is then no bug."""
         assert word.base.allocation is not None
-        history = self._histories[word.base.allocation]
-        shape = history.shape_of(word)
-        history.polled.add(shape)
-        return [each for each in history.stores_near(shape) if each.actor is not actor]
+        history, shape = self._histories[word.base.allocation], Shape(word)
+        history.polled[shape.key] = shape
+        return [each for each in history.stores(shape) if each.actor is not actor]
 
-    def touch_window(
-        self, history: SharedHistory, name: str, side: Side, footprint: Footprint
-    ) -> None:
+    def touch_window(self, history: SharedHistory, name: str, side: Side) -> None:
         """An access to a local memory that another core reaches. Its own pipes are judged apart."""
-        access, shape, mode = (
-            side.access,
-            history.shape_of(footprint),
-            WRITE if side.writes else READ,
-        )
+        access, shape, writes = side
+        is_owner, mode = shape.footprint.base.allocation is None, WRITE if writes else READ
         for rival in history.rivals(access, shape, mode):
-            if rival.access.actor is not access.actor or footprint.base.allocation is not None:
+            if not (is_owner and rival.access.actor is access.actor):
                 self._races.report(name, side, _side(rival))
         history.record(access, shape, mode)
 
@@ -91,10 +83,10 @@ class SharedJudge:
                 if not _same_values(allocation, side, rival, before):
                     writes_differ = True
                     self._races.report(allocation.name, side, _side(rival))
-                elif rival.shape is side.shape:
-                    history.agreed.add(side.shape)
+                elif rival.shape.key == side.shape.key:
+                    history.agreed.add(side.shape.key)
             if writes_differ or not any(rival.mode is WRITE for rival, _ in rivals):
-                history.agreed.discard(side.shape)
+                history.agreed.discard(side.shape.key)
             for rival, _ in rivals:
                 if rival.mode is not WRITE and not self._reads_its_own(history, side.shape, rival):
                     self._races.report(allocation.name, side, _side(rival))
@@ -118,8 +110,8 @@ class SharedJudge:
             elif not (
                 mode is READ
                 and rival.mode is WRITE
-                and rival.shape in history.agreed
-                and any(each.precedes(access) for each in history.writers(rival.shape))
+                and rival.shape.key in history.agreed
+                and any(each.precedes(access) for each in history.stores(rival.shape))
             ):
                 self._races.report(allocation.name, side, _side(rival))
         if doubtful:
@@ -129,8 +121,8 @@ class SharedJudge:
         """Whether a reader comes after a store of the values that are now stored again."""
         return (
             reader.mode is READ
-            and shape in history.agreed
-            and any(each.precedes(reader.access) for each in history.writers(shape))
+            and shape.key in history.agreed
+            and any(each.precedes(reader.access) for each in history.stores(shape))
         )
 
 

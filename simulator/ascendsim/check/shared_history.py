@@ -1,21 +1,24 @@
-"""Races on memory that several cores reach: a tensor in GM, or a UB that a cube core writes to.
+"""The accesses to memory that several cores reach: a tensor in GM, or a UB that a Cube writes to.
 
-Accesses are filed by shape. A plain write replaces all that precedes it on the same shape, so the
-history of a buffer that is used over and over stays small. Until something writes to a tensor its
-reads are only listed, which is all that an input ever costs.
+Accesses are filed by shape. A plain store takes its bytes away from all that precedes it, since
+whatever races with those races with the store too. So the history of a buffer that is used over
+and over stays small. Until something writes to a tensor its reads are only listed, which is all
+that an input ever costs.
 """
 
 from collections.abc import Hashable, Iterator
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeAlias
 
 from ascendsim.check.order import Access, Actor
 from ascendsim.check.shapes import Atlas, Shape
-from ascendsim.isa.operands import Footprint
+from ascendsim.isa.operands import Footprint, Region
 
 # Modes of access. An atomic store has its `Atomic` for a mode, and so agrees with its like.
 READ: Final = "read"
 WRITE: Final = "write"
 FILL: Final = "fill"  # a scalar store reads its whole cache line, to write it back later
+_ENOUGH_RIVALS = 8  # so that a kernel that races everywhere does not take quadratic time
+_Key: TypeAlias = tuple[Actor, int]
 
 
 class Rival(NamedTuple):
@@ -24,59 +27,84 @@ class Rival(NamedTuple):
     mode: Hashable
 
 
+class _Drawer:
+    """The accesses of one mode: for each shape, the latest of each pipe of each block."""
+
+    def __init__(self, mode: Hashable):
+        self.mode = mode
+        self.atlas = Atlas()
+        self.files: dict[Shape, dict[_Key, Access]] = {}
+
+    def file(self, access: Access, shape: Shape) -> None:
+        file, key = self.files.setdefault(self.atlas.enter(shape), {}), (access.actor, access.lane)
+        if key not in file or file[key].number < access.number:
+            file[key] = access
+
+    def search(self, access: Access, shape: Shape, outdoes: bool, found: list[Rival]) -> None:
+        outdone: list[tuple[Shape, _Key]] = []
+        for other in self.atlas.near(shape):
+            if not other.overlaps(shape):
+                continue
+            for key, earlier in reversed(self.files[other].items()):
+                if not earlier.precedes(access):
+                    found.append(Rival(earlier, other, self.mode))
+                    break
+                if outdoes:
+                    outdone.append((other, key))
+            if len(found) >= _ENOUGH_RIVALS:
+                break
+        for other, key in outdone:
+            self._take_away(shape, other, key)
+
+    def _take_away(self, store: Shape, shape: Shape, key: _Key) -> None:
+        inside = store.start <= shape.start and shape.end <= store.end
+        if not (store.key == shape.key or (store.is_dense and (inside or shape.is_dense))):
+            return
+        access = self.files[shape].pop(key)
+        if not self.files[shape]:
+            del self.files[shape]
+            self.atlas.remove(shape)
+        for start, end in ((shape.start, store.start), (store.end, shape.end)):
+            if start < end:
+                base = shape.footprint.base._replace(address=start)
+                self.file(access, Shape(Region(base, end - start)))
+
+
 class SharedHistory:
     def __init__(self) -> None:
         self.unwritten: list[tuple[Access, Footprint]] | None = []
-        self.agreed: set[Shape] = set()  # several cores have stored the same values there
-        self.polled: set[Shape] = set()
-        self._atlas = Atlas()
-        self._files: dict[Shape, dict[Hashable, dict[tuple[Actor, int], Access]]] = {}
-
-    def shape_of(self, footprint: Footprint) -> Shape:
-        """The first call ends the time in which reads are only listed."""
-        if self.unwritten is not None:
-            reads, self.unwritten = self.unwritten, None
-            for access, read in reads:
-                self.record(access, self._atlas.enter(read), READ)
-        return self._atlas.enter(footprint)
+        self.agreed: set[object] = set()  # keys of shapes where cores have stored the same values
+        self.polled: dict[object, Shape] = {}
+        self._drawers: dict[Hashable, _Drawer] = {}
 
     def record(self, access: Access, shape: Shape, mode: Hashable) -> None:
-        file = self._files.setdefault(shape, {})
-        file.setdefault(mode, {})[access.actor, access.lane] = access
+        if mode not in self._drawers:
+            self._drawers[mode] = _Drawer(mode)
+        self._drawers[mode].file(access, shape)
 
     def rivals(self, access: Access, shape: Shape, mode: Hashable) -> list[Rival]:
         """Conflicting accesses that do not precede this one: the latest of each shape and mode."""
-        found = []
-        for other in self._atlas.near(shape):
-            file = self._files.get(other)
-            if file is None or not other.overlaps(shape):
-                continue
-            for other_mode, accesses in file.items():
-                if not _conflict(mode, other_mode):
-                    continue
-                outdone = []
-                for key, earlier in reversed(accesses.items()):
-                    if not earlier.precedes(access):
-                        found.append(Rival(earlier, other, other_mode))
-                        break
-                    outdone.append(key)
-                if mode is WRITE and other is shape:
-                    for key in outdone:
-                        del accesses[key]
+        if self.unwritten is not None:
+            reads, self.unwritten = self.unwritten, None
+            for reader, footprint in reads:
+                self.record(reader, Shape(footprint), READ)
+        found: list[Rival] = []
+        for other_mode, drawer in self._drawers.items():
+            if drawer.files and _conflict(mode, other_mode):
+                drawer.search(access, shape, mode is WRITE and other_mode is not FILL, found)
         return found
 
-    def stores_near(self, shape: Shape) -> Iterator[Access]:
-        for other in filter(shape.overlaps, self._atlas.near(shape)):
-            for mode, accesses in self._files.get(other, {}).items():
-                if mode not in (READ, FILL):
-                    yield from accesses.values()
+    def stores(self, shape: Shape) -> Iterator[Access]:
+        """The stores, plain and atomic, that touch a shape."""
+        for mode, drawer in self._drawers.items():
+            if mode not in (READ, FILL):
+                for other in filter(shape.overlaps, drawer.atlas.near(shape)):
+                    yield from reversed(drawer.files[other].values())
 
     def is_signalling(self, shape: Shape, rival: Rival) -> bool:
         """Whether two accesses meet in a word that cores poll."""
-        return any(word.overlaps(shape) and word.overlaps(rival.shape) for word in self.polled)
-
-    def writers(self, shape: Shape) -> Iterator[Access]:
-        return reversed(self._files.get(shape, {}).get(WRITE, {}).values())
+        words = self.polled.values()
+        return any(word.overlaps(shape) and word.overlaps(rival.shape) for word in words)
 
 
 def _conflict(one: Hashable, other: Hashable) -> bool:
