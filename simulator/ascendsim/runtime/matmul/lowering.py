@@ -228,7 +228,7 @@ class Lowering:
         self, space: Space, dtype: DataType, size_bytes: int, count: int = 1
     ) -> tuple[Pointer, ...]:
         first = self._core.state(Arena).lease(space, count * size_bytes, LABEL, FRACTAL_BYTES)
-        starts = range(first, first + count * size_bytes, size_bytes)
+        starts = (first + i * size_bytes for i in range(count))
         return tuple(Pointer(space, start, dtype, start + size_bytes) for start in starts)
 
 

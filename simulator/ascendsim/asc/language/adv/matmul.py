@@ -95,8 +95,9 @@ class Matmul(ApiObject):
         if MatmulPolicy(matmul_policy) is MatmulPolicy.NBuffer33MatmulPolicy:
             untimed.append("NBuffer33MatmulPolicy")
         if untimed:
-            message = f"the time is that of the plain template, without {' and '.join(untimed)}"
-            core.launch.warnings.add(Kind.PORTABILITY, f"the values are right, but {message}")
+            names = " and ".join(untimed)
+            message = f"the effect of {names} on time is not modelled; the values are right"
+            core.launch.warnings.add(Kind.PORTABILITY, message, subject=names)
 
     def init(self, tiling: TCubeTiling) -> None:
         read, config = read_tiling(tiling), self._config

@@ -1,0 +1,1 @@
+"""The Matmul object, host tiling and the Cube instructions."""

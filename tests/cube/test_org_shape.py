@@ -1,0 +1,130 @@
+"""SetOrgShape sets pitches and nothing else."""
+
+import numpy as np
+import pytest
+
+import ascendsim
+from ascendsim import asc
+from ascendsim.kernels import matmul_l1, matmul_reuse
+from ascendsim.soc import Arch
+from tests.cube.support import (
+    A2,
+    A310B,
+    A310P,
+    A950,
+    GM,
+    KIRIN,
+    NZ,
+    ints,
+    matmul,
+    product,
+    refused,
+    run,
+    tiling,
+    to_nz,
+    typed,
+)
+
+
+@pytest.mark.parametrize("soc", [A2, "Ascend910_9391", A950, A310P, A310B, KIRIN])
+def test_the_first_example_reuses_one_object(soc):
+    with ascendsim.simulate(soc) as sim:
+        matmul_reuse.main()
+    assert [x for x in sim.launches[0].findings if x.kind != "portability"] == []
+
+
+@pytest.mark.parametrize("soc", [A2, A950])
+def test_the_second_example_has_a_in_l1(soc):
+    with ascendsim.simulate(soc) as sim:
+        matmul_l1.main()
+    assert [x for x in sim.launches[0].findings if x.kind != "portability"] == []
+
+
+@pytest.mark.parametrize(
+    ("soc", "m", "is_wrong"), [(A950, 150, True), (A950, 64, False), (A2, 150, False)]
+)
+def test_only_the_950_needs_the_call_and_only_for_another_shape(soc, m, is_wrong):
+    a, b, bias, c = matmul_reuse.operands(m, 64, 128)
+    with ascendsim.simulate(soc) as sim:
+        matmul_l1.matmul_l1[1](a, b, bias, c, np.zeros(1), matmul_l1.make_tiling(m, 64, 128), False)
+    told = [x for x in sim.launches[0].findings if "SetOrgShape" in x.message]
+    assert [x.severity for x in told] == ["warning"] * is_wrong
+    assert np.array_equal(c, product(a, b) + bias) != is_wrong
+
+
+@pytest.mark.parametrize("soc", ["Ascend910A", "Ascend310P3-VectorCore"])
+def test_products_without_the_object_refuse(soc):
+    assert refused(lambda: matmul(tiling(32, 32, 32)), soc=soc).startswith("unsupported")
+    assert set(Arch) - asc.adv.Matmul.set_org_shape.supported_on == {Arch.V1001, Arch.V2002_VECTOR}
+
+
+SETTERS = {
+    "set_tensor_a": lambda mm, x, c: mm.SetTensorA(x),
+    "set_tensor_b": lambda mm, x, c: mm.SetTensorB(x),
+    "set_bias": lambda mm, x, c: mm.SetBias(c),
+    "set_single_shape": lambda mm, x, c: mm.SetSingleShape(32, 32, 32),
+}
+
+
+@pytest.mark.parametrize("setter", SETTERS)
+@pytest.mark.parametrize("iterates", [False, True])
+def test_the_order_rule_starts_afresh_at_each_iteration(setter, iterates):
+    def body(x, c):
+        mm = matmul(tiling(32, 32, 32, is_bias=1))
+        mm.SetTensorA(x)
+        mm.SetTensorB(x)
+        mm.Iterate() if iterates else mm.IterateAll(c)
+        mm.SetOrgShape(32, 32, 32)
+        SETTERS[setter](mm, x, c)
+        mm.SetOrgShape(32, 32, 32)
+
+    error = refused(body, ints(32, 32), np.zeros((32, 32), np.float32))
+    assert error.startswith(f"usage: set_org_shape (SetOrgShape) comes after {setter}.")
+
+
+@pytest.mark.parametrize("shape", [(0, 8, 8), (8, 8, 8, -1), (8, 8, 8, 8, -8)])
+def test_sizes_are_positive(shape):
+    assert refused(lambda: matmul(tiling(32, 32, 32)).set_org_shape(*shape)).startswith("usage")
+
+
+def test_the_short_form_resets_the_row_length_of_c():
+    a, b, c = ints(20, 20), ints(20, 20).T.copy(), np.zeros((20, 20), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(tiling(20, 20, 20))
+        mm.set_org_shape(20, 20, 20, 20, 64)
+        mm.set_org_shape(20, 20, 20)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    run(body, a, b, c)
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+def test_a_wrong_pitch_reads_the_wrong_elements():
+    a, b, c = ints(32, 48), ints(32, 32), np.zeros((32, 32), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(tiling(32, 32, 32))
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    run(body, a, b, c)
+    np.testing.assert_array_equal(c, product(a.ravel()[:1024].reshape(32, 32), b))
+
+
+@pytest.mark.parametrize("soc", [A2, A310P])
+def test_org_m_is_the_height_of_an_nz_result(soc):
+    a, b, c = ints(80, 32), ints(32, 48), np.zeros((3, 80, 16), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(tiling(40, 48, 32), c=typed(c.dtype, GM, NZ))
+        mm.set_org_shape(80, 48, 32)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    run(body, a, b, c, soc=soc)
+    np.testing.assert_array_equal(c, to_nz(product(a, b) * (np.arange(80) < 40)[:, None], 16))
