@@ -86,7 +86,7 @@ def run(body, *arrays, soc=A2, warns=(), **options):
         body(*as_tensors((x0, x1, x2, x3, x4, x5, x6)[:addresses]))
 
     options.setdefault("kernel_type", KernelType.MIX_AIC_1_1)
-    report = launch(kernel, len(arrays), *arrays, soc=soc, **options)
+    report = launch(kernel, len(arrays), *arrays, soc=soc, portability=True, **options)
     found = [x for x in report.findings if x.kind != "portability" or "pyasc" not in x.message]
     assert [x.kind for x in found] == list(warns), found
     return report

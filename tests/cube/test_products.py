@@ -276,8 +276,8 @@ def test_mdl_copies_less_often_than_norm_and_a_deep_l1_copies_less():
     norm = multiply(a, b, c, tiling(64, 64, 256, **deep), **CUBE)
     mdl = multiply(a, b, c, tiling(64, 64, 256, **deep), config={"do_multi_data_load": 1}, **CUBE)
     # Four blocks of C each read half of A and half of B. M first, B's half stays for two of them.
-    assert shallow.memory["path_bytes"]["GM->L1"] == 2 * (a.nbytes + b.nbytes)
-    assert norm.memory["path_bytes"]["GM->L1"] == 2 * a.nbytes + b.nbytes
+    assert shallow.path_bytes["GM->L1"] == 2 * (a.nbytes + b.nbytes)
+    assert norm.path_bytes["GM->L1"] == 2 * a.nbytes + b.nbytes
     assert mdl.pipes["MTE2"]["busy_cycles"] < norm.pipes["MTE2"]["busy_cycles"]
 
 

@@ -6,8 +6,7 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import Fixpipe, Mmad, UnitFlags
 from ascendsim.isa.cube_loads import Fill
 from ascendsim.isa.instruction import Flag, Instruction, Move, Pipe
-from ascendsim.isa.move import Nd2Nz
-from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Space
+from ascendsim.isa.operands import FRACTAL_ROWS, Space
 from ascendsim.isa.scalar import ScalarAccess, ScalarWork
 from ascendsim.isa.sync import Await, Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.isa.vector import VectorCall
@@ -16,7 +15,8 @@ from ascendsim.soc import Soc
 from ascendsim.soc.schema import Path
 from ascendsim.source import Location
 from ascendsim.timing import steps
-from ascendsim.timing.steps import Cause, Step, Transfer, flag_number
+from ascendsim.timing.steps import Cause, Step, flag_number
+from ascendsim.timing.transfers import transfer_of
 from ascendsim.timing.vector import vector_cost
 
 
@@ -66,19 +66,11 @@ def _local_move(size_bytes: int, path: Path, pipe: int, site: Location, soc: Soc
 
 
 def _move(move: Move, pipe: int, site: Location, soc: Soc) -> Step:
-    path, issue = soc.paths[move.path], soc.scalar.issue_cycles
-    is_write = move.dst.base.space is Space.GM
-    if not is_write and move.src.base.space is not Space.GM:
-        return _local_move(sum(each.size_bytes for each in move.writes), path, pipe, site, soc)
-    region = move.dst if is_write else move.src
-    if not isinstance(move, Nd2Nz):
-        row_cycles = region.bursts * path.row_cycles
-    elif move.dst.base.space is Space.L1 and soc.cube and soc.cube.nd2nz:
-        row_cycles = region.rows * path.nd2nz_row_cycles
-    else:  # software converts, with one burst for every block
-        row_cycles = region.rows * ceil_div(region.row_bytes, BLOCK_BYTES) * path.row_cycles
-    transfer = Transfer(region, is_write, path, path.setup_cycles + row_cycles)
-    return Step(steps.TRANSFER, pipe, issue, site, transfer=transfer)
+    if Space.GM in (move.dst.base.space, move.src.base.space):
+        transfer = transfer_of(move, soc)
+        return Step(steps.TRANSFER, pipe, soc.scalar.issue_cycles, site, transfer=transfer)
+    size_bytes = sum(each.size_bytes for each in move.writes)
+    return _local_move(size_bytes, soc.paths[move.path], pipe, site, soc)
 
 
 def _unit_flag(kind: int, flag: Flag, site: Location) -> Step:
