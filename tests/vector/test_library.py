@@ -116,6 +116,13 @@ def test_quant_scales_in_half(soc, dtype):
     assert_same(actual, np.rint(x.astype(np.float16) * 2 + np.float16(0.9)).clip(-128, 127))
 
 
+def test_quant_takes_its_count_from_a_config():
+    def body(d, x):
+        adv.quant(d, x, 1.0, 0.0, config=adv.QuantConfig(calc_count=32))
+
+    assert result(body, np.zeros(64, np.int8), np.ones(64, np.float16)).sum() == 32
+
+
 def test_a_function_costs_its_instructions_and_more_in_small_pieces(a2):
     def cycles(work_bytes, **options):
         x, work = np.zeros(4096, np.float32), np.zeros(work_bytes, np.uint8)

@@ -4,6 +4,7 @@ import csv
 import itertools
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,7 +19,7 @@ from ascendsim.soc import load_profile
 from ascendsim.timing.banks import Pace, ub_cost
 from ascendsim.timing.vector import vector_cost
 from tests.support import launch, ub
-from tests.vector.bench import A2, A950
+from tests.vector.bench import A2, A950, barrier, run
 
 PROFILES = sorted(
     path.stem for path in (Path(ascendsim.__file__).parent / "soc_profiles").glob("*.toml")
@@ -124,6 +125,27 @@ def test_on_the_950_an_access_takes_as_long_as_its_fullest_group_and_a_stride_on
         2
     ]
     assert lost == 10 * (cycles - 1)
+
+
+@pytest.mark.parametrize(
+    ("indices", "lost"),
+    [
+        (np.arange(256), 0),
+        (np.zeros(256), 0),
+        (np.arange(256) % 2 * 128, 8),
+        (np.arange(256) % 5 * 128, 32),
+    ],
+)
+def test_on_the_950_gathers_and_scatters_take_turns_on_the_rows_of_a_sub_bank(indices, lost):
+    """The vendor's study of the first and the third case has them 10 cycles apart."""
+
+    def body(table, lanes, offsets):
+        asc.gather(lanes, table, offsets, 0, 256)
+        barrier()
+        asc.scatter(table, lanes, offsets, 0, 256)
+
+    arrays = np.zeros(1024, np.float32), np.zeros(256, np.float32), indices.astype(np.uint32) * 4
+    assert run(body, *arrays, soc=A950)[1].stalls["ub_bank"] == lost
 
 
 @pytest.mark.parametrize("name", THREE_READS)

@@ -1,7 +1,7 @@
 """Vector instructions that move elements without computing: broadcast, gather, transpose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -72,13 +72,14 @@ class Brcb(VectorCall):
 @dataclass(slots=True)
 class Indexed(VectorCall):
     """gather, gatherb or scatter: between `lanes` and the places in a table that byte `offsets`
-    name, counted from `first_byte`. `touched` is what they named at issue."""
+    name, counted from `first_byte`. `touched` and `places` are what they named at issue."""
 
     title: str
     lanes: Lanes
     offsets: Lanes
     first_byte: int
     touched: Footprint
+    places: Array | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -96,6 +97,11 @@ class Indexed(VectorCall):
     def workload(self) -> Workload:
         cost = "gather_blocks" if self.title == "gatherb" else "gather"
         return Workload(cost, self.lanes.loop.repeats, self.lanes.base.dtype.bits)
+
+    def element_addresses(self) -> tuple[Array, Array] | None:
+        if self.places is None or self.title == "gatherb":
+            return None
+        return self.lanes.loop.numbers()[0], self.touched.base.address + self.places
 
     def pipe_on(self, soc: Soc) -> Pipe:
         legal = INDEXED_TYPES[self.title]

@@ -217,6 +217,10 @@ class VectorCall(Instruction):
     def workload(self) -> Workload:
         raise NotImplementedError
 
+    def element_addresses(self) -> tuple[Array, Array] | None:
+        """For a call that addresses single elements by data: the repeat and address of each."""
+        return None
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class VectorOp:

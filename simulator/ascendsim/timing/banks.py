@@ -8,11 +8,16 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+
 from ascendsim.isa.operands import BLOCK_BYTES
 from ascendsim.isa.vector import Access
+from ascendsim.numerics.dtypes import Array
 from ascendsim.soc.schema import Banks
 
 READ_PORTS = 2
+_BANKS_IN_A_SHARED_GROUP = 2
+_SUB_BANK_BYTES = 8
 
 
 class Pace(NamedTuple):
@@ -45,6 +50,17 @@ def ub_cost(
         floor = max(work, _on_ports(len(reads)))
         total = _arbitrate(reads, write, repeats, Pace(floor, pace.read_passes), banks)
     return UbCost(work * repeats, (floor - work) * repeats, total - floor * repeats)
+
+
+def sub_bank_conflicts(repeats: Array, addresses: Array, banks: Banks) -> int:
+    """Cycles that a gather or a scatter loses on 3510, where 8 bytes of a bank serve one row a
+    cycle. `repeats` says in which repeat each address is wanted."""
+    row_bytes = banks.groups * _BANKS_IN_A_SHARED_GROUP * BLOCK_BYTES
+    sub_banks, words = row_bytes // _SUB_BANK_BYTES, addresses // _SUB_BANK_BYTES
+    repeats, words = np.divmod(np.unique(repeats << 32 | words), 1 << 32)
+    rows = np.zeros((repeats[-1] + 1, sub_banks), np.int64)
+    np.add.at(rows, (repeats, words % sub_banks), 1)
+    return int((rows.max(axis=1) - 1).sum())
 
 
 def _on_ports(accesses: int) -> int:

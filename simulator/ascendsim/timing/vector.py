@@ -7,7 +7,7 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.vector import Access, Lanes, VectorCall, Workload
 from ascendsim.soc import Soc
 from ascendsim.soc.schema import Banks
-from ascendsim.timing.banks import Pace, UbCost, ub_cost
+from ascendsim.timing.banks import Pace, UbCost, sub_bank_conflicts, ub_cost
 
 
 def vector_cost(call: VectorCall, soc: Soc) -> UbCost:
@@ -21,7 +21,11 @@ def vector_cost(call: VectorCall, soc: Soc) -> UbCost:
             f"vector.call_cycles.{cost}, which {call.name} needs",
         )
     cycles = unit.repeat_cycles[cost][workload.bits > 16]
-    return _cost(workload, cycles, unit.read_passes.get(cost, 1), unit.call_cycles[cost], soc.banks)
+    passes = unit.read_passes.get(cost, 1)
+    total = _cost(workload, cycles, passes, unit.call_cycles[cost], soc.banks)
+    if soc.banks.shared_ports and (elements := call.element_addresses()) is not None:
+        return total._replace(bank=sub_bank_conflicts(*elements, soc.banks))
+    return total
 
 
 @lru_cache(maxsize=4096)

@@ -55,4 +55,4 @@ def indexed(
             f"offset {askew[0]} of {name} comes to byte {places[askew[0]]}, which is not a "
             f"multiple of {item_bytes}. Offsets count bytes, not elements",
         )
-    return Indexed(name, lanes, offsets, first_byte, runs_at(table, places, item_bytes))
+    return Indexed(name, lanes, offsets, first_byte, runs_at(table, places, item_bytes), places)
