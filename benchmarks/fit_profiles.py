@@ -1,0 +1,154 @@
+"""Fits the shipped profiles' start-up costs and memory rates to the public operator timings.
+
+Run from the checkout:  python -m benchmarks.fit_profiles [--write]
+
+This is the fit of `ascendsim calibrate`, over several chips at once: a start-up cost is shared by
+the chips that inherit it from one file. What the vendor's studies fix, on the 910B1, is left alone.
+"""
+
+import argparse
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ascendsim.cli.batch import start_workers
+from ascendsim.jobs.calibrate.fit import Model, Simulator, fit
+from ascendsim.jobs.calibrate.knobs import START_UPS, knob
+from ascendsim.jobs.calibrate.solver import predict
+from ascendsim.jobs.calibrate.timings import families, read_rows, thin_out, timing_of
+from ascendsim.report.agreement import errors_of
+from ascendsim.soc import load_profile
+
+ROOT = Path(__file__).parents[1]
+FOLDER = ROOT.parent / "shared" / "measurements"
+# For each chip that has timings, the file that takes its own values, and their keys.
+OWN_VALUES = {
+    "Ascend910B2": ("Ascend910B2", ["hbm.efficiency"]),
+    "Ascend910B4": ("Ascend910B4", ["hbm.efficiency"]),
+    "Ascend910B4-1": ("Ascend910B4-1", ["hbm.efficiency"]),
+    "Ascend910B": ("families/atlas_training", ["hbm.efficiency", "l2.bytes_per_cycle"]),
+}
+# The longest rows would take most of the time, and say no more than the next longest.
+MOST_WORK = {"products": 20_000, "vectors": 8000}
+ROWS_OF_A_SOURCE = 140
+FOLDS = 5
+
+
+def load_timings():
+    if not FOLDER.is_dir():
+        raise SystemExit(
+            f"expected the measured times in {FOLDER}. They are not part of the project, because "
+            "most have no licence to be passed on; tests/tables has a subset that does."
+        )
+    paths = FOLDER / "matmul.csv", FOLDER / "vector.csv"
+    pipes = [f"{x}_us" for x in ("mac", "vec", "mte1", "mte2", "mte3", "fixpipe", "scalar")]
+    return [timing_of(row) for row in read_rows(paths, ["id", "peer_us", "half_err", *pipes])]
+
+
+def group_of(timing):
+    return "products" if "m" in dict(timing.case.arguments) else "vectors"
+
+
+def rows_to_fit(timings):
+    by_source = defaultdict(list)
+    for timing in timings:
+        if timing.case.work <= MOST_WORK[group_of(timing)]:
+            by_source[timing.source, group_of(timing)].append(timing)
+    return [x for rows in by_source.values() for x in thin_out(rows, ROWS_OF_A_SOURCE)]
+
+
+def shipped_knobs(timings):
+    """Each knob with the file that holds its value."""
+    sharers = defaultdict(set)
+    for name in sorted({timing.case.soc for timing in timings}):
+        for key, entry in load_profile(name).entries.items():
+            if key.startswith(START_UPS) and entry.basis == "fitted":
+                sharers[entry.file.resolve(), key].add(name)
+        file, keys = OWN_VALUES.get(name, ("", []))
+        for key in keys:
+            sharers[ROOT / "soc_profiles" / f"{file}.toml", key].add(name)
+    return {
+        knob(load_profile(min(names)).soc, key, frozenset(names)): file
+        for (file, key), names in sharers.items()
+    }
+
+
+def shipped_model(timings, simulator):
+    rows = rows_to_fit(timings)
+    outcomes = simulator.outcomes([timing.case for timing in rows])
+    rows = [timing for timing, outcome in zip(rows, outcomes, strict=True) if not outcome.error]
+    return Model(simulator, rows, list(shipped_knobs(rows)))
+
+
+def cross_validate(model):
+    """Each row's time under a fit that did not see its family, to first order.
+
+    The shipped values were fitted to all families, so these fits do not start from them, but from
+    no start-up cost and the middle of each rate's bounds.
+    """
+    problem = model.problem()
+    costs, times, slopes = problem.start, model.times(problem.start), model.slopes(problem.start)
+    rates = np.array([each.is_rate for each in model.knobs])
+    neutral = np.where(rates, 2 / (1 / problem.low.clip(1e-9) + 1 / problem.high), 0)
+    fold_of = {name: i % FOLDS for i, name in enumerate(families(model.timings))}
+    folds = np.array([fold_of[timing.case.family] for timing in model.timings])
+    predicted = times.copy()
+    for fold in range(FOLDS):
+        blind = replace(problem, weights=problem.weights * (folds != fold), start=neutral)
+        step = blind.solve(times, slopes, costs) - costs
+        predicted[folds == fold] = predict(times, slopes, step)[folds == fold]
+    return dict(zip(model.timings, predicted.tolist(), strict=True))
+
+
+def with_value(text, key, value):
+    """A profile's text with one value replaced or added."""
+    lines, prefix, place = text.splitlines(), "", None
+    for index, line in enumerate(lines):
+        if section := re.fullmatch(r"\[(.+)\]", line):
+            prefix = f"{section[1]}."
+            if key.startswith(prefix):
+                place = index + 1, key.removeprefix(prefix)
+            place = place or (index - 1, key)
+        elif (name := re.match(r"([\w.]+) =", line)) and prefix + name[1] == key:
+            lines[index] = f"{name[1]} = {value}"
+            break
+    else:
+        index, name = place or (len(lines), key)
+        lines.insert(index, f"{name} = {value}")
+    return "\n".join(lines) + "\n"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--write", action="store_true", help="put the values into soc_profiles/")
+    parser.add_argument("--rounds", type=int, default=3, help="trial points to simulate")
+    parser.add_argument("--jobs", type=int)
+    options = parser.parse_args()
+    with start_workers(options.jobs) as workers:
+        model = shipped_model(load_timings(), Simulator(workers))
+        files, before = shipped_knobs(model.timings), model.times(model.problem().start)
+        model, costs, values = fit(model, options.rounds)
+        after = model.times(costs)
+    for each, x in zip(model.knobs, values, strict=True):
+        file, bound = files[each], " (at a bound)" * x.at_bound
+        print(f"{file.stem:<18}{x.key:<48}{x.before:>7g} ->{x.after:>7g} +/- {x.spread:g}{bound}")
+        if options.write:
+            source = f"TIMINGS: +/- {x.spread:g}"
+            value = f'{{ value = {x.after!r}, basis = "fitted", source = "{source}" }}'
+            file.write_text(with_value(file.read_text(), x.key, value))
+    sets = defaultdict(list)
+    for timing, *times in zip(model.timings, before, after, strict=True):
+        sets[timing.source, group_of(timing)].append([(t, timing.measured_us) for t in times])
+    for (source, group), pairs in sorted(sets.items()):
+        old, new = map(errors_of, zip(*pairs, strict=True))
+        print(
+            f"{source:<20}{group:<9}{old.cases:>4} rows: median {old.median:.1%} -> "
+            f"{new.median:.1%}, mean {old.mean:.1%} -> {new.mean:.1%}"
+        )
+
+
+if __name__ == "__main__":
+    main()
