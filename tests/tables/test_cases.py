@@ -105,6 +105,7 @@ def test_what_l2_holds(l2, expected):
     inputs = [run.activation((mib, 2**20), INT8) for mib in (64, 33, 32)]
     inputs += [run.weight((mib, 2**20), INT8) for mib in (33, 32)]
     assert [tensor.in_l2 for tensor in inputs] == expected
+    assert run.soc.l2.starts_dirty == (l2 == "activations")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

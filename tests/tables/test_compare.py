@@ -60,7 +60,7 @@ def test_launches_are_pooled_simulated_and_the_rest_is_listed(folder):
     result = compared(folder, NETWORK)
     product, add = result["cases"]
     direct = ascendsim.estimate(
-        "matmul", m=640, n=1024, k=256, trans_b=True, block_dim=20, soc="910B4"
+        "matmul", m=640, n=1024, k=256, trans_b=True, block_dim=20, soc="910B4", l2="activations"
     )
     assert (product["launches"], product["measured_us"]) == (3, 13.5)
     assert product["simulated_us"] == direct.time_us
@@ -89,7 +89,9 @@ def test_kernel_details_in_a_folder_give_the_same(folder):
 def test_another_chip_is_recognised_and_gets_its_own_blocks(folder):
     result = compared(folder, NETWORK, "--soc 910B1 --out t.csv")
     assert "20 cube cores at 1650 MHz, such as Ascend910B4" in " ".join(result["notes"])
-    direct = ascendsim.estimate("matmul", m=640, n=1024, k=256, trans_b=True, soc="910B1")
+    direct = ascendsim.estimate(
+        "matmul", m=640, n=1024, k=256, trans_b=True, soc="910B1", l2="activations"
+    )
     assert result["cases"][0]["simulated_us"] == direct.time_us
     row = rows_of((folder / "t.csv").read_text())[0]
     assert (row["soc"], row["block_dim"], row["estimate_soc"]) == (

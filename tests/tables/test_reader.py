@@ -45,6 +45,8 @@ def read(folder, content):
         CLEAN.replace("mul", "\ufeffop,block_dim,time_us,bias,note\nmul"),
         CLEAN.replace("op,block_dim,time_us", "OP,Block Dim,Time [\N{MICRO SIGN}s]"),
         CLEAN.replace("block_dim", "Blocks"),
+        f"```csv\n{CLEAN}Total,4104,1234.75,,\n```\n",
+        CLEAN.replace("add", ",,(us),,\nadd").replace("0.25", "0.25 \N{MICRO SIGN}s"),
         CLEAN.replace("4096", '"4,096"').replace("1234.5", '"1,234.50"'),
         CLEAN.replace("4096", "4.096E+03").replace(",8,", ",8.0,"),
         CLEAN.replace(",1,", ",TRUE,").replace(",0,", ",no,N/A"),

@@ -3,6 +3,7 @@
 Each command imports what it needs when it runs, so that `--help` is quick.
 """
 
+import io
 import sys
 from typing import Any
 
@@ -18,6 +19,8 @@ from ascendsim.errors import InputError
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks
         try:
             return super().invoke(ctx)
         except InputError as error:

@@ -13,7 +13,7 @@ from ascendsim.errors import AscendsimError, InputError, did_you_mean
 from ascendsim.jobs.estimate import completed, launch_operator, operator_name
 from ascendsim.jobs.keywords import KEYWORDS, Parameter, parameters
 from ascendsim.jobs.operators import OPERATORS
-from ascendsim.jobs.operators.run import DEFAULT_L2, L2State, Run, l2_state
+from ascendsim.jobs.operators.run import DEFAULT_L2, IN_NETWORK, L2State, Run, l2_state
 from ascendsim.jobs.sizes import shape_of
 from ascendsim.jobs.workers import Workers
 from ascendsim.numerics.dtypes import lookup
@@ -26,7 +26,7 @@ from ascendsim.tables import Row, Table, column_key, read_table, write_table
 
 # How a time was measured decides what L2 held.
 SETTINGS: dict[str, L2State] = {
-    "in_model": "activations",
+    "in_model": IN_NETWORK,
     "standalone": "cold",
     "event_loop": "replay",
 }
@@ -135,8 +135,9 @@ def chip_of(row: Row) -> str:
 def simulate_case(case: Case) -> Outcome:
     try:
         soc = changed(load_profile(case.soc).soc, dict(case.changes))
-        run = Run(Simulation(None, Settings(True, case.max_instructions, check=False)), case.l2)
-        run.simulation.chip = soc
+        simulation = Simulation(None, Settings(True, case.max_instructions, check=False))
+        simulation.chip = soc
+        run = Run(simulation, case.l2)
         launches = launch_operator(run, case.op, dict(case.arguments))
         launch = completed(case.op, launches)
     except AscendsimError as error:

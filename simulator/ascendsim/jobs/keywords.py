@@ -22,7 +22,7 @@ class Keyword(NamedTuple):
 
 
 KEYWORDS = {
-    "batch": Keyword("Products in the batch.", ("batch_size",), neutral=1),
+    "batch": Keyword("Matrices in the batch.", ("batch_size",), neutral=1),
     "m": Keyword("Rows of A and of the result."),
     "n": Keyword("Columns of B and of the result."),
     "k": Keyword("Columns of A, and rows of B."),
@@ -39,6 +39,7 @@ KEYWORDS = {
     "broadcast": Keyword("Of the second input: none, scalar or tensor.", neutral="none"),
     "tiling": Keyword('Such as "base=128x256x64;step_ka=8;step_kb=4;template=mdl".'),
     "block_dim": Keyword("Blocks to launch.  [default: as many as help]", ("block_num",)),
+    "activation": Keyword("relu, gelu, silu or sigmoid."),
     "causal": Keyword("A query attends only to the keys up to its own place.", neutral=False),
     "alpha": Keyword("Factor of the product.", neutral=1.0),
     "beta": Keyword("Factor of C."),

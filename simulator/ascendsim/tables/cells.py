@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
+UNITS = "[u\N{GREEK SMALL LETTER MU}]s|%"  # those of the columns that are read
 _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "\\n", "\N{EM DASH}", "\N{EN DASH}"}
 _FLAGS = {
     **dict.fromkeys(["1", "1.0", "1,0", "true", "t", "yes", "y", "on", "是", "wahr", "vrai"], True),
@@ -39,6 +40,7 @@ def flag(text: str) -> bool | None:
 
 def readings(text: str) -> dict[str, Decimal]:
     """The number under each decimal mark that fits the text. `1,234` fits both."""
+    text = re.sub(rf"\s?({UNITS})$", "", text)
     return {
         mark: Decimal(re.sub(rf"[^\deE+\-{mark}]", "", text).replace(",", "."))
         for mark, pattern in _NUMBER.items()

@@ -15,6 +15,8 @@ from ascendsim.tables import cells
 
 _SEPARATORS = ",;\t|\N{FULLWIDTH COMMA}"
 _LINES_BEFORE_HEADER = 50
+_DECORATION = re.compile(rf":?-{{3,}}:?|```|[(\[]?({cells.UNITS}|cycles|count)[)\]]?")
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|合计|总计", re.IGNORECASE)
 
 
 def column_key(heading: str) -> str:
@@ -46,10 +48,14 @@ class Table:
 
     def decimal_mark(self, column: str) -> str | None:
         if column not in self._marks:
-            proven = cells.decimal_mark(row.text(column) for row in self.rows)
             # Where the comma is the decimal mark, spreadsheets separate cells with something else.
-            self._marks[column] = proven or ("." if self.separator == "," else None)
+            usual = "." if self.separator == "," else None
+            numeric = (name for name in self.columns if "shape" not in name.lower())
+            self._marks[column] = self._proven([column]) or usual or self._proven(list(numeric))
         return self._marks[column]
+
+    def _proven(self, columns: list[str]) -> str | None:
+        return cells.decimal_mark(row.text(column) for row in self.rows for column in columns)
 
 
 @dataclass(eq=False)
@@ -124,15 +130,7 @@ def read_table(
     _, header = next(records)
     keys = [column_key(heading) for heading in header]
     table = Table(path, separator, header, _columns(path, header, names))
-    for line, record in records:
-        blank = not any(map(cells.clean, record))
-        comment = record[:1] and record[0].startswith("#") and not any(record[len(header) - 1 :])
-        rule = all(re.fullmatch(r"\s*(:?-{3,}:?)?\s*", cell) for cell in record)
-        if blank or rule or (comment and len(record) != len(header)):
-            continue
-        if all(column_key(cell) == key for cell, key in zip(record, keys, strict=False)):
-            continue  # two files joined, each with its header
-        table.rows.append(Row(table, line, record))
+    table.rows = [Row(table, line, record) for line, record in records if _is_data(record, keys)]
     if not table.rows:
         raise InputError(f"{path} has a header, but no rows")
     last = table.rows[-1]
@@ -185,6 +183,18 @@ def _records(path: Path, text: str, separator: str, offset: int) -> Iterator[tup
         if record and record[-1].endswith(end):
             raise InputError(f"{path}, row {line}: a quote opens here and is never closed")
         yield line, record
+
+
+def _is_data(record: list[str], keys: list[str]) -> bool:
+    """As opposed to a blank row, a comment, a total, or the header or its units once more."""
+    texts = [text for text in map(cells.clean, record) if text]
+    if all(_DECORATION.fullmatch(text) for text in texts):
+        return False
+    if record[0].startswith("#") and len(record) != len(keys):
+        return False
+    if _TOTAL.fullmatch(texts[0]) and all(cells.readings(text) for text in texts[1:]):
+        return False
+    return any(column_key(cell) != key for cell, key in zip(record, keys, strict=False))
 
 
 def _columns(path: Path, header: list[str], names: Mapping[str, Collection[str]]) -> dict[str, int]:

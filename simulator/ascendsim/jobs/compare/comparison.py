@@ -8,7 +8,7 @@ from pathlib import Path
 from ascendsim.errors import InputError
 from ascendsim.jobs.cases import Outcome, case_of, simulate_cases
 from ascendsim.jobs.compare.msprof import PIPES, Launches, Recording, pooled
-from ascendsim.jobs.operators.run import L2State
+from ascendsim.jobs.operators.run import IN_NETWORK, L2State
 from ascendsim.jobs.workers import Workers
 from ascendsim.report.accuracy import known_error
 from ascendsim.report.agreement import ComparedCase, Comparison, PipeTimes, Skipped, errors_of
@@ -35,7 +35,7 @@ def simulate_recording(
             cells["block_dim"] = None
         [row] = Table.of(group.first.table.path, _ARGUMENTS, {group.first.line: cells}).rows
         try:
-            cases[index] = case_of(row, soc, l2)
+            cases[index] = case_of(row, soc, l2 or IN_NETWORK)
         except InputError as error:
             outcomes[index] = Outcome(error=str(error))
     outcomes |= zip(cases, simulate_cases(list(cases.values()), workers), strict=True)

@@ -14,7 +14,8 @@ from ascendsim.runtime.session import Simulation
 from ascendsim.soc import Soc
 
 L2State: TypeAlias = Literal["cold", "activations", "warm", "replay"]
-DEFAULT_L2: L2State = "activations"
+DEFAULT_L2: L2State = "cold"
+IN_NETWORK: L2State = "activations"
 # The shares of L2 that the activations, and the weights, may fill and still be there at the launch.
 # In a network the kernel before has just written the activations, and its own inputs went through
 # L2 beside them. A benchmark's replay loop takes turns over six copies of the weights.
@@ -45,6 +46,11 @@ class Run:
     notes: list[str] = field(default_factory=list)
     start_ups: list[tuple[str, int]] = field(default_factory=list)  # kind, launches before it
     _held_bytes: Counter[str] = field(default_factory=Counter)
+
+    def __post_init__(self) -> None:
+        if self.l2 == IN_NETWORK:  # the rest of L2 is full of what earlier kernels wrote
+            dirty = self.soc.l2.model_copy(update={"starts_dirty": True})
+            self.simulation.chip = self.soc.model_copy(update={"l2": dirty})
 
     @property
     def soc(self) -> Soc:
