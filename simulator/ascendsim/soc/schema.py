@@ -178,6 +178,7 @@ class Soc(Section):
     validated: Switch = False  # timings of this very product were available
     arch: Arch
     clock_mhz: Annotated[float, Field(ge=1, le=10**5, strict=True)] | None = None
+    system_counter_mhz: Rate | None = None  # what get_system_cycle counts
     cores: Cores
     buffers: Buffers
     banks: Banks

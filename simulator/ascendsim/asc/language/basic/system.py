@@ -33,8 +33,6 @@ __all__ = [
     "trap",
 ]
 
-# The system counter has a clock of its own (manual: GetSystemCycle).
-_COUNTER_MHZ = {Arch.V2201: 50, Arch.V3510: 1000}
 _WORKSPACE_BYTES = 16 << 20
 _HAS_WORKSPACE = SINCE_310P | {Arch.V1001, Arch.V3003}
 
@@ -76,11 +74,11 @@ def system_ticks(core: Core) -> int:
     """Since the launch began. Where its rate is not known, the counter runs with the core."""
     core.operations += 1
     core.hand_over()
-    core_mhz, counter_mhz = core.soc.clock_mhz, _COUNTER_MHZ.get(core.soc.arch)
+    core_mhz, counter_mhz = core.soc.clock_mhz, core.soc.system_counter_mhz
     return int(core.cycle * counter_mhz / core_mhz) if core_mhz and counter_mhz else core.cycle
 
 
-@only_on(_COUNTER_MHZ)
+@only_on(A2_AND_950)
 def get_system_cycle() -> Scalar:
     """As the scalar unit sees it: put a barrier first in order to time another pipe."""
     return Scalar(system_ticks(current_core()), INT64)
