@@ -13,7 +13,7 @@ from ascendsim.numerics.dtypes import Array
 
 _NOISE = 0.06  # one shape on one chip differs by this much between two networks
 _STEPS, _SWEEPS = 12, 40
-_PULL = 0.02
+_PULL = 1.0  # as if each value were known to within its scale
 
 
 @dataclass(frozen=True)
