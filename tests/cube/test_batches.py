@@ -18,6 +18,7 @@ from tests.cube.support import (
     ints,
     matmul,
     product,
+    queued,
     refused,
     run,
     tiling,
@@ -148,7 +149,7 @@ def test_batches_come_into_the_ub(soc, how):
         (A2, (2, 2), {"do_multi_data_load": True}, "unsupported: a batch needs the Norm"),
         (A2, (2, 2), {"layouts": [asc.LayoutMode.BSNGD] * 3}, "tiling: the layout BSNGD needs"),
         (A310P, (2, 2), {"layouts": [asc.LayoutMode.BSNGD] * 3}, "has no layout BSNGD"),
-        (A310B, (2, 2), {}, "has no Matmul.iterate_batch"),
+        (A310B, (2, 2), {}, "has no iterate_batch"),
     ],
 )
 def test_a_bad_batch_is_refused(soc, counts, options, complaint):
@@ -156,3 +157,18 @@ def test_a_bad_batch_is_refused(soc, counts, options, complaint):
         batched(a, a, **options).iterate_batch(c, *counts, False)
 
     assert complaint in refused(body, ints(8), np.zeros(8, np.float32), soc=soc)
+
+
+def test_heads_are_sliced_out_of_the_ub():
+    a, b, c = ints(1, 2, 1, M, K), ints(1, 2, 1, K, N), np.zeros((1, 2, 1, M, N), np.float32)
+    sliced = asc.LayoutMode.BSNGD
+
+    def body(x, y, result):
+        types = typed(x.dtype, UB, ND, False, sliced), typed(y.dtype, GM, ND, False, sliced)
+        mm = matmul(with_axes(a, b, c), *types)
+        mm.set_tensor_a(queued(asc.TPosition.VECIN, x, elements=a.size))
+        mm.set_tensor_b(y)
+        mm.iterate_batch(result, 2, 2, False)
+
+    run(body, *(x.transpose(ORDERS["BSNGD"]).copy() for x in (a, b)), c)
+    np.testing.assert_array_equal(c, product(a, b))

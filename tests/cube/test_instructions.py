@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import ascendsim
 from ascendsim import asc
+from ascendsim.asc.runtime.config import KernelType
 from ascendsim.isa.operands import Space
 from ascendsim.kernels import matmul_by_hand
 from ascendsim.runtime.core import current_core
@@ -527,3 +528,21 @@ SIZE = asc.MmadParams(16, 16, 16)
 )
 def test_misuse_is_named(soc, misuse, complaint):
     assert complaint in refused(misuse, ints(256), soc=soc, **CUBE)
+
+
+def test_the_950_writes_a_result_into_the_ub_of_a_vector_core():
+    def take(c, total):
+        staged = local(P.VECIN, c.dtype)
+        if asc.ascend_is_aic():
+            asc.cross_core_wait_flag(1)
+            asc.fixpipe(staged, total, asc.FixpipeParamsV220(48, 32, 32, 48))
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)
+        else:
+            asc.cross_core_set_flag(1, 2, asc.PipeID.PIPE_V)
+            asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_S)
+            asc.data_copy(c, staged, C.size)
+
+    c = after_mmad(
+        take, np.zeros(C.shape, np.float32), soc=A950, kernel_type=KernelType.MIX_AIC_1_1
+    )
+    np.testing.assert_array_equal(c, C)

@@ -128,3 +128,16 @@ def test_org_m_is_the_height_of_an_nz_result(soc):
 
     run(body, a, b, c, soc=soc)
     np.testing.assert_array_equal(c, to_nz(product(a, b) * (np.arange(80) < 40)[:, None], 16))
+
+
+@pytest.mark.parametrize(("soc", "checks", "warns"), [(A2, 0, 1), (A2, 1, 0), (A950, 0, 0)])
+def test_very_long_rows_need_intrinsics_check(soc, checks, warns):
+    def body(a, b, c):
+        mm = matmul(tiling(2, 16, 16, k_a=65536), intrinsics_check=checks)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    a, b, c = ints(2, 65536), ints(16, 16), np.zeros((2, 16), np.float32)
+    run(body, a, b, c, soc=soc, warns=["portability"] * warns)
+    np.testing.assert_array_equal(c, product(a[:, :16], b))

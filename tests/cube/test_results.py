@@ -342,7 +342,7 @@ def test_nd_align_pads_the_rows_of_c():
         (A2, lambda mm, c: [matmul(None) for _ in range(4)], "at most 4 Matmul objects"),
         (A310B, lambda mm, c: mm.iterate_once(True), "has no partial sum"),
         (A310B, lambda mm, c: mm.Iterate() and mm.get_tensor_c(c, 0, True), "no sequential write"),
-        (A310P, lambda mm, c: mm.set_hf32(True), "has no Matmul.set_hf32"),
+        (A310P, lambda mm, c: mm.set_hf32(True), "has no set_hf32"),
     ],
 )
 def test_misuse_is_named(soc, misuse, complaint):

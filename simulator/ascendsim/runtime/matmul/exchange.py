@@ -59,8 +59,8 @@ class Exchange:
         spec = job.spec
         if spec.a.space is spec.b.space is spec.bias.space is Space.GM:
             return job
-        a = self._export(job.a, matrix_elements(spec.a, *job.a_shape), site)
-        b = self._export(job.b, matrix_elements(spec.b, *job.b_shape), site)
+        a = self._export(job.a, matrix_elements(spec.a, *job.a_shape, job.a_pitch), site)
+        b = self._export(job.b, matrix_elements(spec.b, *job.b_shape, job.b_pitch), site)
         bias = job.bias and self._export(job.bias, job.n, site)
         if self._detours_in:
             spec = spec._replace(a=_via_gm(spec.a), b=_via_gm(spec.b), bias=_via_gm(spec.bias))

@@ -13,6 +13,8 @@ from ascendsim.runtime.matmul.rules import check_tiling
 from ascendsim.runtime.matmul.spec import Input, Job, Operand, OrgShape, Spec, Tiling
 from ascendsim.soc import Arch
 
+_LONGEST_PITCH = 65535  # that the ND-to-NZ copy has room for
+
 
 class Setup:
     """`version` goes up whenever a setter restarts the iteration."""
@@ -146,9 +148,25 @@ class Setup:
         job = Job(spec, tiling, self._org, *self._single, *tensors, self._hf32, self._scale)
         if spec.a.space is not Space.GM or spec.b.space is not Space.GM:
             job = job._replace(org=self._local_pitches(job))
-        if spec.a.dtype is INT4:
-            _check_whole_bytes(job)
+        if spec.a.dtype is INT4 or max(job.org) > _LONGEST_PITCH:
+            self._check_rows("A", spec.a, job.a_shape[1], job.a_pitch)
+            self._check_rows("B", spec.b, job.b_shape[1], job.b_pitch)
         return job
+
+    def _check_rows(self, name: str, operand: Operand, length: int, pitch: int) -> None:
+        if operand.is_nz:
+            return
+        if operand.dtype is INT4 and (length % 2 or pitch % 2):
+            message = f"an int4 {name} has rows of whole bytes, not {length} of {pitch} elements"
+            raise KernelError(Kind.USAGE, message)
+        can_copy = self.spec.long_rows or self._core.soc.arch is Arch.V3510
+        if pitch * min(operand.dtype.bits, 8) // 8 > _LONGEST_PITCH and not can_copy:
+            self._core.launch.warnings.add(
+                Kind.PORTABILITY,
+                f"the rows of {name} are {pitch} elements long, and a device copies the wrong ones "
+                f"above {_LONGEST_PITCH}. Give the MatmulConfig intrinsics_check=True",
+                subject=name,
+            )
 
     def _local_pitches(self, job: Job) -> OrgShape:
         """A local input has the single shape; but in L1, under MDL on the 950, the org shape."""
@@ -194,14 +212,3 @@ def checked(name: str, operand: Operand, tensor: Pointer) -> Pointer:
             f"tensor is {tensor.dtype} in {tensor.space.name}",
         )
     return tensor
-
-
-def _check_whole_bytes(job: Job) -> None:
-    b_pitch = job.org.k_b if job.b.transposed else job.org.n
-    rows = ("A", job.spec.a, job.k, job.org.k_a), ("B", job.spec.b, job.b_shape[1], b_pitch)
-    for name, operand, length, pitch in rows:
-        if not operand.is_nz and (length % 2 or pitch % 2):
-            message = (
-                f"the rows of an int4 {name} are whole bytes, not {length} of {pitch} elements"
-            )
-            raise KernelError(Kind.USAGE, message)

@@ -39,6 +39,7 @@ class Spec(NamedTuple):
     partial_output: bool = False  # one result for each step of K
     triangle: Literal["upper", "lower"] | None = None  # the blocks of C that are computed
     scales_by_column: bool = False  # needs room for a quantisation word for each column
+    long_rows: bool = True  # intrinsics_check: copies ND rows one by one if the pitch is too long
 
     @property
     def is_quantised(self) -> bool:
@@ -94,11 +95,11 @@ def l1_bytes(outer: int, k: int, dtype: DataType, k_major: bool) -> int:
     return l0_bytes(outer, k, dtype) if k_major else l0_bytes(k, outer, dtype)
 
 
-def matrix_elements(operand: Operand, rows: int, columns: int) -> int:
-    """Of an input without gaps."""
+def matrix_elements(operand: Operand, rows: int, columns: int, pitch: int = 0) -> int:
+    """From the first of an input to its last. ND rows are `pitch` apart, or have no gaps."""
     if operand.is_nz:
         return round_up(rows, FRACTAL_ROWS) * round_up(columns, c0(operand.dtype))
-    return rows * columns
+    return (rows - 1) * (pitch or columns) + columns
 
 
 class OrgShape(NamedTuple):
@@ -159,6 +160,15 @@ class Job(NamedTuple):
     @property
     def b_shape(self) -> tuple[int, int]:
         return (self.n, self.k) if self.b.transposed else (self.k, self.n)
+
+    @property
+    def a_pitch(self) -> int:
+        """The row length, if A is in ND."""
+        return self.org.m if self.a.transposed else self.org.k_a
+
+    @property
+    def b_pitch(self) -> int:
+        return self.org.k_b if self.b.transposed else self.org.n
 
     def extent(self, block: Block) -> tuple[range, range]:
         """The rows and columns of C that a block covers."""

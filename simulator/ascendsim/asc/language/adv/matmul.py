@@ -14,7 +14,8 @@ from ascendsim.asc.language.adv.tiling import (
     read_tiling,
 )
 from ascendsim.asc.language.basic.cube_fixpipe import quant_word
-from ascendsim.asc.language.basic.cube_support import located, not_modelled, only_on
+from ascendsim.asc.language.basic.cube_support import located, not_modelled
+from ascendsim.asc.language.basic.fields import only_on
 from ascendsim.asc.language.core.cube_enums import IterateMode, IterateOrder, MatmulPolicy
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.tensor import (

@@ -6,7 +6,7 @@ from typing import Literal
 
 from ascendsim.asc.language.adv.matmul_config import MatmulConfig
 from ascendsim.asc.language.adv.tiling import MatmulApiStaticTiling
-from ascendsim.asc.language.basic.cube_support import only_on
+from ascendsim.asc.language.basic.fields import only_on
 from ascendsim.asc.language.core.cube_enums import CubeFormat, LayoutMode, MatmulPolicy
 from ascendsim.asc.language.core.enums import TPosition
 from ascendsim.asc.language.core.scalar import Int
@@ -65,6 +65,7 @@ def make_spec(
         special_mdl=bool(config.do_special_mdl),
         channel_split=bool(config.is_enable_channel_split),
         partial_output=bool(config.is_partial_output),
+        long_rows=bool(config.intrinsics_check),
         triangle=_TRIANGLES.get(policy),
     )
 

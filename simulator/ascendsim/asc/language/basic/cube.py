@@ -39,11 +39,9 @@ from ascendsim.asc.language.basic.cube_support import (
     WITH_FIXPIPE,
     located,
     not_modelled,
-    only_on,
-    require,
     write_register,
 )
-from ascendsim.asc.language.basic.fields import field
+from ascendsim.asc.language.basic.fields import field, only_on, require
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
@@ -110,9 +108,9 @@ def mmad(
         message = "mmad with fm_offset, en_ssparse or en_winograd is not modelled"
         raise KernelError(Kind.UNSUPPORTED, message)
     if params.disable_gemv:
-        require(frozenset({Arch.V3510}), "disable_gemv")
+        require(current_core(), "disable_gemv", frozenset({Arch.V3510}))
     if params.k_direction_align:
-        require(frozenset({Arch.V2201, Arch.V3003}), "k_direction_align")
+        require(current_core(), "k_direction_align", frozenset({Arch.V2201, Arch.V3003}))
     c = located(dst, "dst", Space.L0C)
     a, b = located(fm, "fm", Space.L0A), located(filter, "filter", Space.L0B)
     m, n, k = (field(name, getattr(params, name), 4095) for name in "mnk")
@@ -143,12 +141,12 @@ def _start(
     """What the products are added to."""
     table = None
     if bias is not None:
-        require(WITH_FIXPIPE, "mmad with a bias")
+        require(core, "mmad with a bias", WITH_FIXPIPE)
         table = located(bias, "bias", Space.BIAS)
         if table.dtype is not c.dtype:
             raise KernelError(Kind.USAGE, f"the bias is {table.dtype}, but dst is {c.dtype}")
     elif params.cmatrix_source:
-        require(SPLIT | {Arch.V3002}, "cmatrix_source")
+        require(core, "cmatrix_source", SPLIT | {Arch.V3002})
         table = Pointer(Space.BIAS, 0, c.dtype, capacity_bytes(Space.BIAS, core.soc))
     if params.is_bias and table is None:
         return Start.L0C, None

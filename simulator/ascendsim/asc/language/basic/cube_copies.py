@@ -101,7 +101,9 @@ def cube_copy(
         check_same_type(dst, src)
         if isinstance(how, Nd2NzParams):
             _nd_to_nz(core, dst, src, how)
-        elif bursts := _bursts(dst, src, how, 128 if dst.space is Space.FIXPIPE else BLOCK_BYTES):
+        elif bursts := _bursts(
+            core, dst, src, how, 128 if dst.space is Space.FIXPIPE else BLOCK_BYTES
+        ):
             _issue(core, Copy(*bursts))
 
 
@@ -114,14 +116,20 @@ def _issue(core: Core, move: Move) -> None:
         core.issue(move)
 
 
-def _bursts(dst: Pointer, src: Pointer, how: object, unit: int) -> tuple[Region, Region] | None:
+def _bursts(
+    core: Core, dst: Pointer, src: Pointer, how: object, unit: int
+) -> tuple[Region, Region] | None:
     """A burst and the destination's gap count in `unit` bytes, before any widening."""
     if isinstance(how, DataCopyParams):
         bursts, length, src_gap, dst_gap = how.checked()
         size = length * unit
     elif isinstance(how, int | Scalar):
         bursts, src_gap, dst_gap = 1, 0, 0
-        size = count_of(how) * src.dtype.bits // 8 // BLOCK_BYTES * BLOCK_BYTES
+        wanted = count_of(how) * src.dtype.bits // 8
+        size = wanted - wanted % BLOCK_BYTES
+        if size != wanted:
+            message = f"data_copy moves whole blocks, so only {size} of these {wanted} bytes"
+            core.launch.warnings.add(Kind.TRUNCATED_COPY, message)
     else:
         message = f"a copy into {dst.space.name} takes a count or DataCopyParams"
         raise KernelError(Kind.USAGE, message)
@@ -140,7 +148,7 @@ def _into_bias_table(core: Core, dst: Pointer, src: Pointer, how: object) -> Non
     if src.dtype not in sources or dst.dtype is not accumulator(src.dtype):
         message = f"the bias table of {core.soc.title} does not take {src.dtype} as {dst.dtype}"
         raise KernelError(Kind.UNSUPPORTED, message)
-    if bursts := _bursts(dst, src, how, BLOCK_BYTES if is_950 else 2 * BLOCK_BYTES):
+    if bursts := _bursts(core, dst, src, how, BLOCK_BYTES if is_950 else 2 * BLOCK_BYTES):
         core.issue(LoadBias(*bursts))
 
 

@@ -2,15 +2,8 @@
 
 from dataclasses import dataclass
 
-from ascendsim.asc.language.basic.cube_support import (
-    SPLIT,
-    WITH_FIXPIPE,
-    located,
-    only_on,
-    require,
-    write_register,
-)
-from ascendsim.asc.language.basic.fields import field
+from ascendsim.asc.language.basic.cube_support import SPLIT, WITH_FIXPIPE, located, write_register
+from ascendsim.asc.language.basic.fields import field, only_on, require
 from ascendsim.asc.language.core.cube_enums import CO2Layout, QuantModes
 from ascendsim.asc.language.core.scalar import Int, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor
@@ -33,6 +26,7 @@ from ascendsim.numerics.integers import ceil_div
 from ascendsim.runtime import unit_flags
 from ascendsim.runtime.atomics import AtomicMode
 from ascendsim.runtime.core import Core, current_core
+from ascendsim.runtime.grid import CoreKind
 
 # For each mode: the type in L0C, and the types that it gives.
 _CONVERSIONS = {
@@ -112,7 +106,7 @@ def unit_flag_mode(value: Int) -> int:
     if mode not in (unit_flags.OFF, unit_flags.KEEP, unit_flags.FLIP):
         raise KernelError(Kind.USAGE, f"unit_flag is 0, 2 or 3, not {mode}")
     if mode:
-        require(WITH_FIXPIPE, "unit flag")
+        require(current_core(), "unit flag", WITH_FIXPIPE)
     return mode
 
 
@@ -169,7 +163,7 @@ def fixpipe(
 
 
 def copy_out(core: Core, dst: Pointer, src: Pointer, how: DataCopyCO12DstParams) -> None:
-    require(WITH_FIXPIPE, "data_copy with DataCopyCO12DstParams")
+    require(core, "data_copy with DataCopyCO12DstParams", WITH_FIXPIPE)
     registers = core.state(_Registers)
     if src.space is not Space.L0C:
         raise KernelError(Kind.USAGE, "DataCopyCO12DstParams are for a source in CO1")
@@ -221,6 +215,9 @@ def _store(
         return
     if not dst_stride:
         raise KernelError(Kind.USAGE, "dst_stride must not be 0")
+    group = core.launch.grid.group_of(core.seat)
+    if dst.space is Space.UB and core.seat.kind is CoreKind.CUBE and len(group) > 1:
+        dst = dst._replace(allocation=core.cores[group[1].number].window(Space.UB))
     parts = _column_parts(n, dst, row_major, params)
     for i in range(matrices):
         for first, count, width in parts:
@@ -247,7 +244,7 @@ def _column_parts(
 ) -> list[tuple[int, int, int]]:
     """The first column, the count of columns, and the width of the groups of each part."""
     if params.is_channel_split:
-        require(SPLIT, "channel split")
+        require(current_core(), "channel split", SPLIT)
         if row_major or dst.dtype is not FLOAT32:
             raise KernelError(Kind.USAGE, "channel split is for float32 results in NZ")
     if row_major:

@@ -3,14 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ascendsim.asc.language.basic.cube_support import (
-    SPLIT,
-    WITH_MATMUL,
-    only_on,
-    require,
-    write_register,
-)
-from ascendsim.asc.language.basic.fields import field
+from ascendsim.asc.language.basic.cube_support import SPLIT, WITH_MATMUL, write_register
+from ascendsim.asc.language.basic.fields import field, only_on, require
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
@@ -159,7 +153,7 @@ def set_load_data_boundary(boundary: Int) -> None:
 def set_load_data_repeat(param: LoadDataRepeatParam) -> None:
     registers = current_core().state(_Registers)
     if param.dst_stride:
-        require(frozenset({Arch.V3510}), "dst_stride in LoadDataRepeatParam")
+        require(current_core(), "dst_stride in LoadDataRepeatParam", frozenset({Arch.V3510}))
     registers.repeats = field("repeat_time", param.repeat_time, 255)
     registers.repeat_stride = field("repeat_stride", param.repeat_stride)
     registers.repeats_along_k = field("repeat_mode", param.repeat_mode, 1)
@@ -196,7 +190,7 @@ def _unpack(word: int, bits: int, count: int) -> list[int]:
 def _load_v1(
     core: Core, dst: Pointer, src: Pointer, params: LoadData3DParamsV1, sliding: list[int]
 ) -> None:
-    require(_WITH_V1, "load_data with LoadData3DParamsV1")
+    require(core, "load_data with LoadData3DParamsV1", _WITH_V1)
     registers, width, transpose = core.state(_Registers), c0(src.dtype), dst.space is Space.L0B
     if transpose and width != FRACTAL_ROWS:
         raise KernelError(Kind.UNSUPPORTED, "the 3D V1 load takes only 16-bit data into L0B")
@@ -236,7 +230,7 @@ def _load_v2(
     window: list[int],
     sliding: list[int],
 ) -> None:
-    require(WITH_MATMUL, "load_data with LoadData3DParamsV2")
+    require(core, "load_data with LoadData3DParamsV2", WITH_MATMUL)
     if params.f_matrix_ctrl or getattr(params, "en_small_k", False):
         raise KernelError(Kind.UNSUPPORTED, "no product has f_matrix_ctrl or en_small_k")
     registers, width = core.state(_Registers), c0(src.dtype)

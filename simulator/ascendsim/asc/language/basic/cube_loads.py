@@ -3,14 +3,8 @@
 from dataclasses import dataclass
 
 from ascendsim.asc.language.basic import cube_img2col
-from ascendsim.asc.language.basic.cube_support import (
-    WITH_CUBE,
-    WITH_FIXPIPE,
-    located,
-    only_on,
-    require,
-)
-from ascendsim.asc.language.basic.fields import check_same_type, field
+from ascendsim.asc.language.basic.cube_support import WITH_CUBE, WITH_FIXPIPE, located
+from ascendsim.asc.language.basic.fields import check_same_type, field, only_on, require
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor
 from ascendsim.errors import KernelError, Kind
@@ -101,7 +95,7 @@ def load_data(dst: LocalTensor, src: BaseTensor, params: object) -> None:
     if isinstance(params, LoadData2DParams):
         _load_fractals(core, target, source, params)
     elif isinstance(params, LoadData2DParamsV2):
-        require(_WITH_V2, "load_data with LoadData2DParamsV2")
+        require(current_core(), "load_data with LoadData2DParamsV2", _WITH_V2)
         _load_window(core, target, source, params)
     else:
         cube_img2col.load(core, target, source, params)
@@ -156,7 +150,7 @@ def load_data_with_transpose(
         message = f"{core.soc.title} transposes {source.dtype} squares only into L0B"
         raise KernelError(Kind.UNSUPPORTED, message)
     if isinstance(params, LoadData2dTransposeParamsV2):
-        require(_WITH_V2, "LoadData2dTransposeParamsV2")
+        require(current_core(), "LoadData2dTransposeParamsV2", _WITH_V2)
         if source.dtype.bits == 32:
             message = "LoadData2dTransposeParamsV2 on 32-bit data is not modelled; load_data with "
             raise KernelError(Kind.UNSUPPORTED, message + "LoadData2DParamsV2 transposes it")
