@@ -95,15 +95,15 @@ def test_every_operator_has_a_command_that_agrees_with_python(op):
     [
         ("cold", [False] * 5),
         ("activations", [True, False, True, False, False]),
-        ("replay", [True, False, True, False, True]),
+        ("replay", [True, True, True, False, True]),
         ("warm", [True] * 5),
     ],
 )
 def test_what_l2_holds(l2, expected):
-    """Of a 910B1's 192 MiB, activations may fill 96, and one of six copies of the weights 32."""
+    """Of a 910B1's 192 MiB, activations may fill 96; in a replay 144, and the weights 27."""
     run = Run(ascendsim.simulate("Ascend910B1"), l2)
     inputs = [run.activation((mib, 2**20), INT8) for mib in (64, 33, 32)]
-    inputs += [run.weight((mib, 2**20), INT8) for mib in (33, 32)]
+    inputs += [run.weight((mib, 2**20), INT8) for mib in (28, 27)]
     assert [tensor.in_l2 for tensor in inputs] == expected
     assert run.soc.l2.starts_dirty == (l2 == "activations")
 

@@ -18,12 +18,13 @@ DEFAULT_L2: L2State = "cold"
 IN_NETWORK: L2State = "activations"
 # The shares of L2 that the activations, and the weights, may fill and still be there at the launch.
 # In a network the kernel before has just written the activations, and its own inputs went through
-# L2 beside them. A benchmark's replay loop takes turns over six copies of the weights.
+# L2 beside them. A benchmark's replay loop takes turns over six copies of the weights,
+# which need some room beside them; its activations have no producer.
 _L2_SHARES: dict[L2State, dict[str, float]] = {
     "cold": {"activation": 0, "weight": 0},
     "activations": {"activation": 1 / 2, "weight": 0},
     "warm": {"activation": math.inf, "weight": math.inf},
-    "replay": {"activation": 1 / 2, "weight": 1 / 6},
+    "replay": {"activation": 3 / 4, "weight": 1 / 7},
 }
 PER_BLOCK = "_per_block"
 _INSTRUCTIONS_PER_NZ_STEP = 30
