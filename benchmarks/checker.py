@@ -16,16 +16,10 @@ import numpy as np
 
 from ascendsim import asc
 from ascendsim.asc.runtime.config import KernelType
-from ascendsim.jobs.matmul_plan import make_plan, parse_tiling
 from ascendsim.kernels.add import add
-from ascendsim.kernels.matmul import matmul
 from ascendsim.kernels.matmul_by_hand import matmul_by_hand
-from ascendsim.numerics.dtypes import FLOAT16, FLOAT32
 from ascendsim.runtime.context import Settings
-from ascendsim.runtime.matmul.search import Problem
-from ascendsim.runtime.matmul.spec import Operand, Spec
 from ascendsim.runtime.session import Simulation
-from ascendsim.soc import DEFAULT_SOC, load_profile
 
 MAX_OVERHEAD = 0.5
 # In this case every vector call reads stale lanes, and so is executed three times.
@@ -53,6 +47,31 @@ def strips(z: asc.GlobalAddress, turns: int, valid: int) -> None:
             asc.sync_all()
 
 
+@asc.jit(matmul_cube_only=True)
+def library_matmul(a, b, c, workspace, tiling, mdl: asc.ConstExpr[bool]) -> None:
+    """The cores take the base blocks of C in turn."""
+    a_gm, b_gm, c_gm = asc.GlobalTensor(), asc.GlobalTensor(), asc.GlobalTensor()
+    a_gm.set_global_buffer(a)
+    b_gm.set_global_buffer(b)
+    c_gm.set_global_buffer(c)
+    mm = asc.adv.Matmul(
+        asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, a.dtype),
+        asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, b.dtype),
+        asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, c.dtype),
+        matmul_config=asc.adv.MatmulConfig(do_norm=not mdl, do_multi_data_load=mdl),
+    )
+    asc.adv.register_matmul(asc.TPipe(), workspace, mm, tiling)
+    columns = tiling.n // tiling.base_n
+    for item in range(
+        asc.get_block_idx(), tiling.m // tiling.base_m * columns, asc.get_block_num()
+    ):
+        top, left = item // columns * tiling.base_m, item % columns * tiling.base_n
+        mm.set_tensor_a(a_gm[top * tiling.k_a :])
+        mm.set_tensor_b(b_gm[left:])
+        mm.iterate_all(c_gm[top * tiling.n + left :])
+    mm.end()
+
+
 def add_case(scale):
     x, y, z = np.ones((3, scale * 48 * 4 * 4096), np.float16)
     return lambda: add[48](x, y, z, x.size, 4096)
@@ -68,15 +87,15 @@ def by_hand_case(scale):
     return lambda: matmul_by_hand[24](a, b, c, *size)
 
 
-def library_case(scale, text):
-    size = scale * 384, 2048, 1024
-    a, b, c = matrices(*size)
-    spec = Spec(Operand(FLOAT16), Operand(FLOAT16), Operand(FLOAT32), Operand(FLOAT32))
-    problem = Problem(*size, spec, load_profile(DEFAULT_SOC).soc)
-    plan = make_plan(problem, 24, parse_tiling(f"base=128x256x64;single=128x256;{text}"))
-    tiling = asc.adv.TCubeTiling(**plan.tiling._asdict())
-    options = False, False, plan.spec.template == "mdl", plan.spec.unit_flag
-    return lambda: matmul[24](a, b, c, np.zeros(1), tiling, plan.band, *options)
+def library_case(scale, mdl):
+    m, n, k = scale * 384, 2048, 1024
+    a, b, c = matrices(m, n, k)
+    tiling = asc.adv.TCubeTiling(
+        m=m, n=n, k_a=k, k_b=k, single_core_m=128, single_core_n=256, single_core_k=k,
+        base_m=128, base_n=256, base_k=64, step_m=1, step_n=1, step_k_a=4, step_k_b=4,
+        depth_a1=8, depth_b1=8, db_l0a=2, db_l0b=2,
+    )  # fmt: skip
+    return lambda: library_matmul[24](a, b, c, np.zeros(1), tiling, mdl)
 
 
 def strips_case(scale, valid):
@@ -87,8 +106,8 @@ def strips_case(scale, valid):
 CASES = {
     "add": add_case,
     "matmul-by-hand": by_hand_case,
-    "matmul-mdl": lambda scale: library_case(scale, "template=mdl"),
-    "matmul-norm": lambda scale: library_case(scale, "template=norm"),
+    "matmul-mdl": lambda scale: library_case(scale, mdl=True),
+    "matmul-norm": lambda scale: library_case(scale, mdl=False),
     "strips": lambda scale: strips_case(scale, 128),
     "stale-padding": lambda scale: strips_case(scale, 64),
 }

@@ -144,7 +144,7 @@ class CoreChecker:
 
     def skim(self, bundle: Outline, site: Location) -> bool:
         """Retire library code in outline, unless some of it would have to be held back."""
-        order = self.order
+        order, shared = self.order, self._launch.shared
         for flag, count in bundle.needs:
             if len(order.raised[flag]) < count:
                 return False
@@ -155,10 +155,12 @@ class CoreChecker:
                 order.wait(waits)
             elif sets:
                 order.set(sets, site)
+            elif touch and touch.loads:
+                access = order.access(touch.pipe, touch.pipe, touch.name, site)
+                shared.touch(access, touch.reads[0], False)
             elif touch:
-                self._touch(*touch, touch.pipe, site)
-                if touch.writes:
-                    self._launch.shared.settle()
+                self._touch(touch.reads, touch.writes, touch.pipe, touch.name, touch.pipe, site)
+                shared.settle()
         return True
 
     def twins_of(self, element: Pointer, site: Location) -> tuple[Array, int] | None:

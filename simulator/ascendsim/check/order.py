@@ -114,7 +114,8 @@ class Order:
     def access(self, pipe: int, lane: int, name: str, site: Location) -> Access:
         self.count += 1
         actor = self.actor
-        return Access(self.count, lane, actor, self.clocks[pipe], actor.heard, name, site)
+        fields = self.count, lane, actor, self.clocks[pipe], actor.heard, name, site
+        return tuple.__new__(Access, fields)  # half the time of Access(...)
 
     def set(self, flag: Flag, site: Location) -> int:
         """Returns how often the flag is now set."""

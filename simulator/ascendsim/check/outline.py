@@ -22,6 +22,7 @@ class Touch(NamedTuple):
     writes: Sequence[Footprint]
     pipe: int
     name: str
+    loads: bool  # it is one copy from GM and no more, as nearly all are
 
 
 class Outline(NamedTuple):
@@ -55,7 +56,9 @@ def outline(instructions: Iterable[tuple[Instruction, Pipe]]) -> Outline | None:
             reads = [each for each in reads if each.base.space in _FOLLOWED]
             writes = [each for each in writes if each.base.space in _FOLLOWED]
             if reads or writes:
-                steps.append((None, None, Touch(reads, writes, int(pipe), instruction.name)))
+                spaces = [each.base.space for each in reads]
+                loads = pipe is Pipe.MTE2 and not writes and spaces == [Space.GM]
+                steps.append((None, None, Touch(reads, writes, int(pipe), instruction.name, loads)))
         for flag in instruction.sets:
             steps.append((None, flag, None))
             spare[flag] += 1

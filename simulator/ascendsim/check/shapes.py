@@ -2,8 +2,9 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from operator import attrgetter
 from typing import TypeAlias
 
@@ -118,14 +119,13 @@ class Atlas:
         """Every shape that overlaps this one, and a few more that only come close."""
         for (pitch, row_bits, column_bits), grid in self._grids.items():
             if pitch:
-                rows, stretches = _cells(shape, pitch, row_bits, column_bits)
-                cells = ((row, column) for each in stretches for column in each for row in rows)
-                is_wide = len(rows) * sum(map(len, stretches)) > len(grid)
-                for cell in grid if is_wide else cells:
-                    yield from grid.get(cell, ())
+                rows, columns = _cells(shape, pitch, row_bits, column_bits)
+                is_wide = len(rows) * len(columns) > len(grid)
+                for cell in grid if is_wide else filter(grid.__contains__, product(rows, columns)):
+                    yield from grid[cell]
                 continue
             first, bits = shape.start - (1 << column_bits) + 1, column_bits + _LONG_CELL_BITS
-            columns = range(first >> bits, (shape.end - 1 >> bits) + 1)
+            columns = _coarse(first, shape.end - 1, bits)
             for cell in grid if len(columns) > len(grid) else columns:
                 if shapes := grid.get(cell):
                     stop = bisect_left(shapes, shape.end, key=_start)
@@ -141,7 +141,9 @@ def _place(shape: Shape) -> tuple[_Class, _Cell]:
     return (shape.pitch, row_bits, column_bits), (row >> row_bits, column >> column_bits)
 
 
-def _cells(shape: Shape, pitch: int, row_bits: int, column_bits: int) -> tuple[range, list[range]]:
+def _cells(
+    shape: Shape, pitch: int, row_bits: int, column_bits: int
+) -> tuple[range, Sequence[int]]:
     """The cells of a grid with a pitch that can hold the corner of whatever overlaps the shape."""
     reach = (1 << column_bits) - 1
     top = (shape.start - reach) // pitch - (1 << row_bits) + 1
@@ -149,11 +151,11 @@ def _cells(shape: Shape, pitch: int, row_bits: int, column_bits: int) -> tuple[r
     width = reach + (shape.row_bytes if shape.pitch == pitch else shape.end - shape.start)
     left = (shape.start - reach) % pitch
     if width + reach >= pitch:
-        return rows, [_coarse(0, pitch - 1, column_bits)]
+        return rows, _coarse(0, pitch - 1, column_bits)
     if left + width <= pitch:
-        return rows, [_coarse(left, left + width - 1, column_bits)]
+        return rows, _coarse(left, left + width - 1, column_bits)
     wrapped = _coarse(0, left + width - 1 - pitch, column_bits)
-    return rows, [_coarse(left, pitch - 1, column_bits), wrapped]
+    return rows, [*_coarse(left, pitch - 1, column_bits), *wrapped]
 
 
 def _coarse(first: int, last: int, bits: int) -> range:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from ascendsim.check.order import Access, Actor
+from ascendsim.check.order import GM_LOADS, Access, Actor
 from ascendsim.check.races import Races, Side
 from ascendsim.check.scalar_cache import LINE_BYTES, ScalarCaches
 from ascendsim.check.shapes import Shape
@@ -46,7 +46,7 @@ class SharedJudge:
             if rivals := history.rivals(access, shape, mode):
                 self._judge(allocation, Side(access, shape, writes), mode, rivals)
             history.record(access, shape, mode)
-        if not access.is_scalar:
+        if 0 < access.lane < GM_LOADS:
             if self.caches.held.get(allocation):
                 self.caches.copy(access, footprint, writes)
         elif self.caches.scalar(access, footprint, writes):
