@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from ascendsim.cli import main
+from docs import support_table
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,3 +38,8 @@ def test_links(page):
         r"\]\((?!https?:)([^)#]+)", re.sub(r"(?s)```.*?```|`.*?`", "", page.read_text())
     )
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_support_table_is_what_the_code_says():
+    """Making the page also looks up every name of pyasc."""
+    assert (ROOT / "docs" / "support.md").read_text() == support_table.page()
