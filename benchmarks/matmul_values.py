@@ -9,13 +9,38 @@ import os
 import sys
 import time
 
+# BLAS reads these when NumPy is imported.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import numpy as np
+
+import ascendsim
+from ascendsim import asc
+from ascendsim.asc.lib import host
+from ascendsim.kernels.matmul_reuse import in_gm
+
 SIZE, MOST = 2048, 15
 
 
-def cpu_seconds(work, repeats):
-    """The least of several runs."""
+@asc.jit(matmul_cube_only=True)
+def matmul(a, b, c, workspace, tiling):
+    half = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.float16)
+    mdl = asc.adv.MatmulConfig(do_norm=False, do_multi_data_load=True)
+    mm = asc.adv.Matmul(half, half, half, matmul_config=mdl)
+    asc.adv.register_matmul(asc.TPipe(), workspace, mm, tiling)
+    strips = SIZE // tiling.single_core_m
+    top = asc.get_block_idx() % strips * tiling.single_core_m
+    left = asc.get_block_idx() // strips * tiling.single_core_n
+    mm.set_tensor_a(in_gm(a + top * SIZE))
+    mm.set_tensor_b(in_gm(b + left))
+    mm.iterate_all(in_gm(c + top * SIZE + left))
+    mm.end()
+
+
+def cpu_seconds(work):
+    """The least of three runs."""
     times = []
-    for _ in range(repeats):
+    for _ in range(3):
         start = time.process_time()
         work()
         times.append(time.process_time() - start)
@@ -23,33 +48,20 @@ def cpu_seconds(work, repeats):
 
 
 def main():
-    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"  # BLAS reads this when it is loaded, so the imports come after
-    import numpy as np
-
-    import ascendsim
-    from ascendsim import asc
-    from ascendsim.jobs.matmul_plan import make_plan
-    from ascendsim.kernels.matmul import matmul
-    from ascendsim.numerics.dtypes import FLOAT16, FLOAT32
-    from ascendsim.runtime.matmul.search import Problem
-    from ascendsim.runtime.matmul.spec import Operand, Spec
-
     a, b = np.random.default_rng(0).standard_normal((2, SIZE, SIZE)).astype(np.float16)
     wide_a, wide_b, c = a.astype(np.float32), b.astype(np.float32), np.zeros_like(a)
-    with ascendsim.simulate("Ascend910B1") as sim:
-        half, cores = Operand(FLOAT16), sim.chip.cores.cube
-        spec = Spec(half, half, half, Operand(FLOAT32))
-        plan = make_plan(Problem(SIZE, SIZE, SIZE, spec, sim.chip), cores, {})
-        tiling = asc.adv.TCubeTiling(**plan.tiling._asdict())
-        arguments = a, b, c, np.zeros(1, np.uint8), tiling, plan.band
-        simulated = cpu_seconds(lambda: matmul[cores](*arguments, mdl=True), 3)
-    reference = cpu_seconds(lambda: wide_a @ wide_b, 3)
+    with ascendsim.simulate("Ascend910B1"):
+        search, tiling = host.MultiCoreMatmulTiling(), asc.adv.TCubeTiling()
+        search.set_c_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16)
+        search.set_shape(SIZE, SIZE, SIZE)
+        search.set_single_shape(512, 512)
+        search.get_tiling(tiling)
+        launch = matmul[tiling.used_core_num]
+        simulated = cpu_seconds(lambda: launch(a, b, c, np.zeros(1, np.uint8), tiling))
+    reference = cpu_seconds(lambda: wide_a @ wide_b)
     np.testing.assert_allclose(c, wide_a @ wide_b, rtol=2**-10, atol=1e-3)
     ratio = simulated / reference
-    print(
-        f"simulator {simulated:.2f} s, NumPy {reference:.3f} s: {ratio:.1f} times (at most {MOST})"
-    )
+    print(f"simulator {simulated:.2f} s, NumPy {reference:.3f} s: {ratio:.1f} times")
     return int(ratio > MOST)
 
 
