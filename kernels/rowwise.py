@@ -60,8 +60,12 @@ class Recipe(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """`serial` keeps nothing from tile to tile, as kernels do that give the whole UB to one: each
+    fetches the weights anew, and is stored before the next is loaded."""
+
     tiles: Tiles
     together: bool = False
+    serial: bool = False
 
 
 class Together:
@@ -238,7 +242,8 @@ def by_rows(
     first = share * asc.get_block_idx()
     end = first + share if first + share < tiles.rows else tiles.rows
     stays = tiles.strips == 1
-    if stays:
+    keeps_weights = stays and not plan.serial
+    if keeps_weights:
         weights.load(0, tiles.columns)
 
     for top in range(first, end, tiles.height):
@@ -272,7 +277,7 @@ def by_rows(
                         tile.reduce(tile.partial, terms, stage.is_sum, rows, columns)
                         (asc.add if stage.is_sum else asc.max)(totals, totals, tile.partial, 1)
                 else:
-                    if not stays:
+                    if not keeps_weights:
                         weights.load(left, columns)
                     weights.apply(tile, rows, columns)
                     y_ub = result.take()
@@ -290,6 +295,8 @@ def by_rows(
                 stages[number].finish(whole)
                 if recipe.route:
                     scales.store(extra_gm[top:], spare, rows, 1)
+        if plan.serial:
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
 
 def column_of(tiles: Tiles) -> Tiles:

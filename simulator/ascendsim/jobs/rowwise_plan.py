@@ -23,21 +23,22 @@ class Method(NamedTuple):
     """How the vendor's library goes about an operator, as far as its timings show.
 
     With `together`, rows that one stride can span are the repeats of a call. The others go one by
-    one, at most `height` to a tile, through queues of `buffers` buffers.
+    one, in tiles of at most `elements` or else of one row. `serial` is that of `Plan`, for these.
     """
 
     kernel: JitFunction
     recipe: Recipe
-    together: bool
-    buffers: int
-    height: int = 1
+    together: bool = False
+    buffers: int = 1
+    elements: int = 0
+    serial: bool = False
 
 
-SOFTMAX = Method(rowwise.softmax, rowwise.SOFTMAX, together=True, buffers=2, height=MOST_REPEATS)
-RMS_NORM = Method(norms.rms_norm, norms.RMS_NORM, together=True, buffers=1)
-ADD_RMS_NORM = Method(norms.add_rms_norm, norms.ADD_RMS_NORM, together=True, buffers=1)
-LAYER_NORM = Method(norms.layer_norm, norms.LAYER_NORM, together=False, buffers=1)
-DYNAMIC_QUANT = Method(norms.dynamic_quant, norms.DYNAMIC_QUANT, together=False, buffers=2)
+SOFTMAX = Method(rowwise.softmax, rowwise.SOFTMAX, together=True, buffers=2, elements=16384)
+RMS_NORM = Method(norms.rms_norm, norms.RMS_NORM, together=True)
+ADD_RMS_NORM = Method(norms.add_rms_norm, norms.ADD_RMS_NORM, together=True, serial=True)
+LAYER_NORM = Method(norms.layer_norm, norms.LAYER_NORM, elements=4096, serial=True)
+DYNAMIC_QUANT = Method(norms.dynamic_quant, norms.DYNAMIC_QUANT, buffers=2)
 
 
 def rowwise_call(
@@ -53,18 +54,24 @@ def rowwise_call(
 
     pitch = round_up(columns, max(c0(tensor.dtype) for tensor in tensors))
     together = method.together and pitch <= MOST_REPEATS * BLOCK and _spreads_rows(recipe, soc)
-    buffers = 2 if together else method.buffers
+    buffers = method.buffers
     per_element = buffers * (inputs * x.dtype.size_bytes + y.dtype.size_bytes) + 2 * _WIDE
     per_column = _WIDE * len(weights) + sum(each.dtype.size_bytes for each in weights[:1]) + 1
     per_row = _WIDE * (LANES * together + BLOCK * (len(recipe.stages) + 3))
     fit = (room_bytes(soc) - per_column * pitch) // (per_element * pitch + per_row)
     if fit > 0:
-        most = min(fit, round_down(MOST_REPEATS, BLOCK) if together else method.height)
+        most = min(
+            fit, round_down(MOST_REPEATS, BLOCK) if together else max(method.elements // pitch, 1)
+        )
         tiles = Tiles(rows, columns, even_part(share, most), pitch, buffers)
     else:
         width = even_part(columns, fitting(soc, per_element + per_column), GRAIN)
         tiles, together = Tiles(rows, columns, 1, min(width, pitch), buffers), False
-    return Call(method.kernel, blocks or ceil_div(rows, share), (*tensors, Plan(tiles, together)))
+    return Call(
+        method.kernel,
+        blocks or ceil_div(rows, share),
+        (*tensors, Plan(tiles, together, method.serial and not together)),
+    )
 
 
 def _spreads_rows(recipe: Recipe, soc: Soc) -> bool:

@@ -1,4 +1,9 @@
-"""The operators that run on the Vector unit."""
+"""The operators that run on the Vector unit.
+
+In a network, only one input of an operator comes from the kernel just before. The other one, a
+residual or an accumulated gradient, is older, so for L2 it counts as a weight. So does the input of
+a cast or of a multiplication by a scalar, which profiles show on parameters and their gradients.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -51,15 +56,17 @@ def _binary(kernel: JitFunction, instruction: VectorOp, summary: str) -> Operato
         b, second = _second_shape(a, shape_b, broadcast), _element(dtype_b, first)
         result = _element(out_dtype, first if first is second else FLOAT32)
         c = broadcast_shape(a, b)
-        if {math.prod(a), math.prod(b)} <= {1, math.prod(c)}:
+        is_flat = {math.prod(a), math.prod(b)} <= {1, math.prod(c)}
+        scales = math.prod(b) == 1 < math.prod(a)
+        if is_flat:
             flat = _padded(c, first, second, result)
             a, b, c = (flat if math.prod(each) == math.prod(c) else each for each in (a, b, c))
-        x = run.activation(a, first)
-        y = run.activation(b, second) if b == c else run.weight(b, second)
-        tensors = x, y, _result(run, c, result)
+        x = run.weight(a, first) if scales else run.activation(a, first)
+        tensors = x, run.weight(b, second), Placeholder(c, result)
         call = binary_call(kernel, instruction, tensors, run.soc, _blocks(block_dim))
-        is_plain = {math.prod(a), math.prod(b)} <= {1, math.prod(c)}
-        _launch(run, "elementwise" if is_plain else "broadcast", call, tensors)
+        layout = call.arguments[-1]
+        spreads = "row" if layout.x.steps[-1] and layout.y.steps[-1] else "column"
+        _launch(run, "elementwise" if is_flat else f"{spreads}_broadcast", call, tensors)
 
     operator.__doc__ = summary
     return operator
@@ -76,7 +83,7 @@ def cast(
     """x in another type: to the nearest float, or toward zero to an integer."""
     source, target = _element(dtype), _element(out_dtype)
     flat = _padded(shape_of("shape", shape), source, target)
-    x, z = run.activation(flat, source), _result(run, flat, target)
+    x, z = run.weight(flat, source), Placeholder(flat, target)
     _launch(run, "elementwise", cast_call(x, z, run.soc, _blocks(block_dim)), (x, z))
 
 
@@ -93,7 +100,7 @@ def swiglu(
     if columns % 2:
         raise InputError(f"swiglu halves the last axis, so it must be even, not {columns}")
     x = run.activation((*rows, columns), _element(dtype))
-    z = _result(run, (*rows, columns // 2), _element(out_dtype, x.dtype))
+    z = Placeholder((*rows, columns // 2), _element(out_dtype, x.dtype))
     _launch(run, "swiglu", swiglu_call(x, z, run.soc, _blocks(block_dim)), (x, z))
 
 
@@ -107,13 +114,13 @@ def softmax(
 ) -> None:
     """exp(x) / sum(exp(x)), over the last axis."""
     x = run.activation(shape_of("shape", shape), _element(dtype))
-    y = _result(run, x.shape, _element(out_dtype, x.dtype))
+    y = Placeholder(x.shape, _element(out_dtype, x.dtype))
     check_floats("softmax", x, y)
     call = rowwise_call(rowwise_plan.SOFTMAX, (x, y), run.soc, _blocks(block_dim))
     _launch(run, "softmax", call, (x, y))
 
 
-def _norm(method: Method, kind: str, summary: str) -> Operator:
+def _norm(method: Method, summary: str) -> Operator:
     def operator(
         run: Run,
         *,
@@ -127,12 +134,13 @@ def _norm(method: Method, kind: str, summary: str) -> Operator:
         name, recipe, element = method.kernel.fn.__name__, method.recipe, _element(dtype)
         matrix, copies = _normalised(shape, shape_b, recipe.adds_residual), 1 + recipe.adds_residual
         tensors = (
-            *(run.activation(matrix, element) for _ in range(copies)),
+            run.activation(matrix, element),
+            *(run.weight(matrix, element) for _ in range(recipe.adds_residual)),
             *(run.weight(matrix[1:], _element(dtype_b, element)) for _ in range(recipe.weights)),
-            *(_result(run, matrix, _element(out_dtype, element)) for _ in range(copies)),
+            *(Placeholder(matrix, _element(out_dtype, element)) for _ in range(copies)),
         )
         check_floats(name, *tensors)
-        _launch(run, kind, rowwise_call(method, tensors, run.soc, _blocks(block_dim)), tensors)
+        _launch(run, name, rowwise_call(method, tensors, run.soc, _blocks(block_dim)), tensors)
 
     operator.__doc__ = summary
     return operator
@@ -151,7 +159,7 @@ def dynamic_quant(
     check_floats("dynamic_quant", x)
     if (levels := _element(out_dtype, INT8)) is not INT8:
         raise KernelError(Kind.UNSUPPORTED, f"dynamic_quant gives int8, not {levels}")
-    tensors = x, _result(run, x.shape, INT8), _result(run, (x.size // x.shape[-1],), FLOAT32)
+    tensors = x, Placeholder(x.shape, INT8), Placeholder((x.size // x.shape[-1],), FLOAT32)
     call = rowwise_call(rowwise_plan.DYNAMIC_QUANT, tensors, run.soc, _blocks(block_dim))
     _launch(run, "dynamic_quant", call, tensors)
 
@@ -165,10 +173,6 @@ def _element(spelling: object, default: DataType | None = None) -> DataType:
 
 def _blocks(block_dim: int | None) -> int | None:
     return None if block_dim is None else positive("block_dim", block_dim)
-
-
-def _result(run: Run, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
-    return Placeholder(shape, dtype)
 
 
 def _padded(shape: Sequence[int], *dtypes: DataType) -> tuple[int, ...]:
@@ -218,13 +222,9 @@ OPERATORS: dict[str, Operator] = {
     "cast": cast,
     "swiglu": swiglu,
     "softmax": softmax,
-    "rms_norm": _norm(rowwise_plan.RMS_NORM, "rms_norm", "x / sqrt(mean(x * x)) * gamma."),
-    "add_rms_norm": _norm(
-        rowwise_plan.ADD_RMS_NORM, "rms_norm", "x + residual, and the rms_norm of that sum."
-    ),
-    "layer_norm": _norm(
-        rowwise_plan.LAYER_NORM, "layer_norm", "(x - mean(x)) / std(x) * gamma + beta."
-    ),
+    "rms_norm": _norm(rowwise_plan.RMS_NORM, "x / sqrt(mean(x * x)) * gamma."),
+    "add_rms_norm": _norm(rowwise_plan.ADD_RMS_NORM, "x + residual, and the rms_norm of that sum."),
+    "layer_norm": _norm(rowwise_plan.LAYER_NORM, "(x - mean(x)) / std(x) * gamma + beta."),
     "dynamic_quant": dynamic_quant,
     "flash_attention": flash_attention,
 }
