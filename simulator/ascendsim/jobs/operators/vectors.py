@@ -29,6 +29,8 @@ from ascendsim.jobs.operators.run import Run
 from ascendsim.jobs.rowwise_plan import Method, rowwise_call
 from ascendsim.jobs.sizes import check_memory, data_type, positive, shape_of
 from ascendsim.kernels import elementwise
+from ascendsim.kernels.elementwise import Layout
+from ascendsim.kernels.rowwise import Plan
 from ascendsim.kernels.tiles import Tiles
 from ascendsim.numerics.dtypes import FLOAT32, INT8, DataType
 from ascendsim.numerics.integers import ceil_div, round_up
@@ -37,7 +39,7 @@ from ascendsim.runtime.arguments import Placeholder
 Shape: TypeAlias = str | int | Sequence[int]
 Operator: TypeAlias = Callable[..., None]
 
-_LEAST_INSTRUCTIONS_PER_TILE = 11
+_PER_TILE = 11  # instructions: a load, a call and a store, with their flags
 
 
 def _binary(kernel: JitFunction, instruction: VectorOp, summary: str) -> Operator:
@@ -206,12 +208,19 @@ def _normalised(shape: Shape, shape_b: Shape | None, has_residual: bool) -> tupl
     return math.prod(x[: -len(axes)]), math.prod(axes)
 
 
+def _least_instructions(plan: Tiles | Layout | Plan) -> int:
+    if isinstance(plan, Tiles):
+        return _PER_TILE * plan.strips
+    tiles = plan.tiles
+    if isinstance(plan, Plan):
+        return 2 * _PER_TILE * ceil_div(tiles.rows, tiles.height) * tiles.strips
+    fills_rows = any(not (x.steps[-1] or plan.is_constant(x)) for x in (plan.x, plan.y))
+    return (_PER_TILE + 2 * tiles.height * fills_rows) * plan.total
+
+
 def _launch(run: Run, kind: str, call: Call, tensors: Sequence[Placeholder]) -> None:
     check_memory(run.soc, tensors)
-    plan = call.arguments[len(tensors)]
-    tiles = plan if isinstance(plan, Tiles) else plan.tiles
-    count = math.prod(getattr(plan, "planes", ())) * ceil_div(tiles.rows, tiles.height)
-    run.check_instructions(_LEAST_INSTRUCTIONS_PER_TILE * count * tiles.strips)
+    run.check_instructions(_least_instructions(call.arguments[len(tensors)]))
     run.start_up(kind)
     call.launch()
 
