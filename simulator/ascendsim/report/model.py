@@ -3,10 +3,14 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, TypedDict
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, TypedDict
 
 from ascendsim.errors import Finding
 from ascendsim.source import Location
+
+if TYPE_CHECKING:
+    from ascendsim.timing.timeline import Timeline
 
 SCHEMA_VERSION = 1
 
@@ -42,6 +46,48 @@ class LineReport(TypedDict):
     stalls: dict[str, int]
 
 
+class LineTime(TypedDict):
+    """The active cycles of one pipe that belong to one source line, summed over cores."""
+
+    file: str
+    line: int
+    pipe: str
+    active_cycles: int
+
+
+class PathEntry(TypedDict):
+    """`parts` splits the cycles into work, latency, flag and the stalls within an instruction."""
+
+    file: str
+    line: int
+    pipe: str
+    cycles: int
+    parts: dict[str, int]
+
+
+class CriticalPath(TypedDict):
+    """`launch_cycles` and the cycles of `lines`, longest first, add up to those of the launch."""
+
+    launch_cycles: int
+    cores: list[str]
+    lines: list[PathEntry]
+
+
+class Advice(TypedDict):
+    """A change that was simulated. With it the launch takes `cycles`, and the active cycles of
+    `pipe`, if it names one, go from `pipe_cycles_before` to `pipe_cycles`."""
+
+    kind: str
+    change: str
+    effect: str
+    locations: list[Location]
+    cycles: int
+    saved_cycles: int
+    pipe: str | None
+    pipe_cycles_before: int | None
+    pipe_cycles: int | None
+
+
 class LevelReport(TypedDict):
     read_bytes: int
     write_bytes: int
@@ -59,6 +105,8 @@ class Launch:
     """One kernel launch. Cycle counts under `pipes`, `stalls` and `lines` are summed over cores.
 
     A launch that an error stopped has `completed` false, its findings, and no times.
+    `line_times`, `critical_path` and `advice` are None unless the launch was explained, and
+    `timeline` unless one was asked for.
     """
 
     kernel: str
@@ -83,11 +131,20 @@ class Launch:
     findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     tiling: str | None = None
+    line_times: list[LineTime] | None = None
+    critical_path: CriticalPath | None = None
+    advice: list[Advice] | None = None
+    timeline: "Timeline | None" = field(default=None, compare=False, metadata={"json": False})
 
     def __repr__(self) -> str:
         time = f"{self.time_us} us" if self.time_us else f"{self.cycles} cycles"
         outcome = f"{time}, bound by {self.bound_by}" if self.completed else "failed"
         return f"<Launch {self.kernel} on {self.soc}: {outcome}, {len(self.findings)} findings>"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows. The view is looked up by name, as it lies in a higher layer."""
+        html: str = import_module("ascendsim.views.html").notebook_view(self)
+        return html
 
     def to_dict(self) -> dict[str, Any]:
         """The launch as it stands in the JSON report."""
@@ -104,7 +161,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Location):
         return value._asdict()
     if is_dataclass(value):
-        return {each.name: _plain(getattr(value, each.name)) for each in fields(value)}
+        names = (each.name for each in fields(value) if each.metadata.get("json", True))
+        return {name: _plain(getattr(value, name)) for name in names}
     if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

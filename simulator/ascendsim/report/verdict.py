@@ -1,7 +1,6 @@
 """Says what bounds a launch: the pipe that is active longest on any one core, and why."""
 
 from ascendsim.report.model import Launch, PipeReport
-from ascendsim.soc import Soc
 from ascendsim.timing.steps import Cause
 
 ROLES = {
@@ -17,7 +16,7 @@ _SATURATED = 0.8  # a resource in use for this share of the time leaves little t
 _NOTABLE = 0.2
 
 
-def judge(launch: Launch, soc: Soc) -> tuple[str, str]:
+def judge(launch: Launch, hbm_busy_cycles: float) -> tuple[str, str]:
     """The bounding pipe, and a few sentences on it."""
     core, name, pipe = max(
         ((core, name, pipe) for core in launch.cores for name, pipe in core["pipes"].items()),
@@ -29,7 +28,7 @@ def judge(launch: Launch, soc: Soc) -> tuple[str, str]:
     ]
     if loss := _main_loss(pipe):
         sentences.append(loss)
-    if _hbm_is_saturated(launch, soc):
+    if hbm_busy_cycles > _SATURATED * launch.cycles:
         sentences.append("HBM bandwidth is used up.")
     elif pipe["active_cycles"] < _SATURATED * (core["end_cycle"] - core["start_cycle"]):
         sentences.append("No pipe is saturated: they wait for each other.")
@@ -48,10 +47,3 @@ def _main_loss(pipe: PipeReport) -> str:
     cause = max(names, key=lambda cause: pipe["stalls"][cause])
     share = pipe["stalls"][cause] / max(pipe["active_cycles"], 1)
     return f"It loses {share:.0%} of that to {names[cause]}." if share > _NOTABLE else ""
-
-
-def _hbm_is_saturated(launch: Launch, soc: Soc) -> bool:
-    hbm = launch.memory["HBM"]
-    bus_bytes = hbm["read_bytes"] + hbm["write_bytes"] * soc.hbm.writeback_cost
-    reachable = soc.hbm_peak_bytes_per_cycle * soc.hbm.efficiency * launch.cycles
-    return bus_bytes > _SATURATED * reachable

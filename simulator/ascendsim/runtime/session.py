@@ -1,5 +1,6 @@
 """A simulation: the chip, the settings, and the launches so far."""
 
+import math
 import os
 import warnings
 from collections.abc import Callable
@@ -9,12 +10,16 @@ from functools import cache
 from typing import Literal, Self
 
 from ascendsim.errors import InputError, KernelError
+from ascendsim.report.explain import explained
 from ascendsim.report.model import Launch, to_json
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Settings
 from ascendsim.runtime.launch import blank_report, run_kernel
 from ascendsim.soc import DEFAULT_SOC, Soc, load_profile
 from ascendsim.source import user_traceback
+from ascendsim.timing.recording import CHEAP_STEPS, Detail, Recorder
 
+# Unasked, a long run explains its first launches, and then only the first of each kernel.
+_EXPLAINED_LAUNCHES = 8
 _active: ContextVar["Simulation | None"] = ContextVar("simulation", default=None)
 
 
@@ -36,6 +41,7 @@ class Simulation:
         self.chip = self._load(DEFAULT_SOC if soc is None else soc)
         self._chip_is_fixed = soc is not None
         self._strict = strict
+        self._kernels: set[str] = set()
         self._tokens: list[Token[Simulation | None]] = []
 
     def __enter__(self) -> Self:
@@ -56,11 +62,14 @@ class Simulation:
 
     def launch(self, name: str, blocks: int, prepare: Callable[[], Kernel]) -> None:
         """Run a kernel and keep its report, whether it ends well or not."""
+        recorder = Recorder(self._steps_to_record(name))
         try:
-            report, error = run_kernel(prepare(), self.chip, self.settings)
+            report, error = run_kernel(prepare(), self.chip, self.settings, recorder.tap)
         except KernelError as refusal:
             self.record_refusal(name, blocks, refusal)
             raise refusal.with_traceback(None) from None
+        if report.completed and (recording := recorder.recording(self.chip)):
+            report = explained(report, recording, self.settings.detail)
         self._keep(report)
         if error is not None:
             raise error.with_traceback(user_traceback(error.__traceback__))
@@ -73,6 +82,14 @@ class Simulation:
     def record_refusal(self, name: str, blocks: int, refusal: KernelError) -> None:
         """Keep a report of a kernel that was refused before it could start."""
         self._keep(replace(blank_report(name, blocks, self.chip), findings=[refusal.finding]))
+
+    def _steps_to_record(self, kernel: str) -> float:
+        explain, timeline = self.settings.detail
+        if explain or timeline:
+            return math.inf
+        is_news = len(self.launches) < _EXPLAINED_LAUNCHES or kernel not in self._kernels
+        self._kernels.add(kernel)
+        return CHEAP_STEPS if explain is None and is_news else -1
 
     def _load(self, soc: str | os.PathLike[str]) -> Soc:
         chip, overflow = load_profile(soc).soc, self.settings.overflow
@@ -116,6 +133,8 @@ def simulate(
     check: bool = True,
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
     overflow: Literal["ieee", "saturate"] | None = None,
+    explain: bool | None = None,
+    timeline: bool = False,
 ) -> Simulation:
     """Run the kernels launched inside a `with` block on a simulated chip.
 
@@ -124,7 +143,10 @@ def simulate(
     computed and tensors are left as they are. With `strict`, a launch that has a warning raises
     `KernelError` when it ends. Without `check`, races and uninitialised data are not looked for.
     `overflow` forces what float16 overflow gives: inf, or 65504.
+
+    Small launches get their time by line, critical path and advice; `explain` turns that on or
+    off for all. With `timeline`, each launch keeps the times of all its instructions, which
+    traces, msprof tables and the HTML page's timeline are made from.
     """
-    return Simulation(
-        soc, Settings(timing_only, max_instructions, overflow=overflow, check=check), strict
-    )
+    settings = Settings(timing_only, max_instructions, overflow=overflow, check=check)
+    return Simulation(soc, replace(settings, detail=Detail(explain, timeline)), strict)

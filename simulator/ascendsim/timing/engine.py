@@ -9,7 +9,7 @@ of one cycle are served in the order of core, then pipe.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import simpy
 from simpy.events import EventPriority
@@ -17,6 +17,7 @@ from simpy.events import EventPriority
 from ascendsim.check.deadlock import Blocked, deadlock
 from ascendsim.isa.instruction import Pipe
 from ascendsim.timing.channels import Channels
+from ascendsim.timing.log import PipeLog
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import (
     AWAIT,
@@ -36,12 +37,18 @@ from ascendsim.timing.steps import (
 )
 
 Resume = Callable[[], None]
+Logs = Sequence[Mapping[Pipe, PipeLog]]
 _SIGNALS_FIRST = -1
 
 
-def run(programs: Sequence[Program], queue_depth: int, memory: SharedMemory) -> list[CoreTimes]:
-    """Run all cores to their end. Raises a deadlock error if some never get there."""
-    chip = _Chip(memory)
+def run(
+    programs: Sequence[Program], queue_depth: int, memory: SharedMemory, logs: Logs = ()
+) -> list[CoreTimes]:
+    """Run all cores to their end. Raises a deadlock error if some never get there.
+
+    `logs`, one for each pipe of each core, receive the times of every step.
+    """
+    chip = _Chip(memory, logs)
     chip.cores += [_Core(chip, i, program, queue_depth) for i, program in enumerate(programs)]
     for core in chip.cores:
         core.advance()
@@ -64,9 +71,10 @@ class _Alarm(simpy.Event):
 class _Chip:
     """What the cores share."""
 
-    def __init__(self, memory: SharedMemory):
+    def __init__(self, memory: SharedMemory, logs: Logs):
         self.env = simpy.Environment()
         self.memory = memory
+        self.logs = logs
         self.channels = Channels()
         self.cores: list[_Core] = []
 
@@ -88,10 +96,12 @@ class _Pipe:
         self.queue: deque[tuple[int, Step]] = deque()
         self.free_slots = deque([0] * queue_depth)
         self.times = PipeTimes()
+        self.log = core.logs.get(pipe)
         self.starved = True
         self.drained_cycle = 0
         self.waiting: Step | None = None
         self.resume: Resume = self._run().__next__
+        self.resume()
 
     def _wake(self, _: object) -> None:
         self.resume()
@@ -100,10 +110,14 @@ class _Pipe:
     def _run(self) -> Iterator[None]:
         core, queue, free_slots = self.core, self.queue, self.free_slots
         flags, waiters, ready = core.flags, core.waiters, core.ready
-        env, serve, stalls = core.chip.env, core.chip.memory.serve, self.times.stalls
+        env, memory, stalls, log = core.chip.env, core.chip.memory, self.times.stalls, self.log
+        serve = memory.serve if log is None else log.meter(memory)
         flag_waits, contention = stalls[Cause.FLAG_WAIT], stalls[Cause.MEMORY_CONTENTION]
         clock = done = active = 0
         while True:
+            if log is not None:
+                log.clocks.append(clock)
+                log.dones.append(done)
             if not queue:
                 self.starved, self.drained_cycle = True, max(clock, done)
                 self.times.active_cycles = active
@@ -160,6 +174,7 @@ class _Core:
     def __init__(self, chip: _Chip, index: int, program: Program, queue_depth: int):
         self.chip, self.index, self.program = chip, index, program
         self.order = index * len(Pipe)
+        self.logs = chip.logs[index] if chip.logs else {}
         self.flags: defaultdict[int, deque[int]] = defaultdict(deque)
         self.waiters: dict[int, Resume] = {}
         self.ready: list[Resume] = []
@@ -205,13 +220,15 @@ class _Core:
     def _run(self) -> Iterator[None]:
         queues = {int(pipe): (unit.queue, unit.free_slots) for pipe, unit in self._pipes.items()}
         queue_full = self._times.stalls[Cause.QUEUE_FULL]
-        clock = self._clock
+        clock, log = self._clock, self.logs.get(Pipe.S)
         while True:
             yield from self._sleep_until(clock)
             steps = self.program.fetch(clock, self._woken_by)
             if not steps:
                 break
             for step in steps:
+                if log is not None:
+                    log.clocks.append(clock)
                 clock += step.issue_cycles
                 if step.pipe:
                     queue, free_slots = queues[step.pipe]
@@ -227,6 +244,8 @@ class _Core:
                     self._clock, self._held_at = clock, step
                     yield from self._synchronise(step)
                     clock = self._clock
+        if log is not None:
+            log.clocks.append(clock)
         self._clock, self._finished, self._asleep = clock, True, True
         yield
 

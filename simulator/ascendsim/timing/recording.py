@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from ascendsim.isa.instruction import Pipe
 from ascendsim.soc import Soc
-from ascendsim.timing import engine
+from ascendsim.timing.engine import Logs, run
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import AWAIT, CoreTimes, Program, Step
 
-# Explaining this many steps adds about a second to a launch.
-CHEAP_STEPS = 60_000
+# Explaining this many steps adds up to a second to a launch.
+CHEAP_STEPS = 25_000
 
 
 class Detail(NamedTuple):
@@ -47,9 +48,17 @@ class Recording:
         for stream in self.streams:
             yield from stream.steps
 
-    def play(self) -> list[CoreTimes]:
+    @cached_property
+    def distinct_steps(self) -> list[Step]:
+        return list(dict.fromkeys(self.steps()))
+
+    @property
+    def is_cheap(self) -> bool:
+        return sum(len(stream.steps) for stream in self.streams) <= CHEAP_STEPS
+
+    def play(self, logs: Logs = ()) -> list[CoreTimes]:
         programs = [stream.program() for stream in self.streams]
-        return engine.run(programs, self.soc.scalar.queue_depth, SharedMemory(self.soc))
+        return run(programs, self.soc.scalar.queue_depth, SharedMemory(self.soc), logs)
 
 
 class Recorder:

@@ -65,6 +65,10 @@ class Step:
     names: tuple[str, ...] = ()
     instruction: Instruction | None = None  # for those who explain a launch, not for the engine
 
+    @property
+    def is_work(self) -> bool:
+        return self.kind in (WORK, TRANSFER, STALLED_WORK)
+
 
 def flag_number(flag: Flag) -> int:
     return flag.id << 6 | flag.src << 3 | flag.dst

@@ -1,0 +1,227 @@
+"""Advice on a kernel's main loop: deal its passes to more cores, or merge them into larger tiles.
+
+A *pass* is the work from one store of a tile up to the next. All passes must run the same lines,
+and none may use what an earlier one left in a local memory. A changed core keeps the flags of the
+busiest core, and gets other passes' work between them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise, zip_longest
+from typing import NamedTuple
+
+from ascendsim.isa.cube import Mmad
+from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.move import Copy
+from ascendsim.isa.operands import BLOCK_BYTES, Region, Space, capacity_bytes
+from ascendsim.isa.vector import Elementwise
+from ascendsim.numerics.integers import ceil_div
+from ascendsim.report.advice.banks import Pads, padded
+from ascendsim.report.advice.buffering import single_buffers
+from ascendsim.report.advice.change import Change, Reworked, Subject
+from ascendsim.report.buffers import Buffer, is_local
+from ascendsim.timing.recording import Recording, Stream
+from ascendsim.timing.steps import SIGNAL, Step
+
+Pass = Sequence[Step]
+
+
+class _Loop(NamedTuple):
+    """`places` are those of the busiest core's passes among its steps."""
+
+    passes: Sequence[Sequence[Pass]]
+    busiest: Stream
+    places: list[list[int]]
+
+    def stream(self, like: Stream, passes: Sequence[Pass]) -> Stream:
+        whole = self.busiest.steps
+        steps = whole[: self.places[len(passes)][0]] if len(passes) < len(self.places) else whole[:]
+        for places, work in zip(self.places, passes, strict=False):
+            for place, step in zip(places, work, strict=True):
+                cycles = steps[place].issue_cycles
+                same = step.issue_cycles == cycles
+                steps[place] = step if same else replace(step, issue_cycles=cycles)
+        return like._replace(steps=steps)
+
+
+def main_loop(subject: Subject) -> Iterator[Change]:
+    if loop := _find_loop(subject):
+        yield from _more_cores(loop, subject)
+        yield from _larger_tiles(loop, subject)
+
+
+def _is_store(step: Step) -> bool:
+    return step.transfer is not None and step.transfer.is_write
+
+
+def _work(stream: Stream) -> list[int]:
+    """Without the Cube's, whose steps the unit flag makes differ between the first pass and the
+    others. A changed core keeps those of the busiest core."""
+    steps = enumerate(stream.steps)
+    return [i for i, step in steps if step.is_work and step.instruction and step.pipe != Pipe.M]
+
+
+def _find_loop(subject: Subject) -> _Loop | None:
+    streams = subject.recording.streams
+    busiest = max(streams, key=lambda stream: len(stream.steps))
+    work = [busiest.steps[i] for i in _work(busiest)]
+    if not work or not _is_store(work[-1]) or any(x.kind == SIGNAL for x in busiest.steps):
+        return None
+    ends = [i for i, step in enumerate(work) if _is_store(step) and step.site == work[-1].site]
+    mmads = (step.instruction for step in subject.recording.distinct_steps)
+    if len(ends) < 2 or len({(x.m, x.n) for x in mmads if isinstance(x, Mmad)}) > 1:
+        return None
+    model = work[ends[-2] + 1 :]
+    shape = [(step.site, step.pipe) for step in model]
+
+    def split(stream: Stream) -> list[list[int]] | None:
+        places, steps, found = _work(stream), stream.steps, []
+        while [(steps[i].site, steps[i].pipe) for i in places[-len(shape) :]] == shape:
+            found.append(places[-len(shape) :])
+            del places[-len(shape) :]
+        return None if any(_is_store(steps[i]) for i in places) else found[::-1]
+
+    splits = [split(stream) for stream in streams]
+    if None in splits or _carries_data(model, subject):
+        return None
+    passes = [
+        [[stream.steps[i] for i in places] for places in each or []]
+        for stream, each in zip(streams, splits, strict=True)
+    ]
+    most = max(range(len(streams)), key=lambda i: len(passes[i]))
+    return _Loop(passes, streams[most], splits[most] or [])
+
+
+def _carries_data(work: Pass, subject: Subject) -> bool:
+    written: set[Buffer] = set()
+    inherited: set[Buffer] = set()
+    for instruction in (step.instruction for step in work if step.instruction):
+        inherited |= set(map(subject.buffers.of, filter(is_local, instruction.reads))) - written
+        written |= set(map(subject.buffers.of, filter(is_local, instruction.writes)))
+    return bool(inherited & written)
+
+
+def _more_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
+    soc, first, most = subject.soc, subject.recording.streams[0], len(loop.places)
+    available = soc.cores.cube if Pipe.M in first.pipes else soc.cores.vector
+    passes, used = [work for core in loop.passes for work in core], len(loop.passes)
+    # The kernel's way of dealing is kept, since it decides what cores share in L2.
+    ends = [_gm(work[-1]).end for work in passes]
+    in_runs = ends == sorted(ends) and (used > 1 or Pipe.M not in first.pipes)
+    if not in_runs:
+        passes = [work for turn in zip_longest(*loop.passes) for work in turn if work]
+    # Each further block starts later, so fewer than all may be best for a short kernel.
+    for cores in sorted({used, *(min(available // n, len(passes)) for n in (1, 2, 4))}):
+        if cores < used or ceil_div(len(passes), cores) >= most:
+            continue
+        cuts = [ceil_div(len(passes) * core, cores) for core in range(cores + 1)]
+        streams = [
+            loop.stream(
+                first._replace(start_cycle=first.start_cycle + core * soc.launch.block_cycles),
+                passes[start:stop] if in_runs else passes[core::cores],
+            )
+            for core, (start, stop) in enumerate(pairwise(cuts))
+        ]
+        if cores > used:
+            text = (
+                f"Launch {cores} blocks, and deal the {len(passes):,} tiles evenly among them: "
+                f"the kernel uses {used} of the chip's {available} cores."
+            )
+        else:
+            text = (
+                f"Deal the {len(passes):,} tiles evenly among the {cores} cores: "
+                f"{loop.busiest.name} has {most:,}, where {cuts[1]:,} would do."
+            )
+        yield Change("cores", text, [passes[0][-1].site], Recording(soc, streams))
+
+
+def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
+    model = max(loop.passes, key=len)[0]
+    if not all(_can_grow(step.instruction) for step in model):
+        return
+    # Room is left for double buffering, which is the next step.
+    twins = {buffer for buffers in single_buffers(subject).values() for buffer in buffers}
+    spare, largest = sum(buffer.size_bytes for buffer in twins), 1
+    while largest * 2 <= len(loop.places):
+        _, end = _grown_layout(subject, largest * 2)
+        if end + spare * largest * 2 > capacity_bytes(Space.UB, subject.soc):
+            break
+        largest *= 2
+    in_order = sorted((x for core in loop.passes for x in core), key=lambda x: _gm(x[-1]).end)
+    for factor in (each for each in (largest // 4, largest) if each > 1):
+        streams, taken, (pads, _) = [], 0, _grown_layout(subject, factor)
+        for stream, own in zip(subject.recording.streams, loop.passes, strict=True):
+            groups = _neighbours(in_order[taken : taken + len(own)], factor)
+            streams.append(loop.stream(stream, [_merged(group, pads, subject) for group in groups]))
+            taken += len(own)
+        copies = [step for step in model if step.transfer]
+        size = _gm(copies[0]).size_bytes
+        text = (
+            f"Make the tiles {factor} times as large: the copy on line {copies[0].site.line} "
+            f"moves only {size:,} B at a time, and the UB has room for {size * factor:,}."
+        )
+        sites = sorted({step.site for step in copies})
+        yield Change("small_copies", text, sites, Recording(subject.soc, streams))
+
+
+def _grown_layout(subject: Subject, factor: int) -> tuple[Pads, int]:
+    """How far growing buffers push the later ones, and where the last then ends. Free space
+    between them is used up, except for the padding that sets their bank groups."""
+    row_bytes = subject.soc.banks.groups * BLOCK_BYTES
+    pads, shift, old_end, end = [], 0, 0, 0
+    for buffer in subject.buffers.by_space[Space.UB]:
+        start = max(buffer.start, end + (buffer.start - old_end) % row_bytes)
+        blocks = (start - buffer.start) // BLOCK_BYTES
+        pads.append((buffer.start // BLOCK_BYTES, blocks - shift))
+        shift, old_end, end = blocks, buffer.end, start + buffer.size_bytes * factor
+    return tuple(pads), end
+
+
+def _can_grow(instruction: Instruction | None) -> bool:
+    if isinstance(instruction, Elementwise):
+        return all(each.is_contiguous for each in (instruction.dst, *instruction.sources))
+    return isinstance(instruction, Copy) and instruction.path in ("gm_ub", "ub_gm")
+
+
+def _gm(step: Step) -> Region:
+    assert step.transfer is not None
+    return step.transfer.region
+
+
+def _continues(before: Region, after: Region) -> bool:
+    if before.bursts == after.bursts == 1:
+        return after.base.address == before.end
+    below = before.base.address + before.rows * before.pitch_bytes
+    return (after.base.address, after.row_bytes) == (below, before.row_bytes)
+
+
+def _neighbours(passes: Sequence[Pass], most: int) -> list[list[Pass]]:
+    """Runs of passes whose copies all continue each other in GM."""
+    groups: list[list[Pass]] = []
+    for work in passes:
+        pairs = zip(groups[-1][-1], work, strict=True) if groups else ()
+        joins = all(_continues(_gm(one), _gm(other)) for one, other in pairs if one.transfer)
+        if groups and joins and len(groups[-1]) < most:
+            groups[-1].append(work)
+        else:
+            groups.append([work])
+    return groups
+
+
+def _merged(group: Sequence[Pass], pads: Pads, subject: Subject) -> Pass:
+    def grown(steps: Sequence[Step]) -> Instruction:
+        first = steps[0].instruction
+        if isinstance(first, Copy):
+            regions = [_gm(step) for step in steps]
+            size = sum(region.size_bytes for region in regions)
+            far = Region(regions[0].base, size)
+            if regions[0].bursts > 1:
+                far = regions[0]._replace(rows=sum(region.rows for region in regions))
+            if _is_store(steps[0]):
+                return replace(first, dst=far, src=Region(first.src.base, size))
+            return replace(first, dst=Region(first.dst.base, size), src=far)
+        calls = [x.instruction for x in steps if isinstance(x.instruction, Elementwise)]
+        repeats = ceil_div(sum(call.dst.loop.running for call in calls), calls[0].dst.loop.lanes)
+        return Reworked(padded(calls[0].workload, pads)._replace(repeats=repeats))
+
+    return [subject.repriced(steps[0], grown(steps)) for steps in zip(*group, strict=True)]
