@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from ascendsim.errors import InputError
 from ascendsim.files import check_output, write_text
 
 if TYPE_CHECKING:
     from ascendsim.report.model import Launch
     from ascendsim.runtime.context import Settings
+    from ascendsim.views.selection import Wish
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -36,8 +38,16 @@ def combined(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 report_options = combined(
     click.option(
         "--soc",
+        "socs",
+        multiple=True,
         metavar="NAME",
-        help="A SoC name, a product alias or a profile file.  [default: Ascend910B1]",
+        help="A SoC name, a product alias or a profile file. Give several to see them side by "
+        "side.  [default: Ascend910B1]",
+    ),
+    click.option(
+        "--explain/--no-explain",
+        default=None,
+        help="Find the critical path, and try changes.  [default: for small launches]",
     ),
     click.option(
         "--json",
@@ -45,6 +55,15 @@ report_options = combined(
         metavar="FILE",
         help="Write the report as JSON too; - gives it standard output to itself.",
     ),
+    click.option("--html", type=Path, metavar="FILE", help="Write a page that works offline."),
+    click.option("--msprof", type=Path, metavar="DIR", help="Write the tables of msprof op."),
+    click.option("--trace", type=Path, metavar="FILE", help="Write a Chrome trace, for Perfetto."),
+    click.option(
+        "--trace-cores",
+        metavar="LIST",
+        help="The cores of the trace and of the page's timeline: aiv0,aiv5 or blocks 0,5 or all.",
+    ),
+    click.option("--trace-window", metavar="START:END", help="Their time, in microseconds."),
     click.option("--per-core", is_flag=True, help="List every core in the report."),
     click.option(
         "--max-instructions",
@@ -55,29 +74,74 @@ report_options = combined(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reporter:
-    soc: str | None
+    socs: Sequence[str]
+    explain: bool | None
     json_file: str | None
+    html: Path | None
+    msprof: Path | None
+    trace: Path | None
+    trace_cores: str | None
+    trace_window: str | None
     per_core: bool
     max_instructions: int | None
 
     def __post_init__(self) -> None:
-        if self.json_file not in (None, "-"):  # a script may change the working folder
-            object.__setattr__(self, "json_file", str(Path(self.json_file or ".").absolute()))
+        # A script may change the working folder.
+        if self.json_file not in (None, "-"):
+            self.json_file = str(Path(self.json_file or ".").absolute())
+        paths = self.html, self.msprof, self.trace
+        self.html, self.msprof, self.trace = (path and path.absolute() for path in paths)
+        self.socs = [str(Path(x).absolute()) if Path(x).is_file() else x for x in self.socs]
+
+    @property
+    def each_soc(self) -> Sequence[str | None]:
+        """None leaves the choice to the script."""
+        return self.socs or [None]
+
+    @property
+    def soc(self) -> str | None:
+        return self.each_soc[0]
 
     def settings(self, timing_only: bool, inputs: Sequence[Path] = ()) -> "Settings":
         """Also refuses, before anything runs, an output that would fail or overwrite an input."""
         from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
         from ascendsim.soc import DEFAULT_SOC, load_profile
+        from ascendsim.timing.recording import Detail
         from ascendsim.views.progress import ProgressLine
 
-        profile = load_profile(DEFAULT_SOC if self.soc is None else self.soc)
-        if self.json_file not in (None, "-"):
-            check_output(Path(self.json_file), [*inputs, *profile.files])
+        profiles = [load_profile(soc) for soc in self.socs or [DEFAULT_SOC]]
+        self._check_outputs([*inputs, *(file for profile in profiles for file in profile.files)])
         columns = shutil.get_terminal_size().columns
         progress = ProgressLine(sys.stderr, columns) if sys.stderr.isatty() else None
-        return Settings(timing_only, self.max_instructions or DEFAULT_MAX_INSTRUCTIONS, progress)
+        limit = self.max_instructions or DEFAULT_MAX_INSTRUCTIONS
+        explain = True if self.explain is None and self.html else self.explain
+        detail = Detail(explain, any((self.html, self.msprof, self.trace)))
+        return Settings(timing_only, limit, progress, detail=detail)
+
+    def _check_outputs(self, inputs: Sequence[Path]) -> None:
+        json_file = None if self.json_file in (None, "-") else Path(self.json_file)
+        files = [path for path in (json_file, self.html, self.trace) if path]
+        for path in files:
+            check_output(path, inputs)
+        outputs = [path.resolve() for path in (*files, self.msprof) if path]
+        for path in outputs:
+            if outputs.count(path) > 1 and not path.is_char_device():
+                raise InputError(f"two outputs would both be written to {path}")
+        if self.msprof and self.msprof.exists() and not self.msprof.is_dir():
+            raise InputError(f"cannot write into {self.msprof}: it is not a folder")
+        if self.msprof and not self.msprof.parent.is_dir():
+            raise InputError(f"cannot make {self.msprof}: there is no folder {self.msprof.parent}")
+        if (self.trace_cores, self.trace_window) != (None, None):
+            if not (self.trace or self.html):
+                raise InputError("--trace-cores and --trace-window need --trace or --html")
+            self._wish()
+
+    def _wish(self) -> "Wish":
+        from ascendsim.views.selection import Wish
+
+        return Wish.parse(self.trace_cores, self.trace_window)
 
     @contextmanager
     def guarding_stdout(self) -> Iterator[None]:
@@ -97,18 +161,52 @@ class Reporter:
             os.close(saved)
 
     def emit(self, launches: Sequence["Launch"], strict: bool = False) -> int:
-        """Write the reports. Returns the exit status that the launches call for."""
+        return self.emit_each([launches], strict)
+
+    def emit_each(self, runs: Sequence[Sequence["Launch"]], strict: bool = False) -> int:
+        """Write the reports of one run on each chip. Returns the exit status that they call for."""
         from ascendsim.report.model import to_json
-        from ascendsim.views.terminal import print_launches
+        from ascendsim.views.terminal import print_chips, print_launches
         from ascendsim.views.text import make_console, printable
 
+        launches = [launch for run in runs for launch in run]
         failed = any(not x.completed or (strict and x.findings) for x in launches)
         if self.json_file == "-":
             click.echo(to_json(launches), nl=False)
             for finding in (finding for launch in launches for finding in launch.findings):
                 make_console(sys.stderr).print(printable(str(finding)), soft_wrap=True)
-        else:
-            if self.json_file is not None:
-                write_text(Path(self.json_file), to_json(launches))
+        elif self.json_file is not None:
+            write_text(Path(self.json_file), to_json(launches))
+        notes = self._write_files(runs, launches)
+        if self.json_file != "-" and len(runs) > 1:
+            print_chips(runs, make_console(sys.stdout))
+        elif self.json_file != "-":
             print_launches(launches, make_console(sys.stdout), self.per_core)
+        for note in notes:
+            click.echo(printable(note), err=True)
         return FAILED if failed else 0
+
+    def _write_files(
+        self, runs: Sequence[Sequence["Launch"]], launches: Sequence["Launch"]
+    ) -> list[str]:
+        """Returns notes on what the files leave out."""
+        notes = []
+        if self.trace_cores:
+            self._wish().check(launches)
+        if self.html:
+            from ascendsim.views.html import page
+
+            write_text(self.html, page(runs, self._wish()))
+        if self.trace:
+            from ascendsim.views.trace import chrome_trace
+
+            text, left_out = chrome_trace(launches, self._wish())
+            write_text(self.trace, text)
+            notes += [f"{self.trace.name}: {note}" for note in left_out]
+        if self.msprof:
+            from ascendsim.views.msprof import write_tables
+
+            write_tables(launches, self.msprof)
+            if not all(launch.completed for launch in launches):
+                notes.append(f"{self.msprof.name}: a launch that an error stopped has no tables.")
+        return notes

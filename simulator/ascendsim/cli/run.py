@@ -1,5 +1,6 @@
 """`ascendsim run`."""
 
+import os
 import traceback
 from dataclasses import replace
 from pathlib import Path
@@ -44,16 +45,25 @@ def run(
 
     reporter = Reporter(**options)
     settings = replace(reporter.settings(timing_only, [script]), overflow=overflow, check=check)
-    simulation = Simulation(reporter.soc, settings)
-    with reporter.guarding_stdout():
-        error = run_script(script, args, simulation)
-    launches = simulation.launches
-    if isinstance(error, KernelError) and not any(error.finding in x.findings for x in launches):
-        simulation.record_refusal(script.stem, 0, error)  # the host code was refused
-    status = reporter.emit(launches, strict)
-    if error is not None:
-        ctx.exit(_explain(error, timing_only))
-    if not launches:
+    runs, errors, folder = [], [], Path.cwd()
+    for soc in reporter.each_soc:
+        os.chdir(folder)  # the script may have left it
+        simulation = Simulation(soc, settings)
+        with reporter.guarding_stdout():
+            error = run_script(script, args, simulation)
+        launches = simulation.launches
+        if isinstance(error, KernelError) and all(
+            error.finding not in x.findings for x in launches
+        ):
+            simulation.record_refusal(script.stem, 0, error)  # the host code was refused
+        runs.append(launches)
+        errors += [error] if error is not None else []
+        if isinstance(error, KeyboardInterrupt):
+            break
+    status = reporter.emit_each(runs, strict)
+    if errors:
+        ctx.exit(max([_explain(error, timing_only) for error in errors]))
+    if not any(runs):
         click.echo("the script launched no kernel", err=True)
     ctx.exit(status)
 

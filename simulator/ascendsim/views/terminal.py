@@ -4,46 +4,71 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from rich.console import Console, RenderableType
+from rich.cells import cell_len
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from ascendsim.errors import Finding
 from ascendsim.report.model import CoreReport, Launch
 from ascendsim.report.series import in_series
-from ascendsim.source import Location
+from ascendsim.source import UNKNOWN, Location
+from ascendsim.views.lines import LISTED_LAUNCHES, duration, representative, site_of, without_advice
 from ascendsim.views.text import percent, place, printable, size, source_line, table
 
 _LISTED_LINES = 3
 _NOTABLE_SHARE = 0.005
-_LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
+_PATH_LINES = 5
+_SOURCE_COLUMNS = 12  # at least
 
 
 def print_launches(launches: Sequence[Launch], console: Console, per_core: bool = False) -> None:
     summary = _summary(launches) if len(launches) > 1 else None
-    if len(launches) > _LISTED_LAUNCHES:
-        first_of_each = {(x.kernel, tuple(x.findings)): x for x in reversed(launches)}
-        launches = list(reversed(first_of_each.values()))
+    shown = representative(list(launches), LISTED_LAUNCHES)
+    if len(launches) > LISTED_LAUNCHES:
         console.print("Only the first launch of each kernel is shown in full.\n")
-    for i, launch in enumerate(launches):
+    for i, launch in enumerate(shown):
         if i:
             console.print()
-        for part in _parts(launch, per_core):
+        for part in _parts(launch, per_core, console.width):
             console.print(part, soft_wrap=isinstance(part, Text) and bool(part.no_wrap))
     if summary is not None:
         console.print("", summary)
 
 
-def _parts(launch: Launch, per_core: bool) -> Iterator[RenderableType]:
+def print_chips(runs: Sequence[Sequence[Launch]], console: Console) -> None:
+    """One run on each of several chips, side by side, and then what each found."""
+    from ascendsim.report.summary import summarise
+    from ascendsim.views.comparison import print_comparison
+
+    runs = [run for run in runs if run]
+    print_comparison([run[0].soc for run in runs], [summarise(run) for run in runs], console)
+    chips: dict[Finding, list[str]] = {}
+    for launch in (launch for run in runs for launch in run):
+        for finding in launch.findings:
+            chips.setdefault(finding, []).append(launch.soc)
+    for finding, names in chips.items():
+        console.print(f"\nOn {printable(', '.join(dict.fromkeys(names)))}:")
+        for part in finding_parts(finding):
+            console.print(part, soft_wrap=True)
+    for note in dict.fromkeys(note for run in runs for launch in run for note in launch.notes):
+        console.print(f"\nNote: {printable(note)}", style="dim")
+
+
+def _parts(launch: Launch, per_core: bool, width: int) -> Iterator[RenderableType]:
     title = printable(f"{launch.kernel} on {launch.soc}")
-    yield Text.assemble((title, "bold"), ": ", (_duration(launch), "bold"))
+    warnings = len(launch.findings) * launch.completed
+    alert = f", with {warnings} warning{'s' * (warnings > 1)} below" if warnings else ""
+    yield Text.assemble((title, "bold"), ": ", (_duration(launch), "bold"), (alert, "yellow"))
     if launch.tiling:
         yield Text(f"tiling {launch.tiling}", "dim", no_wrap=True)
     if launch.completed:
         yield f"Bound by {launch.bound_by}. {launch.verdict}"
         cube, hbm = launch.cube_peak_share, launch.hbm_peak_share
         yield f"Share of the chip's peak: Cube {cube:.1%}, HBM {hbm:.1%}."
-        for section in (_pipes(launch), _cores(launch, per_core), _memory(launch), _lines(launch)):
+        yield from ("", _advice(launch))
+        sections = _pipes(launch), _cores(launch, per_core), _memory(launch), _lines(launch, width)
+        for section in (_critical_path(launch, width), *sections):
             if section.row_count:
                 yield from ("", section)
     for finding in launch.findings:
@@ -58,6 +83,63 @@ def _duration(launch: Launch) -> str:
         return "stopped by an error"
     cycles = f"{launch.cycles:,} cycles"
     return cycles if launch.time_us is None else f"{launch.time_us:,.2f} us ({cycles})"
+
+
+def _advice(launch: Launch) -> RenderableType:
+    if not launch.advice:
+        return Text(without_advice(launch), "dim")
+    result = Table.grid(padding=(0, 1, 0, 0))
+    result.add_column(no_wrap=True)
+    result.add_column(overflow="fold")
+    for number, advice in enumerate(launch.advice, 1):
+        effect = f"{advice['effect']} Simulated: {duration(launch, advice['cycles'])}."
+        text = Text.assemble(printable(advice["change"]), "\n", (effect, "green"))
+        result.add_row(f"{number}.", text)
+    return Group(Text("Advice, each change simulated on its own", "bold"), result)
+
+
+def _with_source(
+    headings: Sequence[str],
+    rows: Sequence[tuple[Location, Sequence[str]]],
+    text_columns: int,
+    width: int,
+) -> Table:
+    """A table of source lines, whose text gets the room that the other columns leave."""
+    result = table(*headings, "", text_columns=text_columns)
+    cells = [[_short(site), *rest] for site, rest in rows]
+    taken = sum(max(map(cell_len, column)) + 2 for column in zip(headings, *cells, strict=True))
+    source = result.columns[-1]
+    source.justify, source.no_wrap, source.overflow = "left", True, "ellipsis"
+    source.max_width = max(width - taken, _SOURCE_COLUMNS)
+    for (site, _), row in zip(rows, cells, strict=True):
+        result.add_row(*row, source_line(site))
+    return result
+
+
+def _short(site: Location) -> str:
+    return printable(f"{Path(site.file).name}:{site.line}") if site.line else "the launch"
+
+
+def _critical_path(launch: Launch, width: int) -> Table:
+    path, rows = launch.critical_path, []
+    for entry in path["lines"] if path else ():
+        lost = Counter({part: n for part, n in entry["parts"].items() if part != "work"})
+        main = [
+            f"{x} {n / entry['cycles']:.0%}"
+            for x, n in lost.most_common(1)
+            if n > entry["cycles"] / 10
+        ]
+        rows.append((entry["cycles"], site_of(entry), entry["pipe"], "".join(main)))
+    if path:
+        rows.append((path["launch_cycles"], UNKNOWN, "", ""))
+    listed = [
+        (site, [pipe, percent(cycles, launch.cycles), main.replace("memory_", "")])
+        for cycles, site, pipe, main in sorted(rows, key=lambda row: -row[0])[:_PATH_LINES]
+        if cycles >= 2 * _NOTABLE_SHARE * launch.cycles
+    ]
+    result = _with_source(("Critical path", "Pipe", "Share", "Of which"), listed, 2, width)
+    result.columns[3].justify = "left"
+    return result
 
 
 def _pipes(launch: Launch) -> Table:
@@ -113,27 +195,25 @@ def _memory(launch: Launch) -> Table:
     return result
 
 
-def _lines(launch: Launch) -> Table:
+def _lines(launch: Launch, width: int) -> Table:
     """The lines where the bounding pipe stalls most, and the worst bank and port stalls."""
     entries = sorted(
         (
-            (cycles, Location(line["file"], line["line"]), line["pipe"], cause)
+            (cycles, site_of(line), line["pipe"], cause)
             for line in launch.lines
             for cause, cycles in line["stalls"].items()
             if line["pipe"] == launch.bound_by or cause.startswith("ub_")
         ),
         reverse=True,
     )
-    result = table("Line", "Pipe", "Stalled by", "Cycles", "", text_columns=3)
-    source = result.columns[-1]
-    source.justify, source.no_wrap, source.overflow, source.max_width = "left", True, "ellipsis", 24
     in_ub = [entry for entry in entries if entry[3].startswith("ub_")]
     least = _NOTABLE_SHARE * launch.cycles * len(launch.cores)
     others = [entry for entry in entries if entry not in in_ub and entry[0] >= least]
-    for cycles, site, pipe, cause in others[:_LISTED_LINES] + in_ub[:_LISTED_LINES]:
-        name = printable(f"{Path(site.file).name}:{site.line}")
-        result.add_row(name, pipe, cause, f"{cycles:,}", source_line(site))
-    return result
+    rows = [
+        (site, [pipe, cause, f"{cycles:,}"])
+        for cycles, site, pipe, cause in others[:_LISTED_LINES] + in_ub[:_LISTED_LINES]
+    ]
+    return _with_source(("Line", "Pipe", "Stalled by", "Cycles"), rows, 3, width)
 
 
 def finding_parts(finding: Finding) -> Iterator[Text]:

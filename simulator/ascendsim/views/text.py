@@ -2,11 +2,14 @@
 
 import linecache
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, ConsoleOptions, ConsoleRenderable, RenderHook
+from rich.segment import Segment
 from rich.table import Table
 
 from ascendsim.source import Location
@@ -14,9 +17,33 @@ from ascendsim.source import Location
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
+@dataclass
+class _Trimmed:
+    """Without the blanks that tables and wrapping leave at the ends of lines."""
+
+    content: ConsoleRenderable
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        blanks: list[Segment] = []
+        for segment in console.render(self.content, options):
+            text = re.sub(r" +\n", "\n", segment.text)
+            if kept := text.rstrip(" "):
+                yield from () if kept.startswith("\n") else blanks
+                yield segment._replace(text=kept)
+                blanks = []
+            blanks.append(Segment(text[len(kept) :]))
+
+
+class _Trimming(RenderHook):
+    def process_renderables(self, renderables: list[ConsoleRenderable]) -> list[ConsoleRenderable]:
+        return [_Trimmed(each) for each in renderables]
+
+
 def make_console(file: IO[str]) -> Console:
     """Brackets and colons in users' text must not be taken for markup."""
-    return Console(file=file, markup=False, emoji=False, highlight=False)
+    console = Console(file=file, markup=False, emoji=False, highlight=False)
+    console.push_render_hook(_Trimming())
+    return console
 
 
 def printable(text: str) -> str:

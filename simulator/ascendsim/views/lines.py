@@ -1,0 +1,63 @@
+"""The figures of a launch by source line, as the terminal and the HTML page both show them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ascendsim.report.model import Launch
+from ascendsim.source import Location
+
+LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
+NOT_EXPLAINED = (
+    "For the critical path and advice, give --explain: only small launches get them unasked."
+)
+NOT_ADVISED = "No changes were tried on a launch this long. For advice, give --explain."
+NO_ADVICE = "No advice: none of the changes that were tried pays."
+
+
+@dataclass
+class Line:
+    """Active and stalled cycles are summed over cores. `critical` is by pipe."""
+
+    active: Counter[str] = field(default_factory=Counter)
+    stalls: Counter[str] = field(default_factory=Counter)
+    critical: Counter[str] = field(default_factory=Counter)
+
+
+def site_of(entry: Mapping[str, Any]) -> Location:
+    return Location(entry["file"], entry["line"])
+
+
+def by_line(launch: Launch) -> dict[Location, Line]:
+    lines: defaultdict[Location, Line] = defaultdict(Line)
+    for stalled in launch.lines:
+        lines[site_of(stalled)].stalls.update(stalled["stalls"])
+    for time in launch.line_times or ():
+        lines[site_of(time)].active[time["pipe"]] += time["active_cycles"]
+    for entry in launch.critical_path["lines"] if launch.critical_path else ():
+        lines[site_of(entry)].critical[entry["pipe"]] += entry["cycles"]
+    return dict(sorted(lines.items()))
+
+
+def without_advice(launch: Launch) -> str:
+    if launch.advice is not None:
+        return NO_ADVICE
+    return NOT_EXPLAINED if launch.critical_path is None else NOT_ADVISED
+
+
+def duration(launch: Launch, cycles: int) -> str:
+    """So many cycles of the launch's chip, in microseconds if its clock is known."""
+    if launch.time_us is None or not launch.cycles:
+        return f"{cycles:,} cycles"
+    return f"{cycles * launch.time_us / launch.cycles:,.2f} us"
+
+
+def representative(launches: list[Launch], most: int) -> list[Launch]:
+    """All of a short run; of a longer one, each kernel once, and again if its findings differ."""
+    if len(launches) <= most:
+        return launches
+    first: dict[object, Launch] = {}
+    for launch in launches:
+        first.setdefault((launch.kernel, tuple(launch.findings)), launch)
+    return list(first.values())

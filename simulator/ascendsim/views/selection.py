@@ -1,0 +1,135 @@
+"""Which cores and which stretch of time a timeline view shows."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ascendsim.errors import InputError
+from ascendsim.isa.instruction import Pipe
+from ascendsim.report.model import Launch
+from ascendsim.timing.timeline import CoreLanes, Lane, Span, Timeline
+
+
+class Wish(NamedTuple):
+    """Cores by name or by number, and a window in microseconds from the start of each launch.
+    Where no clock is known, the window is in thousands of cycles."""
+
+    cores: tuple[str, ...] = ()
+    window_us: tuple[float, float] | None = None
+
+    @classmethod
+    def parse(cls, cores: str | None, window: str | None) -> "Wish":
+        names = tuple(name for name in re.split(r"[,\s]+", (cores or "").lower()) if name)
+        for name in names if names or cores is None else [""]:
+            if not re.fullmatch(r"(aic|aiv|core)?\d{1,5}|all", name, re.ASCII):
+                raise InputError(f"cores are written like aiv0,aiv5 or 0,5 or all, not {cores!r}")
+        if window is None:
+            return cls(names)
+        try:
+            first, last = window.split(":")
+            start, end = float(first or 0), float(last or math.inf)
+        except ValueError:
+            start = end = 0
+        if not 0 <= start < end:
+            raise InputError(f"a window is START:END in microseconds, like 10:25, not {window!r}")
+        return cls(names, (start, end))
+
+    def check(self, launches: Sequence[Launch]) -> None:
+        timelines = [launch.timeline for launch in launches if launch.timeline]
+        for name in self.cores if timelines else ():
+            if not any(_is_named(core, [name], each) for each in timelines for core in each.cores):
+                last = timelines[0].cores[-1].name
+                raise InputError(f"no launch has the core {name}; the first ends with {last}")
+
+
+class Selection(NamedTuple):
+    """`note` says what is left out, if anything is."""
+
+    cores: list[CoreLanes]
+    start: int
+    end: int
+    note: str
+
+    def spans(self, lane: Lane) -> Iterator[Span]:
+        for span in lane.spans():
+            if span.start > self.end:
+                return
+            if self.start <= span.start and span.end <= self.end:
+                yield span
+            elif span.end > self.start and span.start < self.end:
+                yield span._replace(start=max(span.start, self.start), end=min(span.end, self.end))
+
+
+def timeline_of(launch: Launch) -> Timeline:
+    if launch.timeline is None:
+        raise InputError(f"{launch.kernel} has no timeline: run it under simulate(timeline=True)")
+    return launch.timeline
+
+
+def cycles_per_us(timeline: Timeline) -> float:
+    """Where no clock is known, a cycle is drawn as a nanosecond."""
+    return timeline.soc.clock_mhz or 1000.0
+
+
+def core_kind(core: CoreLanes, timeline: Timeline) -> tuple[int, str]:
+    """The block and the sub-block that the vendor's tools would call this core."""
+    cubes = sum(Pipe.M in each.lanes for each in timeline.cores)
+    block, place = divmod(core.number, len(timeline.cores) // cubes if cubes else 1)
+    return block, "cube0" if Pipe.M in core.lanes else f"vector{max(place - 1, 0)}"
+
+
+def select(launch: Launch, wish: Wish, most_steps: int, most_cores: int | None = None) -> Selection:
+    """What was wished for. Beyond that, as many cores as fit in `most_steps`, those of the
+    critical path first; and of a core that alone has more, its beginning."""
+    timeline = timeline_of(launch)
+    start, end = 0, launch.cycles
+    if wish.window_us is not None:
+        start, end = (round(min(x * cycles_per_us(timeline), end)) for x in wish.window_us)
+    share = (end - start) / max(launch.cycles, 1)
+    if wish.cores:
+        cores = [core for core in timeline.cores if _is_named(core, wish.cores, timeline)]
+    else:
+        cores, room = [], float(most_steps)
+        for core in _by_interest(launch, timeline)[:most_cores]:
+            room -= len(core.scalar.steps) * share
+            if room < 0 and cores:
+                break
+            cores.append(core)
+        cores.sort(key=lambda core: core.number)
+    each = most_steps // max(len(cores), 1)
+    if wish.window_us is None and sum(len(core.scalar.steps) for core in cores) > most_steps:
+        end = min(core.scalar.free(each) for core in cores if len(core.scalar.steps) > each)
+    return Selection(cores, start, end, _note(cores, start, end, launch, timeline))
+
+
+def _is_named(core: CoreLanes, names: Sequence[str], timeline: Timeline) -> bool:
+    return not {"all", core.name, str(core_kind(core, timeline)[0])}.isdisjoint(names)
+
+
+def _by_interest(launch: Launch, timeline: Timeline) -> list[CoreLanes]:
+    critical = launch.critical_path["cores"][::-1] if launch.critical_path else []
+    rank = {name: place for place, name in enumerate(critical)}
+    return sorted(timeline.cores, key=lambda core: rank.get(core.name, len(rank)))
+
+
+def _note(
+    cores: Sequence[CoreLanes], start: int, end: int, launch: Launch, timeline: Timeline
+) -> str:
+    parts = []
+    if len(cores) < len(timeline.cores):
+        parts.append(f"{len(cores)} of {len(timeline.cores)} cores")
+    if (start, end) != (0, launch.cycles):
+        first, last, whole = (x / cycles_per_us(timeline) for x in (start, end, launch.cycles))
+        unit = "us" if timeline.soc.clock_mhz else "thousand cycles"
+        parts.append(f"{first:,.2f} to {last:,.2f} of {whole:,.2f} {unit}")
+    if not parts:
+        return ""
+    return f"Shows {' and '.join(parts)}; choose with --trace-cores and --trace-window."
+
+
+def span_name(lane: Lane, span: Span) -> str:
+    if span.cause is not None:
+        return span.cause.value
+    instruction = lane.steps[span.place].instruction
+    return "scalar" if lane.pipe is Pipe.S or instruction is None else instruction.name
