@@ -74,14 +74,14 @@ def test_functions_over_their_domain(name, soc, dtype, tolerance):
     ],
 )
 def test_edges(name, x, expected):
-    actual = result(lambda x: getattr(adv, name)(x, x), np.float32(x))
+    actual = result(getattr(adv, name), np.float32(x), np.float32(x))
     np.testing.assert_allclose(actual, expected, rtol=2e-5)
 
 
 @pytest.mark.parametrize("terms", [0, 1, 10])
 def test_exp_with_a_taylor_series_for_the_fraction(terms):
     x = np.linspace(-9, 9, 100, dtype=np.float32)
-    actual = result(lambda x: adv.exp(x, x, 100, terms), x)
+    actual = result(lambda y, x: adv.exp(y, x, 100, terms), x, x)
     expected = np.exp(np.floor(x)) * (1 + x % 1) if terms == 1 else np.exp(x)
     np.testing.assert_allclose(actual, expected, rtol=1e-6)
 
@@ -126,7 +126,9 @@ def test_quant_takes_its_count_from_a_config():
 def test_a_function_costs_its_instructions_and_more_in_small_pieces(a2):
     def cycles(work_bytes, **options):
         x, work = np.zeros(4096, np.float32), np.zeros(work_bytes, np.uint8)
-        _, report = run(lambda x, work: adv.tanh(x, x, 4096, work), x, work, returned=1, **options)
+        _, report = run(
+            lambda y, x, work: adv.tanh(y, x, 4096, work), x, x, work, returned=1, **options
+        )
         return report.pipes["V"]["busy_cycles"]
 
     classes = ["simple", "simple", "mul", "exp", "add", "add", "div"]
@@ -151,13 +153,13 @@ def test_a_temporary_buffer_on_top_of_an_operand_is_a_warning():
 
 
 def test_data_left_in_the_temporary_buffer_is_not_to_be_trusted():
-    def body(x):
+    def body(y, x):
         work = ub(asc.float32, 4096, 256)
-        adv.tanh(x, x, 8, work)
+        adv.tanh(y, x, 8, work)
         barrier()
-        asc.abs(x, work, 8)
+        asc.abs(y, work, 8)
 
-    run(body, np.ones(8, np.float32), warns=["uninitialised"])
+    run(body, np.ones(8, np.float32), np.ones(8, np.float32), warns=["uninitialised"])
 
 
 def softmax_of(x):

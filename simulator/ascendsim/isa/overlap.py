@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascendsim.isa.operands import Footprint
+from ascendsim.isa.operands import Footprint, Region
 from ascendsim.isa.vector import Lanes
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, Array
 
@@ -30,7 +30,10 @@ class Verdict(NamedTuple):
 
 
 def share_bytes(a: Footprint, b: Footprint) -> bool:
-    return _ranges_meet(a, b) and bool(np.isin(a.addresses(), b.addresses()).any())
+    if not _ranges_meet(a, b):
+        return False
+    are_spans = all(isinstance(each, Region) and each.bursts == 1 for each in (a, b))
+    return are_spans or bool(np.isin(a.addresses(), b.addresses()).any())
 
 
 def judge(
@@ -57,8 +60,27 @@ def judge(
     return Verdict(in_order=in_order)
 
 
+def overtakes(results: Region, src: Lanes) -> bool:
+    """Whether a repeat reads what an earlier one wrote, if each writes one row of `results`."""
+    return results.rows > 1 and _ranges_meet(results, src) and _overtakes(results, src)
+
+
+@lru_cache(maxsize=1024)
+def _overtakes(results: Region, src: Lanes) -> bool:
+    written_in = np.arange(results.rows).repeat(results.row_bytes)
+    read, read_in = _bytes_by_repeat(src)
+    return bool((_first_write(results.addresses().ravel(), written_in, read) < read_in).any())
+
+
+def _first_write(written: Array, written_in: Array, read: Array) -> Array:
+    """For each byte that is read, the first repeat that writes it, or infinity."""
+    places, firsts = np.unique(written, return_index=True)
+    found = np.searchsorted(places, read).clip(max=len(places) - 1)
+    return np.where(places[found] == read, written_in[firsts[found]], np.inf)
+
+
 def _ranges_meet(a: Footprint, b: Footprint) -> bool:
-    return a.base.address < b.end and b.base.address < a.end
+    return max(a.base.address, b.base.address) < min(a.end, b.end)
 
 
 def _clash(dst: Lanes, src: Lanes) -> _Clash | None:
@@ -78,14 +100,13 @@ def _moved(operand: Lanes, origin: int) -> Lanes:
 @lru_cache(maxsize=1024)
 def _clash_from_zero(dst: Lanes, src: Lanes) -> _Clash | None:
     (written, written_in), (read, read_in) = _bytes_by_repeat(dst), _bytes_by_repeat(src)
-    first_write = np.full(max(dst.end, src.end), dst.loop.repeats)
-    first_write[written[::-1]] = written_in[::-1]
+    first_write = _first_write(written, written_in, read)
     # Operands of different widths cannot coincide. Kernels cast in place all the same, which is
     # safe as long as no repeat reads what an earlier one wrote.
     is_one_width = dst.base.dtype.bits == src.base.dtype.bits
-    if is_one_width and ((first_write[read] == read_in) & (read != written)).any():
+    if is_one_width and ((first_write == read_in) & (read != written)).any():
         return _Clash.PARTIAL
-    return _Clash.FEEDBACK if (first_write[read] < read_in).any() else None
+    return _Clash.FEEDBACK if (first_write < read_in).any() else None
 
 
 def _bytes_by_repeat(operand: Lanes) -> tuple[Array, Array]:

@@ -86,6 +86,12 @@ class Reduce(VectorCall):
         return self.dst.dtype.size_bytes * (2 if self.order in _WITH_INDEX else 1)
 
     @property
+    def rows(self) -> Region:
+        """The room for the results of each repeat."""
+        row_bytes = self.result_bytes * self.src.loop.lanes // self.group_lanes
+        return Region(self.dst, row_bytes, self.src.loop.repeats, self.dst_stride * row_bytes)
+
+    @property
     def reads(self) -> Sequence[Footprint]:
         return (self.src,)
 
@@ -101,7 +107,7 @@ class Reduce(VectorCall):
     def alignment_bytes(self, operand: Footprint) -> int | None:
         if operand is self.src or self.scope == "pair":
             return None
-        return self.result_bytes * self.src.loop.lanes // self.group_lanes
+        return self.rows.row_bytes
 
     def pipe_on(self, soc: Soc) -> Pipe:
         legal = types_of(self.operation, self.scope)

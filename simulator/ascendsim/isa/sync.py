@@ -15,6 +15,10 @@ class SetFlag(Instruction):
     flag: Flag
 
     @property
+    def name(self) -> str:
+        return "set_flag"
+
+    @property
     def sets(self) -> Sequence[Flag]:
         return (self.flag,)
 
@@ -27,6 +31,10 @@ class WaitFlag(Instruction):
     """Holds its pipe until the flag is set, then clears it."""
 
     flag: Flag
+
+    @property
+    def name(self) -> str:
+        return "wait_flag"
 
     @property
     def waits(self) -> Sequence[Flag]:
@@ -78,6 +86,10 @@ class Signal(Instruction):
     pipe: Pipe
     channel: Channel
     through_gm: bool = False
+
+    @property
+    def name(self) -> str:
+        return "cross-core signal"
 
     def pipe_on(self, soc: Soc) -> Pipe:
         return self.pipe

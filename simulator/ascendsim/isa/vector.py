@@ -24,6 +24,7 @@ from ascendsim.soc import Arch, Soc
 REPEAT_BYTES = 256
 REPEAT_BLOCKS = REPEAT_BYTES // BLOCK_BYTES
 MAX_REPEATS = 255
+EVEN_LANES = int("01" * 64, 2)  # as a mask
 
 Formula: TypeAlias = Callable[..., Array]
 Half: TypeAlias = Literal["low", "high"]
@@ -293,6 +294,10 @@ class Elementwise(VectorCall):
         on_floats = self.source_type.kind == self.dst.base.dtype.kind == "float"
         cost, loop = self.op.cost if on_floats else self.op.integer_cost, self.dst.loop
         return Workload(cost, loop.repeats, REPEAT_BYTES * 8 // loop.lanes, self.inputs, self.dst)
+
+    def alignment_bytes(self, operand: Footprint) -> int | None:
+        """A scalar may be any element of a tensor."""
+        return operand.base.dtype.size_bytes if operand is self.scalar else None
 
     def pipe_on(self, soc: Soc) -> Pipe:
         self.op.types.require(self.op.name, soc, self.source_type, self.dst.base.dtype)

@@ -18,8 +18,6 @@ from ascendsim.numerics.dtypes import (
     DataType,
 )
 
-_FLOAT16_MAX = np.float16(65504)
-
 
 class RoundMode(IntEnum):
     """CAST_NONE is not truncation: it rounds as CAST_RINT wherever the value does not fit."""
@@ -119,10 +117,12 @@ def _round_long(values: Array, precision: int, mode: RoundMode) -> Array:
 
 
 def saturate_half(values: Array) -> Array:
-    """Saturation mode: float16 overflow gives the largest finite value, and NaN gives 0."""
-    if values.dtype != FLOAT16.numpy:
+    """Saturation mode: a 16-bit float overflows to its largest finite value, and NaN gives 0."""
+    if values.itemsize != 2 or values.dtype.kind in "iu":
         return values
-    return np.nan_to_num(values, nan=0, posinf=float(_FLOAT16_MAX), neginf=float(-_FLOAT16_MAX))
+    largest = FORMATS[FLOAT16 if values.dtype == np.float16 else BFLOAT16].largest
+    finite = np.nan_to_num(values.astype(np.float32), posinf=largest, neginf=-largest)
+    return finite.astype(values.dtype)
 
 
 def wrap(value: int, dtype: DataType) -> int:

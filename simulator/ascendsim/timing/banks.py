@@ -13,6 +13,7 @@ import numpy as np
 from ascendsim.isa.operands import BLOCK_BYTES
 from ascendsim.isa.vector import Access
 from ascendsim.numerics.dtypes import Array
+from ascendsim.numerics.integers import ceil_div
 from ascendsim.soc.schema import Banks
 
 READ_PORTS = 2
@@ -64,7 +65,7 @@ def sub_bank_conflicts(repeats: Array, addresses: Array, banks: Banks) -> int:
 
 
 def _on_ports(accesses: int) -> int:
-    return -(-accesses // READ_PORTS)
+    return ceil_div(accesses, READ_PORTS)
 
 
 def _by_group(blocks: list[int], banks: Banks) -> list[list[int]]:

@@ -5,11 +5,12 @@ from operator import index
 from typing import Any, NoReturn, overload
 
 from ascendsim.asc.language.basic.sync import pipes_of
-from ascendsim.asc.language.core.enums import HardEvent, TPosition
+from ascendsim.asc.language.core.enums import HardEvent, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.operands import BLOCK_BYTES
 from ascendsim.numerics.dtypes import BIT, INT32, UINT8, DataType
 from ascendsim.runtime.atomics import AtomicMode
 from ascendsim.runtime.buffers import EventIds, local_space
@@ -32,7 +33,8 @@ class TQueBind(ApiObject):
     ):
         if index(depth) < 0:
             raise KernelError(Kind.USAGE, f"a queue's depth is at least 0, not {depth}")
-        self.queue = Queue(current_core(), TPosition(src), TPosition(dst), index(depth))
+        src, dst = (member(end, TPosition, "the position") for end in (src, dst))
+        self.queue = Queue(current_core(), src, dst, index(depth))
 
     @overload
     def alloc_tensor(self, dtype: DataType) -> LocalTensor: ...
@@ -108,7 +110,8 @@ class TBuf(TQueBind):
     """One buffer, with no flags."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC):
-        self.queue = Queue(current_core(), TPosition(pos), TPosition(pos), None)
+        pos = member(pos, TPosition, "pos")
+        self.queue = Queue(current_core(), pos, pos, None)
 
     def get(
         self, dtype: DataType, len: Int | None = None, shape: Iterable[Int] | None = None
@@ -124,8 +127,9 @@ class TBuf(TQueBind):
 
     def get_with_offset(self, size: Int, buf_offset: Int, dtype: DataType) -> LocalTensor:
         """`size` is in elements and `buf_offset` in bytes."""
-        if index(buf_offset) % 32:
-            raise KernelError(Kind.ALIGNMENT, f"buf_offset = {buf_offset} is not a multiple of 32")
+        if index(buf_offset) % BLOCK_BYTES:
+            message = f"buf_offset = {buf_offset} is not a multiple of {BLOCK_BYTES}"
+            raise KernelError(Kind.ALIGNMENT, message)
         tensor = self.get(UINT8)[buf_offset].reinterpret_cast(dtype)
         tensor.set_size(size)
         return tensor

@@ -7,9 +7,11 @@ from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region
 from ascendsim.isa.rearrange import INDEXED_TYPES, Indexed
 from ascendsim.isa.scattered import runs_at
 from ascendsim.isa.vector import Lanes
-from ascendsim.machine.memory import CoreMemory
+from ascendsim.machine.memory import STALE_BYTE, CoreMemory
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.runtime.core import Core
+
+_UNWRITTEN_OFFSET = int.from_bytes(bytes([STALE_BYTE] * 4))
 
 
 class AddressTypes(dict[int, DataType]):
@@ -48,7 +50,14 @@ def indexed(
     if (memory := memory_with(core, offsets)) is None:
         whole = Region(table, max(table.limit - table.address, item_bytes))
         return Indexed(name, lanes, offsets, first_byte, whole)
-    places = offsets.load(memory).astype(np.int64) + first_byte
+    values = offsets.load(memory)
+    if len(unset := np.flatnonzero(values == _UNWRITTEN_OFFSET)):
+        message = (
+            f"offset {unset[0]} of {name} is {_UNWRITTEN_OFFSET:#x}, as in UB that nothing has "
+            "written, and the device would reach for any address. Give every running lane an offset"
+        )
+        raise KernelError(Kind.USAGE, message)
+    places = values.astype(np.int64) + first_byte
     if len(askew := np.flatnonzero(places % item_bytes)):
         raise KernelError(
             Kind.ALIGNMENT,

@@ -8,12 +8,12 @@ from ascendsim.errors import Kind
 from ascendsim.isa.composite import DEQ_OFFSET_BITS, DEQ_OFFSET_SHIFT, DEQ_SIGNED_SHIFT
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
 from ascendsim.isa.selection import CompareMask
-from ascendsim.isa.vector import Loop, works_in_registers
+from ascendsim.isa.vector import REPEAT_BYTES, Loop, works_in_registers
 from ascendsim.numerics.dtypes import UINT64
 from ascendsim.runtime.core import Core
 from ascendsim.source import Location, caller
 
-MASK_BITS = 128
+MASK_BITS = REPEAT_BYTES  # the lanes of 8-bit data, which the 950 can compare and select
 DEQ_TABLE_WORDS = 16
 _ALL_LANES = (1 << MASK_BITS) - 1
 _DEQ_ADDRESS_BITS = 0x3FFF
@@ -47,6 +47,7 @@ class Registers:
         self._counter_site: Location | None = None
         self.deq: int | None = None
         self.deq_form: DeqForm | None = None
+        self.deq_signs: set[bool] = set()  # the sign modes in it, or in its table
         self.compare_mask = CompareMask()
         # What the last gather_mask kept and the last mrg_sort took; None if only time is simulated.
         self.remain_count: int | None = 0

@@ -14,6 +14,7 @@ from ascendsim.isa.reduction import Operation, Reduce, ReduceOrder
 from ascendsim.isa.sorting import MERGE_WAYS, RECORD_BYTES, SORT_LANES, MergeSort, Sort32
 from ascendsim.isa.sync import hand_over
 from ascendsim.isa.vector import (
+    EVEN_LANES,
     REPEAT_BLOCKS,
     REPEAT_BYTES,
     Elementwise,
@@ -30,12 +31,10 @@ from ascendsim.runtime.vector.offsets import indexed
 from ascendsim.runtime.vector.scratch import RESERVED_BYTES, in_turn, leave_undefined, reserved
 from ascendsim.soc import Arch, Soc
 
-_EVEN_LANES = int("01" * 64, 2)
 _FOLDED_SUM_BYTES = range(257, 1025)
 
 
 def add_deq_relu(core: Core, call: Elementwise, deq: int) -> None:
-    call.pipe_on(core.soc)
     if works_in_registers(core.soc):
         core.issue(call)
         return
@@ -107,7 +106,7 @@ def reduce_with_index(
         in_turn(core, [Reduce(name, operation, "repeat", work, level, order=order)])
         levels.append(work.as_type(index_type))
         pairs = Loop.counted(lanes, 2 * level.loop.repeats)
-        values = Loop(lanes, pairs.repeats, pairs.mask & _EVEN_LANES, pairs.last_mask & _EVEN_LANES)
+        values = Loop(lanes, pairs.repeats, pairs.mask & EVEN_LANES, pairs.last_mask & EVEN_LANES)
         level, work = Lanes.packed(work, values), work.at(round_up(pairs.running, c0(dtype)))
     core.issue(Reduce(name, operation, "repeat", work, level, order=order))
     core.issue_all(hand_over(Pipe.V, Pipe.S))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from ascendsim.asc.language.basic.call_forms import supported_on, ub_pointer
+from ascendsim.asc.language.basic.call_forms import keep_apart, named, supported_on, ub_pointer
 from ascendsim.asc.language.basic.fields import count_of, field
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import LocalTensor
@@ -37,6 +37,7 @@ _AXPY = Legal(on(_COMMON, *FLOATS, (FLOAT16, FLOAT32)))
 _XOR = Legal(on((*_COMMON, Arch.V3002), INT16, UINT16))
 _QUANT = Legal(on(AI_CORES - {Arch.V3002}, (FLOAT16, INT8), (FLOAT32, INT8)))
 _EXPONENT_BITS = 31
+_IN_PLACE = ("quant", "round", "trunc")  # the pages of all others forbid dst to overlap a source
 
 
 @dataclass
@@ -76,12 +77,12 @@ def _run(
     more: Iterable[Pointer] = (),
 ) -> None:
     target, first = ub_pointer(dst, "dst"), ub_pointer(sources[0], "src")
-    pointers = [*(ub_pointer(each, "every source", (first.dtype,)) for each in sources), *more]
-    core, work = (
-        library_call(name, legal, target, first),
-        optional_pointer(temp_buffer, "temp_buffer"),
-    )
-    evaluate(core, f"adv.{name}", formula, target, pointers, _count(count, sources[0]), work)
+    pointers = [ub_pointer(each, "every source", (first.dtype,)) for each in sources]
+    core, count = library_call(name, legal, target, first), _count(count, sources[0])
+    if name not in _IN_PLACE:
+        keep_apart(core, f"adv.{name}", target.span(count), *(p.span(count) for p in pointers))
+    work = optional_pointer(temp_buffer, "temp_buffer")
+    evaluate(core, f"adv.{name}", formula, target, [*pointers, *more], count, work)
 
 
 def _widened(formula: Callable[..., Value]) -> Callable[..., Value]:
@@ -100,8 +101,7 @@ def _unary(name: str, formula: Callable[[Value], Value], legal: Legal) -> Callab
         """`is_reuse_source` allows the library to overwrite `src`, which this one never does."""
         _run(name, legal, formula, dst, [src], count, temp_buffer)
 
-    call.__name__ = call.__qualname__ = name
-    return call
+    return named(call, name)
 
 
 def _function(formula: Callable[[Value], Value], legal: Legal = _REAL) -> Callable[..., None]:

@@ -157,10 +157,8 @@ def softmax_flash_v2(
     """One tile of an online softmax: dst is exp(src - max), not yet divided by the sum."""
     name, config = "adv.softmax_flash_v2", config or SoftmaxConfig()
     target, source = ub_pointer(dst_tensor, "dst_tensor"), ub_pointer(src_tensor, "src_tensor")
-    core, types = (
-        library_call("softmax_flash_v2", _TYPES, target, source),
-        _statistic_types(src_tensor),
-    )
+    core = library_call("softmax_flash_v2", _TYPES, target, source)
+    types = _statistic_types(src_tensor)
     m, k, valid = _shape(name, src_tensor, tiling, softmax_shape_info, is_data_format_nz)
     update = rows.Update(
         ub_pointer(in_exp_sum_tensor, "in_exp_sum_tensor", types),
@@ -197,10 +195,8 @@ def rmsnorm(
 ) -> None:
     """src / sqrt(mean(src^2) + epsilon) * gamma. The padding of each row is left as it is."""
     target, source = ub_pointer(dst, "dst"), ub_pointer(src, "src")
-    core, tiling = (
-        library_call("rmsnorm", _NORM_TYPES, target, source),
-        of_type(tiling, RmsNormTiling, "tiling"),
-    )
+    core = library_call("rmsnorm", _NORM_TYPES, target, source)
+    tiling = of_type(tiling, RmsNormTiling, "tiling")
     count, pitch = index(tiling.b_length) * index(tiling.s_length), index(tiling.h_length)
     valid = index(tiling.original_h_length) or pitch
     _check_rows("adv.rmsnorm", count, pitch, valid, c0(source.dtype))

@@ -11,7 +11,9 @@ from ascendsim.asc.language.basic.call_forms import (
     bind,
     elementwise_forms,
     issue,
+    named,
     of_type,
+    scalar_for,
     supported_on,
     ub_pointer,
 )
@@ -81,8 +83,7 @@ def _shift(op: VectorOp) -> Callable[..., None]:
         width = ub_pointer(given["src"], "src").dtype.bits
         issue(op, given, field("the shift", int(data_value(given["scalar"])), width))
 
-    call.__name__ = call.__qualname__ = op.name
-    return call
+    return named(call, op.name, _SCALAR_FORMS)
 
 
 shift_left = _shift(elementwise.shift_left)
@@ -107,7 +108,8 @@ def duplicate(*args: Any, **kwargs: Any) -> None:
     block_stride = field("dst_block_stride", given.get("dst_block_stride", 1))
     repeat_stride = field("dst_repeat_stride", given.get("dst_repeat_stride", 8), 255)
     strides = ((block_stride, repeat_stride),)
-    issue(elementwise.duplicate, given, data_value(given["scalar"]), strides=strides)
+    scalar = scalar_for(ub_pointer(given["dst"], "dst"), given["scalar"], "duplicate")
+    issue(elementwise.duplicate, given, scalar, strides=strides)
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from ascendsim.asc.language.basic.fields import A2_AND_950, only_on
-from ascendsim.asc.language.core.enums import AtomicDtype, AtomicOp
+from ascendsim.asc.language.core.enums import AtomicDtype, AtomicOp, member
 from ascendsim.asc.language.core.scalar import Scalar
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Atomic
@@ -82,7 +82,10 @@ class StoreAtomicConfig:
 def set_store_atomic_config(atomic_type: AtomicDtype, atomic_op: AtomicOp) -> None:
     core = current_core()
     core.operations += 1
-    core.state(StoreAtomicConfig).fields = AtomicDtype(atomic_type), AtomicOp(atomic_op)
+    core.state(StoreAtomicConfig).fields = (
+        member(atomic_type, AtomicDtype, "atomic_type"),
+        member(atomic_op, AtomicOp, "atomic_op"),
+    )
 
 
 @only_on(A2_AND_950 | {Arch.V3002})

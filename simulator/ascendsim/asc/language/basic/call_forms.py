@@ -2,19 +2,28 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import lru_cache
 from operator import index
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NoReturn, TypeAlias, TypeVar
 
 from ascendsim.asc.language.basic.fields import count_of, field
-from ascendsim.asc.language.core.scalar import Int, data_value
+from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import pointer_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Footprint, Pointer, Region, Space
-from ascendsim.isa.overlap import Verdict, judge, share_bytes
-from ascendsim.isa.vector import MAX_REPEATS, Elementwise, Half, Lanes, Loop, VectorOp, lanes_of
+from ascendsim.isa.overlap import Verdict, judge, overtakes, share_bytes
+from ascendsim.isa.vector import (
+    EVEN_LANES,
+    MAX_REPEATS,
+    Elementwise,
+    Half,
+    Lanes,
+    Loop,
+    VectorOp,
+    lanes_of,
+)
 from ascendsim.numerics.dtypes import INT4, DataType
+from ascendsim.numerics.rounding import element
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.vector.registers import Registers
 from ascendsim.soc import Arch
@@ -24,10 +33,8 @@ Mask: TypeAlias = Int | Sequence[Int]
 Strides: TypeAlias = tuple[tuple[int, int], ...]  # of each operand: block stride, repeat stride
 Function = TypeVar("Function", bound=Callable[..., Any])
 T = TypeVar("T")
-E = TypeVar("E", bound=IntEnum)
 
 _MOST_LANES_PER_BYTE = 4
-_EVEN_BITS = int("01" * 64, 2)
 
 
 @dataclass
@@ -97,19 +104,30 @@ def supported_on(archs: Iterable[Arch]) -> Callable[[Function], Function]:
     return mark
 
 
+def named(function: Function, name: str, forms: Sequence[Form] = ()) -> Function:
+    """Give a function that a factory made its name in the API, and its forms as its help."""
+    function.__name__ = function.__qualname__ = name
+    if forms:
+        function.__doc__ = "\n".join(f"{name}{form}" for form in forms)
+    return function
+
+
+def refused(name: str, reason: str) -> Callable[..., NoReturn]:
+    """A name of the API that is not modelled on any chip."""
+
+    @supported_on(())
+    def refuse(*args: object, **kwargs: object) -> NoReturn:
+        raise KernelError(Kind.UNSUPPORTED, f"{name} {reason}")
+
+    return named(refuse, name)
+
+
 def of_type(value: object, kind: type[T], role: str) -> T:
     if not isinstance(value, kind):
         raise KernelError(
             Kind.USAGE, f"{role} must be a {kind.__name__}, not {type(value).__name__}"
         )
     return value
-
-
-def member(value: Any, kind: type[E], role: str) -> E:
-    try:
-        return value if type(value) is kind else kind(index(value))
-    except (TypeError, ValueError):
-        raise KernelError(Kind.USAGE, f"{role} must be a {kind.__name__}, not {value!r}") from None
 
 
 def ub_pointer(tensor: object, role: str, dtypes: Sequence[DataType] = ()) -> Pointer:
@@ -122,6 +140,13 @@ def ub_pointer(tensor: object, role: str, dtypes: Sequence[DataType] = ()) -> Po
         wanted = " or ".join(map(str, dtypes))
         raise KernelError(Kind.USAGE, f"{role} must be {wanted}, not {pointer.dtype}")
     return pointer
+
+
+def mask_bits(words: Sequence[Int]) -> int:
+    """Words of 64 bits, the low one first."""
+    if not words or not all(hasattr(word, "__index__") for word in words):
+        raise KernelError(Kind.USAGE, f"a bit mask is one or two integers, not {words!r}")
+    return sum(index(word) % 2**64 << 64 * i for i, word in enumerate(words))
 
 
 def loop_of(
@@ -138,7 +163,7 @@ def loop_of(
     """
     registers = core.state(Registers)
     if is_set_mask and isinstance(mask, Sequence):
-        registers.mask = sum(index(word) % 2**64 << 64 * i for i, word in enumerate(mask))
+        registers.mask = mask_bits(mask)
     elif is_set_mask and not isinstance(mask, Sequence):
         registers.set_length(field("mask", mask, 2**64 - 1), registers.is_counter)
     return plausible(core, registers.loop(lanes, field("repeat_times", repeats, most)))
@@ -190,16 +215,31 @@ def keep_apart(core: Core, name: str, dst: Footprint, *sources: Footprint) -> No
         warn_of_overlap(core, name, "has a dst that overlaps a source, which it never allows")
 
 
+def keep_behind(core: Core, name: str, results: Region, *sources: Lanes) -> None:
+    """For instructions whose results, a row for each repeat, are not laid out as the sources."""
+    if any(overtakes(results, src) for src in sources):
+        warn_of_overlap(core, name, "reads what an earlier repeat wrote to dst")
+
+
+def scalar_for(tensor: Pointer, scalar: Number, name: str) -> float:
+    """The value of a scalar operand, which the call converts to the tensor's type as C does."""
+    value, dtype = data_value(scalar), tensor.dtype
+    # Kernels write bit patterns with either sign, so only a loss of bits is reported.
+    if dtype.is_int() and (value % 1 or not -(2**dtype.bits) < value < 2**dtype.bits):
+        message = (
+            f"{name} converts its scalar to {dtype}, so {value} acts as {element(value, dtype)}"
+        )
+        current_core().launch.warnings.add(Kind.OVERFLOW, message)
+    return value
+
+
 @lru_cache(maxsize=4096)
 def _operands(
     op: VectorOp, pointers: tuple[Pointer, ...], loop: Loop, strides: Strides, half: Half | None
 ) -> tuple[Lanes, tuple[Lanes, ...], Verdict]:
     """The checked operands of a call. Kernels make the same few calls again and again."""
-    dtypes = [pointer.dtype for pointer in pointers]
-    if len(set(dtypes[1:])) > 1:
-        types = " and ".join(map(str, dtypes[1:]))
-        raise KernelError(Kind.USAGE, f"the sources of {op.name} have one type, not {types}")
-    if INT4 in dtypes and any((mask ^ mask >> 1) & _EVEN_BITS for mask in loop[2:]):
+    has_int4 = any(pointer.dtype is INT4 for pointer in pointers)
+    if has_int4 and any((mask ^ mask >> 1) & EVEN_LANES for mask in loop[2:]):
         message = "int4 values come two to a byte, so a count or a mask must take them in pairs"
         raise KernelError(Kind.USAGE, message)
     if strides:
@@ -208,8 +248,8 @@ def _operands(
     else:
         dst = Lanes.packed(pointers[0], loop, half)
         sources = [Lanes.packed(pointer, loop) for pointer in pointers[1:]]
-    named = dict(zip(op.sources, sources, strict=True))
-    return dst, tuple(sources), judge(dst, named, "dst" in op.parameters, op.accumulates)
+    by_name = dict(zip(op.sources, sources, strict=True))
+    return dst, tuple(sources), judge(dst, by_name, "dst" in op.parameters, op.accumulates)
 
 
 def build(
@@ -224,9 +264,12 @@ def build(
     dst = ub_pointer(given["dst"], "dst")
     pointers = (dst, *[ub_pointer(given[name], name) for name in op.sources])
     dtype = pointers[-1].dtype
+    if op.sources and pointers[1].dtype is not dtype:
+        message = f"the sources of {op.name} have one type, not {pointers[1].dtype} and {dtype}"
+        raise KernelError(Kind.USAGE, message)
+    op.types.require(op.name, core.soc, dtype, dst.dtype)
     lanes = lanes_of(dst.dtype, dtype)
     if "count" not in given:
-        op.types.require(op.name, core.soc, dtype, dst.dtype)
         if op.name != "cast" and dtype.bits in (8, 64):
             message = f"{op.name} takes {dtype} only in its count form, not with a mask"
             raise KernelError(Kind.UNSUPPORTED, message)
@@ -266,8 +309,9 @@ def api_function(op: VectorOp, count_only: bool = False) -> Callable[..., None]:
     @supported_on(op.types)
     def call(*args: Any, **kwargs: Any) -> None:
         given = bind(op.name, forms, args, kwargs)
-        issue(op, given, data_value(given["scalar"]) if has_scalar else 0)
+        if has_scalar:
+            issue(op, given, scalar_for(ub_pointer(given["src"], "src"), given["scalar"], op.name))
+        else:
+            issue(op, given)
 
-    call.__name__ = call.__qualname__ = op.name
-    call.__doc__ = "\n".join(f"{op.name}{form}" for form in forms)
-    return call
+    return named(call, op.name, forms)

@@ -1,6 +1,6 @@
 """Casts, and the instructions that scale by the DEQSCALE register."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,14 +12,14 @@ from ascendsim.asc.language.basic.call_forms import (
     build,
     elementwise_forms,
     issue,
-    member,
     of_type,
     supported_on,
     ub_pointer,
 )
 from ascendsim.asc.language.basic.fields import only_on
 from ascendsim.asc.language.basic.masks import write_register
-from ascendsim.asc.language.core.scalar import Int, Number, data_value
+from ascendsim.asc.language.core.enums import member
+from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import composite
 from ascendsim.isa.casts import MODES, cast_op, scaling_cast
@@ -70,14 +70,11 @@ def cast(*args: Any, **kwargs: Any) -> None:
     dst, src = ub_pointer(given["dst"], "dst"), ub_pointer(given["src"], "src")
     mode = member(given["round_mode"], RoundMode, "round_mode")
     op = cast_op(core.soc, src.dtype, dst.dtype, mode)
-    if op is scaling_cast:
-        issue(
-            op,
-            given,
-            core.state(Registers).deq_scale("a cast from int32 to half", DeqForm.HALF, _UNIT_SCALE),
-        )
-    else:
-        issue(op, given)
+    issue(op, given, _half_scale(core, "a cast from int32 to half") if op is scaling_cast else 0)
+
+
+def _half_scale(core: Core, user: str) -> int:
+    return core.state(Registers).deq_scale(user, DeqForm.HALF, _UNIT_SCALE)
 
 
 @only_on(composite.HAVE_DEQ)
@@ -85,16 +82,20 @@ def set_deq_scale(*args: Any, **kwargs: Any) -> None:
     """`(scale)` serves int32 sources; `(scale, offset, sign_mode)` or a table serves int16 ones."""
     given, core = bind("set_deq_scale", _SCALE_FORMS, args, kwargs), current_core()
     if "vdeq" in given:
-        form, word = (
-            DeqForm.TABLE,
-            _store_table(core, given["vdeq"], of_type(given["vdeq_info"], VdeqInfo, "vdeq_info")),
-        )
+        info = of_type(given["vdeq_info"], VdeqInfo, "vdeq_info")
+        form, word, signs = DeqForm.TABLE, _store_table(core, given["vdeq"], info), info.sign_mode
     elif "offset" in given:
         form, word = DeqForm.WORD, _word(given["scale"], given["offset"], given["sign_mode"])
+        signs = [given["sign_mode"]]
     else:
-        form, word = DeqForm.HALF, half_deq_word(data_value(given["scale"]))
+        form, word, signs = DeqForm.HALF, half_deq_word(data_value(given["scale"])), []
     registers = write_register(core)
     registers.deq, registers.deq_form = word, form
+    registers.deq_signs = {bool(data_value(sign)) for sign in signs if _is_known(sign)}
+
+
+def _is_known(value: Number) -> bool:
+    return not isinstance(value, Scalar) or value.value is not None
 
 
 def _word(scale: Number, offset: Int, sign_mode: bool) -> int:
@@ -106,7 +107,8 @@ def _word(scale: Number, offset: Int, sign_mode: bool) -> int:
 
 def _store_table(core: Core, tensor: object, info: VdeqInfo) -> int:
     table = ub_pointer(tensor, "vdeq", (UINT64,))
-    if {len(info.scale), len(info.offset), len(info.sign_mode)} != {DEQ_TABLE_WORDS}:
+    lists = (info.scale, info.offset, info.sign_mode)
+    if not all(isinstance(each, Sized) and len(each) == DEQ_TABLE_WORDS for each in lists):
         raise KernelError(Kind.USAGE, f"each list of a VdeqInfo has {DEQ_TABLE_WORDS} entries")
     if table.address % BLOCK_BYTES:
         message = f"vdeq starts at byte {table.address}, which is not a multiple of {BLOCK_BYTES}"
@@ -127,8 +129,14 @@ def cast_deq(*args: Any, **kwargs: Any) -> None:
     composite.cast_deq.types.require("cast_deq", core.soc, src.dtype, dst.dtype)
     registers = core.state(Registers)
     if src.dtype is not INT16:
-        issue(composite.cast_deq, given, registers.deq_scale("cast_deq", DeqForm.HALF, _UNIT_SCALE))
+        issue(composite.cast_deq, given, _half_scale(core, "cast_deq"))
         return
+    if registers.deq is not None and registers.deq_signs - {dst.dtype.is_signed()}:
+        message = (
+            f"cast_deq writes {dst.dtype}, but set_deq_scale was given a sign_mode of "
+            f"{not dst.dtype.is_signed()}, so results are held to the range of the other type"
+        )
+        core.launch.warnings.add(Kind.STATE, message)
     by_table, half = _deq_options(core, given, registers.deq_form is DeqForm.TABLE)
     if by_table:
         issue(composite.cast_deq_by_table, given, registers.deq_table("cast_deq"), half)
@@ -155,6 +163,6 @@ def _deq_options(core: Core, given: Given, has_table: bool) -> tuple[bool, Half]
 @supported_on(composite.add_deq_relu.types)
 def add_deq_relu(*args: Any, **kwargs: Any) -> None:
     given, core = bind("add_deq_relu", _ADD_FORMS, args, kwargs), current_core()
-    word = core.state(Registers).deq_scale("add_deq_relu", DeqForm.HALF, _UNIT_SCALE)
+    word = _half_scale(core, "add_deq_relu")
     if (call := build(core, composite.add_deq_relu, given, word)) is not None:
         sequences.add_deq_relu(core, call, word)

@@ -59,12 +59,12 @@ def printf(desc: str, *params: object) -> None:
 def _formatted(flags: str, kind: str, value: object) -> str:
     if kind == "s" and isinstance(value, str):
         return f"%{flags}s" % value
-    if kind not in tuple("diuxXpfeg") or isinstance(value, str):
+    if kind not in tuple("diuxXpfegs") or isinstance(value, str):
         raise KernelError(Kind.USAGE, f"printf cannot show {value!r} as %{flags}{kind}")
     number: Scalar = run_time(value.pointer.address if isinstance(value, GlobalAddress) else value)
     if number.value is None:
         return repr(number)
-    if (kind in "feg") != number.dtype.is_float():
+    if kind == "s" or (kind in "feg") != number.dtype.is_float():
         message = f"%{kind} does not fit a {number.dtype}, and the device would print nonsense"
         current_core().launch.warnings.add(Kind.PORTABILITY, message)
         return repr(number)

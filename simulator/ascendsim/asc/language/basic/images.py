@@ -1,10 +1,9 @@
 """The image pre-processor (AIPP), which is not modelled. Each of its names is refused."""
 
-from collections.abc import Callable
 from enum import IntEnum
-from typing import NoReturn
+from functools import partial
 
-from ascendsim.errors import KernelError, Kind
+from ascendsim.asc.language.basic.call_forms import refused
 
 __all__ = [
     "AippChannelPaddingParams",
@@ -28,15 +27,9 @@ class AippInputFormat(IntEnum):
     YUV400_U8 = 9
 
 
-def _refused(name: str) -> Callable[..., NoReturn]:
-    def refuse(*args: object, **kwargs: object) -> NoReturn:
-        message = f"{name} is part of the image pre-processor (AIPP), which is not modelled"
-        raise KernelError(Kind.UNSUPPORTED, message)
-
-    refuse.__name__ = refuse.__qualname__ = name
-    vars(refuse)["supported_on"] = frozenset()
-    return refuse
-
+_refused = partial(
+    refused, reason="is part of the image pre-processor (AIPP), which is not modelled"
+)
 
 AippChannelPaddingParams = _refused("AippChannelPaddingParams")
 AippColorSpaceConvParams = _refused("AippColorSpaceConvParams")

@@ -1,13 +1,13 @@
 """The mask register and its two modes."""
 
 from enum import IntEnum
-from operator import index
+from typing import Any
 
 from ascendsim.asc.language.basic.atomics import set_atomic_none
-from ascendsim.asc.language.basic.call_forms import member
+from ascendsim.asc.language.basic.call_forms import Form, bind, mask_bits
 from ascendsim.asc.language.basic.fields import field
-from ascendsim.asc.language.core.scalar import Int
-from ascendsim.errors import KernelError, Kind
+from ascendsim.asc.language.core.enums import member
+from ascendsim.errors import Kind
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.runtime.core import Core, current_core
@@ -29,6 +29,12 @@ MASK_PLACEHOLDER = 0
 class MaskMode(IntEnum):
     NORMAL = 0
     COUNTER = 1
+
+
+_MASK_FORMS = (
+    Form("length", dtype=None, mode=MaskMode.NORMAL),
+    Form("mask_high", "mask_low", dtype=None, mode=MaskMode.NORMAL),
+)
 
 
 def write_register(core: Core) -> Registers:
@@ -57,23 +63,17 @@ def init_soc_state() -> None:
     set_atomic_none()
 
 
-def set_vector_mask(
-    *words: Int,
-    length: Int | None = None,
-    mask_high: Int | None = None,
-    mask_low: Int | None = None,
-    dtype: DataType | None = None,
-    mode: MaskMode = MaskMode.NORMAL,
-) -> None:
+def set_vector_mask(*args: Any, **kwargs: Any) -> None:
     """`(length)` or `(mask_high, mask_low)`. `mode` says how to read a length, and switches
     nothing. Lanes that `dtype` does not have are ignored when an instruction runs."""
-    words += tuple(word for word in (length, mask_high, mask_low) if word is not None)
-    registers = write_register(current_core())
-    if len(words) == 1:
-        is_counter = member(mode, MaskMode, "mode") is MaskMode.COUNTER
-        registers.set_length(field("length", words[0], 2**32 - 1), is_counter)
-    elif len(words) == 2:
-        high, low = (index(word) % 2**64 for word in words)
-        registers.mask = high << 64 | low
+    is_pair = len(args) > 1 and not isinstance(args[1], DataType)
+    given, core = bind("set_vector_mask", _MASK_FORMS[is_pair:], args, kwargs), current_core()
+    if any(isinstance(arg, DataType) for arg in args):
+        message = "pyasc takes the dtype and the mode of set_vector_mask only as keywords"
+        core.launch.warnings.add(Kind.PORTABILITY, message)
+    is_counter = member(given["mode"], MaskMode, "mode") is MaskMode.COUNTER
+    registers = write_register(core)
+    if "length" in given:
+        registers.set_length(field("length", given["length"], 2**32 - 1), is_counter)
     else:
-        raise KernelError(Kind.USAGE, "set_vector_mask takes (length) or (mask_high, mask_low)")
+        registers.mask = mask_bits((given["mask_low"], given["mask_high"]))

@@ -15,18 +15,20 @@ from ascendsim.asc.language.basic.call_forms import (
     is_empty,
     keep_apart,
     loop_of,
-    member,
     of_type,
     supported_on,
     ub_pointer,
+    warn_of_overlap,
 )
 from ascendsim.asc.language.basic.fields import count_of, field
+from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import rearrange
 from ascendsim.isa.legality import Legal, on
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.overlap import share_bytes
 from ascendsim.isa.rearrange import INDEXED_TYPES, TILE_BLOCKS, Brcb, TransDataTo5Hd, Transpose
 from ascendsim.isa.vector import MAX_REPEATS, REPEAT_BLOCKS, Lanes, Loop, lanes_of
 from ascendsim.numerics.dtypes import FLOAT16, UINT32, UINT64
@@ -116,9 +118,8 @@ def brcb(
     dst: LocalTensor, src0: LocalTensor, repeat_times: Int, repeat_params: BrcbRepeatParams
 ) -> None:
     """Each repeat takes eight elements, and fills one block with each."""
-    lanes = _whole_blocks(
-        dst, repeat_times, of_type(repeat_params, BrcbRepeatParams, "repeat_params")
-    )
+    params = of_type(repeat_params, BrcbRepeatParams, "repeat_params")
+    lanes = _whole_blocks(dst, repeat_times, params)
     if repeats := lanes.loop.repeats:
         core, src = current_core(), ub_pointer(src0, "src0").span(repeats * REPEAT_BLOCKS)
         keep_apart(core, "brcb", lanes, src)
@@ -156,10 +157,8 @@ def _by_element(name: str, given: Given, regular: str, irregular: str) -> None:
     if "count" in given:
         lanes = Lanes.packed(pointer, counted_loop(core, width, given["count"]))
     else:
-        loop, stride = (
-            loop_of(core, width, given["mask"], given["repeat_times"]),
-            f"{regular}_rep_stride",
-        )
+        loop = loop_of(core, width, given["mask"], given["repeat_times"])
+        stride = f"{regular}_rep_stride"
         lanes = Lanes(pointer, loop, 1, field(stride, given[stride]))
     offsets = ub_pointer(given[f"{irregular}_offset"], f"{irregular}_offset", (UINT32,))
     table, first = ub_pointer(given[irregular], irregular), count_of(given[f"{irregular}_base"])
@@ -224,7 +223,10 @@ def transpose(
     params = of_type(params or TransposeParamsExt(), TransposeParamsExt, "params")
     kind = member(params.transpose_type, TransposeType, "transpose_type")
     if kind is TransposeType.TRANSPOSE_ND2ND_B16:
-        core.issue(Transpose(target, source))
+        call = Transpose(target, source)
+        if target.address != source.address and share_bytes(call.writes[0], call.reads[0]):
+            warn_of_overlap(core, "transpose", "has a dst that overlaps src in part")
+        core.issue(call)
     elif kind in (TransposeType.TRANSPOSE_NCHW2NHWC, TransposeType.TRANSPOSE_NHWC2NCHW):
         images, channels = field("n_size", params.n_size), field("c_size", params.c_size, 4095)
         pixels = field("h_size * w_size", index(params.h_size) * index(params.w_size), 4095)
@@ -254,9 +256,8 @@ def trans_data_to_5hd(
         return
     sides = []
     for role, listed in (("dst", dst_or_list), ("src", src_or_list)):
-        stride_bytes = (
-            field(f"{role}_rep_stride", getattr(params, f"{role}_rep_stride")) * BLOCK_BYTES
-        )
+        stride = f"{role}_rep_stride"
+        stride_bytes = field(stride, getattr(params, stride)) * BLOCK_BYTES
         is_high = bool(getattr(params, f"{role}_high_half"))
         blocks = _listed_blocks(core, listed, role)
         sides.append(tuple(_rows(block, repeats, stride_bytes, is_high) for block in blocks))

@@ -10,12 +10,14 @@ from ascendsim.asc.language.basic.call_forms import (
     bind,
     counted_loop,
     is_empty,
+    keep_behind,
     loop_of,
-    member,
+    named,
     supported_on,
     ub_pointer,
 )
 from ascendsim.asc.language.basic.fields import field
+from ascendsim.asc.language.core.enums import member
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.reduction import ORDERS, Operation, Reduce, ReduceOrder, Scope, types_of
 from ascendsim.isa.vector import Lanes, lanes_of, works_in_registers
@@ -66,11 +68,11 @@ def _instruction(name: str, operation: Operation, scope: Scope, form: Form) -> C
         dst_stride, *strides = (field(stride, given[stride]) for stride in _STRIDES)
         if not is_empty(loop):
             lanes, fills = Lanes(src, loop, strides[0], strides[1]), works_in_registers(core.soc)
-            core.issue(Reduce(name, operation, scope, dst, lanes, dst_stride, order, fills))
+            reduction = Reduce(name, operation, scope, dst, lanes, dst_stride, order, fills)
+            keep_behind(core, name, reduction.rows, lanes)
+            core.issue(reduction)
 
-    call.__name__ = call.__qualname__ = name
-    call.__doc__ = f"{name}{form}"
-    return call
+    return named(call, name, (form,))
 
 
 block_reduce_max = _instruction("block_reduce_max", "max", "block", _BLOCK)
@@ -95,9 +97,7 @@ def _of_tensor(operation: Operation) -> Callable[..., None]:
     def call(*args: Any, **kwargs: Any) -> None:
         _reduce(operation, bind(name, forms, args, kwargs))
 
-    call.__name__ = call.__qualname__ = name
-    call.__doc__ = "\n".join(f"{name}{form}" for form in forms)
-    return call
+    return named(call, name, forms)
 
 
 def _reduce(operation: Operation, given: Given) -> None:

@@ -12,22 +12,24 @@ from ascendsim.asc.language.basic.call_forms import (
     counted_loop,
     elementwise_forms,
     is_empty,
+    keep_behind,
     loop_of,
-    member,
     of_type,
     plausible,
+    scalar_for,
     strides_of,
     supported_on,
     ub_pointer,
     warn_of_overlap,
 )
 from ascendsim.asc.language.basic.fields import count_of, field, only_on
-from ascendsim.asc.language.core.scalar import Int, Scalar, data_value
+from ascendsim.asc.language.core.enums import member
+from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import selection
 from ascendsim.isa.instruction import Pipe
-from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Space, c0, capacity_bytes
+from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, c0, capacity_bytes
 from ascendsim.isa.overlap import judge
 from ascendsim.isa.scattered import Bits
 from ascendsim.isa.selection import (
@@ -96,7 +98,8 @@ def compare(*args: Any, **kwargs: Any) -> None:
 @supported_on(selection.COMPARE_SCALAR_TYPES)
 def compare_scalar(*args: Any, **kwargs: Any) -> None:
     given = bind("compare_scalar", _COMPARE_SCALAR_FORMS, args, kwargs)
-    _compare(given, ub_pointer(given["src0"], "src0"), data_value(given["src1_scalar"]))
+    src0 = ub_pointer(given["src0"], "src0")
+    _compare(given, src0, scalar_for(src0, given["src1_scalar"], "compare_scalar"))
 
 
 def _compare(given: Given, src0: Pointer, src1: Pointer | float) -> None:
@@ -125,7 +128,11 @@ def _compare(given: Given, src0: Pointer, src1: Pointer | float) -> None:
         dst = Bits(ub_pointer(given["dst"], "dst", (UINT8, INT8)), loop, lanes)
     second = Lanes(src1, loop, *strides[1]) if isinstance(src1, Pointer) else src1
     mode = member(given["cmp_mode"], CMPMODE, "cmp_mode")
-    core.issue(Compare(dst, Lanes(src0, loop, *strides[0]), second, mode))
+    call = Compare(dst, Lanes(src0, loop, *strides[0]), second, mode)
+    if isinstance(dst, Bits):
+        rows = Region(dst.base, lanes // 8, loop.repeats, lanes // 8)
+        keep_behind(core, call.name, rows, *call.reads)
+    core.issue(call)
 
 
 @supported_on(selection.COMPARE_TYPES)
@@ -183,7 +190,11 @@ def _select(core: Core, given: Given, mode: SelMode) -> None:
         address = int(register.data.view(UINT32.numpy)[0])
         pointer = Pointer(Space.UB, address, UINT8, capacity_bytes(Space.UB, core.soc))
         bits = Bits(pointer, loop, repeat_bits)
-    scalar = data_value(given["src1"]) if has_scalar and "src1" in given else register
+    scalar = (
+        scalar_for(dst.base, given["src1"], "select")
+        if has_scalar and "src1" in given
+        else register
+    )
     core.issue(Select(dst, bits, sources[0], scalar if has_scalar else sources[1]))
     if repeat_bits and "is_set_mask" in given and not works_in_registers(core.soc):
         # The library loads the compare register by way of its reserved space.
@@ -217,12 +228,8 @@ def gather_mask(
     if is_empty(loop):
         return
     block_stride = field("src0_block_stride", params.src0_block_stride, 255)
-    src = Lanes(
-        source,
-        plausible(core, loop),
-        block_stride,
-        field("src0_repeat_stride", params.src0_repeat_stride),
-    )
+    repeat_stride = field("src0_repeat_stride", params.src0_repeat_stride)
+    src = Lanes(source, plausible(core, loop), block_stride, repeat_stride)
     pattern: int | Bits
     if isinstance(src1_pattern, LocalTensor):
         words = ub_pointer(src1_pattern, "src1_pattern", (DataType(f"uint{source.dtype.bits}"),))
@@ -238,6 +245,9 @@ def gather_mask(
             )
         kept = int(selection.kept_by_pattern(src, pattern).sum())
     registers.remain_count = kept
+    if kept and not kept % loop.repeats and isinstance(pattern, int):
+        each = kept // loop.repeats
+        keep_behind(core, "gather_mask", target.matrix(loop.repeats, each, each), src)
     room = (target.limit - target.address) // target.dtype.size_bytes
     core.issue(GatherMask(target, src, pattern, min(loop.running, room) if kept is None else kept))
 

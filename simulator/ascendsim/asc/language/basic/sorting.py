@@ -1,7 +1,8 @@
 """Sorting and merging. The region-proposal calls of the first two generations are refused."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from ascendsim.asc.language.basic.call_forms import (
     Form,
     bind,
     keep_apart,
+    keep_behind,
     of_type,
+    refused,
     supported_on,
     ub_pointer,
 )
@@ -20,9 +23,16 @@ from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Region
-from ascendsim.isa.sorting import MERGE_WAYS, RECORD_BYTES, SORT_TYPES, MergeSort, Sort32
+from ascendsim.isa.sorting import (
+    MERGE_WAYS,
+    RECORD_BYTES,
+    SORT_LANES,
+    SORT_TYPES,
+    MergeSort,
+    Sort32,
+)
 from ascendsim.isa.sync import hand_over
-from ascendsim.isa.vector import MAX_REPEATS
+from ascendsim.isa.vector import MAX_REPEATS, Lanes, Loop
 from ascendsim.numerics.dtypes import FLOAT32, UINT16, UINT32, DataType
 from ascendsim.runtime.core import current_core
 from ascendsim.runtime.vector import sequences
@@ -64,19 +74,26 @@ class MrgSort4Info:
 
 
 def _runs_of_32(
-    dst: LocalTensor, scores: LocalTensor, indices: LocalTensor, repeats: Int
+    name: str, dst: LocalTensor, scores: LocalTensor, indices: LocalTensor, repeats: Int
 ) -> Sort32:
-    return Sort32(
+    call = Sort32(
         ub_pointer(dst, "dst"),
         ub_pointer(scores, "the tensor of scores"),
         ub_pointer(indices, "the tensor of indices", (UINT32,)),
         field("repeat_time", repeats, MAX_REPEATS),
     )
+    core, run_bytes = current_core(), SORT_LANES * RECORD_BYTES
+    SORT_TYPES.require(name, core.soc, call.scores.dtype, call.dst.dtype)
+    if call.repeats:
+        loop = Loop.masked(SORT_LANES, call.repeats)
+        sources = (Lanes.packed(each, loop) for each in (call.scores, call.indices))
+        keep_behind(core, name, Region(call.dst, run_bytes, call.repeats, run_bytes), *sources)
+    return call
 
 
 @supported_on(SORT_TYPES)
 def sort32(dst: LocalTensor, src0: LocalTensor, src1: LocalTensor, repeat_time: Int) -> None:
-    if (call := _runs_of_32(dst, src0, src1, repeat_time)).repeats:
+    if (call := _runs_of_32("sort32", dst, src0, src1, repeat_time)).repeats:
         current_core().issue(call)
 
 
@@ -90,8 +107,7 @@ def sort(
     is_full_sort: bool = False,
 ) -> None:
     """Without `is_full_sort`, each 32 elements are sorted by themselves."""
-    core, call = current_core(), _runs_of_32(dst, concat, index, repeat_time)
-    SORT_TYPES.require("sort", core.soc, call.scores.dtype, call.dst.dtype)
+    core, call = current_core(), _runs_of_32("sort", dst, concat, index, repeat_time)
     if call.repeats > 1 and is_full_sort:
         sequences.full_sort(core, call, ub_pointer(tmp, "tmp"))
     elif call.repeats:
@@ -169,18 +185,9 @@ def get_sort_offset(elem_offset: Int, dtype: DataType = FLOAT32) -> Scalar:
     return get_sort_len(elem_offset, dtype)
 
 
-def _region_proposal_call(name: str) -> Callable[..., None]:
-    @supported_on(())
-    def refuse(*args: Any, **kwargs: Any) -> None:
-        message = (
-            f"{name} works on region proposals, which are not modelled. Use sort32 and mrg_sort"
-        )
-        raise KernelError(Kind.UNSUPPORTED, message)
-
-    refuse.__name__ = refuse.__qualname__ = name
-    return refuse
-
-
+_region_proposal_call = partial(
+    refused, reason="works on region proposals, which are not modelled. Use sort32 and mrg_sort"
+)
 mrg_sort4 = _region_proposal_call("mrg_sort4")
 proposal_concat = _region_proposal_call("proposal_concat")
 proposal_extract = _region_proposal_call("proposal_extract")

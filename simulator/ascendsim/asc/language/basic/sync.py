@@ -1,9 +1,9 @@
 """Flags and barriers within a core."""
 
-from functools import cache
+from functools import lru_cache
 
 from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on
-from ascendsim.asc.language.core.enums import HardEvent, MemDsbT, PipeID
+from ascendsim.asc.language.core.enums import HardEvent, MemDsbT, PipeID, member
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Instruction, Pipe
@@ -15,9 +15,9 @@ from ascendsim.soc.schema import Arch
 __all__ = ["data_sync_barrier", "pipe_barrier", "set_flag", "wait_flag"]
 
 
-@cache
+@lru_cache(maxsize=None, typed=True)
 def pipes_of(event: HardEvent) -> tuple[Pipe, Pipe]:
-    src, dst = HardEvent(event).name.split("_")
+    src, dst = member(event, HardEvent, "event").name.split("_")
     return Pipe[src], Pipe[dst]
 
 
@@ -46,7 +46,7 @@ def wait_flag(event: HardEvent, event_id: Int = 0) -> None:
 
 
 def pipe_barrier(pipe: PipeID) -> None:
-    name = PipeID(pipe).name.removeprefix("PIPE_")
+    name = member(pipe, PipeID, "pipe").name.removeprefix("PIPE_")
     if name == "S":
         raise KernelError(Kind.USAGE, "PIPE_S takes no barrier: the hardware keeps it in order")
     core = current_core()
@@ -58,6 +58,6 @@ def pipe_barrier(pipe: PipeID) -> None:
 @only_on(A2_AND_950 | {Arch.V3002})
 def data_sync_barrier(arg0: MemDsbT) -> None:
     """Waits for the scalar unit's own accesses. They take their time at issue, so few are left."""
-    MemDsbT(arg0)
+    member(arg0, MemDsbT, "arg0")
     core = current_core()
     core.issue(ScalarBarrier(core.soc.scalar.access_cycles))

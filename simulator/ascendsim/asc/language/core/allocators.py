@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from operator import index
 from types import FrameType
 
-from ascendsim.asc.language.core.enums import Hardware, TPosition
+from ascendsim.asc.language.core.enums import Hardware, TPosition, member
 from ascendsim.asc.language.core.loops import Unrolling
 from ascendsim.asc.language.core.ops import Constant
 from ascendsim.asc.language.core.scalar import Int, Scalar
@@ -16,6 +16,7 @@ from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Space, capacity_bytes
 from ascendsim.numerics.dtypes import UINT32, DataType
+from ascendsim.numerics.integers import ceil_div
 from ascendsim.runtime.buffers import local_space
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.queues import Pipeline
@@ -33,7 +34,7 @@ class LocalTensorAuto(LocalTensor):
         if any(size < 1 for size in self.shape):
             raise KernelError(Kind.USAGE, f"every size in a shape is at least 1, not {self.shape}")
         size = math.prod(self.shape)
-        size_bytes = -(-size * checked_type(dtype).bits // 8)
+        size_bytes = ceil_div(size * checked_type(dtype).bits, 8)
         self.bind(core.state(Pipeline).automatic(_place_in_code(core), size_bytes), dtype)
         self.set_size(size)
 
@@ -53,7 +54,7 @@ class LocalMemAllocator(ApiObject):
     """A bump pointer from address 0. It does not round, and knows nothing of TPipe."""
 
     def __init__(self, hard: Hardware = Hardware.UB):
-        name = Hardware(hard).name
+        name = member(hard, Hardware, "hard").name
         if name in ("GM", "MAX"):
             raise KernelError(Kind.USAGE, f"Hardware.{name} is not a local memory")
         self._space = Space.FIXPIPE if name == "FIXBUF" else Space[name]

@@ -4,7 +4,7 @@ from operator import index
 from pathlib import Path
 from typing import NoReturn, Self
 
-from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition
+from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.shapes import ShapeInfo
 from ascendsim.asc.language.core.stale import loaded
@@ -74,7 +74,11 @@ class BaseTensor(ApiObject):
         core, element = current_core(), self[offset if index is None else index].pointer
         return loaded(core, element, scalar_access.load(core, element))
 
-    def set_value(self, index: Int | None = None, value: Number = 0, *, offset: Int = 0) -> None:
+    def set_value(
+        self, index: Int | None = None, value: Number | None = None, *, offset: Int = 0
+    ) -> None:
+        if value is None:
+            raise KernelError(Kind.USAGE, "set_value takes an index and a value")
         element = self[offset if index is None else index].pointer
         scalar_access.store(current_core(), element, data_value(value))
 
@@ -115,10 +119,9 @@ class GlobalTensor(BaseTensor):
     def set_l2_cache_hint(
         self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
     ) -> None:
+        mode = member(mode, CacheMode, "mode")
         if mode not in (CacheMode.CACHE_MODE_NORMAL, CacheMode.CACHE_MODE_DISABLE):
-            raise KernelError(
-                Kind.UNSUPPORTED, f"the L2 hint {CacheMode(mode).name} is not modelled"
-            )
+            raise KernelError(Kind.UNSUPPORTED, f"the L2 hint {mode.name} is not modelled")
         self._pointer = self.pointer._replace(bypass_l2=mode == CacheMode.CACHE_MODE_DISABLE)
 
 
@@ -140,9 +143,11 @@ class LocalTensor(BaseTensor):
         tile_size: Int = 0,
     ):
         self._dtype = dtype
-        self._position = TPosition.VECIN if pos is None else pos
+        self._position = TPosition.VECIN if pos is None else member(pos, TPosition, "pos")
         if pos is not None or addr is not None or tile_size:
             address, self._size = index(addr or 0), index(tile_size)
+            if self._size < 0:
+                raise KernelError(Kind.USAGE, f"tile_size is at least 0, not {self._size}")
             dtype, space = data_type(dtype), local_space(self._position, current_core())
             self._pointer = Pointer(space, address, dtype, address + self._size * dtype.bits // 8)
 
