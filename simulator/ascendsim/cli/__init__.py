@@ -11,6 +11,7 @@ import click
 
 from ascendsim.cli.calibrate import calibrate
 from ascendsim.cli.compare import compare
+from ascendsim.cli.diff import diff
 from ascendsim.cli.estimate import estimate
 from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
 from ascendsim.cli.run import run
@@ -59,5 +60,6 @@ def socs(name: str | None) -> None:
 
 main.add_command(run)
 main.add_command(estimate)
+main.add_command(diff)
 main.add_command(compare)
 main.add_command(calibrate)

@@ -101,8 +101,10 @@ def _operator_command(op: str) -> click.Command:
     def command(l2: str | None, **options: Any) -> None:
         reporter = Reporter(**{each.name: options.pop(each.name) for each in fields(Reporter)})
         settings = reporter.settings(timing_only=True)
-        launches = try_estimate(op, options, reporter.soc, settings, l2 or DEFAULT_L2)
-        click.get_current_context().exit(reporter.emit(launches))
+        runs = [
+            try_estimate(op, options, soc, settings, l2 or DEFAULT_L2) for soc in reporter.each_soc
+        ]
+        click.get_current_context().exit(reporter.emit(runs))
 
     own: list[click.Parameter] = [_option(x) for x in parameters(OPERATORS[op]).values()]
     return click.command(op, params=own, help=inspect.getdoc(OPERATORS[op]))(command)

@@ -100,10 +100,6 @@ class Reporter:
         """None leaves the choice to the script."""
         return self.socs or [None]
 
-    @property
-    def soc(self) -> str | None:
-        return self.each_soc[0]
-
     def settings(self, timing_only: bool, inputs: Sequence[Path] = ()) -> "Settings":
         """Also refuses, before anything runs, an output that would fail or overwrite an input."""
         from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
@@ -160,10 +156,7 @@ class Reporter:
             os.dup2(saved, 1)
             os.close(saved)
 
-    def emit(self, launches: Sequence["Launch"], strict: bool = False) -> int:
-        return self.emit_each([launches], strict)
-
-    def emit_each(self, runs: Sequence[Sequence["Launch"]], strict: bool = False) -> int:
+    def emit(self, runs: Sequence[Sequence["Launch"]], strict: bool = False) -> int:
         """Write the reports of one run on each chip. Returns the exit status that they call for."""
         from ascendsim.report.model import to_json
         from ascendsim.views.terminal import print_chips, print_launches

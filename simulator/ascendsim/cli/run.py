@@ -60,7 +60,7 @@ def run(
         errors += [error] if error is not None else []
         if isinstance(error, KeyboardInterrupt):
             break
-    status = reporter.emit_each(runs, strict)
+    status = reporter.emit(runs, strict)
     if errors:
         ctx.exit(max([_explain(error, timing_only) for error in errors]))
     if not any(runs):

@@ -17,6 +17,7 @@ from ascendsim.runtime.launch import blank_report
 from ascendsim.runtime.session import Simulation
 from ascendsim.soc import DEFAULT_SOC
 from ascendsim.tables import column_key
+from ascendsim.timing.recording import Detail
 
 
 def estimate(
@@ -25,16 +26,19 @@ def estimate(
     soc: str | os.PathLike[str] = DEFAULT_SOC,
     l2: L2State = DEFAULT_L2,
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
+    explain: bool = False,
     **arguments: Any,
 ) -> Launch:
     """Simulate the library's kernel for `op`, timing only.
 
     `l2` says what L2 holds at the launch: "cold", "activations", "warm" or "replay". The other
     keywords are the options of `ascendsim estimate OP`. An operator that takes several kernels
-    gives their sum, with each of them in `.parts`.
+    gives their sum, with each of them in `.parts`. `explain` adds the critical path, advice and
+    the timeline.
     """
     op = operator_name(op)
-    return completed(op, try_estimate(op, arguments, soc, Settings(True, max_instructions), l2))
+    settings = Settings(True, max_instructions, detail=Detail(explain, timeline=explain))
+    return completed(op, try_estimate(op, arguments, soc, settings, l2))
 
 
 def operator_name(spelling: object) -> str:

@@ -14,10 +14,12 @@ def explained(launch: Launch, recording: Recording, detail: Detail) -> Launch:
     """A timeline gives the lines and the critical path. Advice takes further runs."""
     advises = detail.explain or (detail.explain is None and recording.is_cheap)
     timeline = Timeline(recording)
+    advice, notes = advise(launch, recording) if advises else (None, [])
     return replace(
         launch,
+        notes=launch.notes + notes,
         line_times=line_times(timeline),
         critical_path=path_report(critical_path(timeline), launch.cycles),
-        advice=advise(launch, recording) if advises else None,
+        advice=advice,
         timeline=timeline if detail.timeline else None,
     )

@@ -1,5 +1,6 @@
 """Advice that was tried: each module proposes changes, and the engine says what they save."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable
 
 from ascendsim.errors import KernelError
@@ -26,16 +27,26 @@ _KERNEL_GAIN = 0.02
 _PIPE_GAIN, _PIPE_USE = 0.2, 0.05
 
 
-def advise(launch: Launch, recording: Recording) -> list[Advice]:
-    """The changes that are worth most, best first. Each was tried on its own."""
+def advise(launch: Launch, recording: Recording) -> tuple[list[Advice], list[str]]:
+    """The changes that are worth most, best first. Each was tried on its own.
+
+    An adviser that fails must not cost the user a launch that ran well, so it leaves a note.
+    """
     subject = Subject(launch, recording)
     best: dict[Hashable, Advice] = {}
+    notes = []
     for adviser in _ADVISERS:
-        for change in adviser(subject):
-            key = change.kind, tuple(change.sites)
-            if advice := _tried(change, launch):
-                best[key] = min(best.get(key, advice), advice, key=_rank)
-    return sorted(best.values(), key=_rank)[:_MOST]
+        try:
+            for change in adviser(subject):
+                key = change.kind, tuple(change.sites)
+                if advice := _tried(change, launch):
+                    best[key] = min(best.get(key, advice), advice, key=_rank)
+        except Exception as error:
+            if os.environ.get("ASCENDSIM_DEBUG"):
+                raise
+            topic = adviser.__name__.replace("_", " ")
+            notes.append(f"Advice on {topic} is missing, through a fault of ascendsim: {error!r}")
+    return sorted(best.values(), key=_rank)[:_MOST], notes
 
 
 def _rank(advice: Advice) -> tuple[int, int]:

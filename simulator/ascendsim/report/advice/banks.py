@@ -11,6 +11,7 @@ from ascendsim.isa.vector import Access, Elementwise, Lanes, VectorCall, Workloa
 from ascendsim.report.advice.change import Change, Reworked, Subject, listed
 from ascendsim.report.names import operand_name
 from ascendsim.source import Location
+from ascendsim.timing.banks import READ_PORTS
 from ascendsim.timing.steps import Cause, Step
 from ascendsim.timing.vector import vector_cost
 
@@ -58,7 +59,8 @@ def bank_conflicts(subject: Subject) -> Iterator[Change]:
 
 def port_stalls(subject: Subject) -> Iterator[Change]:
     for line in _stalling(subject, Cause.UB_PORT):
-        yield _overlap(line, subject)
+        if len(line.workloads[0].reads) > READ_PORTS:
+            yield _overlap(line, subject)
 
 
 def _stalling(subject: Subject, cause: Cause) -> Iterator[_Line]:
@@ -74,13 +76,24 @@ def _stalling(subject: Subject, cause: Cause) -> Iterator[_Line]:
             return
         steps: defaultdict[Workload, list[Step]] = defaultdict(list)
         for step in subject.recording.steps():
-            if step.lost and step.site == site and isinstance(step.instruction, VectorCall):
-                steps[step.instruction.workload].append(step)
+            if step.site == site and dict(step.lost).get(cause) and (workload := _workload(step)):
+                steps[workload].append(step)
+        if not steps:
+            continue
         ranked = sorted(steps, key=lambda x: -dict(steps[x][0].lost)[cause] * len(steps[x]))
         worst = [each for each in ranked if _alike(each, ranked[0])][:_CALLS]
         call = steps[worst[0]][0].instruction
         assert isinstance(call, VectorCall)
         yield _Line(site, call, worst, [len(steps[each]) for each in worst])
+
+
+def _workload(step: Step) -> Workload | None:
+    """None if the call's conflicts depend on its data, as a gather's do."""
+    call = step.instruction
+    if not isinstance(call, VectorCall) or call.element_addresses() is not None:
+        return None
+    workload = call.workload
+    return workload if workload.reads or workload.write else None
 
 
 def _alike(one: Workload, other: Workload) -> bool:
@@ -161,8 +174,8 @@ def _padding(line: _Line, subject: Subject) -> Iterator[Change]:
         text += f" The UB is full, so take {excess} B off the tiles to make room."
 
     def edit(step: Step) -> Reworked | None:
-        call = step.instruction
-        return Reworked(padded(call.workload, pads)) if isinstance(call, VectorCall) else None
+        workload = _workload(step)
+        return workload and Reworked(padded(workload, pads))
 
     yield Change("bank_conflict", text, [line.site], subject.with_instructions(edit), Pipe.V)
 
@@ -220,7 +233,5 @@ def _overlap(line: _Line, subject: Subject) -> Change:
 
 
 def _workload_on(line: _Line, step: Step) -> Workload | None:
-    if step.site != line.site or not isinstance(step.instruction, VectorCall):
-        return None
-    workload = step.instruction.workload
-    return workload if _alike(workload, line.workloads[0]) else None
+    workload = _workload(step) if step.site == line.site else None
+    return workload if workload and _alike(workload, line.workloads[0]) else None

@@ -1,4 +1,4 @@
-"""Advice on a kernel's main loop: deal its passes to more cores, or merge them into larger tiles.
+"""Advice on a kernel's main loop: deal its passes to other cores, or merge them into larger tiles.
 
 A *pass* is the work from one store of a tile up to the next. All passes must run the same lines,
 and none may use what an earlier one left in a local memory. A changed core keeps the flags of the
@@ -25,6 +25,9 @@ from ascendsim.timing.steps import SIGNAL, Step
 
 Pass = Sequence[Step]
 
+_STEADY_PASSES = 5  # two that fill the buffers, two to repeat, and the last
+_SLOW_LAUNCH = 0.2  # of the time
+
 
 class _Loop(NamedTuple):
     """`places` are those of the busiest core's passes among its steps."""
@@ -34,6 +37,8 @@ class _Loop(NamedTuple):
     places: list[list[int]]
 
     def stream(self, like: Stream, passes: Sequence[Pass]) -> Stream:
+        if len(passes) > len(self.places):
+            return self._longer(len(passes)).stream(like, passes)
         whole = self.busiest.steps
         steps = whole[: self.places[len(passes)][0]] if len(passes) < len(self.places) else whole[:]
         for places, work in zip(self.places, passes, strict=False):
@@ -43,10 +48,24 @@ class _Loop(NamedTuple):
                 steps[place] = step if same else replace(step, issue_cycles=cycles)
         return like._replace(steps=steps)
 
+    def _longer(self, count: int) -> "_Loop":
+        """Repeats two passes from the middle: one for each half of a double buffer."""
+        steps, pair = self.busiest.steps, self.places[-3:-1]
+        start, stop = pair[0][0], self.places[-1][0]
+        turns, length = ceil_div(count - len(self.places), 2), stop - start
+        places = self.places[:-1] + [
+            [place + turn * length for place in work]
+            for turn in range(1, turns + 1)
+            for work in pair
+        ]
+        places.append([place + turns * length for place in self.places[-1]])
+        steps = steps[:stop] + steps[start:stop] * turns + steps[stop:]
+        return _Loop(self.passes, self.busiest._replace(steps=steps), places)
+
 
 def main_loop(subject: Subject) -> Iterator[Change]:
     if loop := _find_loop(subject):
-        yield from _more_cores(loop, subject)
+        yield from _other_cores(loop, subject)
         yield from _larger_tiles(loop, subject)
 
 
@@ -101,7 +120,7 @@ def _carries_data(work: Pass, subject: Subject) -> bool:
     return bool(inherited & written)
 
 
-def _more_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
+def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
     soc, first, most = subject.soc, subject.recording.streams[0], len(loop.places)
     available = soc.cores.cube if Pipe.M in first.pipes else soc.cores.vector
     passes, used = [work for core in loop.passes for work in core], len(loop.passes)
@@ -110,9 +129,11 @@ def _more_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
     in_runs = ends == sorted(ends) and (used > 1 or Pipe.M not in first.pipes)
     if not in_runs:
         passes = [work for turn in zip_longest(*loop.passes) for work in turn if work]
+    slow_launch = subject.launch.launch_cycles > _SLOW_LAUNCH * subject.launch.cycles
+    may_shrink = slow_launch and most >= _STEADY_PASSES
     # Each further block starts later, so fewer than all may be best for a short kernel.
     for cores in sorted({used, *(min(available // n, len(passes)) for n in (1, 2, 4))}):
-        if cores < used or ceil_div(len(passes), cores) >= most:
+        if not (cores and may_shrink if cores < used else ceil_div(len(passes), cores) < most):
             continue
         cuts = [ceil_div(len(passes) * core, cores) for core in range(cores + 1)]
         streams = [
@@ -126,6 +147,11 @@ def _more_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
             text = (
                 f"Launch {cores} blocks, and deal the {len(passes):,} tiles evenly among them: "
                 f"the kernel uses {used} of the chip's {available} cores."
+            )
+        elif cores < used:
+            text = (
+                f"Launch {cores} blocks in place of {used}: blocks start one after another, and "
+                "the last ones have too little work to make up for that."
             )
         else:
             text = (
@@ -155,9 +181,9 @@ def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
             streams.append(loop.stream(stream, [_merged(group, pads, subject) for group in groups]))
             taken += len(own)
         copies = [step for step in model if step.transfer]
-        size = _gm(copies[0]).size_bytes
+        size, times = _gm(copies[0]).size_bytes, "twice" if factor == 2 else f"{factor} times"
         text = (
-            f"Make the tiles {factor} times as large: the copy on line {copies[0].site.line} "
+            f"Make the tiles {times} as large: the copy on line {copies[0].site.line} "
             f"moves only {size:,} B at a time, and the UB has room for {size * factor:,}."
         )
         sites = sorted({step.site for step in copies})

@@ -1,0 +1,1 @@
+"""Tests of the critical path, advice and the output formats."""
