@@ -190,7 +190,12 @@ def add_each(tile: Tensor, weight: Tensor, rows: int, columns: int, width: int) 
 
 
 def fetch(stream: Stream, dst: Tensor, corner: asc.GlobalTensor, rows: Int, columns: Int) -> None:
-    tile = stream.load(corner, rows, columns, stream.tiles.columns)
+    stream.request(corner, rows, columns, stream.tiles.columns)
+    widen(stream, dst, rows, columns)
+
+
+def widen(stream: Stream, dst: Tensor, rows: Int, columns: Int) -> None:
+    tile = stream.receive()
     convert(dst, tile, stream.tiles.span(rows, columns))
     stream.free(tile)
 
@@ -245,6 +250,12 @@ def by_rows(
     keeps_weights = stays and not plan.serial
     if keeps_weights:
         weights.load(0, tiles.columns)
+    # The scalar unit waits for each row's factor, so a second buffer helps only if filled early.
+    looks_ahead = stays and tiles.buffers > 1
+    if looks_ahead:
+        ahead = end - first if first + tiles.height > end else tiles.height
+        if ahead > 0:
+            source.request(x_gm[first * tiles.columns :], ahead, tiles.columns, tiles.columns)
 
     for top in range(first, end, tiles.height):
         rows = end - top if top + tiles.height > end else tiles.height
@@ -255,7 +266,15 @@ def by_rows(
                 start, count = top * tiles.columns + left, tiles.span(rows, columns)
 
                 if number == 0 or not stays:
-                    fetch(source, tile.values, x_gm[start:], rows, columns)
+                    if not looks_ahead:
+                        source.request(x_gm[start:], rows, columns, tiles.columns)
+                    widen(source, tile.values, rows, columns)
+                    if looks_ahead:
+                        below = end - top - rows
+                        below = below if below < tiles.height else tiles.height
+                        if below > 0:
+                            corner = x_gm[start + rows * columns :]
+                            source.request(corner, below, columns, tiles.columns)
                     if recipe.adds_residual:
                         fetch(second, tile.spare, residual_gm[start:], rows, columns)
                         asc.add(tile.values, tile.values, tile.spare, count)

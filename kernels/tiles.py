@@ -109,6 +109,10 @@ class Stream:
     def load(
         self, corner: asc.GlobalTensor, rows: Int, columns: Int, row_step: int
     ) -> asc.LocalTensor:
+        self.request(corner, rows, columns, row_step)
+        return self.receive()
+
+    def request(self, corner: asc.GlobalTensor, rows: Int, columns: Int, row_step: int) -> None:
         tile = self.take()
         bursts, length, gm_gap, ub_gap = self._bursts(rows, columns, row_step)
         if self._in_blocks(gm_gap):
@@ -120,6 +124,8 @@ class Stream:
             params = asc.DataCopyExtParams(bursts, length, gm_gap, ub_gap)
             asc.data_copy_pad(tile, corner, params, asc.DataCopyPadExtParams(self.dtype))
         self.queue.enque(tile)
+
+    def receive(self) -> asc.LocalTensor:
         return self.queue.deque(self.dtype)
 
     def store(
@@ -127,7 +133,7 @@ class Stream:
     ) -> None:
         """Into a dense matrix. It frees the tile."""
         self.queue.enque(tile)
-        tile = self.queue.deque(self.dtype)
+        tile = self.receive()
         bursts, length, _, ub_gap = self._bursts(rows, columns, self.tiles.columns)
         if self._in_blocks(0):
             asc.data_copy(corner, tile, asc.DataCopyParams(bursts, length // BLOCK_BYTES, ub_gap))
