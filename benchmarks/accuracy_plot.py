@@ -4,9 +4,9 @@ import math
 import statistics
 from collections import defaultdict
 
-SIDE, LEFT, TOP, GAP = 330, 62, 34, 30
+SIDE, LEFT, TOP, GAP = 330, 70, 34, 30
 LOW, HIGH = -1, 4.5  # powers of ten, in microseconds
-TICKS = {0: "1 µs", 1: "10", 2: "100", 3: "1 ms", 4: "10"}
+TICKS = {0: "1 µs", 1: "10 µs", 2: "100 µs", 3: "1 ms", 4: "10 ms"}
 COLOURS = {"products": "#0072b2", "vectors": "#d55e00", "others": "#333"}
 BINS_PER_DECADE, FEWEST_IN_A_BIN = 3, 5
 

@@ -210,12 +210,13 @@ def _value(row: Row, parameter: Parameter) -> Any:
 def _canonical(name: str, text: str) -> str:
     """One spelling for each meaning, so that equal cases are equal."""
     if "shape" in name and text:
-        return "x".join(map(str, shape_of(name, text)))
+        return "x".join(map(str, shape_of(name, text.removesuffix(".0"))))
     if "dtype" in name and (dtype := lookup(text)):
         return dtype.name
     if name == "b_format":
         return text.upper().removeprefix("FORMAT_").removeprefix("FRACTAL_").replace("ALL", "all")
-    return "" if name in ("scale", "tiling") and text.lower() == "none" else text.lower()
+    text = text.lower().replace(" ", "")
+    return "" if name in ("scale", "tiling") and text == "none" else text
 
 
 def _is_neutral(row: Row, name: str) -> bool:
