@@ -2,7 +2,9 @@
 
 The Cube writes the sums of a work item to a slot of scratch in GM, which stays in L2. The vector
 core that asked for them scales, activates and casts them, while the Cube is at its next item.
-With int8 operands and scales this is the quantised matmul.
+
+With int8 operands and scales this is the quantised matmul. The vendor's timings fit one vector
+core for each Cube, so that is what `quant_matmul` takes.
 
 Try it:  ascendsim run kernels/matmul_fused.py
 """
@@ -10,6 +12,7 @@ Try it:  ascendsim run kernels/matmul_fused.py
 import numpy as np
 
 from ascendsim import asc
+from ascendsim.asc.runtime.config import KernelType
 from ascendsim.kernels.epilogue import (
     BLOCK,
     REPEAT,
@@ -74,22 +77,27 @@ def matmul_fused(
     slot_size = long(tiling.single_core_m) * pitch
     mm.set_org_shape(tiling.m, tiling.n, tiling.k_a, tiling.k_b, pitch)
     first, step = worker(), workers()
-    for item in range(first, work.items + step, step):
+    lag = 0 if how.is_coupled else 1  # the turns by which the Vector unit follows the Cube
+    for item in range(first, work.items + lag * step, step):
         turn = item // step
         if item < work.items:
             layer, top, left = locate(item, tiling, work)
             aim(mm, a_gm, b_gm, bias_gm, layer, top, left, tiling, work, form)
             slot = slots_gm[slot_size * (2 * first + turn % 2) :]
-            mm.iterate_all(slot)
-        if turn > 0:
-            layer, top, left = locate(item - step, tiling, work)
+            if how.is_coupled:
+                mm.iterate_all(slot)
+                asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            else:
+                mm.iterate_all(slot, sync=False, wait_iterate_all=True)
+        if turn >= lag:
+            layer, top, left = locate(item - lag * step, tiling, work)
             finish(
                 inputs,
                 outputs,
                 channels,
                 tokens,
                 spare.get(asc.float32),
-                slots_gm[slot_size * (2 * first + 1 - turn % 2) :],
+                slots_gm[slot_size * (2 * first + (turn - lag) % 2) :],
                 in_gm(scale)[0 if how.scale == "tensor" else left :],
                 in_gm(token_scale)[layer * tiling.m + top :],
                 in_gm(c)[place_in_c(layer, top, left, tiling, form) :],
@@ -99,9 +107,12 @@ def matmul_fused(
                 tiling.n,
                 how,
             )
-        if item < work.items:
-            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        if lag == 1 and item < work.items:
+            mm.wait_iterate_all()
     mm.end()
+
+
+quant_matmul = asc.jit(kernel_type=KernelType.MIX_AIC_1_1)(matmul_fused.fn)
 
 
 @asc.jit

@@ -49,7 +49,7 @@ def check_values(soc, **keywords):
         *(bias.astype(spec.bias.dtype.numpy), scale.astype(np.float32), tokens.astype(np.float32)),
     )
     call = product_call(
-        *(plan, tensors, chip, product.scale, product.activation, product.is_hf32),
+        *(plan, tensors, chip, product.scale, product.activation, product.is_hf32, cores),
         scratch=lambda shape, dtype: np.full(shape, 99, dtype.numpy),
     )
     report = launch(call.kernel, *call.arguments, blocks=cores, soc=soc, portability=True)

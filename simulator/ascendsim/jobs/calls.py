@@ -68,6 +68,7 @@ def product_call(
     scale: str = "",
     activation: str = "",
     hf32: bool = False,
+    blocks: int | None = None,
     scratch: Callable[[tuple[int, ...], DataType], object] = Placeholder,
 ) -> Call:
     """The kernel that carries out a plan. `scale` and `activation` are those of `Epilogue`."""
@@ -79,7 +80,7 @@ def product_call(
         *(bool(t.is_bias), spec.template == "mdl", spec.unit_flag, hf32),
     )
     work = matmul.share_out(plan.rows, plan.columns, plan.band, plan.span, plan.batch, plan.slices)
-    blocks, wide = min(soc.cores.cube, plan.items), accumulator(spec.a.dtype)
+    blocks, wide = blocks or min(soc.cores.cube, plan.items), accumulator(spec.a.dtype)
     # A kernel leaves alone what it has no use for, so any tensor can stand in for that.
     a, b, c, bias, *scales = (tensors.c if each is None else each for each in tensors)
     common = asc.adv.TCubeTiling(**t._asdict()), work, form
@@ -93,9 +94,11 @@ def product_call(
         if capacity_bytes(Space.UB, soc) < _CHUNK * _UB_BYTES_PER_ELEMENT:
             how = how._replace(chunk=_CHUNK // 2)
         slot = t.single_core_m, round_up(t.single_core_n, FRACTAL_ROWS)
-        slots = scratch((4 * plan.items, *slot), wide)
+        slots = scratch((2 * min(plan.items, 2 * blocks), *slot), wide)
         arguments = a, b, bias, *scales, c, slots, c, *common, how
-        return Call(matmul_fused.matmul_fused, blocks, arguments)
+        return Call(
+            matmul_fused.quant_matmul if scale else matmul_fused.matmul_fused, blocks, arguments
+        )
     stages = matmul_staged.Stages("a" in plan.to_nz, "b" in plan.to_nz, plan.slices > 1)
     if not any(stages):
         return Call(matmul.matmul, blocks, (a, b, bias, c, c, *common))

@@ -230,7 +230,9 @@ def _rewritten(task: Task) -> str:
     def loads_slowly(row: int, transposed: bool) -> bool:
         size = row * a.dtype.size_bytes
         is_whole = size % _ROW_BYTES == 0 or size == 384 or (size < _ROW_BYTES and size % 32 == 0)
-        return row > _LONGEST_ROW or not (is_whole or (a.dtype is FLOAT32 and not transposed))
+        return row > _LONGEST_ROW or not (
+            is_whole or row == 1 or (a.dtype is FLOAT32 and not transposed)
+        )
 
     collides = a.dtype.bits == 16 and not b.transposed and n % 16384 == 0 and m > 4096 and k >= 6656
     slow_a = loads_slowly(m if a.transposed else k, a.transposed)

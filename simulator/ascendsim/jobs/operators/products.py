@@ -21,6 +21,8 @@ from ascendsim.soc import Soc
 
 _FORMATS = ("ND", "NZ", "NZ_all")
 _HF32 = ("hfloat32", "hf32")
+# What a base block costs of the instruction limit, besides its K steps.
+_STEPS_PER_BLOCK, _FUSED_STEPS_PER_BLOCK = 8, 100
 
 
 @dataclass(frozen=True)
@@ -231,7 +233,8 @@ def _launch(run: Run, product: Product, kind: str) -> None:
     c = Placeholder((plan.batch, t.m, t.n), spec.c.dtype)
     check_memory(run.soc, [Placeholder(*a), Placeholder(*b), c])
     blocks = plan.batch * ceil_div(t.m, t.base_m) * ceil_div(t.n, t.base_n)
-    run.check_steps(blocks * ceil_div(t.k_a, t.base_k))
+    per_block = _FUSED_STEPS_PER_BLOCK if product.is_fused else _STEPS_PER_BLOCK
+    run.check_steps(blocks * (ceil_div(t.k_a, t.base_k) + per_block))
     run.tiling = str(plan)
     run.notes += notes
 
@@ -241,13 +244,15 @@ def _launch(run: Run, product: Product, kind: str) -> None:
     if product.scale:
         tokens = run.activation((plan.batch, t.m), FLOAT32)
         tensors = tensors._replace(scale=run.weight((t.n,), FLOAT32), token_scale=tokens)
-    call = product_call(plan, tensors, run.soc, product.scale, product.activation, product.is_hf32)
+    modes = product.scale, product.activation, product.is_hf32
+    call = product_call(plan, tensors, run.soc, *modes, cores if product.block_dim else None)
+    check_memory(run.soc, {x for x in call.arguments if isinstance(x, Placeholder)})
     if run.soc.matmul is None:
         kind = "matmul_nz"
     elif plan.slices > 1 or plan.to_nz:
         kind = "matmul_staged"
     run.start_up(kind)
-    call._replace(blocks=cores if product.block_dim else call.blocks).launch()
+    call.launch()
 
 
 OPERATORS: dict[str, Callable[..., None]] = {
