@@ -32,6 +32,7 @@ class Form(NamedTuple):
     mdl: bool = False
     unit_flag: bool = True
     hf32: bool = False
+    long_rows: bool = False  # of more than 65535 elements
 
 
 class Work(Struct):
@@ -111,7 +112,10 @@ def make_matmul(
         asc.adv.MatmulType(gm, nz if form.nz_c else nd, c.dtype),
         asc.adv.MatmulType(gm, nd, bias.dtype) if form.bias else None,
         asc.adv.MatmulConfig(
-            do_norm=not form.mdl, do_multi_data_load=form.mdl, en_unit_flag=form.unit_flag
+            do_norm=not form.mdl,
+            do_multi_data_load=form.mdl,
+            en_unit_flag=form.unit_flag,
+            intrinsics_check=form.long_rows,
         ),
     )
     asc.adv.register_matmul(pipe, workspace, mm, tiling)

@@ -9,6 +9,7 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import accumulator
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes
 from ascendsim.jobs.matmul_plan import Plan
+from ascendsim.jobs.matmul_strategy import LONGEST_ROW
 from ascendsim.jobs.matrix import Matrix
 from ascendsim.kernels import (
     epilogue,
@@ -78,6 +79,7 @@ def product_call(
         *(spec.a.transposed, spec.b.transposed),
         *(spec.a.is_nz or "a" in plan.to_nz, spec.b.is_nz or "b" in plan.to_nz, spec.c.is_nz),
         *(bool(t.is_bias), spec.template == "mdl", spec.unit_flag, hf32),
+        long_rows=max(t.m, t.n, t.k_a) > LONGEST_ROW,
     )
     work = matmul.share_out(plan.rows, plan.columns, plan.band, plan.span, plan.batch, plan.slices)
     blocks, wide = blocks or min(soc.cores.cube, plan.items), accumulator(spec.a.dtype)

@@ -26,7 +26,7 @@ _FEW_ROWS = 128
 _SUM_BYTES = 4
 _L2_SHARE = 100 / 192  # what a super-tile may take
 _ROW_BYTES = 256  # ND rows load at full speed if they are multiples of this
-_LONGEST_ROW = 65535  # of the ND-to-NZ copy
+LONGEST_ROW = 65535  # of the ND-to-NZ copy
 _VERY_LONG_K = 27392
 _K_SLICE_BYTES = 768
 
@@ -230,7 +230,7 @@ def _rewritten(task: Task) -> str:
     def loads_slowly(row: int, transposed: bool) -> bool:
         size = row * a.dtype.size_bytes
         is_whole = size % _ROW_BYTES == 0 or size == 384 or (size < _ROW_BYTES and size % 32 == 0)
-        return row > _LONGEST_ROW or not (
+        return row > LONGEST_ROW or not (
             is_whole or row == 1 or (a.dtype is FLOAT32 and not transposed)
         )
 
