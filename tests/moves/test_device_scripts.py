@@ -118,13 +118,16 @@ def test_every_way_to_the_npu_copies_once(torch):
         lambda x: x.to(npu),
         lambda x: x.to(device=torch.device("npu:0"), non_blocking=True),
         lambda x: torch.as_tensor(x, device="npu"),
+        lambda x: x.pin_memory().to(torch.npu.current_device()),
+        lambda x: x.to(torch.ones(1, device=0)),
+        lambda x: x.to(torch.ones(1).npu().device),
     ]
     for move in moves:
         host = torch.zeros(4)
         there = move(host)
-        back = there.cpu()
+        backs = there.cpu(), there.to(torch.device("cpu"))
         launch(lambda x: gm(x).set_value(0, 1.0), move(there[1:]))
-        assert (there.sum(), host.sum(), back.sum(), there.to("cpu").sum()) == (1, 0, 0, 1)
+        assert (there.sum(), host.sum(), sum(backs).sum(), there.to("cpu").sum()) == (1, 0, 0, 1)
     assert torch.nn.Linear(2, 2).npu()(torch.ones(2, device=npu)).is_npu
 
 

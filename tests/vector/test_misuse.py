@@ -65,6 +65,11 @@ def test_a_scalar_that_an_integer_tensor_cannot_hold(scalar, expected):
     assert findings_of(lambda x, y: asc.duplicate(x, scalar, 64), asc.int16) == expected
 
 
+@pytest.mark.parametrize(("count", "expected"), [(128, []), (0, []), (300, ["state"])])
+def test_a_count_that_the_mask_register_overrules(count, expected):
+    assert findings_of(lambda x, y: asc.adds(x, y, 1, count, is_set_mask=False)) == expected
+
+
 @pytest.mark.parametrize("by_table", [False, True])
 @pytest.mark.parametrize(("dtype", "expected"), [(asc.int8, []), (asc.uint8, ["state"])])
 def test_the_sign_mode_goes_with_the_type_of_dst(by_table, dtype, expected):
@@ -93,6 +98,8 @@ def test_the_sign_mode_goes_with_the_type_of_dst(by_table, dtype, expected):
         (lambda x: asc.mul_cast(x[16:], x, x, 64), "unsupported", "float16 to int8"),
         (lambda x: asc.adv.tanh(x, x, 2**32 - 1), "capacity", "of UB"),
         (lambda x: asc.gather(x, x[512:], ub(asc.uint32, 8192, 8), 0, 8), "usage", "nothing has"),
+        (lambda x: asc.adv.tanh(x[1:], x[512:], 8), "alignment", "adv.tanh writes"),
+        (lambda x: asc.add_deq_relu(x[1:], *[ub(asc.int32, 0, 8)] * 2, 8), "alignment", "add_deq"),
         (lambda x: x.set_value(3), "usage", "an index and a value"),
         (lambda x: ub(asc.half, 0, -4), "usage", "tile_size"),
     ],
@@ -153,7 +160,7 @@ def test_the_scalar_of_muls_cast_may_be_any_element():
     ("overflow", "expected"),
     [("ieee", [np.inf, -np.inf, np.nan]), ("saturate", [255 * 2.0**120, -255 * 2.0**120, 0])],
 )
-def test_saturation_mode_covers_bfloat16(overflow, expected):
+def test_saturation_mode_covers_casts_to_bfloat16(overflow, expected):
     def body(dst, src):
         asc.cast(dst, src, asc.RoundMode.CAST_RINT, 3)
 

@@ -2,10 +2,13 @@
 
 from typing import TypeAlias
 
+import numpy as np
+
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.composite import HAVE_DEQ, scaled
 from ascendsim.isa.legality import Types, on
 from ascendsim.isa.vector import VectorOp, vector_op
+from ascendsim.numerics.alu import Alu
 from ascendsim.numerics.dtypes import (
     BFLOAT16,
     FLOAT8_E4M3,
@@ -24,7 +27,7 @@ from ascendsim.numerics.dtypes import (
     Array,
     DataType,
 )
-from ascendsim.numerics.rounding import TO_WHOLE, RoundMode, convert
+from ascendsim.numerics.rounding import TO_WHOLE, RoundMode, convert, saturate
 from ascendsim.soc import Arch, Soc
 
 Modes: TypeAlias = frozenset[RoundMode]
@@ -121,9 +124,12 @@ def _cast_in(mode: RoundMode) -> VectorOp:
     types = {arch: [pair for pair in table if mode in table[pair]] for arch, table in MODES.items()}
 
     @vector_op("cast", types, integer_cost="integer_cast")
-    def cast(to: DataType, src: Array) -> Array:
+    def cast(alu: Alu, to: DataType, src: Array) -> Array:
         """float32 to float32 rounds to a whole number, and gives +0 for -0."""
-        return TO_WHOLE[mode](src) + 0 if src.dtype == to.numpy == "f4" else convert(src, to, mode)
+        if src.dtype == to.numpy == np.float32:
+            return TO_WHOLE[mode](src) + 0
+        result = convert(src, to, mode)
+        return saturate(result, to) if alu.saturates and to is BFLOAT16 else result
 
     return cast
 

@@ -22,7 +22,13 @@ _NPU = re.compile(r"npu(:\d+)?")
 
 
 def _is_npu(device: object) -> bool:
-    return isinstance(device, str) and _NPU.fullmatch(device) is not None
+    """A bare index means the accelerator."""
+    return type(device) is int or (isinstance(device, str) and _NPU.fullmatch(device) is not None)
+
+
+def _on_host(place: object) -> object:
+    is_cpu = isinstance(place, torch.device) and place.type == "cpu"  # with any index
+    return "cpu" if is_cpu or _is_npu(place) else place
 
 
 def _owner(tensor: Any) -> Any:
@@ -33,7 +39,14 @@ class _NpuMode(TorchFunctionMode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self._on_npu = WeakIdKeyDictionary()
-        self._device = torch.device("cpu", 0)  # stands for torch.device("npu"), by identity
+        # These stand for the NPU by identity: as a script names it, and as its tensors report it.
+        self._named, self._reported = torch.device("cpu", 0), torch.device("cpu")
+
+    def _is_there(self, place: object) -> bool:
+        """Whether a tensor is on the NPU, or a device is the NPU."""
+        if isinstance(place, torch.Tensor):
+            return _owner(place) in self._on_npu
+        return place is self._named or place is self._reported or _is_npu(place)
 
     def __torch_function__(
         self, func: Callable[..., Any], types: object, args: Any = (), kwargs: Any = None
@@ -41,20 +54,21 @@ class _NpuMode(TorchFunctionMode):  # type: ignore[misc]
         kwargs = dict(kwargs or {})
         if func is torch.device:
             is_npu = _is_npu(args[0] if args else kwargs.get("type", kwargs.get("device")))
-            return self._device if is_npu else func(*args, **kwargs)
+            return self._named if is_npu else func(*args, **kwargs)
         first: Any = args[0] if args else None
-        was_there = isinstance(first, torch.Tensor) and _owner(first) in self._on_npu
-        is_move = func in (torch.Tensor.to, torch._C._nn._parse_to)
-        device = kwargs.get("device")
-        if is_move:
-            device = next((x for x in args if isinstance(x, str | torch.device)), device)
+        was_there = isinstance(first, torch.Tensor) and self._is_there(first)
+        if was_there and func == torch.Tensor.device.__get__:
+            return self._reported
+        if func is torch.Tensor.pin_memory:
+            return first
         goes_there = was_there and func is not torch.Tensor.cpu
-        if device is self._device or _is_npu(device):
-            goes_there = True
-            args = tuple("cpu" if x is device else x for x in args)
-            kwargs.update({"device": "cpu"} if "device" in kwargs else {})
-        elif isinstance(device, str):
-            goes_there = False
+        at = {torch.Tensor.to: 1, torch._C._nn._parse_to: 0}.get(func, len(args))
+        if at < len(args) and not isinstance(args[at], torch.dtype | None):
+            goes_there = self._is_there(args[at])
+            args = (*args[:at], _on_host(args[at]), *args[at + 1 :])
+        elif kwargs.get("device") is not None:
+            goes_there = self._is_there(kwargs["device"])
+            kwargs["device"] = _on_host(kwargs["device"])
         result: Any = func(*args, **kwargs)
         if func is torch.Tensor.data_ptr:
             remember_address(first)

@@ -19,6 +19,7 @@ def _nothing_to_do(*args: object, **kwargs: object) -> None:
 
 synchronize = set_device = set_stream = empty_cache = init = set_compile_mode = _nothing_to_do
 is_initialized = is_available
+config = SimpleNamespace(allow_internal_format=False)  # tensors are always in ND here
 
 
 class Stream(nullcontext[None]):

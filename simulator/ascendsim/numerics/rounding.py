@@ -116,13 +116,16 @@ def _round_long(values: Array, precision: int, mode: RoundMode) -> Array:
     return rounded
 
 
-def saturate_half(values: Array) -> Array:
-    """Saturation mode: a 16-bit float overflows to its largest finite value, and NaN gives 0."""
-    if values.itemsize != 2 or values.dtype.kind in "iu":
-        return values
-    largest = FORMATS[FLOAT16 if values.dtype == np.float16 else BFLOAT16].largest
+def saturate(values: Array, dtype: DataType) -> Array:
+    """Saturation mode: overflow gives the type's largest finite value, and NaN gives 0."""
+    largest = FORMATS[dtype].largest
     finite = np.nan_to_num(values.astype(np.float32), posinf=largest, neginf=-largest)
     return finite.astype(values.dtype)
+
+
+def saturate_half(values: Array) -> Array:
+    """Of the floats, only float16 saturates in arithmetic."""
+    return saturate(values, FLOAT16) if values.dtype == np.float16 else values
 
 
 def wrap(value: int, dtype: DataType) -> int:

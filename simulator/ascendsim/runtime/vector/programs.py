@@ -17,7 +17,7 @@ from ascendsim.numerics.dtypes import BIT, FLOAT32, INT32, UINT8, DataType
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.numerics.rounding import RoundMode
 from ascendsim.runtime.core import Core
-from ascendsim.runtime.vector.scratch import in_turn, leave_undefined, work_space
+from ascendsim.runtime.vector.scratch import check_operands, in_turn, leave_undefined, work_space
 from ascendsim.soc import Soc
 
 Operand: TypeAlias = "Value | float"
@@ -137,6 +137,7 @@ def evaluate(
     unit_bytes = (max(slots.values(), default=0) + 1) * REPEAT_BYTES
     if not count:
         return
+    check_operands(core, name, dst.span(count), *(each.span(count) for each in sources))
     repeats = ceil_div(count, _SLOT_LANES)
     if not slots:
         in_turn(core, _instructions(steps, {**inputs, steps[-1]: dst}, count))

@@ -15,7 +15,7 @@ from ascendsim.isa.vector import REPEAT_BYTES, Elementwise, Lanes, Loop, VectorO
 from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.runtime.core import Core
-from ascendsim.runtime.vector.scratch import in_turn, leave_undefined, work_space
+from ascendsim.runtime.vector.scratch import check_operands, in_turn, leave_undefined, work_space
 from ascendsim.runtime.vector.sequences import spread_over_blocks
 
 Steps = Iterator[Instruction]
@@ -23,6 +23,7 @@ Steps = Iterator[Instruction]
 _LANES = lanes_of(FLOAT32)
 _BLOCK = c0(FLOAT32)
 _NZ_COLUMNS = 16
+_RMSNORM = "adv.rmsnorm"
 _ALIGNED_ROWS = 16  # one value for each of so many rows makes whole blocks in any type
 
 
@@ -165,6 +166,8 @@ class Softmax(NamedTuple):
 
 
 def softmax(core: Core, call: Softmax, temporary: Pointer | None) -> None:
+    size = call.rows * call.columns
+    check_operands(core, call.name, call.dst.span(size), call.src.span(size))
     row_bytes = _Work.row_bytes(call.columns * call.is_staged, 4 if call.update else 2)
     unit = min(_ALIGNED_ROWS, call.rows) if call.is_compact else 1
     space, units = work_space(
@@ -182,9 +185,8 @@ def _pieces(
     """The staged rows beside their place in a tensor, which in NZ is a strip at a time."""
     width = _NZ_COLUMNS if call.is_nz else call.columns
     for column in range(0, call.columns, width):
-        place = Rows(tensor.at(column * call.rows), call.rows, width, width).part(
-            first, staged.rows
-        )
+        strip = Rows(tensor.at(column * call.rows), call.rows, width, width)
+        place = strip.part(first, staged.rows)
         yield staged._replace(base=staged.base.at(column), columns=width), place
 
 
@@ -235,10 +237,12 @@ class RmsNorm(NamedTuple):
 
 
 def rmsnorm(core: Core, call: RmsNorm, temporary: Pointer | None) -> None:
+    dst, src = (x.base.matrix(x.rows, x.columns, x.pitch) for x in (call.dst, call.src))
+    check_operands(core, _RMSNORM, dst, src, call.gamma.span(call.src.columns))
     rows, is_staged = call.src.rows, call.src.base.dtype is not FLOAT32
     pitch = call.src.pitch
     gamma_bytes, row_bytes = is_staged * pitch * 4, _Work.row_bytes(pitch * (1 + is_staged), 1)
-    space, most = work_space(core, "rmsnorm", temporary, row_bytes, rows, gamma_bytes)
+    space, most = work_space(core, _RMSNORM, temporary, row_bytes, rows, gamma_bytes)
     rest = Region(space.base.at(gamma_bytes), space.row_bytes - gamma_bytes)
     gamma = Rows(call.gamma, 1, call.src.columns, 0)
     if is_staged:
@@ -246,9 +250,9 @@ def rmsnorm(core: Core, call: RmsNorm, temporary: Pointer | None) -> None:
         in_turn(core, _apply(nearest_cast(core.soc, call.gamma.dtype, FLOAT32), widened, gamma))
         gamma = widened
     for first in range(0, rows, most):
-        work = _Work(core, "rmsnorm", rest, min(most, rows - first))
+        work = _Work(core, _RMSNORM, rest, min(most, rows - first))
         in_turn(core, _rmsnorm_steps(call, work, first, gamma))
-    leave_undefined(core, space, "rmsnorm")
+    leave_undefined(core, space, _RMSNORM)
 
 
 def _rmsnorm_steps(call: RmsNorm, work: _Work, first: int, gamma: Rows) -> Steps:

@@ -1,10 +1,11 @@
 """Where library calls keep their intermediate values, and how their steps are issued."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.operands import Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.operands import Footprint, Pointer, Region, Space, capacity_bytes
 from ascendsim.isa.sync import Barrier
 from ascendsim.numerics.dtypes import UINT8
 from ascendsim.runtime.buffers import Arena
@@ -13,6 +14,32 @@ from ascendsim.source import caller
 
 # The basic API takes this much at the top of the UB, whatever the kernel keeps there.
 RESERVED_BYTES = 8192
+
+
+@dataclass(slots=True)
+class _WholeCall(Instruction):
+    """A library call as its caller sees it. It is checked, and never issued."""
+
+    title: str
+    dst: Footprint
+    sources: Sequence[Footprint]
+
+    @property
+    def name(self) -> str:
+        return self.title
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return self.sources
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return (self.dst,)
+
+
+def check_operands(core: Core, name: str, dst: Footprint, *sources: Footprint) -> None:
+    """Before a call is lowered, so that a finding names the call and not one of its steps."""
+    core.launch.operands.check(_WholeCall(name, dst, sources), caller())
 
 
 def in_turn(core: Core, steps: Iterable[Instruction]) -> None:

@@ -28,7 +28,13 @@ from ascendsim.numerics.integers import round_up
 from ascendsim.runtime import scalar_access
 from ascendsim.runtime.core import Core
 from ascendsim.runtime.vector.offsets import indexed
-from ascendsim.runtime.vector.scratch import RESERVED_BYTES, in_turn, leave_undefined, reserved
+from ascendsim.runtime.vector.scratch import (
+    RESERVED_BYTES,
+    check_operands,
+    in_turn,
+    leave_undefined,
+    reserved,
+)
 from ascendsim.soc import Arch, Soc
 
 _FOLDED_SUM_BYTES = range(257, 1025)
@@ -38,6 +44,7 @@ def add_deq_relu(core: Core, call: Elementwise, deq: int) -> None:
     if works_in_registers(core.soc):
         core.issue(call)
         return
+    check_operands(core, call.name, call.dst, *call.sources)
     work = reserved(core)
     in_turn(core, _add_deq_relu_stages(core.soc, call, deq, work))
     used_bytes = min(call.dst.loop.repeats * REPEAT_BYTES, RESERVED_BYTES)

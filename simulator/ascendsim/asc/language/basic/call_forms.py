@@ -34,6 +34,7 @@ Strides: TypeAlias = tuple[tuple[int, int], ...]  # of each operand: block strid
 Function = TypeVar("Function", bound=Callable[..., Any])
 T = TypeVar("T")
 
+MASK_PLACEHOLDER = 0
 _MOST_LANES_PER_BYTE = 4
 
 
@@ -174,6 +175,18 @@ def counted_loop(core: Core, lanes: int, count: Int) -> Loop:
     return plausible(core, Loop.counted(lanes, count_of(count)))
 
 
+def _loop_of_register(core: Core, name: str, lanes: int, count: Int) -> Loop:
+    """Of the count forms, only those with a source and a scalar heed `is_set_mask=False`."""
+    loop = loop_of(core, lanes, MASK_PLACEHOLDER, 1, is_set_mask=False)
+    if count_of(count) not in (MASK_PLACEHOLDER, loop.running):
+        message = (
+            f"with is_set_mask=False, {name} ignores its count of {count} and runs the "
+            f"{loop.running} elements of the mask register. Call set_mask_count and set_vector_mask"
+        )
+        core.launch.warnings.add(Kind.STATE, message)
+    return loop
+
+
 def plausible(core: Core, loop: Loop) -> Loop:
     """Stops a wild count before its lanes are laid out. The operand check finds the lesser ones."""
     if loop.repeats * loop.lanes > core.soc.buffers.ub_kib * 1024 * _MOST_LANES_PER_BYTE:
@@ -276,7 +289,7 @@ def build(
         loop = loop_of(core, lanes, given["mask"], given["repeat_times"], given["is_set_mask"])
         strides = strides or strides_of(given["repeat_params"], ("dst", *op.sources))
     elif not given.get("is_set_mask", True) and op.sources and "scalar" in op.parameters:
-        loop = loop_of(core, lanes, 0, 1, False)  # the other count forms always set the mask
+        loop = _loop_of_register(core, op.name, lanes, given["count"])
     else:
         loop = counted_loop(core, lanes, given["count"])
     if is_empty(loop):

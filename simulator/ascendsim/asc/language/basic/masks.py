@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import Any
 
 from ascendsim.asc.language.basic.atomics import set_atomic_none
-from ascendsim.asc.language.basic.call_forms import Form, bind, mask_bits
+from ascendsim.asc.language.basic.call_forms import MASK_PLACEHOLDER, Form, bind, mask_bits
 from ascendsim.asc.language.basic.fields import field
 from ascendsim.asc.language.core.enums import member
 from ascendsim.errors import Kind
@@ -22,8 +22,6 @@ __all__ = [
     "set_mask_norm",
     "set_vector_mask",
 ]
-
-MASK_PLACEHOLDER = 0
 
 
 class MaskMode(IntEnum):

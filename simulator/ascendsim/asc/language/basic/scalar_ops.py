@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ascendsim.asc.language.basic.fields import SINCE_310P, field, only_on
+from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, run_time
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, INT64, UINT64, DataType
@@ -31,7 +32,7 @@ _CASTS = {
 @only_on(_ARCHS)
 def scalar_cast(value_in: Number, dtype: DataType, round_mode: RoundMode) -> Scalar:
     """From float32."""
-    mode = RoundMode(round_mode)
+    mode = member(round_mode, RoundMode, "round_mode")
     if mode not in _CASTS.get(dtype, ()):
         forms = "; ".join(f"{to} by {', '.join(x.name for x in by)}" for to, by in _CASTS.items())
         message = f"scalar_cast gives {forms}. It does not give {dtype} by {mode.name}"
