@@ -150,3 +150,12 @@ def test_the_library_scratch_does_not_keep_live_data(address, lost):
     report = launch(kernel, out())
     assert kinds(report) == ["uninitialised"] * lost
     assert not lost or "add_deq_relu" in source_of(report.findings[0], 1)
+
+
+def test_arithmetic_on_values_that_are_not_computed_takes_its_time():
+    def kernel(x):
+        value = gm(x).get_value(0)
+        for _ in range(50):
+            value = value * 2 + (value < 3)
+
+    assert launch(kernel, data(), timing_only=True).cycles == launch(kernel, data()).cycles

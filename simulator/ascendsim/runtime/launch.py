@@ -8,6 +8,7 @@ import numpy as np
 from ascendsim.check.deadlock import DeadlockError, hints
 from ascendsim.errors import Finding, KernelError, Kind
 from ascendsim.report.accounting import account
+from ascendsim.report.accuracy import known_error
 from ascendsim.report.model import Launch
 from ascendsim.runtime.context import Kernel, LaunchContext, Settings
 from ascendsim.runtime.core import Core
@@ -57,6 +58,7 @@ def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:
     notes = [soc.note] if soc.note else []
     if not soc.validated:
         notes.append(f"The profile of {soc.name} is not validated against timings of that chip.")
+    notes += known_error(soc)
     return Launch(kernel, soc.name, blocks, notes=notes)
 
 

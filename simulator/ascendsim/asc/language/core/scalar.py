@@ -87,7 +87,7 @@ def _operand(other: object, dtype: DataType) -> Any:
 def _result(value: Any, dtype: DataType) -> "Scalar":
     if (core := running_core()) is not None:
         core.operations += 1
-    if dtype.kind == "float":
+    if value is None or dtype.kind == "float":
         return Scalar(_converted(value, dtype), dtype)
     least, greatest = dtype.integer_range
     if least <= value <= greatest:
@@ -115,7 +115,7 @@ def _arithmetic(
             if b is NotImplemented or operation is None:
                 return NotImplemented  # type: ignore[no-any-return]
             if a is None or b is None:
-                return Scalar(None, dtype)
+                return _result(None, dtype)
             return _result(operation(b, a) if reflected else operation(a, b), dtype)
 
         return apply
@@ -129,7 +129,7 @@ def _comparison(compare: _Operation) -> Callable[["Scalar", object], Any]:
         if b is NotImplemented:
             return b
         if self.value is None or b is None:
-            return Scalar(None, BIT)
+            return _result(None, BIT)
         return _result(int(compare(self.value, b)), BIT)
 
     return apply
