@@ -281,3 +281,25 @@ def test_a_table_of_tensors():
     assert list(out) == [2, 2, 1, 3, 6, 5, 7]
     assert "lies in no tensor" in refusal(second_of_list, table, out, a).message
     assert "not a table" in refusal(second_of_list, table[1:], out).message
+
+
+def test_properties_are_the_sizes_of_the_chip():
+    sizes = []
+    names = (asc.DEFAULT_C0_SIZE, asc.ONE_BLK_SIZE, asc.TOTAL_L0C_SIZE, asc.TOTAL_L1_SIZE)
+    launch(lambda: sizes.extend(int(asc.property(name)) for name in names))
+    assert sizes == [32, 32, 128 * 1024, 512 * 1024]
+
+
+def test_a_static_assertion_stops_the_launch_with_its_message():
+    assert not launch(lambda: asc.static_assert(True, "unseen")).findings
+    assert "too wide" in refusal(lambda: asc.static_assert(False, "too wide")).message
+
+
+def test_only_the_vector_cores_of_a_mixed_kernel_count_two_sub_blocks():
+    seen = []
+
+    def kernel():
+        seen.append((bool(asc.ascend_is_aiv()), int(asc.get_sub_block_num())))
+
+    launch(kernel, kernel_type=KernelType.MIX_AIC_1_2)
+    assert sorted(seen) == [(False, 1), (True, 2), (True, 2)]

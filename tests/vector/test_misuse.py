@@ -70,6 +70,18 @@ def test_a_count_that_the_mask_register_overrules(count, expected):
     assert findings_of(lambda x, y: asc.adds(x, y, 1, count, is_set_mask=False)) == expected
 
 
+@pytest.mark.parametrize(
+    ("scale", "expected"), [(1e-9, ["overflow"]), (-1e5, ["overflow"]), (1e-4, []), (0.0, [])]
+)
+def test_a_deq_scale_that_a_half_cannot_hold(scale, expected):
+    assert findings_of(lambda x, y: asc.set_deq_scale(scale)) == expected
+
+
+def test_a_negative_index_may_not_leave_its_tensor():
+    assert findings_of(lambda x, y: asc.abs(y[16:][-16:], x, 16)) == []
+    assert findings_of(lambda x, y: asc.abs(y[-16:], x, 16)) == ["bounds"]
+
+
 @pytest.mark.parametrize("by_table", [False, True])
 @pytest.mark.parametrize(("dtype", "expected"), [(asc.int8, []), (asc.uint8, ["state"])])
 def test_the_sign_mode_goes_with_the_type_of_dst(by_table, dtype, expected):

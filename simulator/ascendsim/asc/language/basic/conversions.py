@@ -1,5 +1,6 @@
 """Casts, and the instructions that scale by the DEQSCALE register."""
 
+import math
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
@@ -27,8 +28,8 @@ from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES
 from ascendsim.isa.sync import hand_over
 from ascendsim.isa.vector import Half
-from ascendsim.numerics.dtypes import INT16, UINT64
-from ascendsim.numerics.rounding import RoundMode
+from ascendsim.numerics.dtypes import FLOAT16, INT16, UINT64
+from ascendsim.numerics.rounding import RoundMode, element
 from ascendsim.runtime import scalar_access
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.vector import sequences
@@ -88,7 +89,7 @@ def set_deq_scale(*args: Any, **kwargs: Any) -> None:
         form, word = DeqForm.WORD, _word(given["scale"], given["offset"], given["sign_mode"])
         signs = [given["sign_mode"]]
     else:
-        form, word, signs = DeqForm.HALF, half_deq_word(data_value(given["scale"])), []
+        form, word, signs = DeqForm.HALF, _half_word(core, data_value(given["scale"])), []
     registers = write_register(core)
     registers.deq, registers.deq_form = word, form
     registers.deq_signs = {bool(data_value(sign)) for sign in signs if _is_known(sign)}
@@ -96,6 +97,13 @@ def set_deq_scale(*args: Any, **kwargs: Any) -> None:
 
 def _is_known(value: Number) -> bool:
     return not isinstance(value, Scalar) or value.value is not None
+
+
+def _half_word(core: Core, scale: float) -> int:
+    if (held := float(element(scale, FLOAT16))) != scale and abs(held) in (0, math.inf):
+        message = f"set_deq_scale keeps this scale as a float16, so {scale:g} acts as {held:g}"
+        core.launch.warnings.add(Kind.OVERFLOW, message)
+    return half_deq_word(scale)
 
 
 def _word(scale: Number, offset: Int, sign_mode: bool) -> int:

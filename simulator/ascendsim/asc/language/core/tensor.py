@@ -37,6 +37,7 @@ class GlobalAddress(ApiObject):
 
 class BaseTensor(ApiObject):
     _pointer: Pointer | None = None
+    _start: int | None = None  # of the local tensor that this is a view of
     _size = 0
     shape: tuple[int, ...] | None = None
     shape_info = ShapeInfo()
@@ -59,7 +60,14 @@ class BaseTensor(ApiObject):
                 raise KernelError(Kind.USAGE, "a tensor slice has a start only, as in t[i:]")
             start = 0 if start.start is None else start.start
         offset = index(start)
-        return self._view(self.pointer.at(offset), max(self._size - offset, 0))
+        pointer = self.pointer.at(offset)
+        if offset < 0 and self._start is not None and pointer.address < self._start:
+            message = (
+                f"index {offset} lies before the start of the tensor, in whatever is there. "
+                "Unlike in NumPy, a negative index does not count from the end"
+            )
+            current_core().launch.warnings.add(Kind.BOUNDS, message)
+        return self._view(pointer, max(self._size - offset, 0))
 
     def __iter__(self) -> NoReturn:
         raise KernelError(Kind.USAGE, "a tensor cannot be iterated over: use get_value in a loop")
@@ -150,6 +158,7 @@ class LocalTensor(BaseTensor):
                 raise KernelError(Kind.USAGE, f"tile_size is at least 0, not {self._size}")
             dtype, space = data_type(dtype), local_space(self._position, current_core())
             self._pointer = Pointer(space, address, dtype, address + self._size * dtype.bits // 8)
+            self._start = address
 
     @property
     def dtype(self) -> DataType:
@@ -165,7 +174,7 @@ class LocalTensor(BaseTensor):
         """Make it the whole of a queue's buffer."""
         queue, address, size_bytes = buffer.queue, buffer.address, buffer.size_bytes
         self._pointer = Pointer(queue.space, address, data_type(dtype), address + size_bytes)
-        self._size = size_bytes * 8 // dtype.bits
+        self._start, self._size = address, size_bytes * 8 // dtype.bits
         self.buffer, self._position = buffer, queue.position
 
     def get_size(self) -> Scalar:
