@@ -181,7 +181,7 @@ def _few_rows(task: Task) -> Keys | None:
     ]
     height, width = min(shares, key=sum)
     base = task.base((height, _share(width, ceil_div(width, 256), task.units[1])))
-    return {"base": base, "single": (height, width)}
+    return {"base": base, "single": (height, round_up(width, base[1]))}
 
 
 def _b_resident(task: Task) -> Keys | None:
