@@ -19,6 +19,8 @@ __all__ = [
     "gemm",
     "placeholder",
     "simulate",
+    "tune",
+    "tune_matmul",
 ]
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from ascendsim.aclnn import gemm
     from ascendsim.errors import AscendsimError, Finding, InputError, KernelError
     from ascendsim.jobs.estimate import estimate
+    from ascendsim.jobs.tune.kernel import tune
+    from ascendsim.jobs.tune.matmul import tune_matmul
     from ascendsim.report.model import Launch
     from ascendsim.runtime.arguments import placeholder
     from ascendsim.runtime.session import Simulation, simulate
@@ -41,6 +45,8 @@ _HOMES = {
     "gemm": "aclnn",
     "placeholder": "runtime.arguments",
     "simulate": "runtime.session",
+    "tune": "jobs.tune.kernel",
+    "tune_matmul": "jobs.tune.matmul",
 }
 
 

@@ -15,6 +15,7 @@ from ascendsim.cli.diff import diff
 from ascendsim.cli.estimate import estimate
 from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
 from ascendsim.cli.run import run
+from ascendsim.cli.tune import tune
 from ascendsim.errors import InputError
 
 
@@ -61,5 +62,6 @@ def socs(name: str | None) -> None:
 main.add_command(run)
 main.add_command(estimate)
 main.add_command(diff)
+main.add_command(tune)
 main.add_command(compare)
 main.add_command(calibrate)

@@ -1,0 +1,216 @@
+"""`ascendsim tune`: search the tilings of a product, for one shape and chip or for many."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ascendsim.cli.batch import check_outputs, jobs_option, json_option, l2_option
+from ascendsim.cli.reporting import FAILED, Command, combined
+from ascendsim.errors import InputError, KernelError
+from ascendsim.files import write_text
+
+if TYPE_CHECKING:
+    from ascendsim.jobs.tune.matmul import Progress
+    from ascendsim.report.tuning import MatmulTuning
+
+_SWEPT = ("batch", "m", "n", "k", "dtype")
+
+
+def _several(each: Any, ctx: click.Context, param: click.Parameter, text: str) -> list[Any]:
+    """Values with commas between them."""
+    parts = dict.fromkeys(part.strip() for part in text.split(","))
+    return [each.convert(part, param, ctx) for part in parts]
+
+
+def _size(name: str, text: str) -> Callable[[Command], Command]:
+    sizes = partial(_several, click.INT)
+    return click.option(f"--{name}", callback=sizes, metavar="N[,N...]", required=True, help=text)
+
+
+_options = combined(
+    _size("m", "Rows of A and of the result."),
+    _size("n", "Columns of B and of the result."),
+    _size("k", "Columns of A, and rows of B."),
+    click.option(
+        "--dtype",
+        callback=partial(_several, click.STRING),
+        metavar="TYPE[,TYPE...]",
+        default="float16",
+        show_default=True,
+        help="Type of the inputs.",
+    ),
+    click.option("--out-dtype", metavar="TYPE", help="Type of the result."),
+    click.option("--trans-a", is_flag=True, help="A is stored K x M."),
+    click.option("--trans-b", is_flag=True, help="B is stored N x K."),
+    click.option("--bias", is_flag=True, help="Add a bias to each column."),
+    click.option("--b-format", default="ND", show_default=True, help="ND, NZ or NZ_all."),
+    click.option("--block-dim", type=int, help="Blocks to launch.  [default: as many as help]"),
+    click.option("--tiling", help='Keys to hold fixed, such as "template=mdl;to_nz=none".'),
+    click.option(
+        "--soc",
+        "socs",
+        multiple=True,
+        metavar="NAME[,NAME...]",
+        help="SoC names, product aliases or profile files.  [default: Ascend910B1]",
+    ),
+    l2_option("[default: cold]"),
+    click.option(
+        "--budget",
+        type=click.FloatRange(min=0),
+        metavar="SECONDS",
+        help="Time for each search; inf is no limit.  [default: 60, or inf if exhaustive]",
+    ),
+    click.option("--exhaustive", is_flag=True, help="Simulate even what cannot win."),
+    click.option(
+        "--top",
+        type=click.IntRange(min=1),
+        default=5,
+        show_default=True,
+        metavar="N",
+        help="Tilings to print.",
+    ),
+    jobs_option,
+    click.option("--scheduler", metavar="ADDRESS", help="Simulate on this Dask cluster."),
+    click.option(
+        "--cache",
+        type=Path,
+        metavar="FOLDER",
+        help="Keep results here.  [default: $ASCENDSIM_CACHE or ~/.cache/ascendsim]",
+    ),
+    click.option("--no-cache", is_flag=True, help="Neither read nor keep results."),
+    click.option(
+        "--max-instructions", type=click.IntRange(min=1), metavar="N", help="For each tiling."
+    ),
+    json_option,
+    click.option("--csv", "csv_file", type=Path, metavar="FILE", help="List every legal tiling."),
+    click.option("--html", "html_file", type=Path, metavar="FILE", help="Draw the space."),
+)
+
+
+@click.group()
+def tune() -> None:
+    """Search for the fastest tiling of a product."""
+
+
+@tune.command()
+@_options
+def matmul(**options: Any) -> None:
+    """C[m, n] = A[m, k] B[k, n]. With lists of sizes, types or chips, every combination."""
+    _tune("matmul", **options)
+
+
+@tune.command("batch_matmul")
+@_size("batch", "Products in the batch.")
+@_options
+def batch_matmul(**options: Any) -> None:
+    """C[i] = A[i] B[i], with the options of matmul."""
+    _tune("batch_matmul", **options)
+
+
+def _tune(
+    op: str,
+    socs: tuple[str, ...],
+    l2: str | None,
+    budget: float | None,
+    exhaustive: bool,
+    top: int,
+    jobs: int | None,
+    scheduler: str | None,
+    cache: Path | None,
+    no_cache: bool,
+    max_instructions: int | None,
+    json_file: Path | None,
+    csv_file: Path | None,
+    html_file: Path | None,
+    **arguments: Any,
+) -> None:
+    from ascendsim.jobs.operators.run import DEFAULT_L2
+    from ascendsim.jobs.tune.matmul import DEFAULT_BUDGET_SECONDS, prepare, search
+    from ascendsim.jobs.tune.pool import Pool
+    from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS
+    from ascendsim.soc import DEFAULT_SOC, load_profile
+    from ascendsim.views.text import make_console, printable
+    from ascendsim.views.tuning import print_tunings
+
+    if cache is not None and no_cache:
+        raise InputError("give --cache or --no-cache, not both")
+    chips = [x for text in socs for x in ([text] if Path(text).is_file() else text.split(","))]
+    chips = list(dict.fromkeys(chips)) or [DEFAULT_SOC]
+    profiles = [file for chip in chips for file in load_profile(chip).files]
+    uses_stdout = check_outputs([json_file, csv_file, html_file], profiles)
+    if budget is None and not exhaustive:
+        budget = DEFAULT_BUDGET_SECONDS
+    swept = {name: arguments.pop(name) for name in _SWEPT if name in arguments}
+    cases = [dict(zip(swept, x, strict=True)) | arguments for x in product(*swept.values())]
+    limit, status = max_instructions or DEFAULT_MAX_INSTRUCTIONS, 0
+
+    @contextmanager
+    def reporting(chip: str) -> Iterator[None]:
+        """What one chip refuses does not end a sweep."""
+        nonlocal status
+        try:
+            yield
+        except KernelError as error:
+            click.echo(printable(f"{chip}: {error}"), err=True)
+            status = FAILED
+
+    spaces, tunings = [], []
+    for case, chip in product(cases, chips):
+        with reporting(chip):
+            spaces.append(prepare(op, case, chip, l2 or DEFAULT_L2, limit))
+    total = len(spaces)
+    with Pool(jobs, scheduler, cache or not no_cache) as pool:
+        while spaces:
+            draw = partial(_draw, f"search {total - len(spaces) + 1} of {total}: " * (total > 1))
+            space = spaces.pop(0)
+            try:
+                with reporting(space.case.soc.name):
+                    tunings.append(search(space, pool, budget, exhaustive, draw))
+            finally:
+                _draw("", None)
+    if tunings:
+        _write(tunings, json_file, csv_file, html_file)
+        if not uses_stdout:
+            print_tunings(tunings, make_console(sys.stdout), top)
+    click.get_current_context().exit(status)
+
+
+def _draw(prefix: str, progress: "Progress | None") -> None:
+    line = ""
+    if progress is not None:
+        simulated, left, speedup = progress
+        line = f"{prefix}{simulated:,} simulated, {left:,} could still win, best {speedup:.3f}x"
+    if sys.stderr.isatty():
+        click.echo(f"\r{line}\x1b[K", err=True, nl=False)
+
+
+def _write(
+    tunings: list["MatmulTuning"],
+    json_file: Path | None,
+    csv_file: Path | None,
+    html_file: Path | None,
+) -> None:
+    from ascendsim.report.tuning import to_json
+    from ascendsim.tables.writer import write_table
+    from ascendsim.views.tuning import as_table
+
+    def put(path: Path, text: str) -> None:
+        if path == Path("-"):
+            click.echo(text, nl=False)
+        else:
+            write_text(path, text)
+
+    if json_file is not None:
+        put(json_file, to_json(tunings))
+    if csv_file is not None:
+        write_table(csv_file, *as_table(tunings))
+    if html_file is not None:
+        from ascendsim.views.tuning_page import page
+
+        put(html_file, page(tunings))

@@ -1,0 +1,1 @@
+"""Searches for the fastest tiling of a product, or the fastest parameters of any kernel."""

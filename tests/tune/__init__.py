@@ -1,0 +1,1 @@
+"""The search for tilings, the tuning of kernels, and where their simulations run."""
