@@ -32,7 +32,7 @@ OWN_VALUES = {
     "Ascend910B": ("families/atlas_training", ["hbm.efficiency", "l2.bytes_per_cycle"]),
 }
 # The longest rows would take most of the time, and say no more than the next longest.
-MOST_WORK = {"products": 20_000, "vectors": 8000}
+MOST_WORK = {"products": 5000, "vectors": 1100}
 ROWS_OF_A_SOURCE = 140
 FOLDS = 5
 
