@@ -52,7 +52,8 @@ def main():
     wide_a, wide_b, c = a.astype(np.float32), b.astype(np.float32), np.zeros_like(a)
     with ascendsim.simulate("Ascend910B1"):
         search, tiling = host.MultiCoreMatmulTiling(), asc.adv.TCubeTiling()
-        search.set_c_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16)
+        for set_type in (search.set_a_type, search.set_b_type, search.set_c_type):
+            set_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16)
         search.set_shape(SIZE, SIZE, SIZE)
         search.set_single_shape(512, 512)
         search.get_tiling(tiling)

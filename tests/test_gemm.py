@@ -196,3 +196,42 @@ def test_torch_tensors():
     torch = pytest.importorskip("torch")
     a = torch.arange(12, dtype=torch.bfloat16).reshape(3, 4)
     assert torch.equal(ascendsim.gemm(a, a.T, a[:, :1]), a @ a.T + a[:, :1])
+
+
+@pytest.mark.parametrize("factors", [(np.nan, 0.0), (np.nan, 1.0), (1.0, np.nan)])
+def test_a_nan_factor_is_not_mistaken_for_one(factors):
+    out = ones(2, 2)
+    assert call(ones(2, 2), ones(2, 2), ones(2, 2), out, *factors)[0] == 0
+    assert np.isnan(out).all()
+
+
+def test_a_factor_beyond_float32_is_infinite():
+    assert ascendsim.gemm(ones(1, 1), ones(1, 1), alpha=-(10**400)) == -np.inf
+
+
+@pytest.mark.parametrize("trans", [(None, 0), (0, "T"), (ones(2), 0)])
+def test_a_transpose_flag_is_an_integer(trans):
+    assert call(ones(2, 2), ones(2, 2), ones(2, 2), ones(2, 2), trans=trans) == (INVALID, [])
+    assert "must be an integer" in aclGetRecentErrMsg()
+
+
+def test_strides_of_part_of_an_element_are_refused():
+    packed = np.ones((2, 2), [("tag", np.uint8), ("value", F32)])["value"]
+    assert call(packed, ones(2, 2), ones(2, 2), ones(2, 2)) == (INVALID, [])
+    assert "not whole elements" in aclGetRecentErrMsg()
+
+
+def test_a_torch_tensor_without_plain_memory_is_refused():
+    x = pytest.importorskip("torch").ones(2, 2)
+    for a in (x.to("meta"), x.to_sparse()):
+        assert call(a, x, x, x.clone()) == (INVALID, [])
+        assert "dense tensor on the CPU" in aclGetRecentErrMsg()
+
+
+def test_the_second_phase_returns_a_status_for_a_bad_size_and_for_too_little_memory():
+    huge, row = ascendsim.placeholder((1 << 18, 1 << 18)), ascendsim.placeholder((1 << 18, 16))
+    with ascendsim.simulate(A2, timing_only=True):
+        _, size, executor = aclnnGemmGetWorkspaceSize(huge, row, row, 1, 0, 0, 0, row, 0)
+        assert aclnnGemm(None, None, executor, None) == INVALID
+        assert aclnnGemm(None, size, executor, None) == 361001
+    assert "GiB of memory" in aclGetRecentErrMsg()

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from ascendsim.errors import KernelError, Kind
 from ascendsim.jobs.gemm.executor import Executor
-from ascendsim.jobs.gemm.rules import GemmError, Status, check_gemm
+from ascendsim.jobs.gemm.rules import GemmError, Status, check_gemm, check_storage, integer
 from ascendsim.jobs.matrix import as_array
 from ascendsim.numerics.dtypes import FLOAT32, UINT8, Array, lookup
 from ascendsim.runtime.arguments import Placeholder, is_tensor
@@ -21,6 +22,7 @@ from ascendsim.runtime.session import current_simulation
 __all__ = [
     "ACLNN_ERR_PARAM_INVALID",
     "ACLNN_ERR_PARAM_NULLPTR",
+    "ACLNN_ERR_RUNTIME_ERROR",
     "ACLNN_SUCCESS",
     "aclGetRecentErrMsg",
     "aclnnGemm",
@@ -31,6 +33,7 @@ __all__ = [
 ACLNN_SUCCESS = Status.ACLNN_SUCCESS
 ACLNN_ERR_PARAM_NULLPTR = Status.ACLNN_ERR_PARAM_NULLPTR
 ACLNN_ERR_PARAM_INVALID = Status.ACLNN_ERR_PARAM_INVALID
+ACLNN_ERR_RUNTIME_ERROR = Status.ACLNN_ERR_RUNTIME_ERROR
 
 _recent_error: ContextVar[str] = ContextVar("recent_error", default="")
 
@@ -64,9 +67,13 @@ def aclnnGemm(
 ) -> Status:
     """Run the plan, once. `workspace` is an array, tensor or bytearray; None will do for size 0."""
     try:
-        _run(workspace, workspaceSize, executor)
+        _run(workspace, integer("workspaceSize", workspaceSize), executor)
     except GemmError as error:
         return _outcome(error)
+    except KernelError as error:
+        if error.finding.kind is not Kind.CAPACITY:
+            raise
+        return _outcome(GemmError(error.finding.message, ACLNN_ERR_RUNTIME_ERROR))
     return _outcome(None)
 
 
@@ -88,13 +95,13 @@ def gemm(
     if c is None:
         c, beta = _new_like(a, (1, 1), [a]), 0.0
     if out is None:
-        sizes = [tuple(getattr(each, "shape", ())) or (0,) for each in (a, b)]
-        out = _new_like(
-            a, (sizes[0][-1 if trans_a else 0], sizes[1][0 if trans_b else -1]), [a, b, c]
-        )
+        a_shape, b_shape = (tuple(getattr(each, "shape", ())) or (0,) for each in (a, b))
+        m, n = a_shape[-1 if trans_a else 0], b_shape[0 if trans_b else -1]
+        out = _new_like(a, (m, n), [a, b, c])
     executor = _plan(a, b, c, alpha, beta, (trans_a, trans_b), out, cube_math_type)
     size = executor.workspace_bytes
-    _run(np.zeros(size, np.uint8), size, executor)
+    timing_only = current_simulation().settings.timing_only
+    _run(None if timing_only else np.zeros(size, np.uint8), size, executor)
     return out
 
 
@@ -126,9 +133,8 @@ def _plan(
     for name, tensor in tensors.items():
         if isinstance(tensor, Placeholder) and not simulation.settings.timing_only:
             raise GemmError(f"{name} is a placeholder, which needs timing_only=True")
-    return Executor(
-        check_gemm(tensors, alpha, beta, transposes, mode, simulation.chip), simulation.chip
-    )
+    soc = simulation.chip
+    return Executor(check_gemm(tensors, alpha, beta, transposes, mode, soc), soc)
 
 
 def _run(workspace: Any, size: int, executor: Executor | None) -> None:
@@ -155,9 +161,12 @@ def _workspace_bytes(workspace: Any, needed: int) -> Array:
         )
     array = np.asarray(workspace) if isinstance(workspace, bytearray | memoryview) else workspace
     dtype = lookup(array.dtype) if is_tensor(array) and not isinstance(array, Placeholder) else None
-    data = None if dtype is None else as_array(array, dtype)
-    if data is None or not (data.flags.c_contiguous and data.flags.writeable):
-        raise GemmError("the workspace must be a contiguous, writable array, tensor or bytearray")
+    if dtype is None:
+        raise GemmError("the workspace must be an array, a tensor or a bytearray")
+    check_storage("the workspace", array)
+    data = as_array(array, dtype)
+    if not (data.flags.c_contiguous and data.flags.writeable):
+        raise GemmError("the workspace must be contiguous and writable")
     if data.nbytes < needed:
         raise GemmError(f"the workspace has {data.nbytes} bytes, but the plan needs {needed}")
     return data.reshape(-1).view(UINT8.numpy)

@@ -141,6 +141,17 @@ def test_batches_come_into_the_ub(soc, how):
     np.testing.assert_array_equal(c, product(a, b))
 
 
+def test_a_piece_is_fetched_with_the_counts_that_made_it():
+    def body(a, b, workspace):
+        mm = batched(a, b, c_place=UB, is_n_batch=True)
+        mm.set_workspace(workspace)
+        mm.iterate_n_batch(2, 2, 2, False, sync=False)
+        mm.get_batch_tensor_c(batch_a=1, batch_b=1)
+
+    error = refused(body, ints(4, M, K), ints(4, K, N), np.zeros((4, M, N), np.float32))
+    assert error == "usage: iterate_n_batch gives 2 products at a time, not 1"
+
+
 @pytest.mark.parametrize(
     ("soc", "counts", "options", "complaint"),
     [

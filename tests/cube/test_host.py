@@ -220,6 +220,7 @@ def test_an_impossible_request_fails_and_says_why(method, arguments, reason):
         ({"base_m": 256, "base_k": 128}, "need 131072 bytes of L0A, but Ascend910B1 has 65536"),
         ({"base_m": 256, "base_n": 256}, "need 262144 bytes of L0C"),
         ({"base_n": 512, "is_bias": 1}, "need 2048 bytes of BIAS"),
+        ({"is_bias": 2}, "is_bias = 2, but it is 0 or 1"),
         ({"depth_a1": 3}, "depth_a1 = 3 must be once or twice"),
         ({"step_k_a": 256, "depth_a1": 512}, "bytes of L1"),
         ({"step_n": 2}, "MDL needs step_n <= 1, not 2"),
@@ -233,3 +234,64 @@ def test_a_broken_rule_is_named_with_its_numbers(fields, complaint):
     error = refused(body)
     assert error.startswith("tiling: ")
     assert complaint in error
+
+
+def test_a_fixed_base_k_is_whole_blocks_of_the_type_and_is_known_at_once():
+    assert request((64, 64, 64), dtype=np.int8).set_fix_split(base_k_in=16) == -1
+    search = request((32, 16, 8), dtype=np.float32)
+    assert search.set_fix_split(32, -1, 8) == 0
+    assert (search.get_base_m(), search.get_base_n(), search.get_base_k()) == (32, -1, 8)
+    t, a, b = answer(search), ints(32, 8, dtype=np.float32), ints(8, 16, dtype=np.float32)
+    assert (t.base_k, search.get_base_n()) == (8, 16)
+    np.testing.assert_array_equal(run_items(t, a, b, A2, (0, 0), False, False), product(a, b))
+
+
+def test_a_fixed_single_k_comes_back_and_takes_no_more_cores():
+    search = request((32, 32, 256))
+    search.set_dim(2)
+    search.set_single_shape(32, 16, 64)
+    assert (answer(search).used_core_num, search.get_single_shape()) == (2, (32, 16, 64))
+
+
+def test_a_static_tiling_of_no_sizes_leaves_all_to_run_time():
+    a, c = ints(32, 32), np.zeros((32, 32), np.float32)
+
+    def body(a, c):
+        half, wide = typed(asc.half), typed(asc.float32)
+        static = asc.adv.get_matmul_api_tiling(asc.adv.MatmulConfig(), half, half, wide, wide)
+        mm = matmul(tiling(32, 32, 32), config=static)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(a)
+        mm.iterate_all(c)
+
+    run(body, a, c)
+    np.testing.assert_array_equal(c, product(a, a))
+
+
+def test_a_single_k_beyond_the_matrices_is_refused_unless_the_kernel_shortens_it():
+    def body(a, c, k=-1):
+        mm = matmul(tiling(32, 32, 32, single_core_k=64))
+        mm.set_tail(tail_k=k)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(a)
+        mm.iterate_all(c)
+
+    a, c = ints(32, 32), np.zeros((32, 32), np.float32)
+    assert refused(body, a, c).startswith("tiling: single_core_k = 64 must not be above k_a = 32")
+    run(lambda a, c: body(a, c, 32), a, c)
+    np.testing.assert_array_equal(c, product(a, a))
+
+
+def test_what_is_not_set_follows_from_what_is():
+    with ascendsim.simulate(A2):
+        search = host.MatmulApiTiling()
+    search.set_b_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_INT8)
+    search.set_org_shape(64, 64, 128, 96)
+    assert (answer(search).single_core_k, search.get_base_k() % 32) == (96, 0)
+
+
+def test_the_enums_of_host_and_kernel_are_not_mistaken_for_each_other():
+    with pytest.raises(ascendsim.InputError, match="set_traverse takes a host"):
+        request((64, 64, 64)).set_traverse(asc.IterateOrder.ORDER_N)
+    error = refused(lambda: matmul(tiling(32, 32, 32), typed(asc.half, GM, host.CubeFormat.NZ)))
+    assert error.startswith("usage: the format of a MatmulType must be a CubeFormat")

@@ -171,6 +171,18 @@ def test_the_950_joins_fractals_that_lie_apart():
     assert_starts_with(l0, np.array([np.vstack(x[i::2]).T for i in range(2)]))
 
 
+def test_the_950_transposes_a_float_matrix_that_is_in_nz():
+    """The two halves of a square lie a column group apart, on both sides."""
+    b = ints(32, 48, dtype=np.float32)
+
+    def load(l0, l1):
+        for i in range(2):
+            how = asc.LoadData2dTransposeParamsV2(i, 3, 4, 0, dst_frac_gap=2, src_frac_gap=1)
+            asc.load_data_with_transpose(l0[i * 16 * 48 :], l1, how)
+
+    assert_starts_with(loaded(load, to_nz(b), P.B2, A950), to_nz(b.T))
+
+
 def unrolled(image, pads, taps, stride, dilation, padding):
     """The left matrix of a convolution over an H x W x C image, by plain loops."""
     padded = np.pad(image, (pads[2:], pads[:2], (0, 0)), constant_values=padding)
@@ -267,6 +279,18 @@ def test_mmad_and_fixpipe_give_the_product(soc, dtype):
     np.testing.assert_array_equal(c, np.pad(C[:30, :41], ((0, 0), (0, 9))))
 
 
+@pytest.mark.parametrize(("dtype", "mode"), [(np.float32, Q.NoQuant), (np.float16, Q.F322F16)])
+def test_only_the_950_stores_column_by_column(dtype, mode):
+    def take(c, total):
+        how = asc.FixpipeParamsV220(48, 30, 32, 40, mode, relu_en=True)
+        asc.fixpipe(c, total, how, asc.FixpipeConfig(asc.CO2Layout.COLUMN_MAJOR))
+
+    c = after_mmad(take, np.zeros((48, 40), dtype), soc=A950)
+    np.testing.assert_array_equal(c, np.pad(np.maximum(C[:30].T, 0), ((0, 0), (0, 10))))
+    with pytest.raises(ascendsim.KernelError, match="has no column-major fixpipe"):
+        after_mmad(take, c)
+
+
 def mmad_case(a, b, steps, *more, m=32, soc=A2, **options):
     """C after `steps(l0c, l0a, l0b, ...)`."""
     c = np.zeros((m, 48), np.float32)
@@ -298,6 +322,13 @@ def test_mmad_starts_from_the_bias_table_then_accumulates(passes_tensor, dtype):
 
     bias = ints(64, dtype=dtype)
     np.testing.assert_array_equal(mmad_case(to_zz(A), B, steps, bias), 2 * C + bias[:48])
+
+
+def test_the_a2_ignores_the_fields_of_older_chips():
+    how = asc.MmadParams(32, 48, 48, fm_offset=3, en_winograd_a=True)
+    np.testing.assert_array_equal(mmad_case(to_zz(A), B, lambda *x: asc.mmad(*x, how)), C)
+    with pytest.raises(ascendsim.KernelError, match="en_winograd is not modelled"):
+        mmad_case(to_zz(A), B, lambda *x: asc.mmad(*x, how), soc=A310P)
 
 
 def test_one_row_is_read_as_a_vector():

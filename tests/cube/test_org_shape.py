@@ -141,3 +141,41 @@ def test_very_long_rows_need_intrinsics_check(soc, checks, warns):
     a, b, c = ints(2, 65536), ints(16, 16), np.zeros((2, 16), np.float32)
     run(body, a, b, c, soc=soc, warns=["portability"] * warns)
     np.testing.assert_array_equal(c, product(a[:, :16], b))
+
+
+@pytest.mark.parametrize("soc", [A2, A950, A310P])
+def test_a_call_between_iterate_and_the_fetch_gives_the_pitch_of_c(soc):
+    a, b, c = ints(32, 48), ints(48, 32), np.zeros((32, 80), np.float32)
+
+    def body(a, b, c):
+        mm = matmul(tiling(32, 32, 48))
+        mm.SetTensorA(a)
+        mm.SetTensorB(b)
+        mm.Iterate()
+        mm.SetOrgShape(32, 32, 48, 48, 80)
+        mm.GetTensorC(c)
+
+    run(body, a, b, c, soc=soc)
+    np.testing.assert_array_equal(c, np.pad(product(a, b), ((0, 0), (0, 48))))
+
+
+def test_a_new_tiling_without_a_bias_drops_the_old_one():
+    a, b, c = ints(32, 48), ints(48, 32), np.zeros((32, 32), np.float32)
+
+    def body(a, b, c, bias):
+        mm = matmul(tiling(32, 32, 48, is_bias=1))
+        mm.SetBias(bias)
+        mm.Init(tiling(32, 32, 48))
+        mm.SetTensorA(a)
+        mm.SetTensorB(b)
+        mm.IterateAll(c)
+
+    run(body, a, b, c, np.ones(32, np.float32))
+    np.testing.assert_array_equal(c, product(a, b))
+
+
+def test_a_tiling_answers_to_the_names_of_the_manual():
+    t = tiling(1, 2, 3, k_b=4)
+    assert (t.M, t.N, t.Ka, t.Kb, t.singleCoreK, t.baseM, t.dbL0A) == (1, 2, 3, 4, 3, 32, 2)
+    with pytest.raises(AttributeError, match="did you mean base_m"):
+        _ = t.basem

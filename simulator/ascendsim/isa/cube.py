@@ -159,10 +159,8 @@ class Mmad(Instruction):
 
     def execute(self, memory: Memory, soc: Soc) -> None:
         stored_a, stored_b = self._operands()
-        a, b = (
-            self._matrix(memory, soc, stored_a, self.m),
-            self._matrix(memory, soc, stored_b, self.n),
-        )
+        a = self._matrix(memory, soc, stored_a, self.m)
+        b = self._matrix(memory, soc, stored_b, self.n)
         product = (a @ b.T).astype(self.c.dtype.numpy, copy=False)
         if self.bias is not None:
             product += memory.read(self.bias.span(self.n))
@@ -211,8 +209,9 @@ class Fixpipe(Move):
     """Takes an m x n result out of L0C, rounding it once to the destination's type.
 
     A chip without a Fixpipe does the same, as far as the UB, on its Vector pipe. `dst` has one
-    row per group of `group_width` columns (NZ) or, if that is 0, per matrix row (ND). Under the
-    unit flag it follows `after_mmad`, and is followed by `before_mmad`.
+    row per group of `group_width` columns (NZ) or, if that is 0, per matrix row (ND), or per
+    matrix column if it is `column_major`. Under the unit flag it follows `after_mmad`, and is
+    followed by `before_mmad`.
     """
 
     m: int
@@ -222,6 +221,7 @@ class Fixpipe(Move):
     before_mmad: UnitFlags | None = None
     scale: Scale | None = None
     relu: bool = False
+    column_major: bool = False
 
     @property
     def name(self) -> str:
@@ -256,6 +256,6 @@ class Fixpipe(Move):
             values = quant.quantise(values, self.scale.read(memory), dtype, self.scale.mask)
         if soc.vector.saturates:
             values = saturate_half(values)
-        memory.write(
-            self.dst, layouts.to_nz(values, self.group_width) if self.group_width else values
-        )
+        if self.group_width:
+            values = layouts.to_nz(values, self.group_width)
+        memory.write(self.dst, values.T if self.column_major else values)

@@ -4,8 +4,8 @@ import math
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from operator import index
-from typing import Any
+from operator import index, mod
+from typing import Any, TypeVar
 
 from ascendsim.asc.language.adv.tiling import LAYOUT_FIELDS, TCubeTiling
 from ascendsim.asc.lib.host_enums import (
@@ -39,6 +39,7 @@ __all__ = [
     "get_ascendc_platform",
 ]  # fmt: skip
 
+T = TypeVar("T")
 OK, FAILED = 0, -1
 _FORMATS = (CubeFormat.ND, CubeFormat.NZ, CubeFormat.ND_ALIGN, CubeFormat.SCALAR, CubeFormat.VECTOR)
 
@@ -72,11 +73,15 @@ class MatmulApiTiling(ApiObject):
     """Tiles a product for one core."""
 
     def __init__(self, platform: PlatformAscendC | None = None):
-        soc = (platform or get_ascendc_platform()).soc
+        soc = _checked(platform or get_ascendc_platform(), PlatformAscendC, "a tiling class").soc
         check_available(soc)
-        half, wide = Operand(dtypes.FLOAT16), Operand(dtypes.FLOAT32)
-        self._problem = search.Problem(-1, -1, -1, Spec(half, half, wide, wide, "mdl"), soc)
+        assert soc.cube is not None
+        # The vendor's default for every type is float32, which not every Cube multiplies.
+        wide = Operand(dtypes.FLOAT32)
+        inputs = wide if wide.dtype.name in soc.cube.macs_per_cycle else Operand(dtypes.FLOAT16)
+        self._problem = search.Problem(-1, -1, -1, Spec(inputs, inputs, wide, wide, "mdl"), soc)
         self._org: tuple[int, ...] | None = None
+        self._untyped = {"a", "b"}
         self._cores = 1
         self._split_k = False
         self._order = 0
@@ -127,9 +132,11 @@ class MatmulApiTiling(ApiObject):
 
     def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
         sizes = base_m_in, base_n_in, base_k_in
-        if not _are_sizes(*sizes) or any(size > 0 and size % FRACTAL_ROWS for size in sizes):
+        units = FRACTAL_ROWS, FRACTAL_ROWS, c0(self._problem.spec.a.dtype)
+        base = tuple(max(index(size), 0) for size in sizes)
+        if not _are_sizes(*sizes) or any(map(mod, base, units)):
             return FAILED
-        return self._change(base=tuple(max(index(size), 0) for size in sizes))
+        return self._change(base=base)
 
     def set_split_range(
         self,
@@ -144,7 +151,9 @@ class MatmulApiTiling(ApiObject):
         return self._bound("bases", least, most)
 
     def set_traverse(self, traverse: MatrixTraverse) -> int:
-        self._order = int(traverse is MatrixTraverse.FIRSTN)
+        self._order = int(
+            _checked(traverse, MatrixTraverse, "set_traverse") is MatrixTraverse.FIRSTN
+        )
         return OK
 
     def set_buffer_space(
@@ -232,20 +241,25 @@ class MatmulApiTiling(ApiObject):
         t, fields = self._result, self._result._asdict()
         for names, axes in zip(LAYOUT_FIELDS, self._layouts, strict=True):
             fields.update(zip(names, axes, strict=True))
-        fields.update(share_l1_size=l1_bytes, share_l0c_size=t.base_m * t.base_n * 4 * t.db_l0c)
+        fields.update(share_l1_size=l1_bytes, share_l0c_size=_l0c_bytes(t) * t.db_l0c)
         fields.update(batch_num=self._batch_num or self._layouts.c.matrices)
         for name, value in fields.items():
             setattr(tiling, name, value)
         return OK
 
     def get_base_m(self) -> int:
-        return self._result.base_m if self._result else FAILED
+        return self._base(0)
 
     def get_base_n(self) -> int:
-        return self._result.base_n if self._result else FAILED
+        return self._base(1)
 
     def get_base_k(self) -> int:
-        return self._result.base_k if self._result else FAILED
+        return self._base(2)
+
+    def _base(self, axis: int) -> int:
+        """What was fixed, or else what the last search chose."""
+        t = self._result
+        return self._problem.base[axis] or ((t.base_m, t.base_n, t.base_k)[axis] if t else FAILED)
 
     def _change(self, **fields: Any) -> int:
         self._problem = replace(self._problem, **fields)
@@ -255,12 +269,15 @@ class MatmulApiTiling(ApiObject):
         self, name: str, pos: TPosition, layout: CubeFormat, dtype: DataType, is_trans: bool
     ) -> int:
         for value, kind in ((pos, TPosition), (layout, CubeFormat), (dtype, DataType)):
-            if not isinstance(value, kind):
-                raise InputError(f"set_{name}_type takes a host.{kind.__name__}, not {value!r}")
+            _checked(value, kind, f"set_{name}_type")
         if layout not in _FORMATS:
             return FAILED
         operand: Any = Operand(dtype.value, pos.value, layout is CubeFormat.NZ, bool(is_trans))
-        return self._change(spec=self._problem.spec._replace(**{name: operand}))
+        changes = {name: operand}
+        self._untyped.discard(name)
+        if name in ("a", "b"):  # the Cube multiplies like with like
+            changes |= dict.fromkeys(self._untyped, Operand(dtype.value))
+        return self._change(spec=self._problem.spec._replace(**changes))
 
     def _set_layouts(self, **layouts: Axes) -> int:
         if min(map(min, layouts.values())) < 1:
@@ -282,7 +299,10 @@ class MatmulApiTiling(ApiObject):
         """The tiling, and the bytes of L1 that it needs."""
         spec, given = self._problem.spec, (self._problem.m, self._problem.n, self._problem.k)
         org = self._org or (*given, given[2])
-        m, n, k = (whole if size == -1 else size for size, whole in zip(given, org, strict=False))
+        whole = org[0], org[1], min(org[2:])
+        m, n, k = (
+            all_of if size == -1 else size for size, all_of in zip(given, whole, strict=True)
+        )
         spec = spec._replace(scales_by_column=spec.is_quantised)
         problem = replace(self._problem, m=m, n=n, k=k, spec=spec)
         self._check_request(problem)
@@ -303,12 +323,12 @@ class MatmulApiTiling(ApiObject):
         )
         check_tiling(tiling, spec, problem.soc)
         l1_bytes = sum(l1_need(tiling, spec))
-        for space, need in ((Space.L1, l1_bytes), (Space.L0C, base[0] * base[1] * 4)):
+        for space, need in ((Space.L1, l1_bytes), (Space.L0C, _l0c_bytes(tiling))):
             if need > problem.room(space):
                 message = f"the blocks need {need} bytes of {space.name}, above the budget of "
                 raise KernelError(Kind.TILING, f"{message}{problem.room(space)}")
         self._strips = ceil_div(m, single[0]), ceil_div(n, single[1])
-        items = math.prod(self._strips) * ceil_div(k, single[2])
+        items = math.prod(self._strips) * (ceil_div(k, single[2]) if self._split_k else 1)
         return tiling._replace(used_core_num=items), l1_bytes
 
     def _check_request(self, problem: search.Problem) -> None:
@@ -381,6 +401,16 @@ class BatchMatmulTiling(MatmulApiTiling):
     def get_core_num(self) -> tuple[int, int, int, int, int] | None:
         """The cores in all, along M and N, and along the batches of A and B."""
         return self._result and (self._result.used_core_num, *self._strips, 1, 1)
+
+
+def _checked(value: object, kind: type[T], taker: str) -> T:
+    if not isinstance(value, kind):
+        raise InputError(f"{taker} takes a host.{kind.__name__}, not {value!r}")
+    return value
+
+
+def _l0c_bytes(tiling: Tiling) -> int:
+    return tiling.base_m * tiling.base_n * search.ACCUMULATOR_BYTES
 
 
 def _are_sizes(*sizes: int) -> bool:

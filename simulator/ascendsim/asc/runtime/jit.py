@@ -24,7 +24,7 @@ from ascendsim.runtime.arguments import GlobalMemory, is_tensor
 from ascendsim.runtime.context import Kernel
 from ascendsim.runtime.core import current_core, running_core
 from ascendsim.runtime.grid import Mix
-from ascendsim.runtime.matmul.rules import check_available
+from ascendsim.runtime.matmul.support import check_available
 from ascendsim.runtime.session import Simulation, current_simulation
 from ascendsim.source import is_simulator
 

@@ -61,19 +61,20 @@ class Executor:
     def _plan(self) -> None:
         gemm, out = self._gemm, self._gemm.out
         if gemm.a.columns == 0:
-            self._finish(
-                self._apply(scale_add.muls, [self._dense(gemm.c)], gemm.c.dtype, gemm.beta)
-            )
+            addend = self._dense(gemm.c)
+            self._finish(self._apply(scale_add.muls, [addend], addend.dtype, gemm.beta))
             return
-        scales = abs(gemm.alpha - 1) > _EPSILON
-        if abs(gemm.beta) <= _EPSILON:  # C is never read, so a NaN in it goes nowhere
+        scales = not _is_near(gemm.alpha, 1)
+        if _is_near(gemm.beta, 0):  # C is never read, so a NaN in it goes nowhere
             product = self._product(is_last=not scales)
             if scales:
-                product = self._apply(scale_add.muls, [product], product.dtype, gemm.alpha, True)
+                product = self._apply(
+                    scale_add.muls, [product], product.dtype, gemm.alpha, is_last=True
+                )
             self._finish(product)
             return
         addend = self._dense(gemm.c)
-        if abs(gemm.beta - 1) > _EPSILON:
+        if not _is_near(gemm.beta, 1):
             addend = self._apply(scale_add.muls, [addend], addend.dtype, gemm.beta)
         product = self._product(is_last=False)
         dtype = promoted(addend.dtype, product.dtype)
@@ -129,16 +130,14 @@ class Executor:
             self._calls.append(scale_add_call(scale_add.view_copy, out, [result], self.soc))
 
     def _dense(self, matrix: Matrix) -> Matrix:
-        return (
-            matrix if matrix.is_dense else self._apply(scale_add.contiguous, [matrix], matrix.dtype)
-        )
+        if matrix.is_dense:
+            return matrix
+        return self._apply(scale_add.contiguous, [matrix], matrix.dtype)
 
     def _cast(self, matrix: Matrix, dtype: DataType, is_last: bool = False) -> Matrix:
-        return (
-            matrix
-            if matrix.dtype is dtype
-            else self._apply(scale_add.cast, [matrix], dtype, 1, is_last)
-        )
+        if matrix.dtype is dtype:
+            return matrix
+        return self._apply(scale_add.cast, [matrix], dtype, is_last=is_last)
 
     def _apply(
         self,
@@ -166,3 +165,8 @@ class Executor:
         scratch = _Scratch(self.workspace_bytes, rows * columns, dtype)
         self.workspace_bytes += round_up(rows * columns * dtype.size_bytes, _ALIGNMENT_BYTES)
         return Matrix(scratch, dtype, rows, columns, columns)
+
+
+def _is_near(factor: float, value: int) -> bool:
+    """A NaN is near nothing, so it is multiplied in like any other factor."""
+    return abs(factor - value) <= _EPSILON

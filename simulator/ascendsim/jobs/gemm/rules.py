@@ -1,5 +1,6 @@
 """What aclnnGemm accepts, and what its Cube multiplies in. Checks run in the vendor's order."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 from numbers import Integral, Real
@@ -10,7 +11,7 @@ import numpy as np
 from ascendsim.errors import InputError
 from ascendsim.jobs.matrix import Matrix
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, DataType, lookup
-from ascendsim.runtime.arguments import is_tensor
+from ascendsim.runtime.arguments import Placeholder, is_tensor
 from ascendsim.soc import Arch, Soc
 
 _TYPES = {
@@ -81,15 +82,33 @@ def check_gemm(
             raise GemmError(f"{name} is None", Status.ACLNN_ERR_PARAM_NULLPTR)
     types = [_data_type(name, tensor, soc) for name, tensor in tensors.items()]
     for name, tensor in tensors.items():
-        if len(tensor.shape) != 2:
-            raise GemmError(
-                f"{name} must have two dimensions, but its shape is {tuple(tensor.shape)}"
-            )
+        check_storage(name, tensor)
+        if len(shape := tuple(tensor.shape)) != 2:
+            raise GemmError(f"{name} must have two dimensions, but its shape is {shape}")
     a, b, c, out = map(Matrix.of, tensors.values(), types)
-    a, b = (x.transposed() if flag else x for x, flag in zip((a, b), transposes, strict=True))
+    a = a.transposed() if integer("transA", transposes[0]) else a
+    b = b.transposed() if integer("transB", transposes[1]) else b
     _check_shapes(a, b, c, out)
     precision = _precision(promoted(a.dtype, b.dtype), mode, soc)
     return Gemm(a, b, c, out, _factor("alpha", alpha), _factor("beta", beta), precision)
+
+
+def check_storage(name: str, tensor: Any) -> None:
+    """Kernels work on the tensor's own memory, and address it in whole elements."""
+    if isinstance(tensor, Placeholder):
+        return
+    if isinstance(tensor, np.ndarray):
+        if any(stride % tensor.itemsize for stride in tensor.strides):
+            raise GemmError(f"the strides of {name}, {tensor.strides}, are not whole elements")
+    elif tensor.device.type != "cpu" or str(tensor.layout) != "torch.strided":
+        found = f"{tensor.layout} on {tensor.device}"
+        raise GemmError(f"{name} must be a dense tensor on the CPU, not {found}")
+
+
+def integer(name: str, value: object) -> int:
+    if not isinstance(value, Integral | np.bool_):
+        raise GemmError(f"{name} must be an integer, not {value!r}")
+    return int(value)
 
 
 def _data_type(name: str, tensor: Any, soc: Soc) -> DataType:
@@ -118,17 +137,22 @@ def _check_shapes(a: Matrix, b: Matrix, c: Matrix, out: Matrix) -> None:
         raise GemmError(f"C is {c.rows} x {c.columns}, which does not broadcast to {m} x {n}")
     if (out.rows, out.columns) != (m, n) and (m * n or out.rows * out.columns):
         raise GemmError(f"out is {out.rows} x {out.columns}, but the product is {m} x {n}")
+    if not m * n:
+        return
     if isinstance(out.storage, np.ndarray) and not out.storage.flags.writeable:
         raise GemmError("out is a read-only array")
-    if 0 in (out.row_step, out.column_step) and m * n:
+    if 0 in (out.row_step, out.column_step):
         raise GemmError("out is a broadcast view, so its elements share memory")
 
 
 def _factor(name: str, value: object) -> float:
     if not isinstance(value, Real):
         raise GemmError(f"{name} must be a real number, not {value!r}")
-    with np.errstate(over="ignore"):
-        return float(np.float32(float(value)))
+    try:
+        with np.errstate(over="ignore"):
+            return float(np.float32(float(value)))
+    except OverflowError:  # an integer beyond even a double
+        return -math.inf if value < 0 else math.inf
 
 
 def _precision(dtype: DataType, mode: object, soc: Soc) -> Precision:

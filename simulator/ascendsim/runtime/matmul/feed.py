@@ -185,10 +185,8 @@ class Feed:
             refill = Flag(Pipe.MTE1, self._pipe, self._ids + 2) if self._kept_were_read else None
         base, arrival = self._at(slot * self._geometry.block_bytes), None
         if slot not in self._kept:
-            self._kept[slot], arrival = (
-                self._copy(base, outer, k, refill, refill, site),
-                self._arrival,
-            )
+            self._kept[slot] = self._copy(base, outer, k, refill, refill, site)
+            arrival = self._arrival
         self._kept_were_read = True
         return Window(base, self._kept[slot], self._source.k_major, 0, 0, arrival)
 

@@ -79,25 +79,7 @@ class Lowering:
 
         size_a, size_b, size_rows = l1_need(t, spec)
         (l1,) = self._lease(Space.L1, spec.a.dtype, size_a + size_b + size_rows)
-        n_first = t.iterate_order == 1
-        a = Geometry(
-            t.base_m,
-            t.base_k,
-            t.step_m,
-            t.step_k_a,
-            t.depth_a1,
-            size_a // t.depth_a1,
-            t.step_m if n_first else 1,
-        )
-        b = Geometry(
-            t.base_n,
-            t.base_k,
-            t.step_n,
-            t.step_k_b,
-            t.depth_b1,
-            size_b // t.depth_b1,
-            1 if n_first else t.step_n,
-        )
+        a, b = _geometries(t, size_a // t.depth_a1, size_b // t.depth_b1)
         l1_b = l1._replace(address=l1.address + size_a, dtype=spec.b.dtype)
         self._a = Feed(core, l1, a, spec.template, _pipe_into_l1(spec.a), _A_IDS)
         self._b = Feed(core, l1_b, b, spec.template, _pipe_into_l1(spec.b), _B_IDS)
@@ -105,19 +87,15 @@ class Lowering:
         self._bias_l1 = l1._replace(address=l1.address + size_a + size_b, dtype=spec.bias.dtype)
 
         halves = min(t.db_l0a, t.db_l0b)
-        self._stage = _Stage(
-            self._lease(
-                Space.L0A, spec.a.dtype, l0_bytes(t.base_m, t.base_k, spec.a.dtype), halves
-            ),
-            self._lease(
-                Space.L0B, spec.b.dtype, l0_bytes(t.base_n, t.base_k, spec.b.dtype), halves
-            ),
-            t.base_k,
-            self._library.step_cycles[spec.template],
-        )
+        bytes_a = l0_bytes(t.base_m, t.base_k, spec.a.dtype)
+        bytes_b = l0_bytes(t.base_n, t.base_k, spec.b.dtype)
+        l0a = self._lease(Space.L0A, spec.a.dtype, bytes_a, halves)
+        l0b = self._lease(Space.L0B, spec.b.dtype, bytes_b, halves)
+        self._stage = _Stage(l0a, l0b, t.base_k, self._library.step_cycles[spec.template])
         self._half = 0
         results = 1 if self._unit_flag else t.db_l0c
-        results *= spec.c.space is not Space.L0C  # else the kernel brings its own
+        if spec.c.space is Space.L0C:  # the kernel brings its own
+            results = 0
         self._l0c = self._lease(Space.L0C, wide, t.base_m * t.base_n * wide.size_bytes, results)
         self._turn = 0
         self._emptied: dict[Pointer, Flag] = {}  # set by a store, and not yet waited for
@@ -230,6 +208,14 @@ class Lowering:
         first = self._core.state(Arena).lease(space, count * size_bytes, LABEL, FRACTAL_BYTES)
         starts = (first + i * size_bytes for i in range(count))
         return tuple(Pointer(space, start, dtype, start + size_bytes) for start in starts)
+
+
+def _geometries(t: Tiling, block_bytes_a: int, block_bytes_b: int) -> tuple[Geometry, Geometry]:
+    kept_a, kept_b = (t.step_m, 1) if t.iterate_order == 1 else (1, t.step_n)
+    return (
+        Geometry(t.base_m, t.base_k, t.step_m, t.step_k_a, t.depth_a1, block_bytes_a, kept_a),
+        Geometry(t.base_n, t.base_k, t.step_n, t.step_k_b, t.depth_b1, block_bytes_b, kept_b),
+    )
 
 
 def _scalar_work(cycles: int) -> Iterator[Instruction]:

@@ -107,8 +107,10 @@ class MatmulObject:
         if self._current is None:
             raise KernelError(Kind.USAGE, "get_tensor_c has no block to fetch: call iterate first")
         (job, block), self._current = self._current, None
+        job = self.setup.for_output(job)
+        is_pair = len(destinations) > 1
         with ExitStack() as stack:
-            targets = [self._target(each, stack, site, len(destinations)) for each in destinations]
+            targets = [self._target(each, stack, site, is_pair) for each in destinations]
             waits = sync or any(each.tensor.space is Space.UB for each in destinations)
             exchange.link.holds = False
             exchange.link.send(
@@ -272,10 +274,8 @@ class MatmulObject:
             self._drop_pieces(site)
             self._pieces.extend(_Piece(job, block, None) for block in job.blocks())
             return
-        base, size = (
-            self._workspace_for("iterate(sync=False)"),
-            job.tiling.base_m * job.tiling.base_n,
-        )
+        base = self._workspace_for("iterate(sync=False)")
+        size = job.tiling.base_m * job.tiling.base_n
         work = [
             (job, block, Target(base.at(i * size), True)) for i, block in enumerate(job.blocks())
         ]
@@ -316,14 +316,16 @@ class MatmulObject:
             )
         return self.workspace.as_type(self.setup.spec.c.dtype)
 
-    def _target(self, to: Destination, stack: ExitStack, site: Location, of: int = 1) -> Target:
-        """Of two destinations, one is in GM and one in the UB, whatever the type of C says."""
+    def _target(
+        self, to: Destination, stack: ExitStack, site: Location, is_pair: bool = False
+    ) -> Target:
+        """Of a pair, one is in GM and one in the UB, whatever the type of C says."""
         operand, soc = self.setup.spec.c, self._core.soc
         if operand.space is Space.L0C:
             raise KernelError(Kind.USAGE, "C has the position CO1: take it out with fixpipe")
-        tensor = checked(
-            "C", operand._replace(space=to.tensor.space) if of > 1 else operand, to.tensor
-        )
+        if is_pair:
+            operand = operand._replace(space=to.tensor.space)
+        tensor = checked("C", operand, to.tensor)
         if to.sequential:
             support.require(support.WITH_BATCH, "sequential write", soc)
         if to.atomic and (to.atomic not in _ATOMICS or tensor.space is not Space.GM):

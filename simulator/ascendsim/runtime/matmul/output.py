@@ -12,7 +12,7 @@ from ascendsim.isa.cube import Fixpipe, Scale, UnitFlags
 from ascendsim.isa.cube_loads import LoadBias
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Pipe
 from ascendsim.isa.move import Copy, Nz2Nd
-from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Region, Space, capacity_bytes
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag, hand_over
 from ascendsim.numerics.dtypes import UINT64
 from ascendsim.numerics.integers import round_down, round_up
@@ -53,9 +53,9 @@ class Output:
         self._core = core
         self._words = words
         self.pipe = Pipe.FIX if Pipe.FIX in core.pipes else Pipe.V
-        self.free_flags = [_WORDS_FREE] * (spec.scales_by_column and self.pipe is Pipe.FIX)
+        self.free_flags = [_WORDS_FREE] if spec.scales_by_column and self.pipe is Pipe.FIX else []
         if self.pipe is Pipe.V:
-            row_bytes = round_up(tiling.base_n * spec.c.dtype.size_bytes, 32)
+            row_bytes = round_up(tiling.base_n * spec.c.dtype.size_bytes, BLOCK_BYTES)
             self._strip_rows = max(
                 round_down(_STRIP_BYTES // row_bytes, FRACTAL_ROWS), FRACTAL_ROWS
             )

@@ -2,7 +2,7 @@
 
 The vendor's table writes the L0 limits with "<", yet its own 128 x 256 x 64 fills L0B and L0C,
 so they are "<=" here. Its library breaks the rules on used_core_num and on single shapes within
-the whole shape, so those are not enforced.
+the whole shape, so those are not enforced, except for a K that is used as the tiling has it.
 """
 
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from ascendsim.isa.cube import accumulator
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.runtime.matmul.spec import WORD_BYTES, Operand, Spec, Tiling, l0_bytes, l1_bytes
-from ascendsim.runtime.matmul.support import check_available as check_available
 from ascendsim.soc import Soc
 
 _MAY_BE_ZERO = ("used_core_num", "is_bias", "iterate_order")
@@ -29,10 +28,16 @@ def check_tiling(tiling: Tiling, spec: Spec, soc: Soc) -> None:
         raise KernelError(Kind.TILING, ";\n".join(broken))
 
 
+def check_whole_k(t: Tiling) -> None:
+    """For a product that takes both its K and its org shape from the tiling."""
+    if t.single_core_k > min(t.k_a, t.k_b):
+        message = f"single_core_k = {t.single_core_k} must not be above k_a = {t.k_a} or k_b = "
+        raise KernelError(Kind.TILING, f"{message}{t.k_b}")
+
+
 def broken_rules(t: Tiling, spec: Spec, soc: Soc) -> Iterator[Broken]:
-    if empty := [
-        f"{name} = {x}" for name, x in t._asdict().items() if x < (name not in _MAY_BE_ZERO)
-    ]:
+    sizes = t._asdict().items()
+    if empty := [f"{name} = {x}" for name, x in sizes if x < (0 if name in _MAY_BE_ZERO else 1)]:
         yield Broken("positive", f"the tiling has {', '.join(empty)}, but each must be above 0")
         return
     yield from _shapes(t, spec)
@@ -44,14 +49,17 @@ def broken_rules(t: Tiling, spec: Spec, soc: Soc) -> Iterator[Broken]:
 
 def _shapes(t: Tiling, spec: Spec) -> Iterator[Broken]:
     k_unit = c0(spec.a.dtype) if not spec.a.transposed and spec.b.transposed else FRACTAL_ROWS
+    if t.base_k >= t.single_core_k:  # no second step starts inside a fractal
+        k_unit = min(k_unit, c0(spec.a.dtype))
     for name, unit in (("base_m", FRACTAL_ROWS), ("base_n", FRACTAL_ROWS), ("base_k", k_unit)):
         if (size := getattr(t, name)) % unit:
             yield Broken("base alignment", f"{name} = {size} is not a multiple of {unit}")
     for name in ("db_l0a", "db_l0b", "db_l0c"):
         if getattr(t, name) > 2:
             yield Broken("buffer count", f"{name} = {getattr(t, name)}, but it is 1 or 2")
-    if t.iterate_order > 1:
-        yield Broken("order", f"iterate_order = {t.iterate_order}, but it is 0 or 1")
+    for name in ("iterate_order", "is_bias"):
+        if getattr(t, name) > 1:
+            yield Broken("switch", f"{name} = {getattr(t, name)}, but it is 0 or 1")
     for name, step, step_k in (
         ("depth_a1", "step_m", "step_k_a"),
         ("depth_b1", "step_n", "step_k_b"),
@@ -127,7 +135,7 @@ def _capacities(t: Tiling, spec: Spec, soc: Soc) -> Iterator[Broken]:
         Space.L1: (
             sum(l1_need(t, spec)),
             f"depth_a1 = {t.depth_a1} blocks of A and depth_b1 = {t.depth_b1} of B"
-            + " with the bias" * bool(t.is_bias),
+            + (" with the bias" if t.is_bias else ""),
         ),
     }
     if t.is_bias and capacity_bytes(Space.BIAS, soc):

@@ -15,7 +15,7 @@ from ascendsim.runtime.matmul.rules import block_bytes, column_bytes, cut_units,
 from ascendsim.runtime.matmul.spec import WORD_BYTES, Spec, Tiling, l0_bytes, l1_bytes
 from ascendsim.soc import Soc
 
-_ACCUMULATOR_BYTES = 4
+ACCUMULATOR_BYTES = 4
 _LARGEST_BASE = 512
 _LARGEST_COPY_BYTES = 128 * 1024  # longer copies gain nothing, and delay the first Mmad
 
@@ -51,22 +51,25 @@ class Problem:
 def split_over_cores(
     problem: Problem, cores: int, split_k: bool = False
 ) -> tuple[int, int, int] | None:
-    """The shape of one core's share, such that `cores` shares cover the product."""
+    """The shape of one core's share, such that `cores` shares cover the product.
+
+    A fixed K that is not split over cores leaves it to the kernel to go through the rest of K.
+    """
     whole, units = (problem.m, problem.n, problem.k), cut_units(problem.spec)
 
     def shares(axis: int) -> set[int]:
         size, allowed = whole[axis], problem.single[axis]
-        if axis == 2 and not split_k:
-            return {size} if size <= allowed.most else set()
         if allowed.least == allowed.most:
             return {min(allowed.least, size)}
+        if axis == 2 and not split_k:
+            return {size} if size <= allowed.most else set()
         unit = math.lcm(allowed.multiple or problem.base[axis] or FRACTAL_ROWS, units["mnk"[axis]])
         even = (round_up(max(ceil_div(size, i), allowed.least), unit) for i in range(1, cores + 1))
         longest = round_down(allowed.most, unit)
         return {x for x in (min(x, size) for x in (*even, longest)) if 0 < x <= allowed.most}
 
     def items(share: tuple[int, int, int]) -> int:
-        return math.prod(map(ceil_div, whole, share))
+        return math.prod(map(ceil_div, whole, share if split_k else share[:2]))
 
     def cost(share: tuple[int, int, int]) -> tuple[float, int]:
         # More cores than Cubes means vector cores, and neighbours take turns on their Cube.
@@ -139,7 +142,7 @@ def fill_tiling(problem: Problem, single: tuple[int, int], base: tuple[int, int,
         is_bias=int(problem.has_bias),
         db_l0a=doubled(l0_bytes(base_m, base_k, spec.a.dtype), Space.L0A),
         db_l0b=doubled(l0_bytes(base_n, base_k, spec.b.dtype), Space.L0B),
-        db_l0c=doubled(base_m * base_n * _ACCUMULATOR_BYTES, Space.L0C),
+        db_l0c=doubled(base_m * base_n * ACCUMULATOR_BYTES, Space.L0C),
     )
 
 
@@ -161,10 +164,10 @@ def _sizes(problem: Problem, axis: int, extent: int, workers: int) -> list[int]:
 
 
 def _fits(problem: Problem, base_m: int, base_n: int) -> bool:
-    spec, c_bytes = problem.spec, base_m * base_n * _ACCUMULATOR_BYTES
+    spec, c_bytes = problem.spec, base_m * base_n * ACCUMULATOR_BYTES
     needs = {
         Space.L0C: c_bytes,
-        Space.BIAS: problem.has_bias * base_n * _ACCUMULATOR_BYTES,
+        Space.BIAS: problem.has_bias * base_n * ACCUMULATOR_BYTES,
         Space.FIXPIPE: spec.scales_by_column * base_n * WORD_BYTES,
         Space.UB: 2 * c_bytes * (spec.c.space is Space.UB),
     }

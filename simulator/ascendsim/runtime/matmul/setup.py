@@ -9,7 +9,7 @@ from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.runtime.core import Core
 from ascendsim.runtime.matmul import support
 from ascendsim.runtime.matmul.exchange import Registry
-from ascendsim.runtime.matmul.rules import check_tiling
+from ascendsim.runtime.matmul.rules import check_tiling, check_whole_k
 from ascendsim.runtime.matmul.spec import Input, Job, Operand, OrgShape, Spec, Tiling
 from ascendsim.soc import Arch
 
@@ -39,6 +39,8 @@ class Setup:
         self._org = OrgShape(tiling.m, tiling.n, tiling.k_a, tiling.k_b, tiling.n, tiling.m)
         self._single = tiling.single_core_m, tiling.single_core_n, tiling.single_core_k
         self._org_is_set, self._after_org = False, None
+        if not tiling.is_bias:
+            self.disable_bias()
         self.version += 1
 
     def set_org_shape(self, m: int, n: int, k_a: int, k_b: int, k_c: int) -> None:
@@ -62,9 +64,8 @@ class Setup:
         if any(size < 1 and size != -1 for size in (m, n, k)):
             message = f"every size of the single shape is above 0, or -1 to keep it; not {m, n, k}"
             raise KernelError(Kind.USAGE, message)
-        m, n, k = (
-            old if new == -1 else new for old, new in zip(self._single, (m, n, k), strict=True)
-        )
+        pairs = zip(self._single, (m, n, k), strict=True)
+        m, n, k = (old if new == -1 else new for old, new in pairs)
         self._single = m, n, k
         self.version += 1
 
@@ -143,6 +144,8 @@ class Setup:
                 f"a Matmul of {spec.a.dtype} into {spec.c.dtype} needs a scale: call "
                 "set_quant_scalar or set_quant_vector before iterating",
             )
+        if not self._org_is_set and self._single[2] == tiling.single_core_k:
+            check_whole_k(tiling)
         self._after_org = None
         tensors = inputs["A"], inputs["B"], inputs.get("bias")
         job = Job(spec, tiling, self._org, *self._single, *tensors, self._hf32, self._scale)
@@ -152,6 +155,11 @@ class Setup:
             self._check_rows("A", spec.a, job.a_shape[1], job.a_pitch)
             self._check_rows("B", spec.b, job.b_shape[1], job.b_pitch)
         return job
+
+    def for_output(self, job: Job) -> Job:
+        """The pitch of C is read when a block is fetched, which may be after a new org shape."""
+        org = self._org
+        return job._replace(org=job.org._replace(c_row=org.c_row, c_rows=org.c_rows))
 
     def _check_rows(self, name: str, operand: Operand, length: int, pitch: int) -> None:
         if operand.is_nz:

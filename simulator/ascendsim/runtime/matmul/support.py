@@ -51,9 +51,13 @@ _SPACES = {
 }
 
 
+def lacking(what: str, soc: Soc) -> KernelError:
+    return KernelError(Kind.UNSUPPORTED, f"the Matmul object of {soc.title} has no {what}")
+
+
 def require(archs: frozenset[Arch], what: str, soc: Soc) -> None:
     if soc.arch not in archs:
-        raise KernelError(Kind.UNSUPPORTED, f"the Matmul object of {soc.title} has no {what}")
+        raise lacking(what, soc)
 
 
 def check_available(soc: Soc) -> None:
@@ -67,7 +71,7 @@ def check_spec(spec: Spec, soc: Soc) -> None:
     assert soc.matmul is not None
     a, b, c, bias = spec[:4]
     if spec.template not in soc.matmul.step_cycles:
-        require(frozenset(), f"{spec.template.upper()} template", soc)
+        raise lacking(f"{spec.template.upper()} template", soc)
     check_product(a.dtype, b.dtype, accumulator(a.dtype), soc)
     _check_type(f"a Matmul of {a.dtype}", "gives", c.dtype, RESULTS.get(a.dtype, {}), soc)
     for (name, spaces), operand in zip(_SPACES.items(), (a, b, c, bias), strict=True):
@@ -78,9 +82,8 @@ def check_spec(spec: Spec, soc: Soc) -> None:
         raise KernelError(Kind.USAGE, "only C can have the format ND_ALIGN")
     if c.space is Space.L0C and not (c.is_nz and c.dtype is accumulator(a.dtype)):
         raise KernelError(Kind.USAGE, f"C in CO1 must be {accumulator(a.dtype)} in the format NZ")
-    if a.transposed and a.dtype.bits <= 8:
-        archs = frozenset() if a.dtype is INT4 else WITH_MATMUL - {Arch.V2002}
-        require(archs, f"transposed A of {a.dtype}", soc)
+    if a.transposed and (a.dtype is INT4 or (a.dtype is INT8 and soc.arch is Arch.V2002)):
+        raise lacking(f"transposed A of {a.dtype}", soc)
     if spec.channel_split:
         require(SPLIT, "channel split", soc)
         if (c.dtype, c.space, c.is_nz) != (FLOAT32, Space.GM, True):

@@ -13,10 +13,12 @@ from ascendsim.asc.language.adv.tiling import (
     read_layouts,
     read_tiling,
 )
+from ascendsim.asc.language.basic.call_forms import of_type
 from ascendsim.asc.language.basic.cube_fixpipe import quant_word
 from ascendsim.asc.language.basic.cube_support import located, not_modelled
-from ascendsim.asc.language.basic.fields import only_on
+from ascendsim.asc.language.basic.fields import field, only_on
 from ascendsim.asc.language.core.cube_enums import IterateMode, IterateOrder, MatmulPolicy
+from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.tensor import (
     BaseTensor,
@@ -33,7 +35,14 @@ from ascendsim.numerics.dtypes import INT32
 from ascendsim.runtime.core import current_core
 from ascendsim.runtime.matmul.batch import Batch
 from ascendsim.runtime.matmul.object import Destination, MatmulObject, Waiting
-from ascendsim.runtime.matmul.support import SPLIT, WITH_ASYNC, WITH_BATCH, WITH_MATMUL, require
+from ascendsim.runtime.matmul.support import (
+    SPLIT,
+    WITH_ASYNC,
+    WITH_BATCH,
+    WITH_MATMUL,
+    lacking,
+    require,
+)
 
 __all__ = ["Matmul", "MatmulType", "MatrixOffset", "get_matmul_api_tiling", "register_matmul"]
 
@@ -86,14 +95,16 @@ class Matmul(ApiObject):
     ):
         core, given = current_core(), matmul_config or MatmulConfig()
         self._static = given if isinstance(given, MatmulApiStaticTiling) else None
-        self._config = config = given if isinstance(given, MatmulConfig) else given.cfg
+        config = self._static.cfg if self._static else of_type(given, MatmulConfig, "matmul_config")
+        self._config, policy = config, member(matmul_policy or 0, MatmulPolicy, "matmul_policy")
         self._batches: tuple[int, int] | None = None
-        self._object = MatmulObject(core, make_spec(a, b, c, bias, config, matmul_policy))
+        self._products_per_turn = 0  # of the last iterate_n_batch
+        self._object = MatmulObject(core, make_spec(a, b, c, bias, config, policy))
         self._setup = self._object.setup
         if config.intra_block_part_sum:
-            require(frozenset(), "intra_block_part_sum", core.soc)
+            raise lacking("intra_block_part_sum", core.soc)
         untimed = [name for name in UNTIMED_OPTIONS if getattr(config, name)]
-        if MatmulPolicy(matmul_policy) is MatmulPolicy.NBuffer33MatmulPolicy:
+        if policy is MatmulPolicy.NBuffer33MatmulPolicy:
             untimed.append("NBuffer33MatmulPolicy")
         if untimed:
             names = " and ".join(untimed)
@@ -123,7 +134,7 @@ class Matmul(ApiObject):
     ) -> None:
         self._enabled("enable_set_org_shape")
         sizes = org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or 0
-        self._setup.set_org_shape(*map(index, sizes))
+        self._setup.set_org_shape(*(field("an org size", x, 2**31 - 1) for x in sizes))
 
     def set_single_shape(self, single_m: Int, single_n: Int, single_k: Int) -> None:
         self._setup.set_single_shape(index(single_m), index(single_n), index(single_k))
@@ -264,17 +275,15 @@ class Matmul(ApiObject):
         self._enabled("is_n_batch")
         self._iterates_by(IterateMode.ITERATE_MODE_N_BATCH)
         batch = self._batch(batch_a, batch_b, matrix_stride_a, matrix_stride_b, matrix_stride_c)
+        self._products_per_turn = batch.products
         self._object.iterate_n_batch(index(batch_loop), batch, _waiting(sync, wait_iterate_batch))
 
     @only_on(SPLIT)
-    def get_batch_tensor_c(self, *args: object, **kwargs: object) -> GlobalTensor | None:
-        """Takes `[tensor,] batch_a, batch_b`. The size is the one that iterate_n_batch gave."""
-        tensor = kwargs.get("tensor", args[0] if args else None)
-        if not isinstance(tensor, BaseTensor):
-            return _tensor_over(self._object.next_in_workspace())
-        self._object.fetch(tensor.pointer)
-        self._object.wait_for_fetch()
-        return None
+    def get_batch_tensor_c(self, *args: Any, **kwargs: Any) -> GlobalTensor | None:
+        """Has the arguments of `_next_batch`, of which the tensor may be left out."""
+        if "tensor" in kwargs or (args and isinstance(args[0], BaseTensor)):
+            return self._next_batch(*args, **kwargs)
+        return self._next_batch(None, *args, **kwargs)
 
     get_batch_c = get_batch_tensor_c
 
@@ -325,6 +334,24 @@ class Matmul(ApiObject):
         counts = self._batches or (a.matrices, b.matrices)
         options = matrix_stride_a, matrix_stride_b, matrix_stride_c, en_partial_sum, en_atomic, sync
         self._counted_batch(tensor, counts[0], counts[1], en_sequential_write, *options)
+
+    def _next_batch(
+        self,
+        tensor: BaseTensor | None,
+        batch_a: Int,
+        batch_b: Int,
+        en_sequential_write: object = False,
+        sync: bool = False,
+    ) -> GlobalTensor | None:
+        wanted, stored = max(index(batch_a), index(batch_b)), self._products_per_turn
+        if stored and wanted != stored:
+            message = f"iterate_n_batch gives {stored} products at a time, not {wanted}"
+            raise KernelError(Kind.USAGE, message)
+        if tensor is None:
+            return _tensor_over(self._object.next_in_workspace())
+        self._object.fetch(pointer_of(tensor, "C"))
+        self._object.wait_for_fetch()
+        return None
 
     def _batch(self, a: Int, b: Int, stride_a: Int, stride_b: Int, stride_c: Int) -> Batch:
         if stride_c:

@@ -8,7 +8,7 @@ from ascendsim.asc.language.adv.matmul_config import MatmulConfig
 from ascendsim.asc.language.adv.tiling import MatmulApiStaticTiling
 from ascendsim.asc.language.basic.fields import only_on
 from ascendsim.asc.language.core.cube_enums import CubeFormat, LayoutMode, MatmulPolicy
-from ascendsim.asc.language.core.enums import TPosition
+from ascendsim.asc.language.core.enums import TPosition, member
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Space
@@ -38,14 +38,15 @@ def _operand(given: object) -> Operand:
     if not isinstance(given, MatmulType) or not isinstance(given.dtype, DataType):
         message = f"expected a MatmulType with a data type such as asc.float16, not {given!r}"
         raise KernelError(Kind.USAGE, message)
-    in_gm = given.position == TPosition.GM
+    position = member(given.position, TPosition, "the position of a MatmulType")
+    form = member(given.format, CubeFormat, "the format of a MatmulType")
     return Operand(
         given.dtype,
-        Space.GM if in_gm else local_space(given.position, current_core()),
-        given.format == CubeFormat.NZ,
+        Space.GM if position is TPosition.GM else local_space(position, current_core()),
+        form is CubeFormat.NZ,
         bool(given.is_trans),
-        given.format == CubeFormat.ND_ALIGN,
-        LayoutMode(given.layout).name,
+        form is CubeFormat.ND_ALIGN,
+        member(given.layout, LayoutMode, "the layout of a MatmulType").name,
     )
 
 
@@ -79,12 +80,11 @@ def get_matmul_api_tiling(
     bias_type: MatmulType | None = None,
     l1_size: Int | None = None,
 ) -> MatmulApiStaticTiling:
-    """The tiling for the shapes in the configuration. Without a single shape it has only bases."""
+    """The tiling for the shapes in the configuration. The rest is left to run time."""
     base = index(mm_cfg.basic_m), index(mm_cfg.basic_n), index(mm_cfg.basic_k)
     m, n, k = index(mm_cfg.single_core_m), index(mm_cfg.single_core_n), index(mm_cfg.single_core_k)
     if min(base) < 1:
-        message = "a static tiling needs basic_m, basic_n and basic_k in the configuration"
-        raise KernelError(Kind.TILING, message)
+        return MatmulApiStaticTiling(mm_cfg)
     if min(m, n, k) < 1:
         return MatmulApiStaticTiling(mm_cfg, base_m=base[0], base_n=base[1], base_k=base[2])
     spec = make_spec(a_type, b_type, c_type, bias_type, mm_cfg)

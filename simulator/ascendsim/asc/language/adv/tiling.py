@@ -1,10 +1,11 @@
 """The tiling that the host computes for a Matmul object."""
 
 from operator import index
+from typing import TYPE_CHECKING
 
 from ascendsim.asc.language.adv.matmul_config import MatmulConfig
 from ascendsim.asc.language.core.struct import Field, Struct
-from ascendsim.errors import KernelError, Kind
+from ascendsim.errors import KernelError, Kind, MissingApiError
 from ascendsim.numerics.dtypes import INT32
 from ascendsim.runtime.matmul.batch import Axes, Layouts
 from ascendsim.runtime.matmul.spec import Tiling
@@ -64,6 +65,15 @@ class TCubeTiling(Struct):
     c_layout_info_g = Field(INT32)
     c_layout_info_s2 = Field(INT32)
     batch_num = Field(INT32)
+
+    if not TYPE_CHECKING:  # a type checker would take any name for valid
+
+        def __getattr__(self, name):
+            """The C++ manual's names, such as `Kb` and `singleCoreM`, can be read too."""
+            for field in self._fields:
+                if field.replace("_", "") == name.lower() != name:
+                    return getattr(self, field)
+            raise MissingApiError(type(self).__name__, name, self._fields)
 
 
 class MatmulApiStaticTiling(TCubeTiling):

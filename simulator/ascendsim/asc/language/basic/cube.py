@@ -34,14 +34,13 @@ from ascendsim.asc.language.basic.cube_loads import (
     load_data_with_transpose,
 )
 from ascendsim.asc.language.basic.cube_support import (
-    SPLIT,
     WITH_CUBE,
     WITH_FIXPIPE,
     located,
     not_modelled,
     write_register,
 )
-from ascendsim.asc.language.basic.fields import field, only_on, require
+from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on, require
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.errors import KernelError, Kind
@@ -104,13 +103,15 @@ def mmad(
         bias, params = None, bias
     if not isinstance(params, MmadParams):
         raise KernelError(Kind.USAGE, "mmad takes dst, fm, filter, perhaps a bias, and MmadParams")
-    if params.fm_offset or params.en_ssparse or params.en_winograd_a or params.en_winograd_b:
+    # Chips with a Fixpipe take no notice of these fields, and the manual says no more of them.
+    legacy = params.fm_offset, params.en_ssparse, params.en_winograd_a, params.en_winograd_b
+    if any(legacy) and core.soc.arch not in WITH_FIXPIPE:
         message = "mmad with fm_offset, en_ssparse or en_winograd is not modelled"
         raise KernelError(Kind.UNSUPPORTED, message)
     if params.disable_gemv:
-        require(current_core(), "disable_gemv", frozenset({Arch.V3510}))
+        require(core, "disable_gemv", frozenset({Arch.V3510}))
     if params.k_direction_align:
-        require(current_core(), "k_direction_align", frozenset({Arch.V2201, Arch.V3003}))
+        require(core, "k_direction_align", frozenset({Arch.V2201, Arch.V3003}))
     c = located(dst, "dst", Space.L0C)
     a, b = located(fm, "fm", Space.L0A), located(filter, "filter", Space.L0B)
     m, n, k = (field(name, getattr(params, name), 4095) for name in "mnk")
@@ -146,7 +147,7 @@ def _start(
         if table.dtype is not c.dtype:
             raise KernelError(Kind.USAGE, f"the bias is {table.dtype}, but dst is {c.dtype}")
     elif params.cmatrix_source:
-        require(core, "cmatrix_source", SPLIT | {Arch.V3002})
+        require(core, "cmatrix_source", A2_AND_950 | {Arch.V3002})
         table = Pointer(Space.BIAS, 0, c.dtype, capacity_bytes(Space.BIAS, core.soc))
     if params.is_bias and table is None:
         return Start.L0C, None
@@ -158,7 +159,7 @@ def _start(
     return (Start.L0C, None) if table is None else (Start.BIAS, table)
 
 
-@only_on(SPLIT)
+@only_on(A2_AND_950)
 def set_hf32_mode(hf32_mode: object) -> None:
     core = current_core()
     hf32_mantissa_bits(core.soc)
@@ -166,13 +167,13 @@ def set_hf32_mode(hf32_mode: object) -> None:
     write_register()
 
 
-@only_on(SPLIT)
+@only_on(A2_AND_950)
 def set_hf32_trans_mode(trans_mode: object) -> None:
     current_core().state(_Hf32Mode).rounding = Hf32(bool(trans_mode))
     write_register()
 
 
-@only_on(SPLIT | {Arch.V3002})
+@only_on(A2_AND_950 | {Arch.V3002})
 def set_mm_layout_transform(mm_layout_mode: object) -> None:
     """The order in which Mmad visits the fractals of C changes no value."""
     write_register()

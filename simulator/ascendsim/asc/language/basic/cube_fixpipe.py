@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ascendsim.asc.language.basic.cube_support import SPLIT, WITH_FIXPIPE, located, write_register
-from ascendsim.asc.language.basic.fields import field, only_on, require
+from ascendsim.asc.language.basic.cube_support import WITH_FIXPIPE, located, write_register
+from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on, require
 from ascendsim.asc.language.core.cube_enums import CO2Layout, QuantModes
 from ascendsim.asc.language.core.scalar import Int, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor
@@ -27,6 +27,7 @@ from ascendsim.runtime import unit_flags
 from ascendsim.runtime.atomics import AtomicMode
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.grid import CoreKind
+from ascendsim.soc import Arch
 
 # For each mode: the type in L0C, and the types that it gives.
 _CONVERSIONS = {
@@ -55,11 +56,16 @@ class FixpipeConfig:
     def cfg_row_major(cls) -> "FixpipeConfig":
         return cls(CO2Layout.ROW_MAJOR)
 
+    @classmethod
+    def cfg_column_major(cls) -> "FixpipeConfig":
+        return cls(CO2Layout.COLUMN_MAJOR)
+
 
 @dataclass
 class FixpipeParamsV220:
-    """`src_stride` is the rows of a column group in L0C. `dst_stride` is the elements of an ND row,
-    or the blocks from one NZ group to the next. `src_nd_stride` is in fractals."""
+    """`src_stride` is the rows of a column group in L0C. `dst_stride` is the elements from one row
+    (or column, if column-major) to the next, or the blocks from one NZ group to the next.
+    `src_nd_stride` is in fractals."""
 
     n_size: Int
     m_size: Int
@@ -150,16 +156,15 @@ def fixpipe(
     if rest or not isinstance(params, FixpipeParamsV220) or not isinstance(config, FixpipeConfig):
         message = "fixpipe takes dst, src, perhaps a workspace, FixpipeParamsV220 and FixpipeConfig"
         raise KernelError(Kind.USAGE, message)
-    if config.layout == CO2Layout.COLUMN_MAJOR:
-        raise KernelError(Kind.UNSUPPORTED, "FixpipeParamsV220 has no column-major output")
-    target, source = (
-        located(dst, "dst", Space.GM, Space.L1, Space.UB),
-        located(src, "src", Space.L0C),
-    )
+    layout = CO2Layout(config.layout)
+    if layout is CO2Layout.COLUMN_MAJOR:
+        require(core, "column-major fixpipe", {Arch.V3510})
+    target = located(dst, "dst", Space.GM, Space.L1, Space.UB)
+    source = located(src, "src", Space.L0C)
     words = None
     if params.quant_pre in _BY_COLUMN and cbuf_workspace is not None:
         words = _load_words(core, cbuf_workspace, field("n_size", params.n_size, 4095))
-    _store(core, target, source, params, config.layout == CO2Layout.ROW_MAJOR, words)
+    _store(core, target, source, params, layout, words)
 
 
 def copy_out(core: Core, dst: Pointer, src: Pointer, how: DataCopyCO12DstParams) -> None:
@@ -177,7 +182,8 @@ def copy_out(core: Core, dst: Pointer, src: Pointer, how: DataCopyCO12DstParams)
         how.unit_flag,
         how.channel_split,
     )
-    _store(core, dst, src, params, bool(how.nz2nd_en), registers.words)
+    layout = CO2Layout.ROW_MAJOR if how.nz2nd_en else CO2Layout.NZ
+    _store(core, dst, src, params, layout, registers.words)
 
 
 def _load_words(core: Core, workspace: object, n: int) -> Pointer:
@@ -195,19 +201,20 @@ def _store(
     dst: Pointer,
     src: Pointer,
     params: FixpipeParamsV220,
-    row_major: bool,
+    layout: CO2Layout,
     words: Pointer | None,
 ) -> None:
-    mode = QuantModes(params.quant_pre)
+    mode, is_nz = QuantModes(params.quant_pre), layout is CO2Layout.NZ
+    column_major = layout is CO2Layout.COLUMN_MAJOR
     _check_conversion(mode, dst, src)
     if mode in _BY_COLUMN and words is None:
         message = f"{mode.name} needs a word for each column: give fixpipe a cbuf_workspace, or "
         raise KernelError(Kind.USAGE, message + "call set_fix_pipe_config before data_copy")
     n = field("n_size", params.n_size, 4095)
-    m = field("m_size", params.m_size, 8192 if row_major else 65535)
+    m = field("m_size", params.m_size, 8192 if layout is CO2Layout.ROW_MAJOR else 65535)
     src_stride = field("src_stride", params.src_stride)
     dst_stride = field("dst_stride", params.dst_stride, 2**32 - 1)
-    matrices = field("nd_num", params.nd_num) if row_major else 1
+    matrices = 1 if is_nz else field("nd_num", params.nd_num)
     src_step = field("src_nd_stride", params.src_nd_stride) * FRACTAL_ROWS * FRACTAL_ROWS
     dst_step = field("dst_nd_stride", params.dst_nd_stride, 2**32 - 1)
     unit_flag, dst = unit_flag_mode(params.unit_flag), core.state(AtomicMode).applied_to(dst)
@@ -218,21 +225,31 @@ def _store(
     group = core.launch.grid.group_of(core.seat)
     if dst.space is Space.UB and core.seat.kind is CoreKind.CUBE and len(group) > 1:
         dst = dst._replace(allocation=core.cores[group[1].number].window(Space.UB))
-    parts = _column_parts(n, dst, row_major, params)
+    parts = _column_parts(n, dst, is_nz, params)
     for i in range(matrices):
         for first, count, width in parts:
             corner = src.at(i * src_step + first * src_stride)
-            if row_major:
-                target = dst.at(i * dst_step).matrix(m, count, dst_stride)
-            else:  # only 8-bit results have a second part, so a group before it is a block wide
+            if is_nz:  # only 8-bit results have a second part, so a group before it is a block wide
                 base = dst.at(first * dst_stride)
                 group_bytes = m * width * dst.dtype.size_bytes
                 target = Region(base, group_bytes, ceil_div(count, width), dst_stride * BLOCK_BYTES)
+            else:
+                shape = (n, m) if column_major else (m, n)
+                target = dst.at(i * dst_step).matrix(*shape, dst_stride)
             scale = Scale(quant_word(params.deq_scalar)) if mode in _BY_SCALAR else None
             if words is not None and mode in _BY_COLUMN:
                 scale = Scale(words.as_type(UINT64).at(first).span(count))
             source = layouts.nz_window(corner, m, count, src_stride)
-            store = Fixpipe(target, source, m, count, width, scale=scale, relu=bool(params.relu_en))
+            store = Fixpipe(
+                target,
+                source,
+                m,
+                count,
+                width,
+                scale=scale,
+                relu=bool(params.relu_en),
+                column_major=column_major,
+            )
             if unit_flag:
                 core.state(unit_flags.UnitFlagBits).fixpipe(store, unit_flag)
             else:
@@ -240,14 +257,14 @@ def _store(
 
 
 def _column_parts(
-    n: int, dst: Pointer, row_major: bool, params: FixpipeParamsV220
+    n: int, dst: Pointer, is_nz: bool, params: FixpipeParamsV220
 ) -> list[tuple[int, int, int]]:
     """The first column, the count of columns, and the width of the groups of each part."""
     if params.is_channel_split:
-        require(current_core(), "channel split", SPLIT)
-        if row_major or dst.dtype is not FLOAT32:
+        require(current_core(), "channel split", A2_AND_950)
+        if not is_nz or dst.dtype is not FLOAT32:
             raise KernelError(Kind.USAGE, "channel split is for float32 results in NZ")
-    if row_major:
+    if not is_nz:
         return [(0, n, 0)]
     width = FRACTAL_ROWS // 2 if params.is_channel_split else FRACTAL_ROWS
     if n % width:

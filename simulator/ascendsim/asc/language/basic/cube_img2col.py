@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ascendsim.asc.language.basic.cube_support import SPLIT, WITH_MATMUL, write_register
-from ascendsim.asc.language.basic.fields import field, only_on, require
+from ascendsim.asc.language.basic.cube_support import write_register
+from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on, require
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
@@ -20,6 +20,7 @@ from ascendsim.isa.operands import (
     c0,
 )
 from ascendsim.runtime.core import Core, current_core
+from ascendsim.runtime.matmul.support import WITH_MATMUL
 from ascendsim.soc import Arch
 
 _WITH_V1 = frozenset({Arch.V1001, Arch.V2002})
@@ -149,7 +150,7 @@ def set_load_data_boundary(boundary: Int) -> None:
     write_register()
 
 
-@only_on(SPLIT | {Arch.V3002})
+@only_on(A2_AND_950 | {Arch.V3002})
 def set_load_data_repeat(param: LoadDataRepeatParam) -> None:
     registers = current_core().state(_Registers)
     if param.dst_stride:

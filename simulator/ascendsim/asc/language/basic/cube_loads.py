@@ -65,7 +65,11 @@ class LoadData2dTransposeParams:
 
 @dataclass
 class LoadData2dTransposeParamsV2:
-    """All in fractals."""
+    """All in fractals. A repeat turns one square, as in the first version.
+
+    The manual's table gives four fractals a repeat for 32-bit data, but its text and the vendor's
+    own use of the call both have two.
+    """
 
     start_index: Int = 0
     repeat_times: Int = 0
@@ -95,7 +99,7 @@ def load_data(dst: LocalTensor, src: BaseTensor, params: object) -> None:
     if isinstance(params, LoadData2DParams):
         _load_fractals(core, target, source, params)
     elif isinstance(params, LoadData2DParamsV2):
-        require(current_core(), "load_data with LoadData2DParamsV2", _WITH_V2)
+        require(core, "load_data with LoadData2DParamsV2", _WITH_V2)
         _load_window(core, target, source, params)
     else:
         cube_img2col.load(core, target, source, params)
@@ -114,12 +118,11 @@ def _load_fractals(core: Core, dst: Pointer, src: Pointer, params: LoadData2DPar
 
 
 def _load_window(core: Core, dst: Pointer, src: Pointer, params: LoadData2DParamsV2) -> None:
-    top, left = (field(f"{x}_start_position", getattr(params, f"{x}_start_position")) for x in "mk")
+    top = field("m_start_position", params.m_start_position)
+    left = field("k_start_position", params.k_start_position)
     height, length = field("m_step", params.m_step, 255), field("k_step", params.k_step, 255)
-    src_stride, dst_stride = (
-        field("src_stride", params.src_stride),
-        field("dst_stride", params.dst_stride),
-    )
+    src_stride = field("src_stride", params.src_stride)
+    dst_stride = field("dst_stride", params.dst_stride)
     if not (height and length):
         return
     width = c0(src.dtype)
@@ -150,19 +153,15 @@ def load_data_with_transpose(
         message = f"{core.soc.title} transposes {source.dtype} squares only into L0B"
         raise KernelError(Kind.UNSUPPORTED, message)
     if isinstance(params, LoadData2dTransposeParamsV2):
-        require(current_core(), "LoadData2dTransposeParamsV2", _WITH_V2)
-        if source.dtype.bits == 32:
-            message = "LoadData2dTransposeParamsV2 on 32-bit data is not modelled; load_data with "
-            raise KernelError(Kind.UNSUPPORTED, message + "LoadData2DParamsV2 transposes it")
+        require(core, "LoadData2dTransposeParamsV2", _WITH_V2)
         unit, src_step = 1, 1 + field("src_frac_gap", params.src_frac_gap)
     elif isinstance(params, LoadData2dTransposeParams):
         unit, src_step = LoadSquares.fractals_in_square(c0(source.dtype)), 1
     else:
         raise KernelError(Kind.USAGE, "load_data_with_transpose takes LoadData2dTransposeParams")
     dst_step = 1 + field("dst_frac_gap", params.dst_frac_gap)
-    for places, squares in _repeats(
-        target, 1 + field("dst_gap", params.dst_gap), source, unit, params
-    ):
+    dst_stride = 1 + field("dst_gap", params.dst_gap)
+    for places, squares in _repeats(target, dst_stride, source, unit, params):
         core.issue(LoadSquares(places, squares, src_step * FRACTAL_BYTES, dst_step * FRACTAL_BYTES))
 
 

@@ -8,10 +8,9 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, Space
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.runtime.core import current_core
-from ascendsim.runtime.matmul import support
+from ascendsim.runtime.matmul.support import WITH_MATMUL
 from ascendsim.soc import Arch
 
-SPLIT, WITH_MATMUL = support.SPLIT, support.WITH_MATMUL
 WITH_FIXPIPE = WITH_MATMUL - {Arch.V2002}
 WITH_CUBE = WITH_MATMUL | {Arch.V1001}
 
