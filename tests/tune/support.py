@@ -14,7 +14,7 @@ def sizes(most):
 
 
 @st.composite
-def products(draw, most_m, most_n, most_k):
+def products(draw, most_m, most_n, most_k, blocks=(None, None, None, 1, 2, 5, 40)):
     """A chip, an L2 state, and keywords that `estimate` takes on that chip."""
     soc = draw(st.sampled_from(SPLIT_CHIPS * 2 + COUPLED_CHIPS))
     dtypes = ["float16", "int8"] + ["bfloat16", "float32", "hf32"] * (soc in SPLIT_CHIPS)
@@ -26,7 +26,7 @@ def products(draw, most_m, most_n, most_k):
     )
     arguments |= {"trans_b": draw(st.booleans()), "bias": draw(st.booleans())}
     arguments["b_format"] = draw(st.sampled_from(["ND", "ND", "NZ", "NZ_all"]))
-    arguments["block_dim"] = draw(st.sampled_from([None, None, None, 1, 2, 5, 40]))
+    arguments["block_dim"] = draw(st.sampled_from(blocks))
     if draw(st.integers(0, 4)) == 4:
         arguments["batch"] = draw(st.integers(2, 3))
     return soc, draw(st.sampled_from(["cold", "activations", "warm"])), arguments

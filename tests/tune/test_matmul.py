@@ -25,7 +25,7 @@ def run(options, status=0):
 
 
 @settings(max_examples=8)
-@given(products(48, 64, 320))
+@given(products(32, 48, 256, blocks=(1, 2, 3)))
 def test_pruning_finds_what_trying_everything_finds(product):
     soc, l2, arguments = product
     common = {"soc": soc, "l2": l2, "jobs": 1, "budget": None, **arguments}

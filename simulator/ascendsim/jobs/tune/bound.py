@@ -76,6 +76,9 @@ def lower_bound(plan: Plan, prices: Prices, setting: Setting) -> Bound:
     if bus_bytes:
         tail = min(item.after_last_read for item, _ in items)
         ends.append(starts[0] + bus_bytes / _hbm_rate(soc) + tail)
+    if soc.l2.starts_dirty and plan.slices == 1:  # what is written pushes as much out
+        bus_bytes += plan.batch * t.m * t.n * plan.spec.c.dtype.size_bytes
+        ends.append(starts[0] + bus_bytes / _hbm_rate(soc))
 
     end = max(*ends, starts[-1])
     if plan.slices > 1:

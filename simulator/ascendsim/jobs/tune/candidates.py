@@ -46,13 +46,15 @@ class Case:
     max_instructions: int
 
     def launch(self, tiling: str | None, run: Run | None = None) -> Launch:
-        run = run or Run(Simulation(None, self.settings()), self.l2)
-        run.simulation.chip = self.soc
+        run = run or Run(self.simulation(Simulation), self.l2)
         arguments = {**self.arguments, "tiling": tiling}
         return completed(self.op, launch_operator(run, self.op, arguments))
 
-    def settings(self) -> Settings:
-        return Settings(timing_only=True, max_instructions=self.max_instructions, check=False)
+    def simulation(self, kind: type[Simulation]) -> Simulation:
+        settings = Settings(True, self.max_instructions, check=False)
+        simulation = kind(None, settings)
+        simulation.chip = self.soc
+        return simulation
 
     def task(self, tiling: str) -> Task:
         named = [self.op, self.arguments, tiling, self.l2, self.max_instructions]
@@ -170,4 +172,4 @@ class Candidates:
         return taken
 
     def _rehearsal(self) -> _Rehearsal:
-        return _Rehearsal(_NoLaunch(None, self.case.settings()), self.case.l2)
+        return _Rehearsal(self.case.simulation(_NoLaunch), self.case.l2)

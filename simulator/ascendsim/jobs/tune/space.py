@@ -1,8 +1,8 @@
 """The tilings that are tried for a product, as keys of the tiling's text.
 
-Every base block is crossed with every way to share out C and K, with every choice of operands to
-rewrite, and with several L1 tiles. Templates and buffering are changed one at a time. Some of what
-comes out is illegal; the rules say which, not this module.
+Every base block is crossed with every way to share out C and K. Each of these is tried with other
+L1 tiles, templates and buffering, and with operands rewritten as NZ, one change at a time; changes
+are combined around the winner. Some of what comes out is illegal; the rules say which.
 """
 
 from collections.abc import Callable, Iterator
@@ -45,21 +45,24 @@ class Tilings:
     def explore(self, admit: Callable[[Keys], Plan | None]) -> None:
         """`admit` gives the plan of legal keys. Nothing is built on an illegal base block."""
         for base in self._bases():
-            for share, to_nz in product(self._shares(base), self._rewrites()):
-                keys = {"base": base, **share, **to_nz} | self._fixed
+            for share in self._shares(base):
+                keys = {"base": base, **share} | self._fixed
                 if (plan := admit(keys)) is not None:
-                    for change in (*self._l1_tiles(plan), *(() if to_nz else self._switches(plan))):
+                    for change in self._changes(plan):
                         admit(keys | change | self._fixed)
-                elif not share and not to_nz:
+                elif not share:
                     break
 
     def around(self, plan: Plan) -> Iterator[Keys]:
-        """Changes to a finished plan: a switch, other L1 tiles, or another traversal."""
-        changes = [*self._l1_tiles(plan), *self._switches(plan)]
+        """Changes to a finished plan: one more of those above, or another traversal."""
+        changes = self._changes(plan)
         if plan.items > self._cores * plan.batch:
             changes += [{"band": band, "span": 1} for band in (1, plan.rows)]
             changes += [{"band": x, "span": max(self._cores // x, 1)} for x in (2, 4, 8)]
         return (change | self._fixed for change in changes)
+
+    def _changes(self, plan: Plan) -> list[Keys]:
+        return [*self._l1_tiles(plan), *self._switches(plan), *self._rewrites()]
 
     def _even_splits(self) -> list[tuple[int, int]]:
         """One item for each core, in the shapes that read least."""
@@ -107,15 +110,19 @@ class Tilings:
                     yield {"split_k": slices}
 
     def _rewrites(self) -> list[Keys]:
-        """The stage is a pass over the operand, so only one that is read again and again gains."""
+        """The stage is a pass over the operand. It can pay if that is read again and again, in
+        rows as short as the base block, or if the library finds its rows too ragged."""
         spec, t = self._default.spec, self._t
         names = [
             name
-            for name, operand, other in (("a", spec.a, t.n), ("b", spec.b, t.m))
+            for name, operand, has_short_rows, other in (
+                ("a", spec.a, spec.a.transposed, t.n),
+                ("b", spec.b, not spec.b.transposed, t.m),
+            )
             if self._has_stages and not operand.is_nz and self._dtype.bits >= 16
-            if other > 256 or name in self._default.to_nz
+            if (has_short_rows and other > 256) or name in self._default.to_nz
         ]
-        return [{}, *({"to_nz": x} for x in sorted({*names, "".join(names)} - {""}))]
+        return [{"to_nz": x} for x in sorted({"", *names, "".join(names)})]
 
     def _l1_tiles(self, plan: Plan) -> Iterator[Keys]:
         """Longer and shorter copies of each operand, and each one kept in L1 over all of K."""
