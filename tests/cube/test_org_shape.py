@@ -5,6 +5,7 @@ import pytest
 
 import ascendsim
 from ascendsim import asc
+from ascendsim.asc.runtime.config import KernelType
 from ascendsim.kernels import matmul_l1, matmul_reuse
 from ascendsim.soc import Arch
 from tests.cube.support import (
@@ -14,10 +15,13 @@ from tests.cube.support import (
     A950,
     GM,
     KIRIN,
+    L1,
     NZ,
+    as_tensors,
     ints,
     matmul,
     product,
+    queued,
     refused,
     run,
     tiling,
@@ -179,3 +183,42 @@ def test_a_tiling_answers_to_the_names_of_the_manual():
     assert (t.M, t.N, t.Ka, t.Kb, t.singleCoreK, t.baseM, t.dbL0A) == (1, 2, 3, 4, 3, 32, 2)
     with pytest.raises(AttributeError, match="did you mean base_m"):
         _ = t.basem
+
+
+@pytest.mark.parametrize("calls", [False, True])
+def test_the_950_rule_holds_for_b_in_a_mixed_kernel(calls):
+    a, b, c = ints(32, 64), ints(64, 32), np.zeros((32, 32), np.float32)
+
+    @asc.jit
+    def kernel(a, b, c):
+        a, b, c = as_tensors((a, b, c))
+        in_l1 = typed(asc.half, L1, NZ)
+        mm = matmul(tiling(32, 32, 64, k_b=256), None, in_l1, do_multi_data_load=True)
+        if asc.get_block_idx() == 0:
+            if calls:
+                mm.SetOrgShape(32, 32, 64)
+            mm.SetTensorA(a)
+            mm.SetTensorB(queued(L1, b, elements=64 * 32))
+            mm.IterateAll(c)
+
+    with ascendsim.simulate(A950) as sim:
+        kernel[1](a, to_nz(b), c)
+    assert any("SetOrgShape" in x.message for x in sim.launches[0].findings) != calls
+    assert np.array_equal(c, product(a, b)) == calls
+
+
+@pytest.mark.parametrize("iterates_first", [False, True])
+def test_each_vector_core_has_its_own_part_of_l1(iterates_first):
+    a, b, c = ints(32, 32), ints(2, 32, 32), np.zeros((2, 32, 32), np.float32)
+
+    def body(a, b, c):
+        t, mine = tiling(32, 32, 32), asc.get_block_idx() * 1024
+        from_gm, from_l1 = matmul(t), matmul(t, None, typed(asc.half, L1, NZ))
+        for mm in (from_gm, from_l1) if iterates_first else (from_l1,):
+            mm.SetTensorA(a)
+            mm.SetTensorB(a if mm is from_gm else queued(L1, b[mine:], elements=1024))
+            mm.IterateAll(c[mine:])
+            mm.End()
+
+    run(body, a, np.array([to_nz(each) for each in b]), c, kernel_type=KernelType.MIX_AIC_1_2)
+    np.testing.assert_array_equal(c, product(a, b))

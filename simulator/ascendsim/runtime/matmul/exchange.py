@@ -2,7 +2,7 @@
 
 A coupled core shares its UB with the Cube. On a split chip the cube core reaches the UB of a vector
 core if the profile has a path for it; otherwise the data takes a detour through the workspace in
-GM. The buffers that a vector core has "in L1" lie at the top of the cube core's.
+GM. The buffers that a vector core has "in L1" lie in the cube core's.
 """
 
 from collections.abc import Iterator
@@ -52,7 +52,7 @@ class Exchange:
         self._core = core
         self._detours_in = self.link.is_client and "ub_l1" not in core.soc.paths
         self._workspace: Allocation | None = None
-        self._l1_share = 0
+        self._l1_share = self._l1_start = 0  # of the cube core's L1, in bytes
 
     def exported(self, job: Job, site: Location) -> Job:
         """The job as the Cube side sees it."""
@@ -169,15 +169,16 @@ class Exchange:
         return copy.base
 
     def _in_servers_l1(self, base: Pointer, site: Location) -> Pointer:
-        core = self._core
+        def borrow(cube: Cube) -> None:
+            self._l1_start = cube.lend_l1(self._l1_share, site)
+
         if not self._l1_share:
-            self._l1_share = max(core.state(Arena).used_bytes(Space.L1), base.limit)
-            total = core.seat.ratio * self._l1_share
-            self.link.send(lambda cube: cube.lend_l1(total, site), site, waits=True)
+            self._l1_share = max(self._core.state(Arena).used_bytes(Space.L1), base.limit)
+            self.link.send(borrow, site, waits=True)
         if base.limit > self._l1_share:
             message = "in a mixed kernel, make all buffers in L1 before using the first of them"
             raise KernelError(Kind.USAGE, message)
-        shift = capacity_bytes(Space.L1, core.soc) - (core.seat.sub_index + 1) * self._l1_share
+        shift = self._l1_start
         return base._replace(address=base.address + shift, limit=base.limit + shift)
 
     def _mirror(self) -> Allocation:

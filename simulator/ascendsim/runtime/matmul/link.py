@@ -40,19 +40,21 @@ class Cube:
             if self.client is None:
                 self._keep_clear_of_inputs(job)
             lowering = self._lowering = Lowering(self.core, job.spec, job.tiling, site)
-            self.lend_l1(self._lent_bytes, site)
+            self._check_l1(site)
         return lowering
 
-    def lend_l1(self, size_bytes: int, site: Location) -> None:
-        self._lent_bytes = max(self._lent_bytes, size_bytes)
-        used = self.core.state(Arena).used_bytes(Space.L1)
-        capacity = capacity_bytes(Space.L1, self.core.soc)
-        if used + self._lent_bytes > capacity:
-            message = (
-                f"the vector cores' buffers in L1 take {self._lent_bytes} bytes together and the "
-                f"Matmul object {used}, but {self.core.soc.name} has {capacity}"
-            )
-            raise KernelError(Kind.CAPACITY, message, [site])
+    def lend_l1(self, size_bytes: int, site: Location) -> int:
+        """The address of a vector core's buffers in L1.
+
+        They lie below the object's own, as in a cube-only kernel, so that a wrong pitch reads wrong
+        data and not past the end of L1. If the object's are there already, they go to the top,
+        which leaves those room to grow.
+        """
+        if self._lowering is None:
+            return self.core.state(Arena).reserve(Space.L1, size_bytes, "a vector core's buffers")
+        self._lent_bytes += size_bytes
+        self._check_l1(site)
+        return capacity_bytes(Space.L1, self.core.soc) - self._lent_bytes
 
     def announce(self, name: str, site: Location) -> None:
         """Tell the client when all that has been issued has left L0C."""
@@ -62,6 +64,15 @@ class Cube:
     def close(self, site: Location) -> None:
         if self._lowering is not None:
             self._lowering.close(site)
+
+    def _check_l1(self, site: Location) -> None:
+        need = self.core.state(Arena).used_bytes(Space.L1) + self._lent_bytes
+        if need > (capacity := capacity_bytes(Space.L1, self.core.soc)):
+            message = (
+                f"the buffers of the vector cores and of the Matmul object need {need} bytes of "
+                f"L1 together, but {self.core.soc.name} has {capacity}"
+            )
+            raise KernelError(Kind.CAPACITY, message, [site])
 
     def _keep_clear_of_inputs(self, job: Job) -> None:
         """A tensor that was placed by its address has reserved nothing."""
