@@ -30,10 +30,9 @@ def page(tunings: Sequence[MatmulTuning]) -> str:
 
 def _layout(x: Figure, y: Figure) -> Figure:
     return {
-        "height": 400,
         "margin": {"l": 70, "r": 16, "t": 30, "b": 44},
         "font": {"family": "system-ui, sans-serif", "size": 12},
-        "legend": {"orientation": "h", "yref": "container", "y": 1},
+        "legend": {"orientation": "h", "y": 1.1},
         "hovermode": "closest",
         "xaxis": x,
         "yaxis": y,

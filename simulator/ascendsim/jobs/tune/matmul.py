@@ -82,12 +82,12 @@ def search(
     def can_win(each: Legal) -> bool:
         return exhaustive or each.bound.cycles < fastest
 
-    def work_through(queue: Sequence[Legal], until: float) -> None:
+    def work_through(queue: Sequence[Legal]) -> None:
         nonlocal best, fastest
         done, tasks = 0, (case.task(x.tiling) for x in takewhile(can_win, queue))
-        for each, record in zip(
-            takewhile(can_win, queue), pool.results(tasks, until), strict=False
-        ):
+        is_late = timed and time.monotonic() >= deadline
+        records = pool.results(() if is_late else tasks, deadline)
+        for each, record in zip(takewhile(can_win, queue), records, strict=False):
             done += 1
             if "error" not in record:
                 timed.append((each, record))
@@ -105,9 +105,8 @@ def search(
             for x in queue[done:]
         )
 
-    work_through([candidates.default, *candidates.all()], deadline)
-    if time.monotonic() < deadline:
-        work_through(candidates.around(best), deadline)
+    work_through([candidates.default, *candidates.all()])
+    work_through(candidates.around(best))
 
     ranked = [
         Candidate(

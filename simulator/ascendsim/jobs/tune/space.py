@@ -14,7 +14,7 @@ from ascendsim.jobs.matmul_strategy import Keys
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
 from ascendsim.soc import Soc
 
-_SIDES = (16, 32, 64, 96, 128, 192, 256, 512)
+_SIDES = (16, 32, 64, 80, 96, 128, 192, 256, 512)
 _L1_FACTORS = ((2, 1), (1, 2), (1, 0.5), (0.5, 1), (0.5, 0.5))  # on the K steps of A and of B
 _MOST_UNEVEN_STEPS = 2  # a long copy of one operand holds up the short ones of the other
 _EVEN_SPLITS = 2
