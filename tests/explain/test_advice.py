@@ -132,7 +132,7 @@ def test_misaligned_copies():
             asc.data_copy(ub(F16, 0, 16384), gm(x)[i // 4 * 64 * pitch + i % 4 * 256 :], rows)
 
     advice = advice_of(timed(columns, halves(256 * 1040), 1040), "misaligned_copies")
-    assert "`x` at a multiple of 512 B" in advice["change"]
+    assert "`x` to 512 B" in advice["change"]
     confirms(advice, timed(columns, halves(256 * 1280), 1280))
 
 
@@ -174,6 +174,16 @@ def test_barriers_that_flags_would_replace():
     followed = timed(negate, halves(1 << 17), halves(1 << 17), True, check=True)
     assert "race" not in [finding.kind for finding in followed.findings]
     confirms(advice, followed)
+
+
+def test_a_barrier_between_stores_to_the_same_place_stays():
+    def overwrite(z):
+        for i in range(12):
+            asc.data_copy(gm(z)[i % 3 * 64 :], ub(F16, 0, 64), 64)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+    advice = advice_of(timed(overwrite, halves(192)), "barrier")
+    assert advice["change"].endswith("needs: pipe_barrier(PIPE_MTE3).")
 
 
 def test_operands_in_one_bank_group():

@@ -59,6 +59,7 @@ def test_a_big_matmul_is_small_and_its_timeline_zooms(show):
     tab = show(text)
     tab.wait_for_selector("body[data-drawn]")
     assert tab.locator(".chart .cartesianlayer").count() == 5
+    assert "flag_wait" in tab.locator("[data-chart=timeline] .legend").text_content()
     boxes = [chart.bounding_box() for chart in tab.locator(".chart > div > div").all()]
     assert all(box["y"] >= boxes[0]["y"] + boxes[0]["height"] for box in boxes[1:])
 

@@ -40,7 +40,7 @@ def _figure(data: list[Figure], **layout: Any) -> Figure:
     plain = {
         "margin": {"l": 60, "r": 16, "t": 30, "b": 44},
         "font": {"family": "system-ui, sans-serif", "size": 12},
-        "legend": {"orientation": "h", "yref": "container", "y": 1, "traceorder": "normal"},
+        "legend": {"orientation": "h", "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
     }
     return {"data": data, "layout": plain | layout}
 

@@ -98,7 +98,11 @@ def _templates() -> Environment:
         "short": lambda site: f"{Path(site.file).name}:{site.line}",
         "whole": "{:,}".format,
     }
-    environment.globals |= {"duration": lines.duration, "colours": charts.COLOURS}
+    environment.globals |= {
+        "duration": lines.duration,
+        "effect": lines.effect,
+        "colours": charts.COLOURS,
+    }
     return environment
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ascendsim.report.model import Launch
+from ascendsim.report.model import Advice, Launch
 from ascendsim.source import Location
 
 LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
@@ -51,6 +51,10 @@ def duration(launch: Launch, cycles: int) -> str:
     if launch.time_us is None or not launch.cycles:
         return f"{cycles:,} cycles"
     return f"{cycles * launch.time_us / launch.cycles:,.2f} us"
+
+
+def effect(launch: Launch, advice: Advice) -> str:
+    return f"{advice['effect'].removesuffix('.')}: {duration(launch, advice['cycles'])}."
 
 
 def representative(launches: list[Launch], most: int) -> list[Launch]:

@@ -13,7 +13,7 @@ from ascendsim.errors import Finding
 from ascendsim.report.model import CoreReport, Launch
 from ascendsim.report.series import in_series
 from ascendsim.source import UNKNOWN, Location
-from ascendsim.views.lines import LISTED_LAUNCHES, duration, representative, site_of, without_advice
+from ascendsim.views.lines import LISTED_LAUNCHES, effect, representative, site_of, without_advice
 from ascendsim.views.text import percent, place, printable, size, source_line, table
 
 _LISTED_LINES = 3
@@ -92,8 +92,7 @@ def _advice(launch: Launch) -> RenderableType:
     result.add_column(no_wrap=True)
     result.add_column(overflow="fold")
     for number, advice in enumerate(launch.advice, 1):
-        effect = f"{advice['effect']} Simulated: {duration(launch, advice['cycles'])}."
-        text = Text.assemble(printable(advice["change"]), "\n", (effect, "green"))
+        text = Text.assemble(printable(advice["change"]), "\n", (effect(launch, advice), "green"))
         result.add_row(f"{number}.", text)
     return Group(Text("Advice, each change simulated on its own", "bold"), result)
 

@@ -46,7 +46,9 @@ def advise(launch: Launch, recording: Recording) -> tuple[list[Advice], list[str
                 raise
             topic = adviser.__name__.replace("_", " ")
             notes.append(f"Advice on {topic} is missing, through a fault of ascendsim: {error!r}")
-    return sorted(best.values(), key=_rank)[:_MOST], notes
+    # Two lines may ask for the same change.
+    distinct = {(each["kind"], _rank(each)): each for each in reversed(best.values())}
+    return sorted(distinct.values(), key=_rank)[:_MOST], notes
 
 
 def _rank(advice: Advice) -> tuple[int, int]:

@@ -24,7 +24,6 @@ class _Use(NamedTuple):
     place: int
     pipe: Pipe
     clock: Clock
-    footprint: Footprint
 
 
 def barriers(subject: Subject) -> Iterator[Change]:
@@ -70,6 +69,7 @@ class _Rewiring:
         self._latest = [-1] * len(Pipe)
         self._removed = [-1] * len(Pipe)  # the place of the last barrier taken off each pipe
         self._written: dict[Hashable, _Use] = {}
+        self._stored: dict[Hashable, tuple[int, int]] = {}
         self._read: defaultdict[Hashable, dict[Pipe, _Use]] = defaultdict(dict)
 
     def run(self) -> list[Step]:
@@ -102,7 +102,7 @@ class _Rewiring:
             use
             for footprint in (*reads, *writes)
             if (use := self._written.get(self._memory(footprint)))
-            and not (footprint in writes and _apart(footprint, use.footprint))
+            and not (footprint in writes and self._is_fresh(footprint))
         ]
         earlier += [use for each in writes for use in self._read[self._memory(each)].values()]
         for use in sorted(earlier, key=lambda use: -use.place):
@@ -110,9 +110,17 @@ class _Rewiring:
         self._latest[pipe] = place
         clock = self._complete(pipe)
         for footprint in reads:
-            self._read[self._memory(footprint)][pipe] = _Use(place, pipe, clock, footprint)
+            self._read[self._memory(footprint)][pipe] = _Use(place, pipe, clock)
         for footprint in writes:
-            self._written[self._memory(footprint)] = _Use(place, pipe, clock, footprint)
+            self._written[self._memory(footprint)] = _Use(place, pipe, clock)
+            start, end = self._stored.get(self._memory(footprint), (footprint.end, 0))
+            span = min(start, footprint.base.address), max(end, footprint.end)
+            self._stored[self._memory(footprint)] = span
+
+    def _is_fresh(self, footprint: Footprint) -> bool:
+        """A store to GM beyond all earlier ones needs no order with them."""
+        start, end = self._stored[self._memory(footprint)]
+        return not is_local(footprint) and (footprint.end <= start or end <= footprint.base.address)
 
     def _memory(self, footprint: Footprint) -> Hashable:
         local = is_local(footprint)
@@ -136,8 +144,3 @@ class _Rewiring:
             self._result[place][:0] = price(waiting, pipe, site, soc)
             self._needed[f"flag {use.pipe.name}_{pipe.name}"] = None
         self._known[pipe] = _joined(self._known[pipe], use.clock)
-
-
-def _apart(one: Footprint, other: Footprint) -> bool:
-    """Stores to different parts of a tensor in GM need no order."""
-    return not is_local(one) and (one.end <= other.base.address or other.end <= one.base.address)

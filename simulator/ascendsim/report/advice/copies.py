@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from ascendsim.isa.instruction import Move
 from ascendsim.isa.move import Copy
@@ -98,37 +99,54 @@ def _extends(run: list[Step], step: Step) -> bool:
     return is_even and min(distances) >= first.row_bytes
 
 
+class _Layout(NamedTuple):
+    """A tensor laid out afresh: each piece of `width` bytes of a row starts on a boundary."""
+
+    tensor: Allocation
+    width: int
+    unit: int
+
+    def place(self, region: Region) -> Region:
+        room, pitch = round_up(self.width, self.unit), _pitch(region)
+        row, offset = divmod(region.base.address, pitch) if pitch else (0, region.base.address)
+        wider = ceil_div(pitch, self.width) * room
+        wider = round_up(pitch, self.unit) if room == self.width else wider
+        address = row * wider + offset // self.width * room
+        base = region.base._replace(address=address, allocation=self.tensor)
+        return region._replace(base=base, pitch_bytes=wider or region.pitch_bytes)
+
+
 def misalignment(subject: Subject) -> Iterator[Change]:
-    """Each tensor is laid out afresh, with every row of a tile starting on a boundary."""
     sector = subject.soc.l2.sector_bytes
-    layouts: dict[Allocation | None, tuple[Allocation, int, int]] = {}
+    layouts: dict[Allocation | None, _Layout] = {}
     sites: set[Location] = set()
     for tensor, steps in _transfers(subject).items():
-        width = max(_region(step).row_bytes for step in steps)
+        regions = {_region(step) for step in steps}
+        width = max(region.row_bytes for region in regions)
         unit = max(_LINE_BYTES, sector) if width >= _LINE_BYTES else sector
-        off = [x for x in steps if _region(x).base.address % unit or _pitch(_region(x)) % unit]
-        if width >= sector and off:
-            padded = replace(tensor, size_bytes=tensor.size_bytes * 4 + 2 * unit)
-            layouts[tensor] = padded, width, unit
-            sites |= {step.site for step in off}
+        off = {x for x in regions if x.base.address % unit or _pitch(x) % unit}
+        if width < sector or not off:
+            continue
+        layout = _Layout(replace(tensor, size_bytes=2 * (tensor.size_bytes + unit)), width, unit)
+        # Copies that fell together in the new layout would gain hits in L2 that are not real.
+        starts = {region.base.address for region in regions}
+        if len({layout.place(region).base.address for region in regions}) == len(starts):
+            layouts[tensor] = layout
+            sites |= {step.site for step in steps if _region(step) in off}
     if not layouts:
         return
 
     def aligned(region: Region) -> Region | None:
-        if region.base.allocation not in layouts:
-            return None
-        padded, width, unit = layouts[region.base.allocation]
-        room, pitch = round_up(width, unit), _pitch(region)
-        row, offset = divmod(region.base.address, pitch) if pitch else (0, region.base.address)
-        wider = round_up(pitch, unit) if room == width else ceil_div(pitch, width) * room
-        base = region.base._replace(address=row * wider + offset // width * room, allocation=padded)
-        return region._replace(base=base, pitch_bytes=wider or region.pitch_bytes)
+        layout = layouts.get(region.base.allocation)
+        return layout and layout.place(region)
 
-    names = listed(f"`{tensor.name}`" for tensor in layouts if tensor)
+    names: defaultdict[int, list[str]] = defaultdict(list)
+    for layout in layouts.values():
+        names[layout.unit].append(f"`{layout.tensor.name}`")
+    goals = ", and of ".join(f"{listed(x)} to {unit} B" for unit, x in sorted(names.items()))
     text = (
-        f"Start every row that is copied of {names} at a multiple of "
-        f"{max(unit for _, _, unit in layouts.values())} B in GM, by padding the rows or choosing "
-        f"other tiles: on {lines_of(sites)} they start in between."
+        f"Align the copies of {goals} in GM, by padding the rows or choosing other tiles: on "
+        f"{lines_of(sites)}, rows start between those boundaries."
     )
     yield Change("misaligned_copies", text, sorted(sites), _with_regions(subject, aligned))
 

@@ -76,7 +76,7 @@ async function drawTimeline(element, timeline) {
     height: 90 + ROW_PIXELS * rows.length,
     margin: { l: 90, r: 16, t: 30, b: 44 },
     font: { family: "system-ui, sans-serif", size: 12 },
-    legend: { orientation: "h", yref: "container", y: 1, itemclick: false, itemdoubleclick: false },
+    legend: { orientation: "h", y: 1, yanchor: "bottom", itemclick: false, itemdoubleclick: false },
     hovermode: "closest",
     xaxis: { range: [...whole], title: { text: timeline.unit }, zeroline: false },
     yaxis: {

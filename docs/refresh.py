@@ -1,0 +1,56 @@
+"""Runs the tutorial's commands, and puts their output and the picture of the report into the docs.
+
+Run from the checkout, with chromium on the PATH:  python docs/refresh.py
+"""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+DOCS = Path(__file__).resolve().parent
+# A command, and perhaps a block for its output, up to the line that starts with a given word.
+COMMAND = re.compile(r"(```sh\nascendsim (.*)\n```\n)(?:(\n```text up to (\w+)\n)(?s:.*?)```\n)?")
+QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
+
+
+def with_output(match, folder):
+    command, arguments, opening, stop = match.groups()
+    output = subprocess.check_output(
+        [sys.executable, "-m", "ascendsim", *shlex.split(arguments)],
+        cwd=folder,
+        env=os.environ | {"COLUMNS": "80"},
+        encoding="utf-8",
+    )
+    shown = output.split(f"\n{stop}")[0]
+    return f"{command}{opening}{shown}```\n" if opening else command
+
+
+def photograph(page, picture):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+        tab = browser.new_page(viewport={"width": 1200, "height": 900})
+        tab.goto(page.as_uri())
+        tab.wait_for_selector("body[data-drawn]")
+        box = tab.locator("[data-chart=pipes]").bounding_box()
+        clip = {"x": 0, "y": 0, "width": 1200, "height": box["y"] + box["height"] + 8}
+        tab.screenshot(path=picture, full_page=True, clip=clip)
+
+
+def main():
+    tutorial = DOCS / "tutorial.md"
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "kernels").symlink_to(DOCS.parent / "kernels")
+        text = COMMAND.sub(lambda x: with_output(x, folder), tutorial.read_text(encoding="utf-8"))
+        tutorial.write_text(text, encoding="utf-8")
+        photograph(Path(folder, "report.html"), DOCS / "images" / "report.png")
+
+
+if __name__ == "__main__":
+    main()
