@@ -273,5 +273,6 @@ def test_the_manuals_names_mean_pyascs():
         asc.data_copy,
         asc.bitwise_and,
     )
+    assert (asc.SetHF32Mode, asc.GetSysWorkSpacePtr) == (asc.set_hf32_mode, asc.get_sys_workspace)
     [size], _ = evaluate(lambda: ub(asc.half, 0, 16).GetSize())
     assert size == 16

@@ -4,7 +4,6 @@ The C++ manual's own, such as `SetOrgShape` and `MulAddDst`, mean their pyasc tw
 refused as `unsupported`, on the user's line.
 """
 
-import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
@@ -16,8 +15,7 @@ MANUAL_NAMES = {
     "CastDequant": "cast_deq",
     "ClearBias": "disable_bias",
     "Compares": "compare_scalar",
-    "DeQue": "deque",
-    "EnQue": "enque",
+    "GetSysWorkSpacePtr": "get_sys_workspace",
     "Iterate": "iterate_once",
     "MulAddRelu": "fused_mul_add_relu",
     "Not": "bitwise_not",
@@ -27,9 +25,9 @@ MANUAL_NAMES = {
 
 
 def pyasc_name(name: str, owner: str, known: Collection[str]) -> str:
-    snake_case = re.sub("(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", "_", name).lower()
-    twin = MANUAL_NAMES.get(name, snake_case)
-    if not name[:1].isupper() or twin not in known:
+    twins = {other.replace("_", ""): other for other in known if not other.startswith("_")}
+    twin = MANUAL_NAMES.get(name) or twins.get(name.lower())
+    if not name[:1].isupper() or twin is None or twin not in known:
         raise MissingApiError(owner, name, known)
     return twin
 
