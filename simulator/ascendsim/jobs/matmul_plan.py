@@ -8,7 +8,7 @@ from typing import Any
 
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.isa.operands import Space
-from ascendsim.jobs.matmul_strategy import Keys, Task, any_base, choose, super_tile
+from ascendsim.jobs.matmul_strategy import Keys, Task, any_base, choose, fits_l2, super_tile
 from ascendsim.jobs.sizes import positive, shape_of
 from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.runtime.matmul import search
@@ -138,7 +138,9 @@ def make_plan(
     tiling = _apply(keys, search.fill_tiling(replace(problem, k=k_slice), single, base), problem)
     tiling = tiling._replace(k_a=problem.k, k_b=problem.k, iterate_order=keys.get("order", 0))
 
-    band, span = (_band(problem, single[0]), 1) if "single" in keys else super_tile(task, single)
+    # The search for a super-tile that fits L2 is the library's; a user's tiling does not get it.
+    in_bands = "single" in keys or ("base" in given and not fits_l2(problem, problem.m, problem.n))
+    band, span = (_band(problem, single[0]), 1) if in_bands else super_tile(task, single)
     band, span = keys.get("band", band), keys.get("span", 1 if "band" in keys else span)
     plan = Plan(spec, tiling, band, span, batch, keys.get("to_nz", ""))
     return replace(plan, band=min(band, plan.rows), span=min(span, plan.columns))

@@ -80,15 +80,20 @@ def choose(task: Task) -> Keys:
     return keys | {"to_nz": _rewritten(task)}
 
 
+def fits_l2(problem: search.Problem, m: int, n: int) -> bool:
+    """Whether m x n of C stays in L2, with all that it needs of A and B."""
+    spec, room = problem.spec, problem.soc.l2.size_mib * 2**20 * _L2_SHARE
+    return ((m + n) * problem.k * spec.a.dtype.bits + m * n * spec.c.dtype.bits) / 8 <= room
+
+
 def super_tile(task: Task, single: Shape) -> Shape:
     """In items: one round of the cores, or as much as L2 holds if it cannot hold everything."""
-    problem, spec = task.problem, task.problem.spec
+    problem = task.problem
     rows, columns = ceil_div(problem.m, single[0]), ceil_div(problem.n, single[1])
-    room = problem.soc.l2.size_mib * 2**20 * _L2_SHARE
 
     def fits(tile: Shape) -> bool:
         m, n = min(tile[0] * single[0], problem.m), min(tile[1] * single[1], problem.n)
-        return ((m + n) * problem.k * spec.a.dtype.bits + m * n * spec.c.dtype.bits) / 8 <= room
+        return fits_l2(problem, m, n)
 
     def reloaded(tile: Shape) -> int:
         return ceil_div(columns, tile[1]) * problem.m + ceil_div(rows, tile[0]) * problem.n
