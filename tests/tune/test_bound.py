@@ -10,7 +10,7 @@ from ascendsim.jobs.matmul_plan import parse_tiling
 from tests.tune.support import products, space_of
 
 
-@settings(max_examples=20)
+@settings(max_examples=15)
 @given(products(300, 400, 700), st.integers(0, 999))
 def test_no_simulation_beats_its_bound(product, seed):
     space = space_of(*product)

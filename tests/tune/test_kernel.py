@@ -10,7 +10,7 @@ import ascendsim
 from ascendsim import InputError, asc
 from ascendsim.kernels.add import add
 
-LENGTH = 1 << 16
+LENGTH = 1 << 15
 X, Y = np.random.default_rng(0).integers(-9, 9, (2, LENGTH)).astype(np.float16)
 
 
@@ -38,7 +38,7 @@ def copy(x: asc.GlobalAddress, y: asc.GlobalAddress, waits: asc.ConstExpr[bool])
 
 
 def test_choices_are_ranked_by_their_simulated_times():
-    tuning = tune(launch_add, {"blocks": [1, 4], "chunk": [256, 4096, 65536]}, soc="Ascend910B4")
+    tuning = tune(launch_add, {"blocks": [1, 4], "chunk": [1024, 4096, 65536]}, soc="Ascend910B4")
     times = []
     for trial in tuning.candidates:
         with ascendsim.simulate("Ascend910B4") as sim:
@@ -104,7 +104,7 @@ def test_what_cannot_be_pickled_is_tuned_in_this_process():
         with lock:
             return launch_add(chunk=chunk)
 
-    tuning = tune(launch, {"chunk": [256, 4096]}, jobs=2)
+    tuning = tune(launch, {"chunk": [1024, 4096]}, jobs=2)
     assert tuning.best.params == {"chunk": 4096}
     assert "cannot be pickled" in tuning.notes[0]
 

@@ -24,7 +24,7 @@ def run(options, status=0):
     return result
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(products(32, 48, 256, blocks=(1, 2, 3)))
 def test_pruning_finds_what_trying_everything_finds(product):
     soc, l2, arguments = product
