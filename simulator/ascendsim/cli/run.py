@@ -64,7 +64,9 @@ def run(
     if errors:
         ctx.exit(max([_explain(error, timing_only) for error in errors]))
     if not any(runs):
-        click.echo("the script launched no kernel", err=True)
+        click.echo(
+            "the script launched no kernel, other than in `simulate` blocks of its own", err=True
+        )
     ctx.exit(status)
 
 
