@@ -63,6 +63,13 @@ def test_a_warning_is_summed_up_and_fails_no_test(tmp_path):
     assert "test_it.py:11: warning: truncated_copy" in done.stdout
 
 
+def test_two_test_files_may_have_one_name(tmp_path):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "inner" / "test_it.py").write_text("def test_inner(): assert 'inner' in __file__")
+    done = run_pytest(tmp_path, "def test_outer(): assert 'inner' not in __file__", "--ascendsim")
+    assert "2 passed" in done.stdout
+
+
 def test_the_strict_option_and_the_chip(tmp_path):
     options = "--ascendsim", "--ascendsim-strict", "--ascendsim-soc=ascend910b3"
     done = run_pytest(tmp_path, KERNEL + TESTS, *options)

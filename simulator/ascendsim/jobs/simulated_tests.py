@@ -1,5 +1,6 @@
 """The pytest hooks that run tests in a simulation, and sum up what their kernels did."""
 
+import sys
 from collections import Counter
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
@@ -24,6 +25,16 @@ class SimulatedTests:
         self.simulation = simulate(soc, strict=strict)
         self._launches = 0
         self._found: dict[str, tuple[str, dict[str, None]]] = {}  # first message, and the tests
+        self._modules: set[str] = set()
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        """pyasc's own tests repeat file names in folders that are no packages, which pytest's
+        default way of importing refuses."""
+        if isinstance(collector, pytest.Module):
+            name = collector.path.stem
+            if name in self._modules:
+                sys.modules.pop(name, None)
+            self._modules.add(name)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
