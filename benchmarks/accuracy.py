@@ -53,8 +53,10 @@ class Result:
         return self.simulated_us / self.measured_us - 1
 
 
-def simulate_operators(workers):
+def simulate_operators(workers, skipped):
     timings, simulator = fit_profiles.load_timings(), Simulator(workers)
+    longest = set(sorted(timings, key=lambda x: -x.case.work / MOST_WORK[group_of(x)])[:skipped])
+    timings = [timing for timing in timings if timing not in longest]
     outcomes = dict(zip(timings, simulator.outcomes([x.case for x in timings]), strict=True))
     if failed := [f"{x.row.place}: {y.error}" for x, y in outcomes.items() if y.error]:
         raise SystemExit("\n".join(failed))
@@ -227,9 +229,9 @@ def timed(function, *arguments):
     return function(*arguments), sum(os.times()[:4]) - began
 
 
-def operators(jobs):
+def operators(jobs, skipped):
     with start_workers(jobs) as workers:
-        return [vars(result) for result in simulate_operators(workers)]
+        return [vars(result) for result in simulate_operators(workers, skipped)]
 
 
 def main():
@@ -238,8 +240,15 @@ def main():
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="save each part here, and reuse what is there"
     )
+    parser.add_argument(
+        "--skip-longest", type=int, default=0, metavar="N", help="leave out so many operator rows"
+    )
     options, parts, seconds = parser.parse_args(), [], 0
-    for name, *call in ("operators", operators, options.jobs), ("studies", study_results):
+    calls = {
+        "operators": (operators, options.jobs, options.skip_longest),
+        "studies": (study_results,),
+    }
+    for name, call in calls.items():
         saved = options.keep and options.keep / f"{name}.json"
         part, spent = json.loads(saved.read_text()) if saved and saved.exists() else timed(*call)
         if saved:
@@ -251,6 +260,8 @@ def main():
         f"The run behind this page took {seconds / 60:.0f} minutes of processor time on "
         f"{platform.machine()} with CPython {platform.python_version()}; it uses all cores."
     )
+    if skipped := len(fit_profiles.load_timings()) - len(parts[0]):
+        cost += f" It left out the {skipped} longest rows, with `--skip-longest {skipped}`."
     publish([Result(**row) for row in parts[0]], parts[1], cost)
 
 
