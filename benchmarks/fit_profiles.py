@@ -24,14 +24,10 @@ from ascendsim.soc import load_profile
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT.parent / "shared" / "measurements"
-# For each chip that has timings, the file that takes its own values, and their keys.
-OWN_VALUES = {
-    "Ascend910B2": ("Ascend910B2", ["hbm.efficiency"]),
-    "Ascend910B4": ("Ascend910B4", ["hbm.efficiency"]),
-    "Ascend910B4-1": ("Ascend910B4-1", ["hbm.efficiency"]),
-    "Ascend910B": ("families/atlas_training", ["hbm.efficiency", "l2.bytes_per_cycle"]),
-}
-# The longest rows would take most of the time, and say no more than the next longest.
+# The file that takes a chip's own values, and their keys. Only the 910B2 has short rows that
+# stream from HBM; on the others, the fit would bend HBM's rate to excuse slow little kernels.
+OWN_VALUES = {"Ascend910B2": ("Ascend910B2", ["hbm.efficiency"])}
+# The longest rows would take most of the time, and say little of start-up.
 MOST_WORK = {"products": 5000, "vectors": 1100}
 ROWS_OF_A_SOURCE = 140
 FOLDS = 5
