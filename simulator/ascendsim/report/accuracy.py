@@ -38,9 +38,9 @@ def known_error(soc: Soc, op: str = STUDIES) -> list[str]:
         for scope, place in places.items():
             if figure := _figures().get(scope, {}).get(kind):
                 what = "the vendor's hand-written kernels" if kind == STUDIES else op
-                lack = "" if kind == op else f"none for {op}; "
+                lack = "" if kind == op else f"not measured for {op}; "
                 return [
                     f"Known error: {lack}median {figure['median']:.0%}, nine in ten within "
                     f"{figure['p90']:.0%}, over {figure['cases']} timings of {what} on {place}."
                 ]
-    return ["Known error: none; no timings of this kind of kernel on this chip were available."]
+    return ["Error not measured: there are no timings of this kind of kernel on this chip."]
