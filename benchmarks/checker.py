@@ -22,8 +22,6 @@ from ascendsim.runtime.context import Settings
 from ascendsim.runtime.session import Simulation
 
 MAX_OVERHEAD = 0.5
-# In this case every vector call reads stale lanes, and so is executed three times.
-MAX_OVERHEAD_OF = {("stale-padding", False): 1.0}
 MAX_GROWTH = 1.2  # 1 is linear, and 10 would be quadratic; the rest allows for noise
 RUNS = 5
 
@@ -166,10 +164,9 @@ def main():
                 f"{slower:12.2f} {larger:11.2f}",
                 flush=True,
             )
-            passed &= overhead <= MAX_OVERHEAD_OF.get((name, timing_only), MAX_OVERHEAD)
+            passed &= overhead <= MAX_OVERHEAD
             passed &= max(slower, larger) <= MAX_GROWTH
     print(f"targets: overhead at most {MAX_OVERHEAD:.0%}, growth at most {MAX_GROWTH}")
-    print("stale-padding with values is the worst case, and is held to 100%")
     return 0 if passed else 1
 
 
