@@ -7,10 +7,14 @@ of the checked run's time and peak memory at ten times the size, over that of th
 """
 
 import gc
+import os
 import sys
 import time
 import tracemalloc
 from typing import NamedTuple
+
+# Waiting for BLAS's other threads would count as CPU time. It reads these when NumPy is imported.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import numpy as np
 
