@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from operator import index
 from typing import Any, NoReturn, overload
 
+from ascendsim.asc.language.basic.call_forms import supported_on
 from ascendsim.asc.language.basic.sync import pipes_of
 from ascendsim.asc.language.core.enums import HardEvent, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Scalar
@@ -79,6 +80,7 @@ class TQueBind(ApiObject):
     def free_all_event(self) -> None:
         self.queue.free_all_events()
 
+    @supported_on(())
     def init_buf_handle(self, *args: object, **kwargs: object) -> NoReturn:
         raise KernelError(
             Kind.UNSUPPORTED,
