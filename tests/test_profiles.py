@@ -55,6 +55,11 @@ def test_sizes_are_the_vendors(name, cube, vector, clock_mhz, l2_mib, ub_kib, l0
         ("atlas_a3", "Ascend910_9391"),
         ("Ascend950PR_9589", "Ascend950PR"),
         ("Ascend310P", "Ascend310P3"),
+        ("310P", "Ascend310P3"),
+        ("310b", "Ascend310B1"),
+        ("910_93", "Ascend910_9391"),
+        ("950", "Ascend950PR"),
+        ("A2", "Ascend910B1"),
     ],
 )
 def test_names_and_aliases_in_any_case(spelling, name):

@@ -71,13 +71,18 @@ def _find(name: str, beside: Path, families: bool = False) -> Path:
         alias: path for path in by_name.values() for alias in _read_shipped(path).get("aliases", ())
     }
     for alias, path in aliases.items():
-        if alias.lower().replace("_", "-") == wanted.replace("_", "-"):
+        if _short(alias) == _short(wanted):
             return path
     if wanted.endswith(".toml") or os.sep in name or (beside / name).is_file():
         return beside / name
     choices = [*shipped_names(), *aliases]
     hint = did_you_mean(name, choices) or did_you_mean(f"ascend{name}", choices, cutoff=0) or "."
     raise InputError(f"unknown chip {name!r}{hint} `ascendsim socs` lists them all")
+
+
+def _short(alias: str) -> str:
+    """An alias without what users leave out or vary: `Ascend310P` is `310p`, `atlas_a2` is `a2`."""
+    return alias.lower().replace("_", "-").removeprefix("ascend").removeprefix("atlas-")
 
 
 def _load(path: Path) -> Profile:
