@@ -98,6 +98,31 @@ def test_heads_are_sliced_broadcast_and_summed_over_g(layout_in, layout_out, gro
     np.testing.assert_array_equal(c, expected.transpose(ORDERS[layout_out]))
 
 
+def test_a_sequential_write_puts_each_block_at_the_start_of_its_matrix():
+    a, b, c = ints(4, M, K), ints(4, K, N), np.zeros((4, M * N), np.float32)
+
+    def body(a, b, c):
+        mm = batched(a, b, is_n_batch=True)
+        mm.set_workspace(c)
+        mm.iterate_n_batch(2, 2, 2, True)
+
+    run(body, a, b, c)
+    expected = np.zeros_like(c)
+    for block in np.split(product(a, b), [32], axis=2):  # 32 columns, then the last 8 over them
+        expected[:, : block[0].size] = block.reshape(4, -1)
+    np.testing.assert_array_equal(c, expected)
+
+
+def test_a_sliced_c_is_not_written_sequentially():
+    def body(a, c):
+        mm = batched(a, a, layouts=[asc.LayoutMode.BSNGD] * 3, is_n_batch=True)
+        mm.set_workspace(c)
+        mm.iterate_n_batch(2, 2, 2, True)
+
+    error = refused(body, ints(8), np.zeros(8, np.float32))
+    assert error.startswith("usage: C in the layout BSNGD has gaps")
+
+
 def test_strides_a_shared_bias_and_a_later_wait():
     a, b, bias = ints(6, M, K), ints(3, K, N), ints(N, dtype=np.float32)
     c = np.ones((3, M, N), np.float32)

@@ -163,15 +163,19 @@ class MatmulObject:
         if destination.tensor.space is Space.UB and waiting != "now":
             raise KernelError(Kind.USAGE, "an asynchronous iterate_batch writes only to GM")
         with ExitStack() as stack:
-            base = self._target(destination, stack, site).base
-            work = self._batch_work(base, batch, 0, partial_sum, site)
+            to = self._target(destination, stack, site)
+            work = self._batch_work(to, batch, 0, partial_sum, site)
             self._run_all(work[0][0], work, partial_sum, waiting, "iterate_batch", site)
 
-    def iterate_n_batch(self, turns: int, batch: Batch, waiting: Waiting) -> None:
+    def iterate_n_batch(self, turns: int, batch: Batch, sequential: bool, waiting: Waiting) -> None:
         site, base = caller(), self._workspace_for("iterate_n_batch")
         if turns < 1:
             raise KernelError(Kind.USAGE, f"batch_loop must be above 0, not {turns}")
-        work = [self._batch_work(base, batch, turn, False, site) for turn in range(turns)]
+        if sequential and (layout := self.setup.spec.c.layout) in ("BSNGD", "SBNGD"):
+            message = f"C in the layout {layout} has gaps, and takes en_sequential_write=False"
+            raise KernelError(Kind.USAGE, message)
+        to = Target(base, sequential)
+        work = [self._batch_work(to, batch, turn, False, site) for turn in range(turns)]
         job = work[0][0][0]
         size = batch.products * result_elements(job)
         self._store_pieces(
@@ -256,15 +260,15 @@ class MatmulObject:
         self.setup.forget()
 
     def _batch_work(
-        self, c: Pointer, batch: Batch, turn: int, partial_sum: bool, site: Location
+        self, to: Target, batch: Batch, turn: int, partial_sum: bool, site: Location
     ) -> list[tuple[Job, Target]]:
-        job, work = self._own_job(partial_sum), []
+        job, c, work = self._own_job(partial_sum), to.base, []
         check_batch(job, self.layouts, batch, self._core.soc)
         for each, offset, adds in products(job, self.layouts, batch, turn):
             base = c.at(offset)._replace(atomic=Atomic("add", c.dtype) if adds else c.atomic)
             if adds and self.setup.spec.c.space is not Space.GM:
                 raise KernelError(Kind.USAGE, "a sum over the G axis needs C in GM")
-            work.append((self.exchange.exported(each, site), Target(base)))
+            work.append((self.exchange.exported(each, site), to._replace(base=base)))
         return work
 
     def _run_ahead(self, job: Job, site: Location) -> None:

@@ -276,7 +276,8 @@ class Matmul(ApiObject):
         self._iterates_by(IterateMode.ITERATE_MODE_N_BATCH)
         batch = self._batch(batch_a, batch_b, matrix_stride_a, matrix_stride_b, matrix_stride_c)
         self._products_per_turn = batch.products
-        self._object.iterate_n_batch(index(batch_loop), batch, _waiting(sync, wait_iterate_batch))
+        waiting = _waiting(sync, wait_iterate_batch)
+        self._object.iterate_n_batch(index(batch_loop), batch, bool(en_sequential_write), waiting)
 
     @only_on(SPLIT)
     def get_batch_tensor_c(self, *args: Any, **kwargs: Any) -> GlobalTensor | None:
