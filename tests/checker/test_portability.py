@@ -81,6 +81,14 @@ def test_closure_variables_are_not_visible():
     assert "closure variable size" in finding.message
 
 
+def test_a_parameter_cannot_have_the_name_of_an_option():
+    def kernel(core_num):
+        pass
+
+    [finding] = launch(kernel, 8, portability=True).findings
+    assert "keeps the name core_num" in finding.message
+
+
 def test_the_manuals_names_and_the_simulators_additions_are_not_warned_about():
     assert findings("x = asc.GetBlockIdx()\ny = asc.bfloat16") == []
 

@@ -57,6 +57,62 @@ def test_a_pool_has_limits(buffers, size, text):
     assert (finding.kind, text in finding.message) == ("capacity", True)
 
 
+@pytest.mark.parametrize("soc", SPLIT)
+def test_a_kernel_places_a_pools_buffers_itself(soc):
+    places = []
+
+    def kernel(x, out):
+        pool, queue = asc.TBufPool(IN), asc.TQueBind(IN, OUT, 1)
+        asc.TPipe().init_buf_pool(pool, 256)
+        queue.init_start_buf_handle(x, 2, 32)
+        queue.init_buf_handle(pool, 1, x, 32, 32)
+        queue.init_buf_handle(pool, 0, x, 128, 20)
+        for i in range(3):
+            local = queue.alloc_tensor(F32)
+            places.append((local.get_phy_addr().value, local.get_size().value))
+            asc.data_copy(local, gm(x + 8 * i), 8)
+            queue.enque(local)
+            asc.data_copy(gm(out + 8 * i), queue.deque(F32), 8)
+            queue.free_tensor(local)
+
+    x, out = np.arange(24, dtype=np.float32), np.zeros(24, np.float32)
+    assert kinds(launch(kernel, x, out, soc=soc)) == []
+    assert places == [(128, 8), (32, 8), (128, 8)]
+    np.testing.assert_array_equal(out, x)
+
+
+@pytest.mark.parametrize(
+    ("count", "number", "address", "kind", "text"),
+    [
+        (1, 1, 0, "usage", "one of the 1 buffers"),
+        (2, 0, 0, "usage", "buffer 1 has no memory"),
+        (0, 0, 0, "usage", "at least one buffer"),
+        (1, 0, 256, "capacity", "leaves its pool"),
+    ],
+)
+def test_buffers_placed_by_hand_are_checked(count, number, address, kind, text):
+    def kernel():
+        pool, queue = asc.TBufPool(IN), asc.TQue(IN)
+        asc.TPipe().init_buf_pool(pool, 256)
+        queue.init_start_buf_handle(0, count, 32)
+        queue.init_buf_handle(pool, number, 0, address, 32)
+        queue.alloc_tensor(F32)
+
+    finding = refusal(kernel)
+    assert (finding.kind, text in finding.message) == (kind, True)
+
+
+def test_a_resized_tensor_and_a_destroyed_pipe():
+    def sizes():
+        pipe, local = asc.TPipe(), ub(F32, 0, 64)
+        local.set_size(10)
+        yield from (local.get_size(), local.get_length(), address_in(pipe, 64))
+        pipe.destroy()
+        yield address_in(asc.TPipe(), 64)
+
+    assert evaluated(sizes) == [10, 40, 0, 0]
+
+
 @pytest.mark.parametrize(("reset", "found"), [(True, set()), (False, {"race"})])
 def test_sharing_pools_take_turns_through_reset(reset, found):
     def kernel(x, out):

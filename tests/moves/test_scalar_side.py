@@ -51,7 +51,6 @@ def test_scalar_functions(function, arguments, expected):
         (lambda: asc.inline("int i;"), "unsupported"),
         (lambda: asc.set_aipp_functions(), "unsupported"),
         (lambda: asc.load_image_to_local(), "unsupported"),
-        (lambda: asc.TQue().init_buf_handle(), "unsupported"),
         (lambda: asc.array(asc.int32, 2)[2], "usage"),
         (lambda: asc.array(asc.int32, []), "usage"),
         (lambda: asc.ShapeInfo([1]).shape(1), "usage"),
@@ -192,15 +191,45 @@ def test_the_store_atomic_register():
     assert evaluated(fields) == [0, 0, 2, 0]
 
 
-def test_addresses_that_a_kernel_leaves_for_itself():
+@pytest.mark.parametrize("soc", ["Ascend910B1", "Ascend310P3"])
+def test_addresses_that_a_kernel_leaves_for_itself(soc):
     def kernel(workspace, context):
         asc.set_sys_workspace(workspace)
         asc.set_hccl_context(1, context)
         gm(asc.get_sys_workspace()).set_value(1, gm(asc.get_hccl_context(1)).get_value(0))
 
     workspace = np.zeros(2, np.uint8)
-    launch(kernel, workspace, np.full(1, 7, np.uint8))
+    launch(kernel, workspace, np.full(1, 7, np.uint8), soc=soc)
     assert list(workspace) == [0, 7]
+
+
+def test_an_l2_hint_that_no_product_has_changes_nothing():
+    def kernel(x, mode: asc.ConstExpr):
+        source = gm(x)
+        source.set_l2_cache_hint(mode, asc.CacheRwMode.RW)
+        for _ in range(2):
+            asc.data_copy(ub(x.dtype, 0, 4096), source, 4096)
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+
+    normal, bypassed, *others = (
+        launch(kernel, np.zeros(4096, np.float32), mode, portability=True) for mode in asc.CacheMode
+    )
+    assert bypassed.cycles > normal.cycles
+    for report in others:
+        assert report.cycles == normal.cycles
+        assert "cached as usual" in report.findings[0].message
+
+
+def test_options_can_come_from_their_classes():
+    def kernel():
+        x = ub(asc.float32, 0, 8)
+        asc.duplicate(x, 1, 8)
+        asc.adds(x, x, 1, 8)
+
+    for auto_sync, found in ((True, []), (False, ["race"])):
+        options = vars(asc.CodegenOptions()) | vars(asc.CompileOptions(auto_sync=auto_sync))
+        report = launch(kernel, blocks=asc.LaunchOptions(2).core_num, **options)
+        assert kinds(report) == found
 
 
 @pytest.mark.parametrize(

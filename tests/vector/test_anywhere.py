@@ -36,6 +36,11 @@ def merge(d, x, work):
     asc.mrg_sort(d, asc.MrgSortSrcList(x.dtype, x, x[64]), [8, 8], [0, 0], 3, 1, True)
 
 
+def interpolate(d, x, work):
+    source, offsets = halves(x), words(x)
+    asc.bilinear_interpolation(halves(d), source, offsets, source, 128, 2, True, 1, 128, 2, work)
+
+
 CALLS = {
     asc.cast: lambda d, x, work: asc.cast(halves(d), x, asc.RoundMode.CAST_ODD, 100),
     asc.axpy: lambda d, x, work: asc.axpy(d, x, 2, 100),
@@ -46,7 +51,8 @@ CALLS = {
     asc.reduce_max: lambda d, x, work: asc.reduce_max(halves(d), halves(x), work, 1000, True),
     asc.reduce_sum: lambda d, x, work: asc.reduce_sum(halves(d), halves(x), work, 1000),
     asc.transpose: lambda d, x, work: asc.transpose(halves(d), halves(x)),
-    asc.sort: lambda d, x, work: asc.sort(d, x, words(x), work, 5, True),
+    asc.bilinear_interpolation: interpolate,
+    asc.sort: lambda d, x, work: asc.sort(halves(d), halves(x), words(x), work, 5, True),
     asc.mrg_sort: merge,
     asc.adv.erf: lambda d, x, work: asc.adv.erf(d, x),
     asc.adv.floor: lambda d, x, work: asc.adv.floor(d, x),

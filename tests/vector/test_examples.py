@@ -36,4 +36,4 @@ def test_functions_say_where_they_exist():
     assert asc.exp_sub.supported_on == {Arch.V3510}
     assert asc.scatter.supported_on == {Arch.V2002, Arch.V3002, Arch.V3510}
     assert asc.add.supported_on == set(Arch)
-    assert asc.rp_sort16.supported_on == set()
+    assert asc.set_aipp_functions.supported_on == set()

@@ -2,6 +2,7 @@
 
 import math
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -99,6 +100,36 @@ def test_functions_of_two_operands():
     assert_same(of(adv.xor, i, j), i ^ j)
     x, y = RNG.standard_normal((2, 200), np.float32)
     np.testing.assert_allclose(of(adv.swiglu, x, y), x * y / (1 + np.exp(-y)), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("soc", "dtype"),
+    [(soc, "int32") for soc in ("Ascend910B1", "Ascend310P3")]
+    + [("Ascend950PR", name) for name in ("int8", "uint8", "int16", "uint16", "uint32")],
+)
+def test_whole_powers(soc, dtype):
+    """A negative exponent gives 1 / x ** n cut toward zero, and 0 for a base of 0."""
+    limits = np.iinfo(dtype)
+    pairs = [(x, n) for x in (-3, -2, -1, 0, 1, 2, 3) for n in range(-3, 5)]
+    pairs += [(x, n) for x in (-1, 0, 1) for n in (limits.min, limits.min + 1, limits.max)]
+    pairs += [(limits.min, 1), (limits.max, 1), (limits.max, -1)] + [(7, 13)] * ("310P" not in soc)
+    pairs = [pair for pair in pairs if min(pair) >= limits.min]
+    exact = [pow(x, n, 2**32) if n >= 0 else x ** (n % 2) * (abs(x) == 1) for x, n in pairs]
+    a, b = np.array(pairs, dtype).T
+    assert_same(result(lambda d, a, b: adv.power(d, a, b), a * 0, a, b, soc=soc), exact)
+
+
+def test_the_950_has_more_types():
+    def of(function, *arrays):
+        count = len(arrays[0])
+        return result(lambda d, *x: function(d, *x, count), arrays[0], *arrays, soc="Ascend950PR")
+
+    longs = np.int64([-(2**40), -1, 1, 2, 2**40] * 20)
+    assert_same(of(adv.sign, longs), np.sign(longs))
+    assert_same(of(asc.reciprocal, longs), [0, -1, 1, 0, 0] * 20)
+    assert_same(of(lambda d, x, n: asc.adds(d, x, 100, n), np.int8([-7, 28])), [93, -128])
+    assert of(asc.bitwise_not, np.float32([1])).view(np.uint32) == 0xC07FFFFF
+    assert_same(of(adv.power, *np.array([[2, 9], [10, 0.5]], ml_dtypes.bfloat16)), [1024, 3])
 
 
 def test_axpy_computes_halves_in_float():

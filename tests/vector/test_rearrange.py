@@ -1,9 +1,7 @@
-"""Broadcast, gather, scatter, transposes and sorting."""
+"""Broadcast, gather, scatter, interpolation and transposes."""
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from ascendsim import KernelError, asc
 from tests.vector.bench import A2, A950, assert_same, barrier, result, run
@@ -56,7 +54,7 @@ def test_bad_offsets_are_found():
         run(body, X, X, np.uint32([0, 2**31]))
 
 
-@pytest.mark.parametrize("soc", [A2, A950])
+@pytest.mark.parametrize("soc", [A2, A950, "Ascend310P3"])
 @pytest.mark.parametrize("per_block", [False, True])
 def test_bilinear_interpolation_sums_weighted_blocks(soc, per_block):
     blocks, weights = RNG.integers(0, 32, 48, np.uint32), RNG.integers(-2, 3, 48).astype(np.float16)
@@ -70,6 +68,14 @@ def test_bilinear_interpolation_sums_weighted_blocks(soc, per_block):
     expected = (x.reshape(32, 16)[blocks] * factors[:, None]).reshape(2, 3, 128).sum(axis=1)
     np.testing.assert_array_equal(actual[:, :100], expected[:, :100])
     assert (actual[:, 100:] == 1).all()
+
+
+def test_the_rows_of_an_interpolation_are_whole_blocks_apart():
+    def body(d, at):
+        asc.bilinear_interpolation(d, d[256], at, d[384], 128, 1, False, 1, 130, 2, at)
+
+    with pytest.raises(KernelError, match="alignment: v_r_offset = 130"):
+        run(body, X, PLACES * 0, soc="Ascend310P3")
 
 
 def test_a_tile_transposes_in_place():
@@ -129,71 +135,3 @@ def test_trans_data_to_5hd_of_bytes_and_of_words():
     assert_same(transposed(small, False, True), np.hstack([small[:, 16:].T, small[:, 16:] * 0]))
     # A single repeat starts one stride on.
     assert_same(transposed(large, False, False, 1, 0, 16)[:16].reshape(8, 16), large[16:].T)
-
-
-def records_of(array):
-    return array[:: 8 // array.itemsize], array.view(np.uint32)[1::2]
-
-
-@pytest.mark.parametrize("dtype", ["float16", "float32"])
-def test_sort32_is_descending_and_stable(dtype):
-    x, index = RNG.integers(0, 9, 64).astype(dtype), np.arange(64, dtype=np.uint32)
-    dst = np.zeros(512, np.uint8).view(dtype)
-    scores, indices = records_of(result(lambda d, x, i: asc.sort32(d, x, i, 2), dst, x, index))
-    assert indices.tolist() == sorted(range(64), key=lambda i: (i // 32, -x[i]))
-    assert_same(scores, x[indices])
-
-
-@settings(max_examples=10)
-@given(repeats=st.integers(1, 70), dtype=st.sampled_from(["float16", "float32"]))
-def test_concat_full_sort_and_extract(repeats, dtype):
-    count = repeats * 32
-    x = np.random.default_rng(repeats).integers(-99, 99, count).astype(dtype)
-
-    def body(scores, indices, records, work):
-        assert asc.get_sort_len(count, scores.dtype) == records.get_size()
-        assert asc.get_sort_offset(3) == 6
-        listed = asc.LocalTensor(scores.dtype)
-        asc.adv.concat(listed, scores, work, repeats * 2)
-        asc.sort(records, listed, indices, work, repeats, is_full_sort=True)
-        barrier()
-        asc.adv.extract(scores, indices, records, repeats)
-
-    room = np.zeros(count * 8, np.uint8).view(dtype)
-    (scores, indices, *_), _ = run(body, x, np.arange(count, dtype=np.uint32), room, room)
-    assert indices.tolist() == sorted(range(count), key=lambda i: -x[i])
-    assert_same(scores, x[indices])
-
-
-def merged(call):
-    scores = np.float32([9, 5, 1, 8, 5, 7, 6, 0])
-    records = np.stack([scores, np.arange(8, dtype=np.uint32).view(np.float32)], axis=1).ravel()
-
-    def body(d, x):
-        call(d, asc.MrgSortSrcList(asc.float32, x, x[6], x[10]))
-
-    return records_of(result(body, np.full(16, 99, np.uint32).view(np.float32), records))[
-        1
-    ].tolist()
-
-
-def test_mrg_sort_merges_and_prefers_the_earlier_list():
-    info = asc.MrgSort4Info([3, 2, 3, 0], False, 7)
-    assert merged(lambda d, lists: asc.mrg_sort(d, lists, info)) == [0, 3, 5, 6, 1, 4, 2, 7]
-
-
-def test_mrg_sort_can_stop_when_a_list_runs_out():
-    taken, results = [0] * 4, []
-
-    def call(d, lists):
-        asc.mrg_sort(d, lists, [3, 2, 3, 0], taken, 7, 1, is_exhausted_suspension=True)
-        results.extend(asc.get_mrg_sort_result())
-
-    assert merged(call) == [0, 3, 5, 6, 1, 4, 99, 99]
-    assert [int(n) for n in taken] == [int(n) for n in results] == [2, 2, 2, 0]
-
-
-@pytest.mark.parametrize("name", ["mrg_sort4", "proposal_concat", "proposal_extract", "rp_sort16"])
-def test_region_proposals_are_refused(name):
-    with pytest.raises(KernelError, match=f"unsupported: {name} works on region proposals"):
-        run(lambda x: getattr(asc, name)(x, x, 1), X)

@@ -8,5 +8,8 @@ from ascendsim.asc import runtime as runtime
 from ascendsim.asc.language import *
 from ascendsim.asc.missing import refuse_unknown_names
 from ascendsim.asc.runtime.jit import jit as jit
+from ascendsim.asc.runtime.options import CodegenOptions as CodegenOptions
+from ascendsim.asc.runtime.options import CompileOptions as CompileOptions
+from ascendsim.asc.runtime.options import LaunchOptions as LaunchOptions
 
 refuse_unknown_names(globals(), "asc")

@@ -81,12 +81,16 @@ def bitwise_or(src0: Array, src1: Array) -> Array:
     return src0 | src1
 
 
-@vector_op("simple", _BITS)
+@vector_op("simple", _BITS | {Arch.V3510: (*_BITS[Arch.V3510], *FLOATS)})
 def bitwise_not(src: Array) -> Array:
-    return ~src
+    return (~src.view(f"u{src.itemsize}")).view(src.dtype)
 
 
-@vector_op("add", _WITH_SCALAR, integer_cost="integer_add")
+@vector_op(
+    "add",
+    _WITH_SCALAR | {Arch.V3510: (*_WITH_SCALAR[Arch.V3510], *BYTES)},
+    integer_cost="integer_add",
+)
 def adds(alu: Alu, src: Array, scalar: Array) -> Array:
     return alu.add(src, scalar)
 
@@ -156,8 +160,10 @@ def sqrt(alu: Alu, to: DataType, src: Array) -> Array:
     return alu.slow(np.sqrt(src), to)
 
 
-@vector_op("estimate", _REAL)
+@vector_op("estimate", everywhere(*FLOATS, newest=LONGS), integer_cost="div")
 def reciprocal(alu: Alu, to: DataType, src: Array) -> Array:
+    if to.is_int():
+        return div.formula(alu, to, np.ones_like(src), src)
     return alu.slow(1 / src, to) if alu.in_registers else estimate(src, -1, index_bits=9)
 
 

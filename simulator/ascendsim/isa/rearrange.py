@@ -1,4 +1,4 @@
-"""Vector instructions that move elements without computing: broadcast, gather, transpose."""
+"""Vector instructions that take elements out of order: broadcast, gather, transpose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ import numpy as np
 from ascendsim.isa.instruction import Memory, Pipe
 from ascendsim.isa.legality import AI_CORES, BYTES, FLOATS, LONGS, MOVABLE, WORDS, Legal, on
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, c0
-from ascendsim.isa.vector import Access, Lanes, VectorCall, Workload
+from ascendsim.isa.vector import REPEAT_BLOCKS, Access, Lanes, VectorCall, Workload, alu_of
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, INT16, INT64, UINT16, UINT32, Array
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.soc import Arch, Soc
@@ -117,6 +117,52 @@ class Indexed(VectorCall):
             table.put(places, self.lanes.load(memory).copy(), mode="clip")
         else:
             self.lanes.store(memory, table.take(places, mode="clip"))
+
+
+@dataclass(slots=True)
+class Interpolation(VectorCall):
+    """The bilinear instruction of 2002. Each repeat of `dst` is a sum of terms, and each term is
+    the blocks at eight `addresses`, times one weight or one for each block. `touched` is what the
+    addresses named at issue.
+
+    It is taken to round as the routine that stands in for it on later chips, and to go at the pace
+    of its gather.
+    """
+
+    dst: Lanes
+    touched: Footprint
+    addresses: Lanes
+    weights: Region
+
+    @property
+    def name(self) -> str:
+        return "bilinear_interpolation"
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return (self.touched, self.addresses, self.weights)
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return (self.dst,)
+
+    @property
+    def workload(self) -> Workload:
+        return Workload("gather_blocks", self.addresses.loop.running // REPEAT_BLOCKS, FLOAT16.bits)
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        return Pipe.V
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        alu, source, loop = alu_of(soc), self.touched.base, self.dst.loop
+        starts = (self.addresses.load(memory) - source.address) // FLOAT16.size_bytes
+        blocks = memory.elements(source).take(starts[:, None] + np.arange(c0(FLOAT16)), mode="clip")
+        weights = memory.read(self.weights).reshape(-1, 1)
+        products = alu.mul(blocks.reshape(len(weights), -1), weights)
+        total = np.zeros((loop.repeats, loop.lanes), np.float16)
+        for term in products.reshape(loop.repeats, -1, loop.lanes).swapaxes(0, 1):
+            total = alu.add(term, total)
+        self.dst.store(memory, total[loop.numbers()])
 
 
 @dataclass(slots=True)

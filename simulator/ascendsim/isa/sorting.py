@@ -1,22 +1,49 @@
-"""Sorting: descending and stable, on 8-byte records of a score and a uint32 index."""
+"""Sorting: descending and stable.
+
+Since architecture 2201 a record is 8 bytes: a score and a uint32 index. Before, it is a *region
+proposal*: eight elements, of which the fifth is the score.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
 from ascendsim.isa.instruction import Memory, Pipe
 from ascendsim.isa.legality import FLOATS, SINCE_2201, Legal, on
 from ascendsim.isa.operands import Footprint, Pointer, Region
-from ascendsim.isa.vector import VectorCall, Workload
-from ascendsim.numerics.dtypes import UINT64, Array
+from ascendsim.isa.vector import Lanes, Loop, VectorCall, Workload, lanes_of
+from ascendsim.numerics.dtypes import FLOAT16, Array, DataType
 from ascendsim.numerics.integers import ceil_div
-from ascendsim.soc import Soc
+from ascendsim.soc import Arch, Soc
 
 RECORD_BYTES = 8
 SORT_LANES = 32
+PROPOSAL_ELEMENTS = 8
+PROPOSAL_LANES = 16
 MERGE_WAYS = 4
-SORT_TYPES = Legal(on(SINCE_2201, *FLOATS))
+RECORD_TYPES = Legal(on(SINCE_2201, *FLOATS))
+PROPOSAL_TYPES = Legal({Arch.V1001: (FLOAT16,), Arch.V2002: FLOATS})
+# The library's sort, which is made of either kind of instruction.
+SORT_TYPES = Legal(on((*SINCE_2201, Arch.V2002), *FLOATS) | {Arch.V3003: (FLOAT16,)})
+
+
+class ProposalField(IntEnum):
+    X1 = 0
+    Y1 = 1
+    X2 = 2
+    Y2 = 3
+    SCORE = 4
+    LABEL = 5
+
+
+def sorts_proposals(soc: Soc) -> bool:
+    return soc.arch in PROPOSAL_TYPES
+
+
+def record_elements(dtype: DataType, of_proposals: bool) -> int:
+    return PROPOSAL_ELEMENTS if of_proposals else RECORD_BYTES // dtype.size_bytes
 
 
 @dataclass(slots=True)
@@ -33,12 +60,16 @@ class Sort32(VectorCall):
         return "sort32"
 
     @property
+    def count(self) -> int:
+        return self.repeats * SORT_LANES
+
+    @property
     def reads(self) -> Sequence[Region]:
-        return [each.span(self.repeats * SORT_LANES) for each in (self.scores, self.indices)]
+        return [each.span(self.count) for each in (self.scores, self.indices)]
 
     @property
     def writes(self) -> Sequence[Region]:
-        return (Region(self.dst, self.repeats * SORT_LANES * RECORD_BYTES),)
+        return (Region(self.dst, self.count * RECORD_BYTES),)
 
     @property
     def workload(self) -> Workload:
@@ -56,6 +87,92 @@ class Sort32(VectorCall):
 
 
 @dataclass(slots=True)
+class MoveField(VectorCall):
+    """Puts packed `values` into one field of as many proposals, or `extracts` them from it."""
+
+    proposals: Pointer
+    values: Pointer
+    repeats: int
+    field: ProposalField
+    extracts: bool = False
+
+    @property
+    def name(self) -> str:
+        return "proposal_extract" if self.extracts else "proposal_concat"
+
+    @property
+    def fields(self) -> Lanes:
+        lanes = lanes_of(self.proposals.dtype)
+        mask = sum(1 << lane for lane in range(self.field, lanes, PROPOSAL_ELEMENTS))
+        repeats = self.repeats * PROPOSAL_LANES * PROPOSAL_ELEMENTS // lanes
+        return Lanes.packed(self.proposals, Loop.masked(lanes, repeats, mask))
+
+    @property
+    def packed(self) -> Region:
+        return self.values.span(self.repeats * PROPOSAL_LANES)
+
+    @property
+    def reads(self) -> Sequence[Footprint]:
+        return (self.fields if self.extracts else self.packed,)
+
+    @property
+    def writes(self) -> Sequence[Footprint]:
+        return (self.packed if self.extracts else self.fields,)
+
+    @property
+    def workload(self) -> Workload:
+        return Workload("move", self.fields.loop.repeats, self.values.dtype.bits)
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        PROPOSAL_TYPES.require(self.name, soc, self.reads[0].base.dtype, self.writes[0].base.dtype)
+        return Pipe.V
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        if self.extracts:
+            memory.write(self.packed, self.fields.load(memory))
+        else:
+            self.fields.store(memory, memory.read(self.packed).flatten())
+
+
+@dataclass(slots=True)
+class Sort16(VectorCall):
+    """Sorts each 16 proposals by themselves."""
+
+    dst: Pointer
+    src: Pointer
+    repeats: int
+
+    @property
+    def name(self) -> str:
+        return "rp_sort16"
+
+    @property
+    def count(self) -> int:
+        return self.repeats * PROPOSAL_LANES
+
+    @property
+    def reads(self) -> Sequence[Region]:
+        return (self.src.span(self.count * PROPOSAL_ELEMENTS),)
+
+    @property
+    def writes(self) -> Sequence[Region]:
+        return (self.dst.span(self.count * PROPOSAL_ELEMENTS),)
+
+    @property
+    def workload(self) -> Workload:
+        return Workload("sort", ceil_div(self.count, SORT_LANES), self.dst.dtype.bits)
+
+    def pipe_on(self, soc: Soc) -> Pipe:
+        PROPOSAL_TYPES.require(self.name, soc, self.src.dtype, self.dst.dtype)
+        return Pipe.V
+
+    def execute(self, memory: Memory, soc: Soc) -> None:
+        runs = memory.read(self.reads[0]).reshape(-1, PROPOSAL_LANES, PROPOSAL_ELEMENTS)
+        order = np.argsort(-runs[..., ProposalField.SCORE], axis=1, kind="stable")
+        memory.write(self.writes[0], np.take_along_axis(runs, order[..., None], axis=1))
+
+
+@dataclass(slots=True)
 class MergeSort(VectorCall):
     """Merges sorted lists; each region has one row for each repeat. If it `suspends`, it stops
     when a list runs out. `count` is how many records it wrote, as far as was known at issue."""
@@ -63,11 +180,16 @@ class MergeSort(VectorCall):
     dst: Pointer
     lists: tuple[Region, ...]
     count: int
+    of_proposals: bool
     suspends: bool = False
 
     @property
     def name(self) -> str:
-        return "mrg_sort"
+        return "mrg_sort4" if self.of_proposals else "mrg_sort"
+
+    @property
+    def width(self) -> int:
+        return record_elements(self.dst.dtype, self.of_proposals)
 
     @property
     def reads(self) -> Sequence[Footprint]:
@@ -75,34 +197,36 @@ class MergeSort(VectorCall):
 
     @property
     def writes(self) -> Sequence[Footprint]:
-        return (Region(self.dst, self.count * RECORD_BYTES),)
+        return (self.dst.span(self.count * self.width),)
 
     @property
     def workload(self) -> Workload:
         return Workload("sort", ceil_div(self.count, SORT_LANES), self.dst.dtype.bits)
 
     def alignment_bytes(self, operand: Footprint) -> int | None:
-        return RECORD_BYTES if any(operand is each for each in self.lists) else None
+        by_record = self.of_proposals or any(operand is each for each in self.lists)
+        return self.width * self.dst.dtype.size_bytes if by_record else None
 
     def pipe_on(self, soc: Soc) -> Pipe:
+        legal = PROPOSAL_TYPES if self.of_proposals else SORT_TYPES
         for each in self.lists:
-            SORT_TYPES.require(self.name, soc, each.base.dtype, self.dst.dtype)
+            legal.require(self.name, soc, each.base.dtype, self.dst.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
         records = self.merged(memory)[0]
-        memory.elements(self.dst.as_type(UINT64))[np.arange(records.size)] = records.ravel()
+        memory.elements(self.dst)[np.arange(records.size)] = records.ravel()
 
     def merged(self, memory: Memory) -> tuple[Array, Array]:
         """The records in their new order, and the list that each came from."""
-        lists = [memory.read(each) for each in self.lists]
-        per_record = RECORD_BYTES // self.dst.dtype.size_bytes
+        lists = [memory.read(each).reshape(each.rows, -1, self.width) for each in self.lists]
+        score = ProposalField.SCORE if self.of_proposals else 0
         # A merge sees only the head of each list, so no record overtakes one before it.
-        keys = np.hstack([np.minimum.accumulate(each[:, ::per_record], axis=1) for each in lists])
+        keys = np.hstack([np.minimum.accumulate(each[..., score], axis=1) for each in lists])
         order = np.argsort(-keys, axis=1, kind="stable")
-        lengths = np.array([each.row_bytes // RECORD_BYTES for each in self.lists])
+        lengths = np.array([each.shape[1] for each in lists])
         if self.suspends:
             lasts = np.cumsum(lengths)[lengths > 0] - 1
             order = order[:, : np.isin(order[0], lasts).argmax() + 1]
-        records = np.take_along_axis(np.hstack(lists).view(np.uint64), order, axis=1)
+        records = np.take_along_axis(np.hstack(lists), order[..., None], axis=1)
         return records, np.arange(len(lists)).repeat(lengths)[order]

@@ -5,7 +5,7 @@ queue's position alone, not on what touched the buffer.
 """
 
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from ascendsim.errors import KernelError, Kind
@@ -84,9 +84,11 @@ class Queue:
         self._erased = core.launch.kernel.insert_sync and self.space is Space.UB
         self._stages = None if depth is None or self._erased else stages(src, dst, core)
         self._next = 0
+        self.by_hand: list[Reservation | None] = []  # buffers that the kernel places one by one
 
-    def place(self, address: int, count: int, size_bytes: int) -> None:
-        self.buffers = [Buffer(self, address + i * size_bytes, size_bytes) for i in range(count)]
+    def place(self, places: Iterable[Reservation]) -> None:
+        self.clear()
+        self.buffers = [Buffer(self, each.address, each.size_bytes) for each in places]
         if self._stages is None:
             return
         for buffer in self.buffers:
@@ -107,9 +109,15 @@ class Queue:
         self.buffers, self._next = [], 0
         self.waiting.clear()
 
+    def require_buffers(self, complaint: str) -> None:
+        if self.buffers:
+            return
+        if None in self.by_hand:
+            complaint = f"buffer {self.by_hand.index(None)} has no memory: call init_buf_handle"
+        raise KernelError(Kind.USAGE, complaint)
+
     def allocate(self) -> Buffer:
-        if not self.buffers:
-            raise KernelError(Kind.USAGE, "the queue has no buffers: call pipe.init_buffer first")
+        self.require_buffers("the queue has no buffers: call pipe.init_buffer first")
         for _ in self.buffers:
             buffer = self.buffers[self._next]
             self._next = (self._next + 1) % len(self.buffers)
@@ -205,15 +213,11 @@ class Lender:
                 f"init_buffer needs at least one buffer of at least one byte, "
                 f"not {count} of {size_bytes}",
             )
-        self._buffer_count += count
-        if self._buffer_count > self._most_buffers:
-            message = f"{self._name} holds at most {self._most_buffers} buffers"
-            raise KernelError(Kind.CAPACITY, message)
+        self._count_buffers(count)
         size_bytes = round_up(size_bytes, BLOCK_BYTES)
         label = f"{queue.position.name}, {count} x {size_bytes} bytes, line {caller().line}"
         address = self._reserve(queue.space, count * size_bytes, label)
-        queue.clear()
-        queue.place(address, count, size_bytes)
+        queue.place(Reservation(address + i * size_bytes, size_bytes, label) for i in range(count))
         self._queues.append(queue)
 
     def init_pool(self, pool: "Pool", size_bytes: int, shared: "Pool | None") -> None:
@@ -241,6 +245,12 @@ class Lender:
             pool.reset()
         self._queues, self._pools, self._buffer_count = [], [], 0
 
+    def _count_buffers(self, more: int) -> None:
+        self._buffer_count += more
+        if self._buffer_count > self._most_buffers:
+            message = f"{self._name} holds at most {self._most_buffers} buffers"
+            raise KernelError(Kind.CAPACITY, message)
+
     def _reserve(self, space: Space, size_bytes: int, label: str) -> int:
         raise NotImplementedError
 
@@ -261,6 +271,29 @@ class Pool(Lender):
             message = f"a pool in {self.space.name} cannot hold a buffer of {space.name}"
             raise KernelError(Kind.USAGE, message)
         return self.memory
+
+    def place_buffer(self, queue: Queue, number: int, address: int, size_bytes: int) -> None:
+        """One buffer at an address of the kernel's choice. The queue works once it has them all."""
+        if not 0 <= number < len(queue.by_hand) or size_bytes < 1:
+            raise KernelError(
+                Kind.USAGE,
+                f"init_buf_handle takes one of the {len(queue.by_hand)} buffers that "
+                f"init_start_buf_handle announced, and at least one byte; not buffer {number} of "
+                f"{size_bytes} bytes",
+            )
+        memory = self.extent(queue.space)
+        place = Reservation(address, round_up(size_bytes, BLOCK_BYTES), "")
+        if place.address < memory.address or place.end > memory.end:
+            raise KernelError(
+                Kind.CAPACITY,
+                f"a buffer from byte {place.address} to {place.end} leaves its pool, which lies "
+                f"from {memory.address} to {memory.end}",
+            )
+        self._count_buffers(queue.by_hand[number] is None)
+        queue.by_hand[number] = place
+        if all(queue.by_hand):
+            queue.place(filter(None, queue.by_hand))
+            self._queues.append(queue)
 
     def reset(self) -> None:
         super().reset()

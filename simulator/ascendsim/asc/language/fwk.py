@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from operator import index
-from typing import Any, NoReturn, overload
+from typing import Any, overload
 
-from ascendsim.asc.language.basic.call_forms import supported_on
+from ascendsim.asc.language.basic.call_forms import of_type
+from ascendsim.asc.language.basic.fields import field
 from ascendsim.asc.language.basic.sync import pipes_of
 from ascendsim.asc.language.core.enums import HardEvent, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Scalar
@@ -80,15 +81,25 @@ class TQueBind(ApiObject):
     def free_all_event(self) -> None:
         self.queue.free_all_events()
 
-    @supported_on(())
-    def init_buf_handle(self, *args: object, **kwargs: object) -> NoReturn:
-        raise KernelError(
-            Kind.UNSUPPORTED,
-            "this call serves buffer pools written in C++, and takes a TBufHandle, which no call "
-            "of pyasc returns. Use TBufPool",
-        )
+    def init_start_buf_handle(self, start_buf_handle: object, num: Int, len: Int) -> None:
+        """Announce `num` buffers for `init_buf_handle`.
 
-    init_start_buf_handle = init_buf_handle
+        A handle tells a device where to keep its record of a buffer, so any value will do here.
+        """
+        count = field("num", num, 255)
+        if not count or (count > 1 and isinstance(self, TBuf)):
+            message = f"a queue has at least one buffer and a TBuf exactly one, not {count}"
+            raise KernelError(Kind.USAGE, message)
+        self.queue.clear()
+        self.queue.by_hand = [None] * count
+
+    def init_buf_handle(
+        self, buf_pool: "TBufPool", index: Int, buf_handle: object, cur_pool_addr: Int, len: Int
+    ) -> None:
+        """Put buffer `index` at a byte address of the local memory, inside the pool."""
+        numbers = {"index": index, "cur_pool_addr": cur_pool_addr, "len": len}
+        pool = of_type(buf_pool, TBufPool, "buf_pool").pool
+        pool.place_buffer(self.queue, *(field(*each, 2**32 - 1) for each in numbers.items()))
 
     def get_tensor_count_in_que(self) -> Scalar:
         return Scalar(len(self.queue.waiting), INT32)
@@ -118,8 +129,7 @@ class TBuf(TQueBind):
     def get(
         self, dtype: DataType, len: Int | None = None, shape: Iterable[Int] | None = None
     ) -> LocalTensor:
-        if not self.queue.buffers:
-            raise KernelError(Kind.USAGE, "the TBuf has no memory yet: call pipe.init_buffer first")
+        self.queue.require_buffers("the TBuf has no memory yet: call pipe.init_buffer first")
         tensor = LocalTensor.over(self.queue.buffers[0], dtype)
         if len:
             tensor.set_size(len)

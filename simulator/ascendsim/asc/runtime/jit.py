@@ -15,6 +15,7 @@ from ascendsim.asc.language.core.scalar import Scalar, run_time
 from ascendsim.asc.language.core.struct import Struct
 from ascendsim.asc.language.core.tensor import GlobalAddress
 from ascendsim.asc.runtime.config import KernelType
+from ascendsim.asc.runtime.options import KEYWORDS
 from ascendsim.asc.runtime.review import Review
 from ascendsim.asc.runtime.rewrite import rewritten
 from ascendsim.asc.runtime.syntax import visible_names
@@ -28,13 +29,6 @@ from ascendsim.runtime.matmul.support import check_available
 from ascendsim.runtime.session import Simulation, current_simulation
 from ascendsim.source import is_simulator
 
-_OPTIONS = frozenset({
-    "auto_sync", "insert_sync", "kernel_type", "matmul_cube_only",
-    # These only steer the vendor's compiler.
-    "always_compile", "auto_sync_log", "bisheng_options", "capture_exceptions", "debug",
-    "ir_multithreading", "opt_level", "print_ir_before_all", "run_passes", "strip_loc",
-    "verify_sync",
-})  # fmt: skip
 _MIXES = {
     KernelType.AIV_ONLY: Mix(0, 1, scheduler=False),
     KernelType.MIX_AIV_HARD_SYNC: Mix(0, 1),
@@ -53,8 +47,8 @@ class JitFunction:
     def __init__(self, fn: Callable[..., Any], options: Mapping[str, Any]):
         if not isinstance(fn, FunctionType):
             raise KernelError(Kind.USAGE, f"@asc.jit takes a function, not {type(fn).__name__}")
-        for name in options.keys() - _OPTIONS:
-            hint = did_you_mean(name, _OPTIONS)
+        for name in options.keys() - KEYWORDS:
+            hint = did_you_mean(name, KEYWORDS)
             raise KernelError(Kind.USAGE, f"@asc.jit has no option {name}{hint}")
         self.fn = fn
         self.options = options
@@ -136,7 +130,7 @@ class JitFunction:
         kwargs: dict[str, Any],
     ) -> Kernel:
         given = {
-            name: kwargs.pop(name) for name in _OPTIONS.difference(self._names) & kwargs.keys()
+            name: kwargs.pop(name) for name in KEYWORDS.difference(self._names) & kwargs.keys()
         }
         options = {**self.options, **given}
         arguments = {

@@ -6,6 +6,7 @@ from functools import lru_cache
 from types import FunctionType, NoneType
 from typing import NamedTuple
 
+from ascendsim.asc.runtime.options import RESERVED
 from ascendsim.asc.runtime.portability import Facts, Place, review
 from ascendsim.asc.runtime.syntax import definition_of
 from ascendsim.check.log import refer
@@ -41,6 +42,11 @@ class Review:
         if function not in self._constants:
             self._constants[function] = constants
             self._facts |= {(function, key, type(value)) for key, value in values.items()}
+            if taken := sorted(RESERVED.intersection(values)):
+                message = f"pyasc keeps the name {taken[0]} for an option: rename that parameter"
+                code = function.__code__
+                site = Location(code.co_filename, code.co_firstlineno)
+                self._warnings.add(Kind.PORTABILITY, message, site, subject=message)
             self._first.setdefault(
                 name, _Call(function, {x: values[x] for x in constants}, caller())
             )

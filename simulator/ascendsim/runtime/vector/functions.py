@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 
 from ascendsim.isa import elementwise
+from ascendsim.numerics.dtypes import FLOAT16, INT16, UINT8, UINT16
 from ascendsim.numerics.rounding import RoundMode
 from ascendsim.runtime.vector.programs import Value
 
@@ -66,6 +67,8 @@ def frac(x: Value) -> Value:
 
 def sign(x: Value) -> Value:
     """0 for NaN."""
+    if x.dtype.is_int():
+        return x.at_least(-1).at_most(1)
     one = x.constant(1)
     return one.where(x > 0, 0) - one.where(x < 0, 0)
 
@@ -226,14 +229,29 @@ def power(base: Value, exponent: Value) -> Value:
     return signed.where(base < 0, size)
 
 
-def whole_power(base: Value, exponent: Value, bits: int) -> Value:
-    """Square and multiply over the low `bits` of an exponent that is not negative."""
-    result = base.constant(1)
-    for _ in range(bits):
-        rest = exponent.then(elementwise.shift_right, 1)
-        factor = (exponent - rest - rest) * (base - 1) + 1
-        base, exponent, result = base * base, rest, result * factor
-    return result
+def whole_power(base: Value, exponent: Value, bits: int, has_negative: bool) -> Value:
+    """Square and multiply, from bit `bits - 1` of the exponent down. It needs no shift or select,
+    which some chips lack for integers. Below an exponent of 0, only 1 and -1 give more than 0."""
+    if base.dtype.bits == 8:
+        wide = UINT16 if base.dtype is UINT8 else INT16
+        result = whole_power(base.cast(wide), exponent.cast(wide), bits, has_negative)
+        if wide is UINT16:
+            return result.then(elementwise.bitwise_and, result.constant(255))
+        low_byte = (result + 128).then(elementwise.bitwise_and, result.constant(255)) - 128
+        return low_byte.cast(FLOAT16)
+    result = one = base.constant(1)
+    # x ** -n is (1 / x) * x ** (n - 1) for these two, and n - 1 cannot overflow.
+    rest = exponent.at_least(base.constant(-1) - exponent) if has_negative else exponent
+    for place in reversed(range(bits)):
+        below = base.constant(2**place - 1)
+        bit = (rest.at_least(below) - below).at_most(1)
+        rest = rest - bit * (below + one)
+        result = result * result * (bit * base + (one - bit))
+    if not has_negative:
+        return result
+    small = base.at_least(-2).at_most(2)
+    inverse = small * (2 - small * small).at_least(0)
+    return result * (one + exponent.at_most(0).at_least(-1) * (one - inverse))
 
 
 def xor(a: Value, b: Value) -> Value:

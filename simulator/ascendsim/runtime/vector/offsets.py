@@ -8,7 +8,7 @@ from ascendsim.isa.rearrange import INDEXED_TYPES, Indexed
 from ascendsim.isa.scattered import runs_at
 from ascendsim.isa.vector import Lanes
 from ascendsim.machine.memory import STALE_BYTE, CoreMemory
-from ascendsim.numerics.dtypes import DataType
+from ascendsim.numerics.dtypes import Array, DataType
 from ascendsim.runtime.core import Core
 
 _UNWRITTEN_OFFSET = int.from_bytes(bytes([STALE_BYTE] * 4))
@@ -44,12 +44,18 @@ def unknown(core: Core) -> int | None:
 def indexed(
     core: Core, name: str, lanes: Lanes, table: Pointer, offsets: Lanes, first_byte: int = 0
 ) -> Indexed:
-    """Without values, the offsets are taken to reach all of the table's tensor."""
     INDEXED_TYPES[name].require(name, core.soc, table.dtype, lanes.base.dtype)
     item_bytes = BLOCK_BYTES if name == "gatherb" else table.dtype.size_bytes
+    touched, places = reach(core, name, table, offsets, item_bytes, first_byte)
+    return Indexed(name, lanes, offsets, first_byte, touched, places)
+
+
+def reach(
+    core: Core, name: str, table: Pointer, offsets: Lanes, item_bytes: int, first_byte: int = 0
+) -> tuple[Footprint, Array | None]:
+    """What the offsets name of a table, and where. Without values, that is all of its tensor."""
     if (memory := memory_with(core, offsets)) is None:
-        whole = Region(table, max(table.limit - table.address, item_bytes))
-        return Indexed(name, lanes, offsets, first_byte, whole)
+        return Region(table, max(table.limit - table.address, item_bytes)), None
     values = offsets.load(memory)
     if len(unset := np.flatnonzero(values == _UNWRITTEN_OFFSET)):
         message = (
@@ -64,4 +70,4 @@ def indexed(
             f"offset {askew[0]} of {name} comes to byte {places[askew[0]]}, which is not a "
             f"multiple of {item_bytes}. Offsets count bytes, not elements",
         )
-    return Indexed(name, lanes, offsets, first_byte, runs_at(table, places, item_bytes), places)
+    return runs_at(table, places, item_bytes), places

@@ -21,7 +21,6 @@ from ascendsim.runtime.vector.scratch import check_operands, in_turn, leave_unde
 from ascendsim.soc import Soc
 
 Operand: TypeAlias = "Value | float"
-_SLOT_LANES = lanes_of(FLOAT32)
 _ALL_WHOLE = 2.0**23  # from here on a float32 has no fraction
 
 
@@ -138,7 +137,8 @@ def evaluate(
     if not count:
         return
     check_operands(core, name, dst.span(count), *(each.span(count) for each in sources))
-    repeats = ceil_div(count, _SLOT_LANES)
+    slot_lanes = lanes_of(FLOAT32, dst.dtype)
+    repeats = ceil_div(count, slot_lanes)
     if not slots:
         in_turn(core, _instructions(steps, {**inputs, steps[-1]: dst}, count))
         return
@@ -152,7 +152,7 @@ def evaluate(
         )
         for value, slot in slots.items()
     }
-    for first in range(0, count, piece := repeats * _SLOT_LANES):
+    for first in range(0, count, piece := repeats * slot_lanes):
         places |= {value: pointer.at(first) for value, pointer in inputs.items()}
         places[steps[-1]] = dst.at(first)
         in_turn(core, _instructions(steps, places, min(piece, count - first)))

@@ -8,10 +8,9 @@ import numpy as np
 from ascendsim.isa import composite, elementwise
 from ascendsim.isa.casts import nearest_cast
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, c0
-from ascendsim.isa.rearrange import Brcb
+from ascendsim.isa.operands import BLOCK_BYTES, Pointer, c0
+from ascendsim.isa.rearrange import Brcb, Interpolation
 from ascendsim.isa.reduction import Operation, Reduce, ReduceOrder
-from ascendsim.isa.sorting import MERGE_WAYS, RECORD_BYTES, SORT_LANES, MergeSort, Sort32
 from ascendsim.isa.sync import hand_over
 from ascendsim.isa.vector import (
     EVEN_LANES,
@@ -23,17 +22,18 @@ from ascendsim.isa.vector import (
     lanes_of,
     works_in_registers,
 )
-from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, UINT16, DataType
+from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, UINT16, UINT32, DataType
 from ascendsim.numerics.integers import round_up
 from ascendsim.runtime import scalar_access
 from ascendsim.runtime.core import Core
-from ascendsim.runtime.vector.offsets import indexed
+from ascendsim.runtime.vector.offsets import indexed, reach
 from ascendsim.runtime.vector.scratch import (
     RESERVED_BYTES,
     check_operands,
     in_turn,
     leave_undefined,
     reserved,
+    work_space,
 )
 from ascendsim.soc import Arch, Soc
 
@@ -141,7 +141,32 @@ class Bilinear(NamedTuple):
     weight_per_block: bool
 
 
-def bilinear_interpolation(core: Core, call: Bilinear, work: Pointer) -> None:
+def bilinear_interpolation(core: Core, call: Bilinear, temporary: Pointer) -> None:
+    is_native = core.soc.arch is Arch.V2002
+    if is_native:
+        per_repeat = REPEAT_BLOCKS * UINT32.size_bytes
+    else:
+        per_repeat = REPEAT_BYTES + (REPEAT_BYTES if call.weight_per_block else BLOCK_BYTES)
+    size_bytes = call.terms * call.rows * per_repeat
+    work, _ = work_space(core, "bilinear_interpolation", temporary, size_bytes)
+    (_native_bilinear if is_native else _emulated_bilinear)(core, call, work.base)
+
+
+def _native_bilinear(core: Core, call: Bilinear, work: Pointer) -> None:
+    """The instruction takes addresses, so that of the source is added to the offsets first."""
+    repeats = call.terms * call.rows
+    loop = Loop.counted(lanes_of(INT32), repeats * REPEAT_BLOCKS)
+    offsets, addresses = (Lanes.packed(each.as_type(INT32), loop) for each in (call.offsets, work))
+    unsigned = offsets._replace(base=call.offsets)
+    touched, _ = reach(core, "bilinear_interpolation", call.src, unsigned, BLOCK_BYTES)
+    rows = call.dst.loop._replace(repeats=call.rows)
+    dst = call.dst._replace(loop=rows, repeat_stride=call.row_elements // c0(FLOAT16))
+    weights = call.weights.span(repeats * (REPEAT_BLOCKS if call.weight_per_block else 1))
+    add_base = Elementwise(elementwise.adds, addresses, (offsets,), call.src.address)
+    in_turn(core, [add_base, Interpolation(dst, touched, addresses, weights)])
+
+
+def _emulated_bilinear(core: Core, call: Bilinear, work: Pointer) -> None:
     """Gathers blocks, spreads the weights over blocks, multiplies, and adds along each row."""
     loop, repeats = call.dst.loop, call.terms * call.rows
     whole, masked = Loop.masked(loop.lanes, repeats), Loop.masked(loop.lanes, repeats, loop.mask)
@@ -165,43 +190,6 @@ def bilinear_interpolation(core: Core, call: Bilinear, work: Pointer) -> None:
     in_turn(core, steps)
 
 
-def bilinear_work_bytes(call: Bilinear) -> int:
-    per_repeat = REPEAT_BYTES + (REPEAT_BYTES if call.weight_per_block else BLOCK_BYTES)
-    return call.terms * call.rows * per_repeat
-
-
 def spread_over_blocks(dst: Pointer, src: Pointer, count: int) -> Brcb:
     loop = Loop.counted(lanes_of(dst.dtype), count * c0(dst.dtype))
     return Brcb(Lanes.packed(dst, loop), src.span(count), in_library=True)
-
-
-def full_sort(core: Core, first: Sort32, work: Pointer) -> None:
-    """Sorts runs of 32, then merges them four at a time, to and fro, so as to end in `dst`."""
-    total, runs = first.repeats * SORT_LANES, [SORT_LANES]
-    while runs[-1] < total:
-        runs.append(runs[-1] * MERGE_WAYS)
-    here, there = first.dst, work.as_type(first.dst.dtype)
-    if len(runs) % 2 == 0:
-        here, there = there, here
-    steps: list[Instruction] = [Sort32(here, first.scores, first.indices, first.repeats)]
-    for run in runs[:-1]:
-        steps += _merge_pass(there, here, run, total)
-        here, there = there, here
-    in_turn(core, steps)
-
-
-def _merge_pass(dst: Pointer, src: Pointer, run: int, total: int) -> Iterator[Instruction]:
-    per_record, group = RECORD_BYTES // dst.dtype.size_bytes, run * MERGE_WAYS
-    groups, rest = divmod(total, group)
-    for start, records, repeats in ((0, group, groups), (total - rest, rest, 1)):
-        if records * repeats:
-            lists = tuple(
-                Region(
-                    src.at((start + first) * per_record),
-                    min(run, records - first) * RECORD_BYTES,
-                    repeats,
-                    group * RECORD_BYTES,
-                )
-                for first in range(0, records, run)
-            )
-            yield MergeSort(dst.at(start * per_record), lists, records * repeats)

@@ -8,10 +8,19 @@ from ascendsim.asc.language.basic.call_forms import keep_apart, named, supported
 from ascendsim.asc.language.basic.fields import count_of, field
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import LocalTensor
-from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.legality import AI_CORES, FLOATS, SINCE_2002, Legal, on
+from ascendsim.isa.legality import AI_CORES, BYTES, FLOATS, SINCE_2002, Legal, on
 from ascendsim.isa.operands import Pointer
-from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT16
+from ascendsim.numerics.dtypes import (
+    BFLOAT16,
+    FLOAT16,
+    FLOAT32,
+    INT8,
+    INT16,
+    INT32,
+    INT64,
+    UINT16,
+    UINT32,
+)
 from ascendsim.numerics.rounding import element
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.vector import functions
@@ -32,11 +41,11 @@ _COMMON = (Arch.V2002, *_NEWER)
 _REAL = Legal(on(_COMMON, *FLOATS))
 _WITH_KIRIN = Legal(on((*_COMMON, Arch.V3003), *FLOATS))
 _EXP = Legal(on(_NEWER, *FLOATS))
-_POWER = Legal(on(_COMMON, *FLOATS) | on(_NEWER, *FLOATS, INT32))
+_POWER = Legal(on(_COMMON, *FLOATS, INT32, newest=(BFLOAT16, INT16, UINT16, UINT32, *BYTES)))
+_SIGN = Legal(on(_WITH_KIRIN, *FLOATS, newest=(INT64,)))
 _AXPY = Legal(on(_COMMON, *FLOATS, (FLOAT16, FLOAT32)))
 _XOR = Legal(on((*_COMMON, Arch.V3002), INT16, UINT16))
 _QUANT = Legal(on(AI_CORES - {Arch.V3002}, (FLOAT16, INT8), (FLOAT32, INT8)))
-_EXPONENT_BITS = 31
 _IN_PLACE = ("quant", "round", "trunc")  # the pages of all others forbid dst to overlap a source
 
 
@@ -125,7 +134,7 @@ frac = _function(functions.frac)
 lgamma = _function(functions.lgamma)
 log = _unary("log", Value.ln, _WITH_KIRIN)
 round = _function(functions.round_)
-sign = _unary("sign", functions.sign, _WITH_KIRIN)
+sign = _unary("sign", functions.sign, _SIGN)
 sin = _function(functions.sin, _WITH_KIRIN)
 sinh = _function(functions.sinh, _WITH_KIRIN)
 tan = _function(functions.tan, _WITH_KIRIN)
@@ -157,24 +166,20 @@ def power(
     is_reuse_source: bool = False,
 ) -> None:
     formula, exponents = _widened(functions.power), ub_pointer(src1, "src1")
-    if exponents.dtype is INT32:
-        formula = partial(
-            functions.whole_power, bits=_exponent_bits(exponents, _count(count, src0))
-        )
+    if exponents.dtype.is_int():
+        least, greatest = _value_range(exponents, _count(count, src0))
+        bits = max(greatest, -1 - least).bit_length()
+        formula = partial(functions.whole_power, bits=bits, has_negative=least < 0)
     _run("power", _POWER, formula, dst, [src0, src1], count, temp_buffer)
 
 
-def _exponent_bits(exponents: Pointer, count: int) -> int:
+def _value_range(exponents: Pointer, count: int) -> tuple[int, int]:
     """The library loops until the largest exponent is used up."""
     memory = memory_with(current_core(), exponents.span(count))
     if memory is None or not count:
-        return _EXPONENT_BITS
+        return exponents.dtype.integer_range
     values = memory.read(exponents.span(count))
-    if values.min() < 0:
-        raise KernelError(
-            Kind.UNSUPPORTED, "adv.power of int32 is not modelled for exponents below 0"
-        )
-    return int(values.max()).bit_length()
+    return int(values.min()), int(values.max())
 
 
 @supported_on(_XOR)

@@ -20,7 +20,7 @@ from ascendsim.asc.language.basic.call_forms import (
     ub_pointer,
     warn_of_overlap,
 )
-from ascendsim.asc.language.basic.fields import count_of, field
+from ascendsim.asc.language.basic.fields import SINCE_310P, count_of, field
 from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import LocalTensor
@@ -36,7 +36,6 @@ from ascendsim.runtime import scalar_access
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.vector import scratch, sequences
 from ascendsim.runtime.vector.offsets import AddressTypes, indexed, memory_with
-from ascendsim.soc import Arch
 
 __all__ = [
     "BrcbRepeatParams", "GatherRepeatParams", "TransDataTo5HDParams", "TransposeParamsExt",
@@ -101,8 +100,7 @@ _SCATTER_FORMS = (
     Form(*_SCATTERED, "count"),
     Form(*_SCATTERED, "mask", "repeat_times", "src_rep_stride"),
 )
-# 2002 has an instruction of its own for it, which is not modelled.
-_BILINEAR_TYPES = Legal(on((Arch.V2201, Arch.V3510), FLOAT16))
+_BILINEAR_TYPES = Legal(on(SINCE_310P, FLOAT16))
 
 
 def _whole_blocks(dst: LocalTensor, repeat_times: Int, params: BrcbRepeatParams) -> Lanes:
@@ -205,10 +203,12 @@ def bilinear_interpolation(
         row_elements=field("v_r_offset", v_r_offset),
         weight_per_block=bool(repeat_mode),
     )
+    if call.rows > 1 and call.row_elements * FLOAT16.size_bytes % BLOCK_BYTES:
+        message = f"v_r_offset = {call.row_elements} elements of float16 are not whole blocks"
+        raise KernelError(Kind.ALIGNMENT, message)
     if call.terms and call.rows and not is_empty(loop):
-        given = ub_pointer(shared_tmp_buffer, "shared_tmp_buffer")
-        work, _ = scratch.work_space(core, name, given, sequences.bilinear_work_bytes(call))
-        sequences.bilinear_interpolation(core, call, work.base)
+        temporary = ub_pointer(shared_tmp_buffer, "shared_tmp_buffer")
+        sequences.bilinear_interpolation(core, call, temporary)
 
 
 @supported_on(rearrange.TILE_TYPES)

@@ -33,6 +33,8 @@ __all__ = [
     "trap",
 ]
 
+_WITH_HCCL = SINCE_310P | {Arch.V2002_VECTOR}
+
 _WORKSPACE_BYTES = 16 << 20
 _HAS_WORKSPACE = SINCE_310P | {Arch.V1001, Arch.V3003}
 
@@ -133,12 +135,12 @@ def get_sys_workspace() -> GlobalAddress:
     return GlobalAddress(Pointer(Space.GM, 0, UINT8, _WORKSPACE_BYTES, shared.memory))
 
 
-@only_on(A2_AND_950)
+@only_on(_WITH_HCCL)
 def set_hccl_context(index: Int, context: GlobalAddress) -> None:
     current_core().state(_Addresses).set(f"HCCL context {field('index', index, 1)}", context)
 
 
-@only_on(A2_AND_950)
+@only_on(_WITH_HCCL)
 def get_hccl_context(index: Int) -> GlobalAddress:
     name = f"HCCL context {field('index', index, 1)}"
     if address := current_core().state(_Addresses).get(name):

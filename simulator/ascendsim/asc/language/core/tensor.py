@@ -129,7 +129,8 @@ class GlobalTensor(BaseTensor):
     ) -> None:
         mode = member(mode, CacheMode, "mode")
         if mode not in (CacheMode.CACHE_MODE_NORMAL, CacheMode.CACHE_MODE_DISABLE):
-            raise KernelError(Kind.UNSUPPORTED, f"the L2 hint {mode.name} is not modelled")
+            message = f"no product has the L2 hint {mode.name}, so the tensor is cached as usual"
+            current_core().launch.warnings.add(Kind.PORTABILITY, message)
         self._pointer = self.pointer._replace(bypass_l2=mode == CacheMode.CACHE_MODE_DISABLE)
 
 
