@@ -1,12 +1,17 @@
-"""`pytest --ascendsim`: tests written for pyasc run on the simulator.
+"""`pytest --ascendsim`, which runs pyasc's tests on the simulator, and a regression fixture.
 
 It loads in every pytest run on the user's machine, so it imports nothing until it is asked for.
 """
 
 from argparse import Namespace
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
+from typing import Any
 
 import pytest
+
+_NEEDS_BASELINE = "needs --ascendsim-baseline=FILE, or the setting ascendsim_baseline"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -22,6 +27,27 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--ascendsim-strict", action="store_true", help="fail a test whose kernel has a warning"
     )
+    baseline_help = "the baseline of the fixture ascendsim_bench"
+    parser.addini("ascendsim_baseline", baseline_help)
+    group.addoption("--ascendsim-baseline", metavar="FILE", help=baseline_help)
+    group.addoption(
+        "--ascendsim-update",
+        action="store_true",
+        help="write the baseline from passing tests",
+    )
+    group.addoption(
+        "--ascendsim-tolerance", metavar="PCT", help="the slowdown that still passes (default: 1)"
+    )
+
+
+@pytest.fixture
+def ascendsim_bench(request: pytest.FixtureRequest) -> Callable[..., Any]:
+    """`with ascendsim_bench(name=None, *, soc, tolerance, timing_only, max_instructions) as sim:`
+    simulates the launches inside it, and holds their times and findings to the baseline."""
+    tests = request.config.pluginmanager.get_plugin("ascendsim-bench")
+    if tests is None:
+        pytest.fail(f"ascendsim_bench {_NEEDS_BASELINE}", pytrace=False)
+    return partial(tests.case, request.node)
 
 
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
@@ -36,6 +62,29 @@ def pytest_configure(config: pytest.Config) -> None:
         _start(config, options)
     elif options.ascendsim_soc is not None or options.ascendsim_strict:
         raise pytest.UsageError("--ascendsim-soc and --ascendsim-strict need --ascendsim")
+    _start_bench(config, options)
+
+
+def _start_bench(config: pytest.Config, options: Namespace) -> None:
+    if options.ascendsim_baseline:
+        path = config.invocation_params.dir / options.ascendsim_baseline
+    elif setting := config.getini("ascendsim_baseline"):
+        path = (config.inipath.parent if config.inipath else config.rootpath) / setting
+    elif options.ascendsim_update or options.ascendsim_tolerance is not None:
+        option = "update" if options.ascendsim_update else "tolerance"
+        raise pytest.UsageError(f"--ascendsim-{option} {_NEEDS_BASELINE}")
+    else:
+        return
+    from ascendsim.errors import InputError
+    from ascendsim.jobs.bench.tests import BenchTests
+
+    try:
+        tests = BenchTests(
+            path, options.ascendsim_update, options.ascendsim_tolerance, options.ascendsim_soc
+        )
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
+    config.pluginmanager.register(tests, "ascendsim-bench")
 
 
 def _start(config: pytest.Config, options: Namespace) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from ascendsim.cli.bench import bench
 from ascendsim.cli.calibrate import calibrate
 from ascendsim.cli.compare import compare
 from ascendsim.cli.diff import diff
@@ -63,5 +64,6 @@ main.add_command(run)
 main.add_command(estimate)
 main.add_command(diff)
 main.add_command(tune)
+main.add_command(bench)
 main.add_command(compare)
 main.add_command(calibrate)

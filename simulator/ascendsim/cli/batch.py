@@ -71,9 +71,10 @@ def report_rows(severity: str, problems: Sequence[tuple[str, str]]) -> None:
 def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> bool:
     """Refuse what cannot be written. Returns whether one of them is standard output."""
     given = [path for path in outputs if path is not None]
-    if len({path.resolve() for path in given}) < len(given):
-        raise InputError(f"two outputs would both go to {given[0]}")
-    for path in given:
+    targets = [path.resolve() for path in given]
+    for path, target in zip(given, targets, strict=True):
+        if targets.count(target) > 1:
+            raise InputError(f"two outputs would both go to {path}")
         check_output(path, inputs)
     return Path("-") in given
 
@@ -81,7 +82,13 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> boo
 def write_json(path: Path | None, result: "Comparison | Calibration") -> None:
     from ascendsim.report.agreement import as_json
 
+    if path is not None:
+        write_output(path, as_json(result))
+
+
+def write_output(path: Path, text: str) -> None:
+    """`-` is standard output."""
     if path == Path("-"):
-        click.echo(as_json(result), nl=False)
-    elif path is not None:
-        write_text(path, as_json(result))
+        click.echo(text, nl=False)
+    else:
+        write_text(path, text)

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ascendsim.cli.batch import check_outputs, jobs_option, json_option, l2_option
+from ascendsim.cli.batch import check_outputs, jobs_option, json_option, l2_option, write_output
 from ascendsim.cli.reporting import FAILED, Command, combined
 from ascendsim.errors import InputError, KernelError
-from ascendsim.files import write_text
 
 if TYPE_CHECKING:
     from ascendsim.jobs.tune.matmul import Progress
@@ -200,17 +199,11 @@ def _write(
     from ascendsim.tables.writer import write_table
     from ascendsim.views.tuning import as_table
 
-    def put(path: Path, text: str) -> None:
-        if path == Path("-"):
-            click.echo(text, nl=False)
-        else:
-            write_text(path, text)
-
     if json_file is not None:
-        put(json_file, to_json(tunings))
+        write_output(json_file, to_json(tunings))
     if csv_file is not None:
         write_table(csv_file, *as_table(tunings))
     if html_file is not None:
         from ascendsim.views.tuning_page import page
 
-        put(html_file, page(tunings))
+        write_output(html_file, page(tunings))

@@ -32,9 +32,10 @@ def file_digest(path: str | Path) -> str:
 
 
 @cache
-def model_version() -> str:
-    """Of the simulator's source and the library's kernels: a release number would miss an edit."""
-    parts = [x for x in sorted(_PACKAGE.iterdir()) if x.name not in _WITHOUT_EFFECT]
+def model_version(without: str = "") -> str:
+    """Of the simulator's source and the library's kernels: a release number would miss an edit.
+    `without` leaves out one more package."""
+    parts = [x for x in sorted(_PACKAGE.iterdir()) if x.name not in (*_WITHOUT_EFFECT, without)]
     files = [x for part in parts for x in (sorted(part.rglob("*.py")) or [part])]
     return digest("".join(file_digest(x) for x in files if x.suffix == ".py").encode())
 
