@@ -49,6 +49,8 @@ def test_scalar_functions(function, arguments, expected):
         (lambda: asc.scalar_cast(1.0, asc.half, MODE.CAST_RINT), "unsupported"),
         (lambda: asc.get_hccl_context(0), "unsupported"),
         (lambda: asc.inline("int i;"), "unsupported"),
+        (lambda: asc.pipe_barrier(asc.PipeID.PIPE_MTE4), "unsupported"),
+        (lambda: asc.static_assert(test=False), "usage"),
         (lambda: asc.set_aipp_functions(), "unsupported"),
         (lambda: asc.load_image_to_local(), "unsupported"),
         (lambda: asc.array(asc.int32, 2)[2], "usage"),

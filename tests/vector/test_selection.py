@@ -112,8 +112,9 @@ def gathered(pattern, reduce_mode, mask, params, **options):
     counts, x = [], np.arange(256, dtype=np.float32)
 
     def body(d, x, bits):
-        asc.gather_mask(d, x, pattern or bits, reduce_mode, mask, asc.GatherMaskParams(*params))
-        counts.append(asc.get_gather_mask_remain_count().value)
+        strides = asc.GatherMaskParams(*params)
+        counts.append(asc.gather_mask(d, x, pattern or bits, reduce_mode, mask, strides).value)
+        assert asc.get_gather_mask_remain_count().value == counts[0]
 
     values = result(body, np.full_like(x, -1), x, BITS.view(np.uint32), **options)
     assert counts[0] is None or (values[counts[0] :] == -1).all()

@@ -3,7 +3,8 @@
 from operator import index
 
 from ascendsim.asc.language.basic.fields import A2_AND_950, SINCE_310P, field, only_on, require
-from ascendsim.asc.language.core.enums import PipeID, member
+from ascendsim.asc.language.basic.sync import pipe_name
+from ascendsim.asc.language.core.enums import PipeID
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import GlobalTensor, LocalTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
@@ -49,7 +50,7 @@ def cross_core_set_flag(flag_id: Int, mode_id: Int, pipe: PipeID) -> None:
     """Reports once the earlier work of `pipe` is complete."""
     core = current_core()
     number = _checked_id(core, flag_id, mode_id)
-    name = member(pipe, PipeID, "pipe").name.removeprefix("PIPE_")
+    name = pipe_name(pipe)
     if name == "ALL" or (name == "S" and index(mode_id) != 4):
         message = (
             f"a mode {mode_id} flag cannot be set on PIPE_{name}: name the pipe that it follows"
@@ -62,7 +63,7 @@ def cross_core_set_flag(flag_id: Int, mode_id: Int, pipe: PipeID) -> None:
 def cross_core_wait_flag(flag_id: Int, mode_id: Int = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
     """Stops issue on every pipe. The 950 would stop only `pipe`."""
     core = current_core()
-    member(pipe, PipeID, "pipe")
+    pipe_name(pipe)
     cross_core.wait_flag(core, _checked_id(core, flag_id, mode_id))
 
 

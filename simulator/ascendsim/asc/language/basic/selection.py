@@ -210,8 +210,11 @@ def gather_mask(
     mask: Int,
     params: GatherMaskParams,
     gather_mask_mode: GatherMaskMode = GatherMaskMode.DEFAULT,
-) -> None:
-    """With `reduce_mode`, `mask` is the number of elements in each repeat; on 2002, in all."""
+) -> Scalar:
+    """Returns how many elements it kept, for which the scalar unit waits.
+
+    With `reduce_mode`, `mask` is the number of elements in each repeat; on 2002, in all.
+    """
     core, params = current_core(), of_type(params, GatherMaskParams, "params")
     target, source = ub_pointer(dst, "dst"), ub_pointer(src0, "src0")
     lanes, repeats = lanes_of(source.dtype), field("repeat_times", params.repeat_times)
@@ -226,7 +229,7 @@ def gather_mask(
     registers.reset()
     registers.remain_count = 0
     if is_empty(loop):
-        return
+        return get_gather_mask_remain_count()
     block_stride = field("src0_block_stride", params.src0_block_stride, 255)
     repeat_stride = field("src0_repeat_stride", params.src0_repeat_stride)
     src = Lanes(source, plausible(core, loop), block_stride, repeat_stride)
@@ -250,6 +253,7 @@ def gather_mask(
         keep_behind(core, "gather_mask", target.matrix(loop.repeats, each, each), src)
     room = (target.limit - target.address) // target.dtype.size_bytes
     core.issue(GatherMask(target, src, pattern, min(loop.running, room) if kept is None else kept))
+    return get_gather_mask_remain_count()
 
 
 @only_on(selection.GATHER_MASK_TYPES)

@@ -45,8 +45,15 @@ def wait_flag(event: HardEvent, event_id: Int = 0) -> None:
     _by_hand(core, Barrier(flag.dst) if flag.src is flag.dst else WaitFlag(flag))
 
 
-def pipe_barrier(pipe: PipeID) -> None:
+def pipe_name(pipe: PipeID) -> str:
     name = member(pipe, PipeID, "pipe").name.removeprefix("PIPE_")
+    if name != "ALL" and name not in Pipe.__members__:
+        raise KernelError(Kind.UNSUPPORTED, f"no product has the pipe {name}")
+    return name
+
+
+def pipe_barrier(pipe: PipeID) -> None:
+    name = pipe_name(pipe)
     if name == "S":
         raise KernelError(Kind.USAGE, "PIPE_S takes no barrier: the hardware keeps it in order")
     core = current_core()

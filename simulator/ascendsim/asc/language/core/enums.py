@@ -165,4 +165,7 @@ class PipeID(IntEnum):
     PIPE_MTE2 = 4
     PIPE_MTE3 = 5
     PIPE_ALL = 6
+    PIPE_MTE4 = 7
+    PIPE_MTE5 = 8
+    PIPE_V2 = 9
     PIPE_FIX = 10

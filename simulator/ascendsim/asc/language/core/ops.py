@@ -69,9 +69,10 @@ def ceildiv(x: Any, y: Any) -> Any:
     return (x + y - 1) // y
 
 
-def static_assert(condition: object, message: str = "") -> None:
-    if not condition:
-        raise KernelError(Kind.USAGE, f"static_assert failed{': ' if message else ''}{message}")
+def static_assert(test: object, message: str | None = None) -> None:
+    if not test:
+        reason = f": {message}" if message else ""
+        raise KernelError(Kind.USAGE, f"static_assert failed{reason}")
 
 
 def inline(code: str, args: object = None, before_function: bool = False) -> NoReturn:
