@@ -5,7 +5,7 @@ import sys
 from functools import cache
 from traceback import walk_tb
 from types import CodeType, FrameType, TracebackType
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 
 class Location(NamedTuple):
@@ -23,7 +23,8 @@ _LIBRARIES = sys.stdlib_module_names | {"numpy", "simpy"}
 
 # Keyed by id(code) and f_lasti: hashing a code object, or reading f_lineno, costs ten times as
 # much. Each entry keeps its code object alive, so that the id is never reused.
-_locations: dict[tuple[int, int], tuple[Location, CodeType]] = {}
+_Code: TypeAlias = tuple[CodeType, dict[int, Location] | None]  # None for the simulator's own
+_codes: dict[int, _Code] = {}
 
 
 @cache
@@ -36,15 +37,21 @@ def is_simulator(module: str) -> bool:
 def caller() -> Location:
     """The innermost line on the stack that is not the simulator's."""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and is_simulator(frame.f_globals.get("__name__", "")):
-        frame = frame.f_back
-    if frame is None:
-        return UNKNOWN
-    code = frame.f_code
-    key = (id(code), frame.f_lasti)
-    if key not in _locations:
-        _locations[key] = (Location(code.co_filename, frame.f_lineno), code)
-    return _locations[key][0]
+    while frame is not None:
+        code = frame.f_code
+        lines = (_codes.get(id(code)) or _note_code(frame))[1]
+        if lines is None:
+            frame = frame.f_back
+        elif (location := lines.get(frame.f_lasti)) is not None:
+            return location
+        else:
+            lines[frame.f_lasti] = Location(code.co_filename, frame.f_lineno)
+    return UNKNOWN
+
+
+def _note_code(frame: FrameType) -> _Code:
+    is_ours = is_simulator(frame.f_globals.get("__name__", ""))
+    return _codes.setdefault(id(frame.f_code), (frame.f_code, None if is_ours else {}))
 
 
 def user_traceback(traceback: TracebackType | None) -> TracebackType | None:

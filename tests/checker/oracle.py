@@ -11,12 +11,13 @@ from itertools import combinations
 
 import numpy as np
 
+from ascendsim.check.checker import Spoil
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import Await, Barrier, Signal
 from ascendsim.machine.memory import window_name
-from ascendsim.runtime.context import LaunchContext
+from ascendsim.machine.sequencer import Sequencer
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.source import Location
 
@@ -36,7 +37,7 @@ class Recorder:
 
     def __init__(self, monkeypatch, is_wait=lambda core, instruction: False):
         self.start()
-        issue, prepare = Core.issue, LaunchContext.prepare
+        issue, submit = Core.issue, Sequencer.submit
 
         def issue_unless_dropped(core, instruction, site=None):
             if is_wait(core, instruction):
@@ -48,16 +49,17 @@ class Recorder:
             if isinstance(instruction, Await) and first < len(self.trace):
                 self.trace[first].woken_by = core.woken_by
 
-        def note(launch, instruction, pipe, site):
+        def note(sequencer, instruction, pipe, site):
             seat = current_core().seat
-            self.trace.append(Issued(seat.number, seat.name, instruction, pipe, site))
-            return prepare(launch, instruction, pipe, site)
+            if not isinstance(instruction, Spoil):
+                self.trace.append(Issued(seat.number, seat.name, instruction, pipe, site))
+            submit(sequencer, instruction, pipe, site)
 
         monkeypatch.setattr(Core, "issue", issue_unless_dropped)
         monkeypatch.setattr(
             Core, "replay", lambda core, site, build, *args: core.issue_all(build(*args), site)
         )
-        monkeypatch.setattr(LaunchContext, "prepare", note)
+        monkeypatch.setattr(Sequencer, "submit", note)
 
     def start(self, drop=None):
         self.trace, self.waits, self.drop = [], 0, drop

@@ -27,19 +27,22 @@ class OperandChecker:
         self.capacity_bytes = {space: capacity_bytes(space, soc) for space in LOCAL_SPACES}
         self.high_water_bytes = dict.fromkeys(LOCAL_SPACES, 0)
 
-    def check(self, instruction: Instruction, site: Location) -> None:
+    def check(self, instruction: Instruction, site: Location) -> bool:
+        """Whether it passes without a warning."""
+        passes = True
         for footprint in instruction.reads:
-            self._check(footprint, instruction, "reads", site)
+            passes &= self._check(footprint, instruction, "reads", site)
         for footprint in instruction.writes:
-            self._check(footprint, instruction, "writes", site)
+            passes &= self._check(footprint, instruction, "writes", site)
+        return passes
 
     def note_use(self, space: Space, end: int) -> None:
         self.high_water_bytes[space] = max(self.high_water_bytes[space], end)
 
     def _check(
         self, operand: Footprint, instruction: Instruction, verb: str, site: Location
-    ) -> None:
-        space, start, dtype, limit, allocation = operand.base[:5]
+    ) -> bool:
+        space, start, dtype, limit, allocation, _, _ = operand.base
         end = operand.end
         if space not in self.capacity_bytes:
             if start < 0 or end > limit:
@@ -51,7 +54,8 @@ class OperandChecker:
                     f"else, or trap; here {fate}"
                 )
                 self._warnings.add(Kind.BOUNDS, message, site, subject=allocation.name)
-            return
+                return False
+            return True
         alignment = instruction.alignment_bytes(operand) or ALIGNMENT_BYTES[space]
         if start % alignment:
             raise KernelError(
@@ -76,3 +80,4 @@ class OperandChecker:
             self._warnings.add(Kind.BOUNDS, message, site, subject=verb)
         if end > self.high_water_bytes[space]:
             self.high_water_bytes[space] = end
+        return end <= limit

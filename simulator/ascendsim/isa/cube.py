@@ -3,16 +3,25 @@
 Every operand is in its real layout, so a wrong stride gives the wrong values it would on a chip.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
-from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Memory, Move, Pipe
+from ascendsim.isa.instruction import (
+    FIRST_PRIVATE_ID,
+    Flag,
+    Instruction,
+    Memory,
+    Move,
+    Pipe,
+    all_fields,
+)
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Region, Space, c0
 from ascendsim.numerics import dtypes, quant
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT8, INT32, UINT8, Array, DataType
@@ -75,6 +84,7 @@ class UnitFlags(NamedTuple):
     emptied: Flag
 
     @classmethod
+    @lru_cache(maxsize=256)
     def of(cls, buffer: Pointer) -> "UnitFlags":
         first = (FIRST_PRIVATE_ID << 8) + buffer.address
         begun, finished = Flag(Pipe.M, Pipe.FIX, first), Flag(Pipe.M, Pipe.FIX, first + 1)
@@ -110,6 +120,10 @@ class Mmad(Instruction):
     hf32: Hf32 | None = None  # only with float32 operands
     gemv: bool = False  # A is one row of k consecutive elements
     k_alignment: int = 1  # of the rows of A in L0A, if more than their fractals ask for
+
+    @property
+    def signature(self) -> Hashable:
+        return all_fields(self)
 
     @property
     def name(self) -> str:

@@ -1,13 +1,13 @@
 """The ways into L0A, L0B and the bias table."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ascendsim.isa import layouts
 from ascendsim.isa.cube import is_zz
-from ascendsim.isa.instruction import Instruction, Memory, Move, Pipe
+from ascendsim.isa.instruction import Instruction, Memory, Move, Pipe, all_fields
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Region, Space, c0
 from ascendsim.numerics.integers import round_up
 from ascendsim.numerics.rounding import element
@@ -19,6 +19,10 @@ class LoadFractals(Move):
     """The 2D load: whole fractals, each transposed if asked."""
 
     transpose: bool = False
+
+    @property
+    def signature(self) -> Hashable:
+        return LoadFractals, self.dst, self.src
 
     @property
     def name(self) -> str:
@@ -48,6 +52,10 @@ class LoadSquares(Move):
         return max(width // FRACTAL_ROWS, FRACTAL_ROWS // width)
 
     @property
+    def signature(self) -> Hashable:
+        return all_fields(self)
+
+    @property
     def name(self) -> str:
         return "load_data_with_transpose"
 
@@ -62,7 +70,7 @@ class LoadSquares(Move):
     def _parts(self, first: Region, step_bytes: int) -> list[Region]:
         base = first.base
         return [
-            first._replace(base=base._replace(address=base.address + i * step_bytes))
+            first._replace(base=base.plus_bytes(i * step_bytes))
             for i in range(self.fractals_in_square(c0(base.dtype)))
         ]
 
@@ -111,6 +119,10 @@ class LoadWindow(Move):
         else:
             target = layouts.nz_window(dst, round_up(height, FRACTAL_ROWS), length, dst_pitch_rows)
         return cls(target, window, len(rows), slice(skipped, skipped + len(columns)), transpose)
+
+    @property
+    def signature(self) -> Hashable:
+        return LoadWindow, self.dst, self.src
 
     @property
     def name(self) -> str:

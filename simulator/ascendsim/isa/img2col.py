@@ -5,7 +5,7 @@ rest. Row i of the unrolled matrix is the i-th place of the filter, and its colu
 C1, the filter's height, its width, and C0. An instruction loads a window of that matrix.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -109,6 +109,10 @@ class Img2Col(Move):
             Region(source.at(first * how.c0), count * BLOCK_BYTES) for first, count in _plan(how)[0]
         ]
         return cls(dst, Region(source, 0), runs, how, padding)
+
+    @property
+    def signature(self) -> Hashable:
+        return Img2Col, self.dst, self.src, self.how
 
     @property
     def name(self) -> str:

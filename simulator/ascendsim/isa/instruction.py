@@ -1,12 +1,14 @@
 """What all instructions share: a pipe, footprints, and an effect on memory."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, fields
 from enum import IntEnum
+from functools import cache
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Footprint, Pointer, Region
+from ascendsim.isa.operands import Footprint, Pointer, Region, Space
 from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
 
@@ -22,6 +24,9 @@ class Pipe(IntEnum):
     MTE3 = 5
     FIX = 6
 
+
+_PIPES = dict(Pipe.__members__)
+_PATHS = {(src, dst): f"{src}_{dst}" for src in Space for dst in Space}
 
 # Flags of the simulator's own library code start here, so they never collide with a kernel's.
 FIRST_PRIVATE_ID = 16
@@ -69,6 +74,12 @@ class Instruction:
         return type(self).__name__
 
     @property
+    def signature(self) -> Hashable | None:
+        """Equal for instructions that differ at most in the values that they compute: their names,
+        operands, flags and time are the same. None for one that seldom recurs."""
+        return None
+
+    @property
     def reads(self) -> Sequence[Footprint]:
         return ()
 
@@ -102,6 +113,17 @@ class Instruction:
         """Compute its values. Synchronisation has none."""
 
 
+def all_fields(instruction: Instruction) -> Hashable:
+    """The signature of an instruction whose every field counts."""
+    kind: type = type(instruction)
+    return _fields_getter(kind)(instruction)
+
+
+@cache
+def _fields_getter(kind: type) -> Callable[[Instruction], Hashable]:
+    return attrgetter("__class__", *(each.name for each in fields(kind)))
+
+
 @dataclass(slots=True)
 class Move(Instruction):
     """An instruction that carries bytes along one of the chip's paths."""
@@ -119,11 +141,11 @@ class Move(Instruction):
 
     @property
     def path(self) -> str:
-        return f"{self.src.base.space}_{self.dst.base.space}"
+        return _PATHS[self.src.base.space, self.dst.base.space]
 
     def pipe_on(self, soc: Soc) -> Pipe:
         path = soc.paths.get(self.path)
         if path is None:
             src, dst = self.src.base.space.name, self.dst.base.space.name
             raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no path from {src} to {dst}")
-        return Pipe[path.pipe]
+        return _PIPES[path.pipe]

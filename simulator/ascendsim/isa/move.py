@@ -55,7 +55,7 @@ class PaddedCopy(UnalignedCopy):
             return []
         base = self.dst.base
         return [
-            self.dst._replace(base=base._replace(address=base.address + start), row_bytes=size)
+            self.dst._replace(base=base.plus_bytes(start), row_bytes=size)
             for start, size, value in self._margins()
             if size and value is None
         ]

@@ -12,6 +12,7 @@ from ascendsim.soc import Soc
 BLOCK_BYTES = 32
 FRACTAL_BYTES = 512
 FRACTAL_ROWS = 16
+_new = tuple.__new__  # builds a named tuple in half the time
 
 
 class Space(StrEnum):
@@ -77,18 +78,21 @@ class Pointer(NamedTuple):
     def at(self, elements: int) -> "Pointer":
         space, address, dtype, limit, allocation, bypass_l2, atomic = self
         address += elements * dtype.bits // 8
-        return Pointer(space, address, dtype, limit, allocation, bypass_l2, atomic)
+        return _new(Pointer, (space, address, dtype, limit, allocation, bypass_l2, atomic))
+
+    def plus_bytes(self, offset: int) -> "Pointer":
+        return _new(Pointer, (self[0], self[1] + offset, *self[2:]))
 
     def as_type(self, dtype: DataType) -> "Pointer":
-        return self._replace(dtype=dtype)
+        return _new(Pointer, (*self[:2], dtype, *self[3:]))
 
     def span(self, elements: int) -> "Region":
-        return Region(self, elements * self.dtype.bits // 8)
+        return _new(Region, (self, elements * self.dtype.bits // 8, 1, 0))
 
     def matrix(self, rows: int, columns: int, pitch: int) -> "Region":
         """A row-major window; all sizes are in elements."""
         bits = self.dtype.bits
-        return Region(self, columns * bits // 8, rows, pitch * bits // 8)
+        return _new(Region, (self, columns * bits // 8, rows, pitch * bits // 8))
 
 
 class Footprint(Protocol):

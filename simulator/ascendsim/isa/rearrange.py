@@ -1,11 +1,11 @@
 """Vector instructions that take elements out of order: broadcast, gather, transpose."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from ascendsim.isa.instruction import Memory, Pipe
+from ascendsim.isa.instruction import Memory, Pipe, all_fields
 from ascendsim.isa.legality import AI_CORES, BYTES, FLOATS, LONGS, MOVABLE, WORDS, Legal, on
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, c0
 from ascendsim.isa.vector import REPEAT_BLOCKS, Access, Lanes, VectorCall, Workload, alu_of
@@ -43,6 +43,10 @@ class Brcb(VectorCall):
     dst: Lanes
     src: Region
     in_library: bool = False
+
+    @property
+    def signature(self) -> Hashable:
+        return all_fields(self)
 
     @property
     def name(self) -> str:

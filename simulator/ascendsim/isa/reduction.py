@@ -1,6 +1,6 @@
 """The reductions: of pairs, of blocks and of whole repeats."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache, reduce
@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ascendsim.isa.instruction import Memory, Pipe
+from ascendsim.isa.instruction import Memory, Pipe, all_fields
 from ascendsim.isa.legality import AI_CORES, FLOATS, LONGS, WORDS, Legal, on
 from ascendsim.isa.operands import Footprint, Pointer, Region, c0
 from ascendsim.isa.scattered import Scattered, runs_at
@@ -68,6 +68,10 @@ class Reduce(VectorCall):
     order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE
     fills: bool = False
     across: Across | None = None
+
+    @property
+    def signature(self) -> Hashable:
+        return all_fields(self)
 
     @property
     def name(self) -> str:

@@ -1,6 +1,6 @@
 """Flags, barriers and the signals between cores: all that orders one pipe after another."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
@@ -13,6 +13,10 @@ class SetFlag(Instruction):
     """Fires once all earlier work of its pipe is complete. It does not hold up later work."""
 
     flag: Flag
+
+    @property
+    def signature(self) -> Hashable:
+        return SetFlag, self.flag
 
     @property
     def name(self) -> str:
@@ -31,6 +35,10 @@ class WaitFlag(Instruction):
     """Holds its pipe until the flag is set, then clears it."""
 
     flag: Flag
+
+    @property
+    def signature(self) -> Hashable:
+        return WaitFlag, self.flag
 
     @property
     def name(self) -> str:
@@ -55,6 +63,10 @@ class Barrier(Instruction):
     """Later work on a pipe waits for earlier work on it. Without a pipe, S waits for them all."""
 
     pipe: Pipe | None = None
+
+    @property
+    def signature(self) -> Hashable:
+        return Barrier, self.pipe
 
     def pipe_on(self, soc: Soc) -> Pipe:
         return Pipe.S if self.pipe is None else self.pipe

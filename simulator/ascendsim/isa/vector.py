@@ -4,7 +4,7 @@ An element-wise instruction itself is only a formula on arrays of lanes; see `el
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple, TypeAlias
@@ -54,6 +54,7 @@ class Loop(NamedTuple):
     last_mask: int
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def counted(cls, lanes: int, count: int) -> "Loop":
         repeats = ceil_div(count, lanes)
         last_mask = (1 << count - (repeats - 1) * lanes) - 1
@@ -268,6 +269,11 @@ class Elementwise(VectorCall):
     scalar: float | Region = 0
     in_order: bool = False
     ieee_casts: bool = False
+
+    @property
+    def signature(self) -> Hashable:
+        table = self.scalar if isinstance(self.scalar, Region) else None
+        return self.op, self.dst, self.sources, table
 
     @property
     def name(self) -> str:

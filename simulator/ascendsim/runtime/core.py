@@ -19,12 +19,13 @@ from ascendsim.check.outline import outline
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import Allocation, Footprint, Space, capacity_bytes
-from ascendsim.isa.sync import Await, Barrier, SetFlag, WaitFlag
+from ascendsim.isa.sync import Await, Barrier
 from ascendsim.machine.memory import CoreMemory, window_name
 from ascendsim.machine.sequencer import Executor, Sequencer
 from ascendsim.runtime.autosync import AutoSync
-from ascendsim.runtime.context import Bundle, LaunchContext
+from ascendsim.runtime.context import LaunchContext
 from ascendsim.runtime.grid import CoreKind, Seat
+from ascendsim.runtime.preparation import Bundle
 from ascendsim.source import Location, caller
 from ascendsim.timing.steps import WORK, Program, Step
 
@@ -77,6 +78,9 @@ class Core:
             self._sequencer = self.checker.sequencer
         elif self.memory is not None:
             self._sequencer = Sequencer(Executor(self.memory, self.soc).retire)
+        self._preparation = launch.preparation
+        self._known = launch.preparation.known[seat.kind]
+        self._operation_cycles = self.soc.scalar.operation_cycles
         self._steps: list[Step] = []
         self._fuel = 0
         self._strand = greenlet(self._run_blocks)
@@ -120,26 +124,29 @@ class Core:
 
     def issue(self, instruction: Instruction, site: Location | None = None) -> None:
         """Issue one instruction, charged to `site` or else to the user's current line."""
-        pipe = instruction.pipe_on(self.soc)
-        if type(instruction) is SetFlag or type(instruction) is WaitFlag:
-            mine = instruction.flag.src in self.pipes and instruction.flag.dst in self.pipes
+        site = site or self._exit_site or caller()
+        known = self._known.get((site, instruction.signature))
+        if known is not None:
+            known.uses += 1
+            pipe = known.pipe
+        elif self._can_run(instruction, pipe := instruction.pipe_on(self.soc)):
+            self._preparation.admit(instruction, pipe, site, self.seat.kind)
         else:
-            mine = self._can_run(instruction, pipe)
-        if not mine:
             self._skip(instruction)
             return
-        site = site or self._exit_site or caller()
         for inserted in self.auto_sync.before(instruction, pipe):
             self.issue(inserted, site)
-        steps = self.launch.prepare(instruction, pipe, site)
-        if self.operations:
-            steps[0].issue_cycles += self._pay_for_operations()
+        delay = self._pay_for_operations() if self.operations else 0
+        if known is None:
+            steps = self._preparation.steps(instruction, pipe, site, delay)
+        elif not (steps := known.steps.get(delay, [])):
+            steps = known.steps[delay] = self._preparation.steps(instruction, pipe, site, delay)
         self._steps += steps
         if (sequencer := self._sequencer) is not None:
             sequencer.submit(instruction, pipe, site)
             if sequencer.held and Pipe.S in sequencer.held:  # the engine will explain the deadlock
                 self.hand_over()
-        if isinstance(instruction, Await):
+        if type(instruction) is Await:
             self.hand_over()
             if self.checker is not None:
                 self.checker.woken(self.woken_by)
@@ -155,7 +162,8 @@ class Core:
         """Issue what the pure function `build` yields for `args`, checking and pricing it only the
         first time. Library loops run ten times faster this way. It counts as one instruction."""
         key = (site, build, args)
-        bundle = self.launch.bundles.get(key) or self.launch.bundle(key, build(*args), site)
+        preparation = self._preparation
+        bundle = preparation.bundles.get(key) or preparation.bundle(key, build(*args), site)
         bundle.uses += 1
         self._steps += bundle.steps
         if self._sequencer is not None:
@@ -206,7 +214,7 @@ class Core:
             self.hand_over()
 
     def _pay_for_operations(self) -> int:
-        price = self.soc.scalar.operation_cycles
+        price = self._operation_cycles
         cycles = int(self.operations * price)
         self.operations -= cycles / price if price else self.operations
         return cycles

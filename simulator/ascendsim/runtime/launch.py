@@ -1,6 +1,8 @@
 """One launch, from the kernel's body to its report. The whole machine is wired here."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +21,8 @@ from ascendsim.timing import engine
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import Program
 
+_OBJECTS_PER_COLLECTION = 100_000
+
 
 def run_kernel(
     kernel: Kernel,
@@ -33,7 +37,8 @@ def run_kernel(
     memory = SharedMemory(soc)
     cores: list[Core] = []
     try:
-        with np.errstate(all="ignore"):  # overflow is a result here, as on the chip
+        # Overflow is a result here, as on the chip.
+        with _rare_collections(), np.errstate(all="ignore"):
             cores += [Core(context, seat, cores) for seat in grid.seats]
             times = engine.run(
                 [tap(core.program()) for core in cores], soc.scalar.queue_depth, memory
@@ -51,7 +56,20 @@ def run_kernel(
     context.finish()
     launch = replace(launch, findings=context.warnings.findings())
     high_water = context.operands.high_water_bytes
-    return account(launch, soc, times, memory.traffic, context.tally(), high_water), None
+    tally = context.preparation.tally()
+    return account(launch, soc, times, memory.traffic, tally, high_water), None
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A launch makes millions of tuples and few cycles. At its usual pace, Python's garbage
+    collector would take up to a third of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_PER_COLLECTION))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:

@@ -113,7 +113,7 @@ class Poller:
 
     def _check_workspace(self, first: int, count: int) -> None:
         core, gm = self._core, self._gm
-        start = gm._replace(address=gm.address + first * BLOCK_BYTES)
+        start = gm.plus_bytes(first * BLOCK_BYTES)
         words = Region(start, gm.dtype.size_bytes, count, BLOCK_BYTES)
         needed = (first + count) * BLOCK_BYTES
         if gm.address + needed > gm.limit:

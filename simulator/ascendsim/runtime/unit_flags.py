@@ -6,6 +6,7 @@ followed as the instructions issue, a fractal at a time, and each result gets fl
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
@@ -22,8 +23,8 @@ _FRACTAL_BYTES = FRACTAL_ROWS * FRACTAL_ROWS * 4
 @dataclass(eq=False, slots=True)
 class _Result:
     flags: UnitFlags
-    fractals: set[int]
-    full: set[int]
+    fractals: frozenset[int]
+    full: frozenset[int]
     awaited: bool = False
 
 
@@ -45,15 +46,17 @@ class UnitFlagBits:
         for result in earlier:
             if result.full:  # only a part of it has been taken out
                 self._core.issue(SetFlag(result.flags.emptied))
-                result.fractals = set(result.full)
+                result.fractals = result.full
             else:
                 self._results.remove(result)
             if result.flags != flags:
                 self._core.issue(WaitFlag(result.flags.emptied))
-        follows = any(result.flags == flags for result in earlier)
-        self._core.issue(replace(mmad, after_fixpipe=follows, before_fixpipe=mode == FLIP))
+        if earlier or mode == FLIP:
+            follows = any(result.flags == flags for result in earlier)
+            mmad = replace(mmad, after_fixpipe=follows, before_fixpipe=mode == FLIP)
+        self._core.issue(mmad)
         if mode == FLIP:
-            self._results.append(_Result(flags, fractals, set(fractals)))
+            self._results.append(_Result(flags, fractals, fractals))
 
     def fixpipe(self, fixpipe: Fixpipe, mode: int) -> None:
         fractals = _fractals(fixpipe.src)
@@ -83,12 +86,13 @@ class UnitFlagBits:
                 self._core.issue(WaitFlag(result.flags.emptied))
 
 
-def _fractals(region: Region) -> set[int]:
+@lru_cache(maxsize=256)
+def _fractals(region: Region) -> frozenset[int]:
     starts = (region.base.address + row * region.pitch_bytes for row in range(region.rows))
-    return {
+    return frozenset(
         fractal
         for start in starts
         for fractal in range(
             start // _FRACTAL_BYTES, ceil_div(start + region.row_bytes, _FRACTAL_BYTES)
         )
-    }
+    )

@@ -1,7 +1,7 @@
 """`@asc.jit`: marks kernels and their subroutines, and launches them."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property, partial, update_wrapper
 from operator import index
@@ -23,12 +23,13 @@ from ascendsim.errors import KernelError, Kind, did_you_mean
 from ascendsim.numerics.dtypes import INT8
 from ascendsim.runtime.arguments import GlobalMemory, is_tensor
 from ascendsim.runtime.context import Kernel
-from ascendsim.runtime.core import current_core, running_core
+from ascendsim.runtime.core import Core, current_core, running_core
 from ascendsim.runtime.grid import Mix
 from ascendsim.runtime.matmul.support import check_available
 from ascendsim.runtime.session import Simulation, current_simulation
 from ascendsim.source import is_simulator
 
+_NUMBERS = frozenset({int, float, bool})
 _MIXES = {
     KernelType.AIV_ONLY: Mix(0, 1, scheduler=False),
     KernelType.MIX_AIV_HARD_SYNC: Mix(0, 1),
@@ -55,8 +56,8 @@ class JitFunction:
         self._signature = inspect.signature(fn)
         parameters = self._signature.parameters
         self._names = tuple(parameters)
-        self._constants = frozenset(
-            name for name in parameters if _is_constexpr(parameters[name].annotation)
+        self._constants = frozenset(  # by position
+            i for i, each in enumerate(parameters.values()) if _is_constexpr(each.annotation)
         )
         if any(
             each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD) for each in parameters.values()
@@ -71,10 +72,10 @@ class JitFunction:
         return rewritten(self.fn)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if running_core() is None:
+        if (core := running_core()) is None:
             name = self.fn.__name__
             raise KernelError(Kind.USAGE, f"{name} is a kernel: launch it with {name}[blocks](...)")
-        result = self._run(self._bind(args, kwargs))
+        result = self._run(core, self._bind(args, kwargs))
         return tuple(map(_passed, result)) if isinstance(result, tuple) else _passed(result)
 
     def __getitem__(self, where: Any) -> Callable[..., None]:
@@ -84,29 +85,30 @@ class JitFunction:
             raise KernelError(Kind.USAGE, f"the number of blocks is an integer, not {blocks!r}")
         return partial(self._launch, index(blocks))
 
-    def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+    def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> tuple[Any, ...]:
+        """A value for each parameter, in their order."""
         if not kwargs and not self._keywords and len(args) == len(self._names):
-            return dict(zip(self._names, args, strict=True))
+            return args
         try:
             bound = self._signature.bind(*args, **kwargs)
         except TypeError as error:
             raise KernelError(Kind.USAGE, f"{self.fn.__name__}: {error}") from None
         bound.apply_defaults()
-        return bound.arguments
+        return tuple(bound.arguments.values())
 
-    def _run(self, arguments: Mapping[str, Any]) -> Any:
-        values = {
-            name: value.value
-            if isinstance(value, Constant)
-            else (value if name in self._constants else _passed(value))
-            for name, value in arguments.items()
-        }
-        launch = current_core().launch
-        if launch.checker is not None:
-            wrapped = [name for name, value in arguments.items() if isinstance(value, Constant)]
-            launch.state(Review).enter(self.fn, values, self._constants.union(wrapped))
-        keywords = {name: values.pop(name) for name in self._keywords}
-        return self._body(*values.values(), **keywords)
+    def _run(self, core: Core, arguments: Iterable[Any]) -> Any:
+        values, constants = [*arguments], self._constants
+        for i, value in enumerate(values):
+            if type(value) is Constant:
+                values[i], constants = value.value, constants | {i}
+            elif type(value) in _NUMBERS and i not in constants:
+                values[i] = run_time(value)
+        if core.checker is not None:
+            core.launch.state(Review).enter(self.fn, self._names, values, constants)
+        if not self._keywords:
+            return self._body(*values)
+        count = self.fn.__code__.co_argcount
+        return self._body(*values[:count], **dict(zip(self._keywords, values[count:], strict=True)))
 
     def _launch(self, blocks: int, /, *args: Any, **kwargs: Any) -> None:
         if running_core() is not None:
@@ -133,16 +135,16 @@ class JitFunction:
             name: kwargs.pop(name) for name in KEYWORDS.difference(self._names) & kwargs.keys()
         }
         options = {**self.options, **given}
-        arguments = {
-            name: value if name in self._constants else _argument(name, value, memory)
-            for name, value in self._bind(args, kwargs).items()
-        }
+        arguments = [
+            value if i in self._constants else _argument(self._names[i], value, memory)
+            for i, value in enumerate(self._bind(args, kwargs))
+        ]
 
         def body() -> None:
-            self._run({n: copy(x) if isinstance(x, Struct) else x for n, x in arguments.items()})
+            self._run(current_core(), (copy(x) if isinstance(x, Struct) else x for x in arguments))
 
         kernel_type = options.get("kernel_type")
-        names = _names_in_reach([self, *arguments.values()])
+        names = _names_in_reach([self, *arguments])
         has_matmul = not names.isdisjoint(("register_matmul", "REGIST_MATMUL_OBJ"))
         if has_matmul and not simulation.chip.cores.cube:
             check_available(simulation.chip)
@@ -173,7 +175,7 @@ def _is_constexpr(annotation: object) -> bool:
 
 def _passed(value: Any) -> Any:
     """A plain number that goes into or comes out of a subroutine becomes a run-time value."""
-    return run_time(value) if type(value) in (int, float, bool) else value
+    return run_time(value) if type(value) in _NUMBERS else value
 
 
 def _argument(name: str, value: object, memory: GlobalMemory) -> object:

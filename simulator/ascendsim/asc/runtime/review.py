@@ -1,6 +1,6 @@
 """Collects, while a launch runs, what it takes to say whether pyasc would compile it the same."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 from types import FunctionType, NoneType
@@ -21,7 +21,7 @@ _COMPARABLE = (int, float, str, NoneType, Enum, DataType)
 
 class _Call(NamedTuple):
     function: FunctionType
-    constants: dict[str, object]
+    constants: dict[int, object]  # by position
     site: Location
 
 
@@ -35,14 +35,19 @@ class Review:
         launch.at_end(self._finish)
 
     def enter(
-        self, function: FunctionType, values: Mapping[str, object], constants: frozenset[str]
+        self,
+        function: FunctionType,
+        names: Sequence[str],
+        values: Sequence[object],
+        constants: frozenset[int],
     ) -> None:
-        """A call of a kernel or a subroutine, of whose arguments some are compile-time."""
+        """A call of a kernel or a subroutine. `constants` are the positions of the arguments that
+        are compile-time."""
         name = function.__name__
         if function not in self._constants:
-            self._constants[function] = constants
-            self._facts |= {(function, key, type(value)) for key, value in values.items()}
-            if taken := sorted(RESERVED.intersection(values)):
+            self._constants[function] = frozenset(names[i] for i in constants)
+            self._facts |= {(function, x, type(y)) for x, y in zip(names, values, strict=True)}
+            if taken := sorted(RESERVED.intersection(names)):
                 message = f"pyasc keeps the name {taken[0]} for an option: rename that parameter"
                 code = function.__code__
                 site = Location(code.co_filename, code.co_firstlineno)
@@ -54,11 +59,12 @@ class Review:
         if first.function.__code__ is not function.__code__:
             self._compiled_once(first, "the other function of that name", "Rename one of them")
             return
-        for key in constants & first.constants.keys():
-            old, new = first.constants[key], values[key]
+        for i in constants:
+            new = values[i]
+            old = first.constants.get(i, new)
             if old is not new and _is_comparable(old) and _is_comparable(new) and old != new:
                 cure = "Pass a run-time value, or write one function for each value"
-                self._compiled_once(first, f"{key}={old!r} in place of {new!r}", cure)
+                self._compiled_once(first, f"{names[i]}={old!r} in place of {new!r}", cure)
 
     def _compiled_once(self, first: _Call, instead: str, cure: str) -> None:
         site = caller()

@@ -119,7 +119,10 @@ class Feed:
             first = resident * self._geometry.block_bytes
             self._resident, self._turn = resident, 0
             self._ring = [
-                _Slot(self._at(first + i * size), Flag(Pipe.MTE1, self._pipe, self._ids + i))
+                _Slot(
+                    self._l1.plus_bytes(first + i * size),
+                    Flag(Pipe.MTE1, self._pipe, self._ids + i),
+                )
                 for i in range(rotating)
             ]
         return self
@@ -183,7 +186,7 @@ class Feed:
         if group != self._group:
             self._group, self._kept = group, {}
             refill = Flag(Pipe.MTE1, self._pipe, self._ids + 2) if self._kept_were_read else None
-        base, arrival = self._at(slot * self._geometry.block_bytes), None
+        base, arrival = self._l1.plus_bytes(slot * self._geometry.block_bytes), None
         if slot not in self._kept:
             self._kept[slot] = self._copy(base, outer, k, refill, refill, site)
             arrival = self._arrival
@@ -211,9 +214,6 @@ class Feed:
         flags = release, wait, self._arrival
         self._core.replay(site, _copy_tile, dst, tensor.base, is_nz, pitch, rows, columns, flags)
         return round_up(len(rows), FRACTAL_ROWS)
-
-    def _at(self, offset_bytes: int) -> Pointer:
-        return self._l1._replace(address=self._l1.address + offset_bytes)
 
 
 def _copy_tile(

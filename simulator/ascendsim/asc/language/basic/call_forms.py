@@ -72,6 +72,8 @@ class Form:
         return f"({', '.join((*self.required, *optional))})"
 
     def bind(self, args: tuple[Any, ...], kwargs: Given) -> Given | None:
+        if not kwargs and len(args) == len(self.required):
+            return dict(zip(self.required, args, strict=False), **self.defaults)
         given = dict(zip(self.names, args, strict=False), **kwargs)
         if len(given) != len(args) + len(kwargs):
             return None

@@ -199,7 +199,7 @@ def _in_fractals(
         in_l0c = l0c.at(i * (length + l0c_gap) * _FRACTAL).matrix(
             length, rows * FRACTAL_ROWS, _FRACTAL
         )
-        start = ub._replace(address=ub.address + i * ub_pitch + first)
+        start = ub.plus_bytes(i * ub_pitch + first)
         in_ub = Region(start, row_bytes, length * rows, row_pitch)
         if leaves:
             scale, relu = _conversion(core, dst, src, how, i)

@@ -176,7 +176,7 @@ def _repeats(
     with falling addresses each repeat has its own."""
 
     def fractals(base: Pointer, first: int, count: int, stride: int) -> Region:
-        start = base._replace(address=base.address + first * FRACTAL_BYTES)
+        start = base.plus_bytes(first * FRACTAL_BYTES)
         return Region(start, FRACTAL_BYTES, count, stride * FRACTAL_BYTES)
 
     count = field("repeat_times", params.repeat_times, 255)

@@ -22,7 +22,8 @@ def pipes_of(event: HardEvent) -> tuple[Pipe, Pipe]:
 
 
 def _flag(core: Core, event: HardEvent, event_id: Int) -> Flag:
-    return Flag(*pipes_of(event), field("event_id", event_id, core.soc.sync.event_ids - 1))
+    src, dst = pipes_of(event)
+    return Flag(src, dst, field("event_id", event_id, core.soc.sync.event_ids - 1))
 
 
 def _by_hand(core: Core, sync: Instruction) -> None:

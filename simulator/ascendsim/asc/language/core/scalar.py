@@ -18,6 +18,7 @@ from ascendsim.runtime.core import running_core
 
 _Operation: TypeAlias = Callable[[Any, Any], Any]
 _Method: TypeAlias = Callable[["Scalar", "Number"], "Scalar"]
+_INT32_END = 2**31
 
 
 def _divide(a: int, b: int) -> int:
@@ -63,6 +64,8 @@ def _converted(value: float | None, dtype: DataType) -> Any:
 
 def _operand(other: object, dtype: DataType) -> Any:
     """The other operand in the type that the leftmost run-time one has set."""
+    if type(other) is int and dtype.kind == "int":
+        return other
     if isinstance(other, Scalar):
         if other.dtype is dtype:
             return other.value
@@ -108,9 +111,12 @@ def _arithmetic(
 
     def method(reflected: bool) -> _Method:
         def apply(self: "Scalar", other: "Number") -> "Scalar":
-            dtype = INT32 if self.dtype is BIT else self.dtype
-            a = self.value
-            b = other if type(other) is int and dtype.kind == "int" else _operand(other, dtype)
+            dtype, a = self.dtype, self.value
+            b: Any = other.value if type(other) is Scalar else other
+            if type(a) is type(b) is int and dtype.kind == "int":  # as nearly all indexing is
+                return _result(on_ints(b, a) if reflected else on_ints(a, b), dtype)
+            dtype = INT32 if dtype is BIT else dtype
+            b = _operand(other, dtype)
             operation = on_floats if dtype.kind == "float" else on_ints
             if b is NotImplemented or operation is None:
                 return NotImplemented  # type: ignore[no-any-return]
@@ -228,6 +234,8 @@ def _no_data() -> NoReturn:
 
 def run_time(value: object, dtype: DataType | None = None) -> Scalar:
     """A number as a run-time value: int32 or float32, unless it or `dtype` says otherwise."""
+    if type(value) is int and dtype is None and -_INT32_END <= value < _INT32_END:
+        return Scalar(value, INT32)
     if isinstance(value, Scalar):
         return value if dtype is None or dtype is value.dtype else value.cast(dtype)
     if isinstance(value, np.generic):

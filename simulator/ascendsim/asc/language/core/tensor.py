@@ -60,7 +60,7 @@ class BaseTensor(ApiObject):
                 raise KernelError(Kind.USAGE, "a tensor slice has a start only, as in t[i:]")
             start = 0 if start.start is None else start.start
         offset = index(start)
-        pointer = self.pointer.at(offset)
+        pointer = (self._pointer or self.pointer).at(offset)
         if offset < 0 and self._start is not None and pointer.address < self._start:
             message = (
                 f"index {offset} lies before the start of the tensor, in whatever is there. "
@@ -105,7 +105,7 @@ class BaseTensor(ApiObject):
 
     def _view(self, pointer: Pointer, size: int) -> Self:
         view = object.__new__(type(self))
-        view.__dict__.update(self.__dict__)
+        view.__dict__ = self.__dict__.copy()
         view._pointer, view._size = pointer, size
         return view
 
@@ -241,7 +241,7 @@ def pointer_of(tensor: object, role: str) -> Pointer:
     if not isinstance(tensor, BaseTensor):
         cure = "; wrap it in a GlobalTensor" if isinstance(tensor, GlobalAddress) else ""
         raise KernelError(Kind.USAGE, f"{role} must be a tensor, not {type(tensor).__name__}{cure}")
-    return tensor.pointer
+    return tensor._pointer or tensor.pointer
 
 
 def _describe(pointer: Pointer) -> str:
