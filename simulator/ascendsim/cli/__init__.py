@@ -18,6 +18,7 @@ from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
 from ascendsim.cli.run import run
 from ascendsim.cli.tune import tune
 from ascendsim.errors import InputError
+from ascendsim.garbage import rare_collections
 
 
 class _Commands(click.Group):
@@ -25,7 +26,8 @@ class _Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks
         try:
-            return super().invoke(ctx)
+            with rare_collections():
+                return super().invoke(ctx)
         except InputError as error:
             from ascendsim.views.text import printable
 

@@ -1,14 +1,13 @@
 """One launch, from the kernel's body to its report. The whole machine is wired here."""
 
-import gc
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from ascendsim.check.deadlock import DeadlockError, hints
 from ascendsim.errors import Finding, KernelError, Kind
+from ascendsim.garbage import rare_collections
 from ascendsim.report.accounting import account
 from ascendsim.report.accuracy import known_error
 from ascendsim.report.model import Launch
@@ -20,8 +19,6 @@ from ascendsim.source import last_user_line
 from ascendsim.timing import engine
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import Program
-
-_OBJECTS_PER_COLLECTION = 100_000
 
 
 def run_kernel(
@@ -38,7 +35,7 @@ def run_kernel(
     cores: list[Core] = []
     try:
         # Overflow is a result here, as on the chip.
-        with _rare_collections(), np.errstate(all="ignore"):
+        with rare_collections(), np.errstate(all="ignore"):
             cores += [Core(context, seat, cores) for seat in grid.seats]
             times = engine.run(
                 [tap(core.program()) for core in cores], soc.scalar.queue_depth, memory
@@ -58,18 +55,6 @@ def run_kernel(
     high_water = context.operands.high_water_bytes
     tally = context.preparation.tally()
     return account(launch, soc, times, memory.traffic, tally, high_water), None
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A launch makes millions of tuples and few cycles. At its usual pace, Python's garbage
-    collector would take up to a third of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(usual[0] and max(usual[0], _OBJECTS_PER_COLLECTION))
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:

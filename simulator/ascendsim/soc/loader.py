@@ -43,7 +43,12 @@ class Profile:
 
 
 def shipped_names() -> list[str]:
-    return sorted(path.stem for path in _FOLDER.glob("*.toml"))
+    return sorted(path.stem for path in _shipped().values())
+
+
+@cache
+def _shipped() -> dict[str, Path]:
+    return {path.stem.lower(): path for path in sorted(_FOLDER.glob("*.toml"))}
 
 
 def cited_sources() -> dict[str, str]:
@@ -60,7 +65,7 @@ def load_profile(soc: str | os.PathLike[str]) -> Profile:
 
 
 def _find(name: str, beside: Path, families: bool = False) -> Path:
-    by_name = {stem.lower(): _FOLDER / f"{stem}.toml" for stem in shipped_names()}
+    by_name = _shipped()
     family = _FOLDER / "families" / f"{name}.toml"
     wanted = name.strip().lower()
     if path := by_name.get(wanted) or by_name.get(f"ascend{wanted}"):
@@ -134,6 +139,8 @@ def _entries(path: Path, children: tuple[Path, ...]) -> dict[str, Entry]:
             raise InputError(f"{path}: {directive}: {error}") from None
         if not parent.is_file():
             raise InputError(f"{path}: {directive}: there is no file {parent}")
+        if _FOLDER in parent.parents:
+            return _shipped_entries(parent, ())
         return _entries(parent, (*children, path.resolve()))
 
     entries: dict[str, Entry] = {}
@@ -145,11 +152,15 @@ def _entries(path: Path, children: tuple[Path, ...]) -> dict[str, Entry]:
     if not isinstance(borrows, dict) or not all(isinstance(x, list) for x in borrows.values()):
         raise InputError(f'{path}: borrows: expected a table such as atlas_a2 = ["vector"]')
     for lender, sections in borrows.items():
+        prefixes = tuple(f"{section}." for section in sections)
         for key, entry in inherit("borrows", lender).items():
-            if any(f"{key}.".startswith(f"{section}.") for section in sections):
+            if f"{key}.".startswith(prefixes):
                 entries[key] = replace(entry, basis="assumed", source=f"as on {lender}")
     own = {key: value for key, value in document.items() if key not in _DIRECTIVES}
     return entries | dict(_flatten(own, "", path))
+
+
+_shipped_entries = cache(_entries)
 
 
 def _flatten(table: dict[str, Any], prefix: str, path: Path) -> Iterator[tuple[str, Entry]]:
