@@ -48,15 +48,22 @@ def test_a_vecin_queue_does_not_protect_a_copy_out(soc, flag, races, timing_only
         assert "MTE2_MTE3" in finding.message
 
 
-@pytest.mark.parametrize(("flag", "races"), [(None, True), ("MTE2_V", False)])
-def test_a_vecout_queue_does_not_protect_a_load(flag, races):
+@pytest.mark.parametrize(
+    ("flag", "early", "races"), [(None, False, True), ("MTE2_V", False, False), (None, True, False)]
+)
+def test_a_vecout_queue_does_not_protect_a_load(flag, early, races):
+    """An `early` load is covered by the flag of the other queue, whose enque comes after it."""
+
     def kernel(x, z):
         pipe = asc.TPipe()
         inputs, outputs = queue(asc.TPosition.VECIN, pipe), queue(asc.TPosition.VECOUT, pipe)
         source, total = inputs.alloc_tensor(F32), outputs.alloc_tensor(F32)
         asc.data_copy(source, gm(x), 64)
+        if early:
+            asc.data_copy(total, gm(z), 64)
         inputs.enque(source)
-        asc.data_copy(total, gm(z), 64)
+        if not early:
+            asc.data_copy(total, gm(z), 64)
         source = inputs.deque(F32)
         hand_over(flag)
         asc.axpy(total, source, 2.0, 64)
