@@ -1,4 +1,4 @@
-"""Whole processes side by side: `ascendsim estimate` and the vendor's TileSim.
+"""Whole processes side by side: against the vendor's TileSim, at ten times the work, at start-up.
 
 Run from the checkout:  python -m benchmarks.whole_process [--peer PATH]
 
@@ -16,8 +16,8 @@ import tempfile
 import time
 from pathlib import Path
 
-TARGET_RATIO = 2
-TARGET_MB = 200
+ASCENDSIM = [sys.executable, "-m", "ascendsim"]
+MOST_MB = 200
 
 
 def measure(command, folder):
@@ -32,9 +32,12 @@ def measure(command, folder):
     return time.perf_counter() - began, usage.ru_maxrss * unit / 1e6
 
 
-def ours(size):
-    sizes = [f"--{name}={size}" for name in "mnk"]
-    return [sys.executable, "-m", "ascendsim", "estimate", "matmul", *sizes]
+def ours(size, more=1):
+    return [*ASCENDSIM, "estimate", "matmul", f"--m={more * size}", f"--n={size}", f"--k={size}"]
+
+
+def add(rows):
+    return [*ASCENDSIM, "estimate", "add", f"--shape={rows}x8192"]
 
 
 def theirs(peer, size, folder):
@@ -51,6 +54,17 @@ def theirs(peer, size, folder):
     return [str(Path(peer).absolute()), "-i", "case.json", "-s", "910B1"]
 
 
+def comparisons(peer, folder):
+    """A name, a command, its yardstick, and the most time and memory that it may take of that."""
+    numpy = [sys.executable, "-c", "import numpy"]
+    yield "--help / import numpy", [*ASCENDSIM, "--help"], numpy, 4, None
+    yield "socs / import numpy", [*ASCENDSIM, "socs"], numpy, 4, None
+    for size, most in ((4096, 1), (8192, 2)):
+        yield f"{size}^3 / msopmodeling", ours(size), theirs(peer, size, folder), most, None
+    yield "10 x 4096^3 / 4096^3", ours(4096, 10), ours(4096), 11, 2
+    yield "10 x add / add 8192^2", add(81920), add(8192), 11, 2
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peer", default=shutil.which("msopmodeling"))
@@ -58,26 +72,26 @@ def main():
     options = parser.parse_args()
     if options.peer is None:
         parser.error("msopmodeling is not on PATH; install version 1.0.9 and give --peer")
-    print(f"float16 matmul on Ascend910B1, timing only; median of {options.runs} alternating runs")
-    print("size     ascendsim            msopmodeling         ratio")
-    met = True
+    print(f"float16 on Ascend910B1, timing only; median of {options.runs} alternating runs")
+    print(f"{'':<24}{'command':>16}{'yardstick':>18}{'time':>7}  target")
+    all_met = True
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for size in (4096, 8192):
-            commands = ours(size), theirs(options.peer, size, folder)
+        for title, *commands, most_time, most_memory in comparisons(options.peer, folder):
             runs = [[measure(each, folder) for each in commands] for _ in range(options.runs)]
-            (own, own_mb), (peer, peer_mb) = (
+            (own, own_mb), (other, other_mb) = (
                 [statistics.median(column) for column in zip(*side, strict=True)]
                 for side in zip(*runs, strict=True)
             )
+            most_mb = min(MOST_MB, most_memory * other_mb if most_memory else MOST_MB)
+            met = own / other <= most_time and own_mb < most_mb
             print(
-                f"{size}^3   {own:5.2f} s  {own_mb:4.0f} MB     "
-                f"{peer:5.2f} s  {peer_mb:4.0f} MB     {own / peer:.2f}"
+                f"{title:<24}{own:7.2f} s {own_mb:3.0f} MB{other:9.2f} s {other_mb:3.0f} MB"
+                f"{own / other:7.2f}  {most_time}, {most_mb:.0f} MB: {'met' if met else 'MISSED'}",
+                flush=True,
             )
-            met = met and own / peer <= TARGET_RATIO and own_mb < TARGET_MB
-    verdict = "met" if met else "MISSED"
-    print(f"targets: ratio at most {TARGET_RATIO}, under {TARGET_MB} MB: {verdict}")
-    return 0 if met else 1
+            all_met &= met
+    return 0 if all_met else 1
 
 
 if __name__ == "__main__":

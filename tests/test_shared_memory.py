@@ -42,6 +42,16 @@ def test_contents_are_exact_by_sector_whatever_the_tiles(accesses):
         held |= touched
 
 
+@given(st.lists(st.tuples(regions, st.booleans()), min_size=1, max_size=40), st.booleans())
+def test_renewing_the_tables_changes_nothing(accesses, in_l2):
+    tensor = Allocation("x", 6 * KIB, in_l2=in_l2)
+    plain, renewed = (L2Cache(8 * KIB if in_l2 else 3 * KIB, 128) for _ in range(2))
+    for each, is_write in accesses:
+        each = each._replace(base=each.base._replace(allocation=tensor))
+        assert plain.access(each, is_write)[1:] == renewed.access(each, is_write)[1:]
+        renewed._renew_tables()
+
+
 @pytest.mark.parametrize(("span_mib", "hit_rate"), [(288, 0.0), (72, 0.75)])
 def test_four_passes_hit_as_measured_on_a_910b1(a2, span_mib, hit_rate):
     """The vendor's data-copy study: 0.005% over 288 MiB, and 75.00% over 72 MiB."""

@@ -5,6 +5,7 @@ Reading the same tile again, which is what kernels mostly do, costs one dictiona
 a new or overlapping tile goes to the per-sector table. Sets and ways are not modelled.
 """
 
+import mmap
 from collections import OrderedDict
 from dataclasses import dataclass
 from itertools import count
@@ -16,6 +17,8 @@ from ascendsim.numerics.dtypes import Array
 from ascendsim.numerics.integers import ceil_div
 
 _PRELOAD_BYTES = 256 * 1024
+_LONG_TABLE = 1 << 16
+_SECTORS_PER_RENEWAL = 1 << 21  # at least; the tables take four bytes for each
 
 
 @dataclass(eq=False, slots=True)
@@ -34,6 +37,8 @@ class L2Cache:
     def __init__(self, size_bytes: int, sector_bytes: int):
         self._sector_bytes = sector_bytes
         self._free = size_bytes // sector_bytes
+        self._renewal_sectors = max(self._free, _SECTORS_PER_RENEWAL)
+        self._fetched = 0  # sectors since the last renewal
         self._numbers = count(1)
         self._by_age: OrderedDict[int, Tile] = OrderedDict()
         self._by_region: dict[Region, Tile] = {}
@@ -55,6 +60,8 @@ class L2Cache:
             self._free += oldest.held
             written_back += oldest.dirty
             self._drop(oldest)
+        if self._fetched > self._renewal_sectors:
+            self._renew_tables()
         return tile, absent, written_back
 
     def sectors(self, region: Region) -> int:
@@ -79,6 +86,7 @@ class L2Cache:
                 self._drop(earlier)
         table[index] = tile.number
         self._free -= tile.held - present
+        self._fetched += tile.held - present
         self._by_age[tile.number] = self._by_region[region] = tile
         return tile, sectors - present
 
@@ -90,10 +98,22 @@ class L2Cache:
             if end - first > self._free:
                 return
             self._free -= end - first
-            tile = Tile(next(self._numbers), Region(base, 0), end - first, end - first)
+            start = base._replace(address=first * self._sector_bytes)
+            region = Region(start, (end - first) * self._sector_bytes)
+            tile = Tile(next(self._numbers), region, end - first, end - first)
             table[first:end] = tile.number
             self._by_age[tile.number] = tile
             self._by_age.move_to_end(tile.number, last=False)
+
+    def _renew_tables(self) -> None:
+        """Give back the memory of entries whose tiles are gone, so that a run takes memory for the
+        size of L2 and not for that of its tensors."""
+        old, self._fetched = self._owners, 0
+        self._owners = {allocation: _blank_table(len(table)) for allocation, table in old.items()}
+        for tile in self._by_age.values():
+            assert tile.region.base.allocation is not None
+            before, index, _ = self._window(old[tile.region.base.allocation], tile.region)
+            self._locate(tile.region)[0][index] = before[index]
 
     def _drop(self, tile: Tile) -> None:
         del self._by_age[tile.number]
@@ -105,15 +125,17 @@ class L2Cache:
 
         Sectors outside the allocation are touched, but never held.
         """
-        base, row_bytes, rows, pitch = region
-        assert base.allocation is not None
-        size = self._sector_bytes
-        if base.allocation not in self._owners:
-            length = ceil_div(base.allocation.size_bytes, size)
-            self._owners[base.allocation] = np.zeros(length, np.uint32)
-            if base.allocation.in_l2:
-                self._preload(base, self._owners[base.allocation])
-        table = self._owners[base.allocation]
+        allocation = region.base.allocation
+        assert allocation is not None
+        if (table := self._owners.get(allocation)) is None:
+            length = ceil_div(allocation.size_bytes, self._sector_bytes)
+            table = self._owners[allocation] = _blank_table(length)
+            if allocation.in_l2:
+                self._preload(region.base, table)
+        return self._window(table, region)
+
+    def _window(self, table: Array, region: Region) -> tuple[Array, slice | Array, int]:
+        (base, row_bytes, rows, pitch), size = region, self._sector_bytes
         first, end = base.address // size, ceil_div(region.end, size)
         if rows == 1 or pitch - row_bytes < size:  # no whole sector lies between two rows
             return table, slice(max(first, 0), max(end, 0)), end - first
@@ -126,6 +148,13 @@ class L2Cache:
         index = starts // size + np.arange(row_bytes // size + 2)
         index = index[index * size < starts + row_bytes]
         return table, index[(index >= 0) & (index < len(table))], len(index)
+
+
+def _blank_table(length: int) -> Array:
+    """Only the small pages that are written take memory. NumPy would give a long one huge pages."""
+    if length < _LONG_TABLE:
+        return np.zeros(length, np.uint32)
+    return np.frombuffer(mmap.mmap(-1, 4 * length), np.uint32)
 
 
 def _tally(owners: Array) -> list[tuple[int, int]]:
