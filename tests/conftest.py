@@ -16,6 +16,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def cache_folder(tmp_path_factory, monkeypatch, request):
+    """No test reads or fills the user's cache. The folder is made only if it is used."""
+    folder = tmp_path_factory.getbasetemp() / f"cache-{id(request.node)}"
+    monkeypatch.setenv("ASCENDSIM_CACHE", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def a2():
     return load_profile("Ascend910B1").soc

@@ -8,9 +8,12 @@ import sys
 from functools import partial
 
 import pytest
+from click.testing import CliRunner
 
 import ascendsim
 from ascendsim import InputError
+from ascendsim.cli import main
+from ascendsim.jobs import cases
 from ascendsim.jobs.tune import cache, pool
 from ascendsim.jobs.tune.matmul import search
 from ascendsim.jobs.tune.pool import Pool, Task
@@ -86,6 +89,39 @@ def test_a_dead_local_worker_is_an_error():
 
 
 @pytest.fixture
+def table(tmp_path):
+    """Shapes and chips, one of them a file that only this process is told of."""
+    (tmp_path / "chip.toml").write_text('extends = "Ascend910B1"\n')
+    rows = (f"matmul,{soc},{m},64,64" for soc in ("950PR", "chip.toml") for m in (16, 32, 48))
+    (tmp_path / "cases.csv").write_text("\n".join(["op,soc,m,n,k", *rows]))
+    return tmp_path / "cases.csv"
+
+
+def estimates(table, *options, status=0):
+    result = CliRunner().invoke(main, ["estimate", "--cases", str(table), *options])
+    assert result.exit_code == status, result.output
+    return result.stdout
+
+
+def test_an_interrupted_table_resumes_but_not_with_stale_times_or_a_fault(table, monkeypatch):
+    whole, launched, launch = estimates(table, "--jobs=1", "--no-cache"), [], cases.launch_operator
+
+    def launch_operator(run, *arguments):
+        launched.append(run.soc.name)
+        if error := {2: MemoryError, 4: KeyboardInterrupt}.get(len(launched)):
+            raise error
+        return launch(run, *arguments)
+
+    monkeypatch.setattr(cases, "launch_operator", launch_operator)
+    estimates(table, "--jobs=1", status=130)
+    assert estimates(table, "--jobs=1") == whole
+    assert len(launched) == 4 + 4  # two of the six had ended well
+    table.with_name("chip.toml").write_text('extends = "Ascend910B1"\nlaunch.base_cycles = 1\n')
+    assert estimates(table, "--jobs=1") != whole
+    assert launched[8:] == ["chip"] * 3
+
+
+@pytest.fixture
 def cluster(tmp_path):
     """A scheduler, and two worker processes that nothing restarts."""
     distributed = pytest.importorskip("distributed")
@@ -106,7 +142,7 @@ def cluster(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask's own
-def test_a_cluster_that_loses_a_worker_gives_the_same_results(serial, cluster, monkeypatch):
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(serial, cluster, table, monkeypatch):
     address, processes = cluster
 
     def kill_one(progress):
@@ -122,6 +158,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(serial, cluster, m
     space = {"chunk": [1024, 4096, 65536]}
     kernel = ascendsim.tune(lambda chunk: launch_add(chunk=chunk), space, scheduler=address)
     assert kernel == ascendsim.tune(launch_add, space, jobs=1, cache=False)
+
+    assert estimates(table, "--scheduler", address) == estimates(table, "--jobs=1", "--no-cache")
 
     monkeypatch.setattr(pool, "model_version", lambda: "another")
     with pytest.raises(InputError, match="another version"):

@@ -3,15 +3,19 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ascendsim.cli.reporting import combined
 from ascendsim.errors import InputError
 from ascendsim.files import check_output, write_text
 
 if TYPE_CHECKING:
+    from ascendsim.jobs.cases import Simulate
+    from ascendsim.jobs.tune.pool import Pool
     from ascendsim.jobs.workers import Workers
     from ascendsim.report.agreement import Calibration, Comparison
 
@@ -22,6 +26,18 @@ jobs_option = click.option(
     type=click.IntRange(min=1, max=1024),
     metavar="N",
     help="Processes to simulate in.  [default: one for each core]",
+)
+# The options that `start_pool` takes.
+pool_options = combined(
+    jobs_option,
+    click.option("--scheduler", metavar="ADDRESS", help="Simulate on this Dask cluster."),
+    click.option(
+        "--cache",
+        type=Path,
+        metavar="FOLDER",
+        help="Keep results here.  [default: $ASCENDSIM_CACHE or ~/.cache/ascendsim]",
+    ),
+    click.option("--no-cache", is_flag=True, help="Neither read nor keep results."),
 )
 json_option = click.option(
     "--json",
@@ -45,17 +61,46 @@ def start_workers(jobs: int | None) -> Iterator["Workers"]:
     """Workers that show their progress, if standard error is a terminal."""
     from ascendsim.jobs.workers import Workers
 
+    with _progress() as draw, Workers(jobs, draw) as workers:
+        yield workers
+
+
+def start_pool(
+    jobs: int | None, scheduler: str | None, cache: Path | None, no_cache: bool
+) -> "Pool":
+    from ascendsim.jobs.tune.pool import Pool
+
+    if cache is not None and no_cache:
+        raise InputError("give --cache or --no-cache, not both")
+    return Pool(jobs, scheduler, cache or not no_cache)
+
+
+@contextmanager
+def start_sweep(rows: int, jobs: int | None, **options: Any) -> Iterator["Simulate"]:
+    """The same progress for a pool, which has no more processes than there are `rows`."""
+    from ascendsim.jobs.sweep import sweep
+    from ascendsim.jobs.workers import local_cores
+    from ascendsim.views.text import printable
+
+    if options["scheduler"] is None:
+        jobs = min(jobs or local_cores(), max(rows, 1))
+    with _progress() as draw, start_pool(jobs, **options) as pool:
+        yield partial(sweep, pool, draw)
+    if pool.cache.trouble:
+        click.echo(f"warning: {printable(pool.cache.trouble)}", err=True)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
     def draw(done: int, total: int) -> None:
         line = f"simulating: {done} of {total} cases done (Ctrl-C stops)" if done < total else ""
-        click.echo(f"\r{line}\x1b[K", err=True, nl=False)
+        if sys.stderr.isatty():
+            click.echo(f"\r{line}\x1b[K", err=True, nl=False)
 
-    on_terminal = sys.stderr.isatty()
     try:
-        with Workers(jobs, draw if on_terminal else None) as workers:
-            yield workers
+        yield draw
     finally:
-        if on_terminal:
-            draw(0, 0)
+        draw(0, 0)
 
 
 def report_rows(severity: str, problems: Sequence[tuple[str, str]]) -> None:

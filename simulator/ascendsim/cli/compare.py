@@ -8,10 +8,10 @@ import click
 
 from ascendsim.cli.batch import (
     check_outputs,
-    jobs_option,
     json_option,
     l2_option,
-    start_workers,
+    pool_options,
+    start_sweep,
     write_json,
 )
 from ascendsim.cli.reporting import FAILED
@@ -32,7 +32,7 @@ from ascendsim.cli.reporting import FAILED
 @click.option(
     "--top", default=20, show_default=True, type=click.IntRange(min=1), help="Cases to print."
 )
-@jobs_option
+@pool_options
 def compare(
     profiles: tuple[Path, ...],
     soc: str | None,
@@ -41,7 +41,7 @@ def compare(
     l2: Any,
     keep_blocks: bool | None,
     top: int,
-    jobs: int | None,
+    **pool: Any,
 ) -> None:
     """Hold the model against msprof's op_summary or kernel_details.
 
@@ -60,8 +60,8 @@ def compare(
     stdout_is_taken = check_outputs([out, json_file], [*recording.files, *profile.files])
     if keep_blocks is None:
         keep_blocks = comparison.has_measured_cores(recording, profile.soc)
-    with start_workers(jobs) as workers:
-        outcomes = comparison.simulate_recording(recording, name, l2, keep_blocks, workers)
+    with start_sweep(len(recording.groups), **pool) as simulate:
+        outcomes = comparison.simulate_recording(recording, name, l2, keep_blocks, simulate)
     result = comparison.compare(recording, profile.soc, outcomes, keep_blocks)
     if out is not None:
         comparison.write_timings(out, recording, name, l2, outcomes)

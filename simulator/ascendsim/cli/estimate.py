@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ascendsim.cli.batch import jobs_option, l2_option, report_rows, start_workers
+from ascendsim.cli.batch import l2_option, pool_options, report_rows, start_sweep
 from ascendsim.cli.reporting import FAILED, Reporter, report_options
 from ascendsim.files import check_output
 
@@ -42,7 +42,7 @@ class _Operators(click.Group):
     metavar="OUT.csv",
     help="Write the table here, with estimate_us and error.  [default: standard output]",
 )
-@jobs_option
+@pool_options
 @click.option("--soc", metavar="NAME", help="Run every row on this chip, not on its own.")
 @l2_option("In place of each row's l2 or setting.")
 @click.option(
@@ -58,18 +58,19 @@ def estimate(ctx: click.Context, /, cases: Path | None, **options: Any) -> None:
     if cases is not None:
         raise click.UsageError("give an operator or --cases, not both")
     for name, value in options.items():
-        if value is not None:
-            advice = "needs --cases" if name in ("out", "jobs") else "goes after the operator"
+        if value not in (None, False):
+            is_shared = name in ("soc", "l2", "max_instructions")
+            advice = "goes after the operator" if is_shared else "needs --cases"
             raise click.UsageError(f"--{name.replace('_', '-')} {advice}")
 
 
 def _estimate_table(
     path: Path,
     out: Path | None,
-    jobs: int | None,
     soc: str | None,
     l2: Any,
     max_instructions: int | None,
+    **pool: Any,
 ) -> int:
     from ascendsim.jobs import cases
     from ascendsim.soc import load_profile
@@ -80,8 +81,8 @@ def _estimate_table(
     check_output(out, [path, *profiles])
     for note in cases.misspelt_columns(table):
         click.echo(f"warning: {note}", err=True)
-    with start_workers(jobs) as workers:
-        outcomes = cases.estimate_table(table, workers, soc, l2, max_instructions)
+    with start_sweep(len(table.rows), **pool) as simulate:
+        outcomes = cases.estimate_table(table, simulate, soc, l2, max_instructions)
     cases.write_estimates(out, table, outcomes)
     failed = [(row.place, x.error) for row, x in zip(table.rows, outcomes, strict=True) if x.error]
     report_rows("error", failed)

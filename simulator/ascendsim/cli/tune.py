@@ -10,9 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ascendsim.cli.batch import check_outputs, jobs_option, json_option, l2_option, write_output
+from ascendsim.cli.batch import (
+    check_outputs,
+    json_option,
+    l2_option,
+    pool_options,
+    start_pool,
+    write_output,
+)
 from ascendsim.cli.reporting import FAILED, Command, combined
-from ascendsim.errors import InputError, KernelError
+from ascendsim.errors import KernelError
 
 if TYPE_CHECKING:
     from ascendsim.jobs.tune.matmul import Progress
@@ -74,15 +81,7 @@ _options = combined(
         metavar="N",
         help="Tilings to print.",
     ),
-    jobs_option,
-    click.option("--scheduler", metavar="ADDRESS", help="Simulate on this Dask cluster."),
-    click.option(
-        "--cache",
-        type=Path,
-        metavar="FOLDER",
-        help="Keep results here.  [default: $ASCENDSIM_CACHE or ~/.cache/ascendsim]",
-    ),
-    click.option("--no-cache", is_flag=True, help="Neither read nor keep results."),
+    pool_options,
     click.option(
         "--max-instructions", type=click.IntRange(min=1), metavar="N", help="For each tiling."
     ),
@@ -131,14 +130,12 @@ def _tune(
 ) -> None:
     from ascendsim.jobs.operators.run import DEFAULT_L2
     from ascendsim.jobs.tune.matmul import DEFAULT_BUDGET_SECONDS, prepare, search
-    from ascendsim.jobs.tune.pool import Pool
     from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS
     from ascendsim.soc import DEFAULT_SOC, load_profile
     from ascendsim.views.text import make_console, printable
     from ascendsim.views.tuning import print_tunings
 
-    if cache is not None and no_cache:
-        raise InputError("give --cache or --no-cache, not both")
+    pool = start_pool(jobs, scheduler, cache, no_cache)
     chips = [x for text in socs for x in ([text] if Path(text).is_file() else text.split(","))]
     chips = list(dict.fromkeys(chips)) or [DEFAULT_SOC]
     profiles = [file for chip in chips for file in load_profile(chip).files]
@@ -164,7 +161,7 @@ def _tune(
         with reporting(chip):
             spaces.append(prepare(op, case, chip, l2 or DEFAULT_L2, limit))
     total = len(spaces)
-    with Pool(jobs, scheduler, cache or not no_cache) as pool:
+    with pool:
         while spaces:
             draw = partial(_draw, f"search {total - len(spaces) + 1} of {total}: " * (total > 1))
             space = spaces.pop(0)

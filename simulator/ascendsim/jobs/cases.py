@@ -3,11 +3,11 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 from ascendsim.errors import AscendsimError, InputError, did_you_mean
 from ascendsim.jobs.estimate import completed, launch_operator, operator_name
@@ -20,7 +20,7 @@ from ascendsim.numerics.dtypes import lookup
 from ascendsim.report.model import Launch
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.runtime.session import Simulation
-from ascendsim.soc import DEFAULT_SOC, load_profile
+from ascendsim.soc import DEFAULT_SOC, Soc, load_profile
 from ascendsim.soc.changes import changed
 from ascendsim.tables import Row, Table, column_key, read_table, write_table
 
@@ -31,6 +31,7 @@ SETTINGS: dict[str, L2State] = {
     "event_loop": "replay",
 }
 MEASURED = "measured_us"
+FAULT = "a fault in ascendsim"
 _COLUMNS: dict[str, tuple[str, ...]] = {
     "op": ("operator", "op_type"),
     "soc": ("chip", "soc_version"),
@@ -81,6 +82,13 @@ class Outcome:
     pipes_us: Mapping[str, float] = field(default_factory=dict)
     paths: frozenset[str] = frozenset()
     charges: Mapping[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of_error(cls, error: AscendsimError) -> Self:
+        return cls(error=" ".join(str(error).removeprefix("error: ").split()))
+
+
+Simulate: TypeAlias = Callable[[Sequence[Case]], list[Outcome]]
 
 
 def read_cases(path: Path, also: Iterable[str] = ()) -> Table:
@@ -134,16 +142,24 @@ def chip_of(row: Row) -> str:
 
 def simulate_case(case: Case) -> Outcome:
     try:
-        soc = changed(load_profile(case.soc).soc, dict(case.changes))
+        return simulate_on(case, load_profile(case.soc).soc)
+    except InputError as error:
+        return Outcome.of_error(error)
+
+
+def simulate_on(case: Case, soc: Soc) -> Outcome:
+    """`soc` is the chip that the case names."""
+    try:
+        soc = changed(soc, dict(case.changes))
         simulation = Simulation(None, Settings(True, case.max_instructions, check=False))
         simulation.chip = soc
         run = Run(simulation, case.l2)
         launches = launch_operator(run, case.op, dict(case.arguments))
         launch = completed(case.op, launches)
     except AscendsimError as error:
-        return Outcome(error=" ".join(str(error).removeprefix("error: ").split()))
+        return Outcome.of_error(error)
     except Exception as error:  # one row must not cost the results of all the others
-        return Outcome(error=f"a fault in ascendsim: {type(error).__name__}: {error}")
+        return Outcome(error=f"{FAULT}: {type(error).__name__}: {error}")
     if soc.clock_mhz is None:
         return Outcome(error=f"{soc.name} has no known clock; this takes {launch.cycles} cycles")
     pipes = {pipe: cycles / soc.clock_mhz for pipe, cycles in _pipe_cycles(launches).items()}
@@ -154,16 +170,21 @@ def simulate_case(case: Case) -> Outcome:
     return Outcome(launch.time_us, "", launch.bound_by, pipes, paths, charges)
 
 
+def longest_first(cases: Sequence[Case]) -> list[Case]:
+    """Equal cases run once, and in an order that lets the workers end together."""
+    return sorted(dict.fromkeys(cases), key=lambda case: -case.work)
+
+
 def simulate_cases(cases: Sequence[Case], workers: Workers) -> list[Outcome]:
-    """Equal cases run once, and the longest first so that the workers end together."""
-    distinct = sorted(dict.fromkeys(cases), key=lambda case: -case.work)
+    """Without the cache, which a fit would fill with profiles that it only tries."""
+    distinct = longest_first(cases)
     outcomes = dict(zip(distinct, workers.map(simulate_case, distinct), strict=True))
     return [outcomes[case] for case in cases]
 
 
 def estimate_table(
     table: Table,
-    workers: Workers,
+    simulate: Simulate,
     soc: str | None = None,
     l2: L2State | None = None,
     limit: int | None = None,
@@ -175,7 +196,7 @@ def estimate_table(
             cases[row] = case_of(row, soc, l2, limit)
         except InputError as error:
             outcomes[row] = Outcome(error=str(error))
-    outcomes |= zip(cases, simulate_cases(list(cases.values()), workers), strict=True)
+    outcomes |= zip(cases, simulate(list(cases.values())), strict=True)
     return [outcomes[row] for row in table.rows]
 
 

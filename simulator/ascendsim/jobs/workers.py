@@ -19,6 +19,13 @@ def local_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def one_blas_thread() -> dict[str, str]:
+    """For a worker's environment. The processes already fill the cores, and BLAS threads that
+    spin while they wait for one make a run several times slower."""
+    names = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
+    return {name: os.environ.get(name, "1") for name in names}
+
+
 class Workers:
     """A `with` block that owns the processes. `on_progress` hears of (done, all)."""
 
@@ -66,6 +73,7 @@ class Workers:
 
 def _serve_parent() -> None:
     """Ctrl-C is the parent's to handle, and a worker does not outlive it."""
+    os.environ.update(one_blas_thread())  # NumPy is not loaded yet
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

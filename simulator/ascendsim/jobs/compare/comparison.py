@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ascendsim.errors import InputError
-from ascendsim.jobs.cases import Outcome, case_of, simulate_cases
+from ascendsim.jobs.cases import Outcome, Simulate, case_of
 from ascendsim.jobs.compare.msprof import PIPES, Launches, Recording, pooled
 from ascendsim.jobs.operators.run import IN_NETWORK, L2State
-from ascendsim.jobs.workers import Workers
 from ascendsim.report.accuracy import known_error
 from ascendsim.report.agreement import ComparedCase, Comparison, PipeTimes, Skipped, errors_of
 from ascendsim.soc import Soc, load_profile, shipped_names
@@ -22,7 +21,7 @@ _ARGUMENTS = [
 
 
 def simulate_recording(
-    recording: Recording, soc: str, l2: L2State | None, keep_blocks: bool, workers: Workers
+    recording: Recording, soc: str, l2: L2State | None, keep_blocks: bool, simulate: Simulate
 ) -> list[Outcome]:
     """The outcome of each group of launches. Without `keep_blocks`, a kernel that spread over most
     of the measured chip is spread over this one as the library sees fit."""
@@ -38,7 +37,7 @@ def simulate_recording(
             cases[index] = case_of(row, soc, l2 or IN_NETWORK)
         except InputError as error:
             outcomes[index] = Outcome(error=str(error))
-    outcomes |= zip(cases, simulate_cases(list(cases.values()), workers), strict=True)
+    outcomes |= zip(cases, simulate(list(cases.values())), strict=True)
     return [outcomes[index] for index in range(len(recording.groups))]
 
 

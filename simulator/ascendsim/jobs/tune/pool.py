@@ -14,19 +14,21 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, NamedTuple, Self
 
 from ascendsim.errors import InputError
 from ascendsim.jobs.sizes import positive
 from ascendsim.jobs.tune.cache import Cache, Record, model_version
-from ascendsim.jobs.workers import local_cores
+from ascendsim.jobs.workers import local_cores, one_blas_thread
 
 CONNECT_SECONDS = 10.0
 _POLL_SECONDS = 1.0
 
 
 class Task(NamedTuple):
-    """`key` names all that the result depends on. Without one, `run` stays in this process."""
+    """`key` names all that the result depends on. Without one, `run` stays in this process.
+    A record whose `transient` is true is not cached."""
 
     key: str | None
     run: Callable[[], Record]
@@ -74,12 +76,24 @@ class Pool:
     def __exit__(self, *exception: object) -> None:
         self._closing.close()
 
-    def results(self, tasks: Iterable[Task], deadline: float = math.inf) -> Iterator[Record]:
+    def results(
+        self,
+        tasks: Iterable[Task],
+        deadline: float = math.inf,
+        on_done: Callable[[int], None] = lambda count: None,
+    ) -> Iterator[Record]:
         """Tasks are drawn only as workers fall idle. At the deadline the results end, but never
-        before the first."""
+        before the first. `on_done` hears how many have ended, in whatever order."""
         source, entries = iter(tasks), deque[_Entry]()
         running: dict[Future[Record], _Entry] = {}
         limit, width = math.inf, self._width()
+        ended = count(1)
+
+        def finish(entry: _Entry, record: Record) -> None:
+            entry.record = record
+            if not record.get("transient"):
+                self.cache.put(entry.task.key, record)
+            on_done(next(ended))
 
         def draw() -> bool:
             if (task := next(source, None)) is None:
@@ -87,8 +101,9 @@ class Pool:
             entries.append(entry := _Entry(task, self.cache.get(task.key)))
             if entry.record is not None:
                 self.cached += 1
+                on_done(next(ended))
             elif task.key is None or (self._jobs == 1 and self._client is None):
-                self._finish(entry, task.run())
+                finish(entry, task.run())
             else:
                 running[self._submit(task)] = entry
             return True
@@ -106,7 +121,7 @@ class Pool:
                     pass
                 done, _ = wait(running, min(left, _POLL_SECONDS), FIRST_COMPLETED)
                 for future in done:
-                    self._finish(running.pop(future), future.result())
+                    finish(running.pop(future), future.result())
                 if not done:
                     width = self._width()
         except BrokenExecutor:
@@ -120,10 +135,6 @@ class Pool:
         finally:
             for future in running:
                 future.cancel()
-
-    def _finish(self, entry: _Entry, record: Record) -> None:
-        entry.record = record
-        self.cache.put(entry.task.key, record)
 
     def _width(self) -> int:
         """Workers may join and leave a cluster at any time. With none left, wait for new ones."""
@@ -141,7 +152,7 @@ class Pool:
             import loky
 
             self._executor = loky.ProcessPoolExecutor(
-                self._jobs, initializer=_follow, initargs=(os.getpid(),)
+                self._jobs, initializer=_follow, initargs=(os.getpid(),), env=one_blas_thread()
             )
             self._closing.callback(self._executor.shutdown, kill_workers=True)
         future: Future[Record] = self._executor.submit(_work, task.run, model_version())

@@ -1,7 +1,0 @@
-import pytest
-
-
-@pytest.fixture(autouse=True)
-def cache_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("ASCENDSIM_CACHE", str(tmp_path / "cache"))
-    return tmp_path / "cache"
