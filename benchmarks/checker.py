@@ -74,6 +74,16 @@ def library_matmul(a, b, c, workspace, tiling, mdl: asc.ConstExpr[bool]) -> None
     mm.end()
 
 
+@asc.jit
+def scalar_add(x: asc.GlobalAddress, z: asc.GlobalAddress, count: int) -> None:
+    """Element by element, straight from and to GM."""
+    x_gm, z_gm = asc.GlobalTensor(), asc.GlobalTensor()
+    x_gm.set_global_buffer(x + asc.get_block_idx() * count)
+    z_gm.set_global_buffer(z + asc.get_block_idx() * count)
+    for i in range(count):
+        z_gm.set_value(i, x_gm.get_value(i) + 1)
+
+
 def add_case(scale):
     x, y, z = np.ones((3, scale * 48 * 4 * 4096), np.float16)
     return lambda: add[48](x, y, z, x.size, 4096)
@@ -105,6 +115,11 @@ def strips_case(scale, valid):
     return lambda: strips[48](z, scale * 8, valid)
 
 
+def scalar_case(scale):
+    x, z = np.ones((2, scale * 8 * 128), np.int32)
+    return lambda: scalar_add[8](x, z, scale * 128)
+
+
 CASES = {
     "add": add_case,
     "matmul-by-hand": by_hand_case,
@@ -112,6 +127,7 @@ CASES = {
     "matmul-norm": lambda scale: library_case(scale, mdl=False),
     "strips": lambda scale: strips_case(scale, 128),
     "stale-padding": lambda scale: strips_case(scale, 64),
+    "scalar": scalar_case,
 }
 
 

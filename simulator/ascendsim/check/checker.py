@@ -23,13 +23,13 @@ from ascendsim.check.stale import Operand, Origin, Stale, StaleTracker
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Instruction, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Space
-from ascendsim.isa.scalar import CacheFlush, Dump
+from ascendsim.isa.scalar import CacheFlush, Dump, ScalarAccess
 from ascendsim.isa.sync import Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.machine.memory import CoreMemory, window_name
 from ascendsim.machine.sequencer import Sequencer
 from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
-from ascendsim.source import Location
+from ascendsim.source import Location, caller
 
 _S, _V, _M = int(Pipe.S), int(Pipe.V), int(Pipe.M)
 _NO_PIPE, _EVERY_PIPE = -1, -2
@@ -128,6 +128,9 @@ class CoreChecker:
             if order.set(flag, site) > 1 and flag.id < FIRST_PRIVATE_ID:
                 report_set_twice(flag, order, self._launch.warnings)
             return True
+        if type(instruction) is ScalarAccess and instruction.element.space is _GM:
+            self._scalar_in_gm(instruction, site)
+            return True
         if waits := instruction.waits:
             if not all(order.raised[flag] for flag in waits):
                 return False
@@ -163,7 +166,7 @@ class CoreChecker:
                 shared.settle()
         return True
 
-    def twins_of(self, element: Pointer, site: Location) -> tuple[Array, int] | None:
+    def twins_of(self, element: Pointer) -> tuple[Array, int] | None:
         """What the twins hold in an element and its origin, if it is stale."""
         if self._memory is None or element.allocation is not None:
             return None
@@ -173,7 +176,7 @@ class CoreChecker:
             return None
         twins = (stale.difference[:, start:end] ^ stale.data[start:end]).view(element.dtype.numpy)
         operand = stale, Shape(element.span(1)), element.space
-        return twins[:, 0], self._launch.stale.origin_of(operand, "get_value", site)
+        return twins[:, 0], self._launch.stale.origin_of(operand, "get_value", caller())
 
     def _control(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
         order, launch = self.order, self._launch
@@ -193,6 +196,21 @@ class CoreChecker:
             order.barrier(_S)
         elif self._memory is not None:
             instruction.execute(self._memory, launch.soc)
+
+    def _scalar_in_gm(self, instruction: ScalarAccess, site: Location) -> None:
+        shared, element = self._launch.shared, instruction.element.span(1)
+        if instruction.value is None:
+            for store in shared.poll(self.order.actor, element) if self.is_polling else ():
+                self.order.observe(store)
+            shared.touch(self.order.access(_S, GM_LOADS, "get_value", site), element, False)
+            return
+        shared.touch(self.order.access(_S, _S, "set_value", site), element, True)
+        if self._memory is not None:
+            instruction.execute(self._memory, self._launch.soc)
+            if self.stale_scalar:
+                self._spread_stale_scalar([element], [], "set_value", site)
+        if shared.doubts:
+            shared.settle()
 
     def _run(
         self,
@@ -233,11 +251,7 @@ class CoreChecker:
     ) -> tuple[list[Operand], list[Operand]]:
         """Look for races, and note the accesses. Returns the local operands that have values."""
         launch = self._launch
-        lane = GM_LOADS if not pipe and not writes and reads[0].base.space is _GM else pipe
-        if self.is_polling and lane == GM_LOADS:
-            for store in launch.shared.poll(self.order.actor, reads[0]):
-                self.order.observe(store)
-        access = self.order.access(pipe, lane, name, site)
+        access = self.order.access(pipe, pipe, name, site)
         exempt = self._exempt[pipe]
         operands: tuple[list[Operand], list[Operand]] = [], []
         # Writes go first, so that reading in place does not hide the reader before.

@@ -40,24 +40,31 @@ class ScalarCaches:
 
     def scalar(self, access: Access, element: Footprint, writes: bool) -> bool:
         """A `get_value` or a `set_value`. True if it makes a clean line dirty."""
-        allocation, actor = element.base.allocation, access.actor
+        base = element.base
+        allocation, actor = base.allocation, access.actor
         assert allocation is not None
-        number, offset = divmod(element.base.address, LINE_BYTES)
-        place, mask = (allocation, number), (1 << element.size_bytes) - 1 << offset
-        holders = self._fetch(place, actor)
+        number, offset = divmod(base.address, LINE_BYTES)
+        place, mask = (allocation, number), (1 << base.dtype.size_bytes) - 1 << offset
+        recent = self._recent[actor]
+        if place in recent:
+            recent.move_to_end(place)
+        else:
+            self._fetch(place, actor)
+        holders = self.held[allocation][number]
         line = holders[actor]
         dirties = writes and not line.dirty
         if writes:
             line.outdated &= ~mask
             line.dirty, line.store = line.dirty | mask, access
-            self._stored[place][actor] = self._stored[place].get(actor, 0) | mask
+            stored = self._stored[place]
+            stored[actor] = stored.get(actor, 0) | mask
             if line.outdated and line.overwriter:
                 self.shared_line(place, access, line.overwriter)
         elif mask & line.dirty == mask:
             return False
         elif mask & line.outdated and line.overwriter:
             self._outdated(place, access, line.overwriter)
-        for holder, other in holders.items():
+        for holder, other in holders.items() if len(holders) > 1 else ():
             if holder is not actor:
                 self._meet(place, access, mask, writes, other)
         return dirties
@@ -94,15 +101,12 @@ class ScalarCaches:
             if self._stored[place][later.actor] != self._stored[place][earlier.actor]:
                 self._undone(place, later, earlier)
 
-    def _fetch(self, place: _Place, actor: Actor) -> dict[Actor, _Line]:
+    def _fetch(self, place: _Place, actor: Actor) -> None:
         recent = self._recent[actor]
-        if place not in recent:
-            if len(recent) == self._capacity:
-                self._drop(recent.popitem(last=False)[0], actor)
-            recent[place] = None
-            self.held.setdefault(place[0], {}).setdefault(place[1], {})[actor] = _Line()
-        recent.move_to_end(place)
-        return self.held[place[0]][place[1]]
+        if len(recent) == self._capacity:
+            self._drop(recent.popitem(last=False)[0], actor)
+        recent[place] = None
+        self.held.setdefault(place[0], {}).setdefault(place[1], {})[actor] = _Line()
 
     def _drop(self, place: _Place, actor: Actor) -> None:
         lines = self.held[place[0]]

@@ -38,10 +38,8 @@ class SharedJudge:
         allocation = base.allocation
         assert allocation is not None
         history = self._histories[allocation]
-        if not writes and history.unwritten is not None:
-            history.unwritten.append((access, footprint))
-        else:
-            mode = (base.atomic or WRITE) if writes else READ
+        mode = (base.atomic or WRITE) if writes else READ
+        if not (history.listing and history.listing.takes(access, footprint, mode)):
             shape = Shape(footprint)
             if rivals := history.rivals(access, shape, mode):
                 self._judge(allocation, Side(access, shape, writes), mode, rivals)
@@ -50,12 +48,14 @@ class SharedJudge:
             if self.caches.held.get(allocation):
                 self.caches.copy(access, footprint, writes)
         elif self.caches.scalar(access, footprint, writes):
-            number = base.address // LINE_BYTES
-            line = Shape(Region(base._replace(address=number * LINE_BYTES), LINE_BYTES))
-            for rival in history.rivals(access, line, FILL):
-                if rival.access.is_scalar or not rival.shape.overlaps(shape):
-                    self.caches.shared_line((allocation, number), access, rival.access)
-            history.record(access, line, FILL)
+            number, offset = divmod(base.address, LINE_BYTES)
+            whole = Region(base.plus_bytes(-offset), LINE_BYTES)
+            if not (history.listing and history.listing.takes(access, whole, FILL)):
+                line = Shape(whole)
+                for rival in history.rivals(access, line, FILL):
+                    if rival.access.is_scalar or not rival.shape.overlaps(shape):
+                        self.caches.shared_line((allocation, number), access, rival.access)
+                history.record(access, line, FILL)
 
     def poll(self, actor: Actor, word: Footprint) -> list[Access]:
         """The other cores' stores that a polling load sees. Racing for the word is then no bug."""

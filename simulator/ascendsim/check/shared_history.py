@@ -2,14 +2,16 @@
 
 Accesses are filed by shape. A plain store takes its bytes away from all that precedes it, since
 whatever races with those races with the store too. So the history of a buffer that is used over
-and over stays small. Until something writes to a tensor its reads are only listed, which is all
-that an input ever costs.
+and over stays small. While a tensor is only read, or only stored to in stretches that do not meet,
+its accesses are merely listed. That is all that most inputs and outputs ever cost.
 """
 
+from bisect import bisect_right
 from collections.abc import Hashable, Iterator
 from typing import Final, NamedTuple, TypeAlias
 
 from ascendsim.check.order import Access, Actor
+from ascendsim.check.scalar_cache import LINE_BYTES
 from ascendsim.check.shapes import Atlas, Shape
 from ascendsim.isa.operands import Footprint, Region
 
@@ -18,6 +20,7 @@ READ: Final = "read"
 WRITE: Final = "write"
 FILL: Final = "fill"  # a scalar store reads its whole cache line, to write it back later
 _ENOUGH_RIVALS = 8  # so that a kernel that races everywhere does not take quadratic time
+_MOST_EDGES = 8192  # so that inserting one stays cheap
 _Key: TypeAlias = tuple[Actor, int]
 
 
@@ -70,9 +73,48 @@ class _Drawer:
                 self.file(access, Shape(Region(base, end - start)))
 
 
+class _Listing:
+    """Accesses that plainly have no rivals."""
+
+    def __init__(self) -> None:
+        self.entries: list[tuple[Access, Footprint, Hashable]] = []
+        self._edges: list[int] = []  # the starts and the ends of what is stored to, in order
+        self._line_owners: dict[int, Actor] = {}
+
+    def takes(self, access: Access, footprint: Footprint, mode: Hashable) -> bool:
+        if mode is READ:
+            is_plain = not self._edges
+        elif self.entries and not self._edges:
+            is_plain = False
+        elif mode is FILL:
+            is_plain = True  # the store before it has claimed the line
+        elif access.lane:
+            is_plain = self._claim(footprint.base.address, footprint.end)
+        else:
+            line = footprint.base.address // LINE_BYTES
+            is_plain = self._line_owners.get(line) is access.actor or self._claim(
+                line * LINE_BYTES, (line + 1) * LINE_BYTES
+            )
+            self._line_owners[line] = access.actor
+        if is_plain:
+            self.entries.append((access, footprint, mode))
+        return is_plain
+
+    def _claim(self, start: int, end: int) -> bool:
+        """Add a stretch, unless it meets an earlier one."""
+        edges = self._edges
+        i = bisect_right(edges, start)
+        after = edges[i] if i < len(edges) else end + 1
+        if i % 2 or not start < end <= after or len(edges) > _MOST_EDGES:
+            return False
+        joins_left, joins_right = i > 0 and edges[i - 1] == start, after == end
+        edges[i - joins_left : i + joins_right] = (start, end)[joins_left : 2 - joins_right]
+        return True
+
+
 class SharedHistory:
     def __init__(self) -> None:
-        self.unwritten: list[tuple[Access, Footprint]] | None = []
+        self.listing: _Listing | None = _Listing()
         self.agreed: set[object] = set()  # keys of shapes where cores have stored the same values
         self.polled: dict[object, Shape] = {}
         self._drawers: dict[Hashable, _Drawer] = {}
@@ -84,10 +126,7 @@ class SharedHistory:
 
     def rivals(self, access: Access, shape: Shape, mode: Hashable) -> list[Rival]:
         """Conflicting accesses that do not precede this one: the latest of each shape and mode."""
-        if self.unwritten is not None:
-            reads, self.unwritten = self.unwritten, None
-            for reader, footprint in reads:
-                self.record(reader, Shape(footprint), READ)
+        self._file_listing()
         found: list[Rival] = []
         for other_mode, drawer in self._drawers.items():
             if drawer.files and _conflict(mode, other_mode):
@@ -96,6 +135,7 @@ class SharedHistory:
 
     def stores(self, shape: Shape) -> Iterator[Access]:
         """The stores, plain and atomic, that touch a shape."""
+        self._file_listing()
         for mode, drawer in self._drawers.items():
             if mode not in (READ, FILL):
                 for other in filter(shape.overlaps, drawer.atlas.near(shape)):
@@ -105,6 +145,12 @@ class SharedHistory:
         """Whether two accesses meet in a word that cores poll."""
         words = self.polled.values()
         return any(word.overlaps(shape) and word.overlaps(rival.shape) for word in words)
+
+    def _file_listing(self) -> None:
+        if self.listing is not None:
+            for access, footprint, mode in self.listing.entries:
+                self.record(access, Shape(footprint), mode)
+            self.listing = None
 
 
 def _conflict(one: Hashable, other: Hashable) -> bool:

@@ -22,7 +22,7 @@ _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 def loaded(core: Core, element: Pointer, value: float | None) -> Scalar:
     """The result of a `get_value`."""
-    stale = core.checker and core.checker.twins_of(element, caller())
+    stale = core.checker and core.checker.twins_of(element)
     if not stale:
         return Scalar(value, element.dtype)
     number = float if element.dtype.is_float() else int
