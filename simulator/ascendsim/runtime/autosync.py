@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Space
 from ascendsim.isa.scalar import ScalarAccess
-from ascendsim.isa.sync import Barrier, hand_over
+from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag, hand_over
 
 _PIPES = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
+_FLAGS = (SetFlag, WaitFlag)
 _FLAG_ID = 255  # a private flag that no other library code uses
 _MOST_BLOCKS = 1 << 25  # of the largest UB that a profile may have
 _BACKLOG = 64
@@ -69,7 +70,7 @@ class AutoSync:
         """The synchronisation that goes in front of an instruction."""
         if self.watch is not None:
             self.watch(instruction, pipe)
-        if not self._enabled or pipe not in self._backlog:
+        if not self._enabled or pipe not in self._backlog or type(instruction) in _FLAGS:
             return ()
         if type(instruction) is Barrier:
             if instruction is not _BARRIERS[pipe]:
