@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import threading
+from importlib import import_module, reload
 
 import numpy as np
 import pytest
@@ -175,3 +176,19 @@ def test_a_script_needs_no_guard_and_is_never_served_stale_times(tmp_path):
     assert result(1) == ["result 0 True 2"]
     assert result(1) == ["result 2 True 2"]
     assert result(16) == ["result 0 True 2"]
+
+
+def test_a_module_that_was_edited_after_its_import_gives_no_stale_times(tmp_path, monkeypatch):
+    module = tmp_path / "edited_launch.py"
+    source = "from tests.tune.test_kernel import launch_add\ndef launch(): launch_add(blocks={})\n"
+    module.write_text(source.format(1))
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    loaded = import_module("edited_launch")
+    on_one_block = tune(loaded.launch, [{}]).best.cycles
+
+    module.write_text(source.format(4))
+    assert tune(loaded.launch, [{}]).best.cycles == on_one_block  # as this process still has it
+    with pytest.raises(InputError, match="another version of the module edited_launch"):
+        tune(loaded.launch, [{}], jobs=2, cache=False)
+    assert tune(reload(loaded).launch, [{}]).best.cycles < on_one_block

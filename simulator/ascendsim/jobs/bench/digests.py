@@ -4,14 +4,12 @@ import ast
 import json
 import linecache
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib.util import resolve_name
-from pathlib import Path
 
-from ascendsim.jobs.tune.cache import digest, model_version
+from ascendsim.jobs.tune.cache import digest, is_installed, model_version
 from ascendsim.soc import Soc
 from ascendsim.source import is_simulator
 
@@ -41,12 +39,6 @@ def source_digest(files: Iterable[str]) -> str:
             texts.add("\n".join(code))
             pending += _imported_files("".join(lines), file)
     return digest("\0".join(sorted(texts - {""})).encode())[:_LENGTH]
-
-
-@cache
-def is_installed(file: str) -> bool:
-    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
-    return in_packages or Path(file).is_relative_to(sysconfig.get_path("stdlib"))
 
 
 def _imported_files(source: str, file: str) -> Iterator[str]:

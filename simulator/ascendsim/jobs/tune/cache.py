@@ -7,6 +7,7 @@ What cannot be read counts as absent.
 import hashlib
 import json
 import os
+import sysconfig
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -29,6 +30,12 @@ def file_digest(path: str | Path) -> str:
         return digest(Path(path).read_bytes().replace(b"\r\n", b"\n"))
     except OSError:
         return ""
+
+
+@cache
+def is_installed(file: str) -> bool:
+    in_packages = not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts)
+    return in_packages or Path(file).is_relative_to(sysconfig.get_path("stdlib"))
 
 
 @cache

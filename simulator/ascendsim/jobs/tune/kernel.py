@@ -18,7 +18,7 @@ from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.jobs.device import as_device
 from ascendsim.jobs.tune.cache import Record, digest
-from ascendsim.jobs.tune.parcel import Parcel, imported_sources, pack
+from ascendsim.jobs.tune.parcel import Parcel, Source, imported_sources, pack
 from ascendsim.jobs.tune.pool import Pool, Task, deadline_after
 from ascendsim.report.tuning import KernelTuning, Rejected, Trial
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
@@ -38,13 +38,15 @@ _ONE_AT_A_TIME = (
 
 @dataclass(frozen=True)
 class _Bench:
-    """`code` is the launch and the check, in a parcel if they can be packed."""
+    """`code` is the launch and the check, in a parcel if they can be packed. `sources` are the
+    caller's modules."""
 
     code: Parcel | list[Any]
     soc: Soc
     settings: Settings
     strict: bool
     on_device: bool
+    sources: Mapping[str, Source]
 
     def run(self, params: Params) -> tuple[Record, object]:
         """The outcome, and what the launch returned."""
@@ -88,7 +90,14 @@ def _says_no(answer: Any) -> bool:
 
 def _attempt(bench: _Bench, params: Params | Parcel) -> Record:
     outcome, _ = bench.run(params.unpack() if isinstance(params, Parcel) else params)
-    return {"outcome": outcome, "sources": imported_sources()}
+    sources = imported_sources()
+    for name in sources.keys() & bench.sources.keys():
+        if sources[name].digest != bench.sources[name].digest:
+            raise InputError(
+                f"a worker has another version of the module {name}, so its times would differ. "
+                "After an edit, reload the module, and restart the workers of a cluster"
+            )
+    return {"outcome": outcome, "sources": dict(sources.values())}
 
 
 def tune(
@@ -119,7 +128,10 @@ def tune(
     choices, deadline = _choices(launch, space), deadline_after(budget)
     settings = Settings(timing_only, max_instructions)
     chip, on_device = Simulation(soc, settings).chip, sys.modules.get("asc") is asc
-    bench, notes = _Bench([launch, check], chip, settings, strict, on_device), []
+    bench, notes = (
+        _Bench([launch, check], chip, settings, strict, on_device, imported_sources()),
+        [],
+    )
     try:
         parcel, parcels = pack(bench.code), [pack(params) for params in choices]
     except Exception as error:

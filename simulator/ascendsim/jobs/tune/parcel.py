@@ -9,7 +9,6 @@ import linecache
 import pickle
 import re
 import sys
-import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 from types import CodeType
@@ -18,7 +17,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from ascendsim.asc.runtime.jit import JitFunction
-from ascendsim.jobs.tune.cache import file_digest
+from ascendsim.jobs.tune.cache import file_digest, is_installed
 
 
 class Parcel(NamedTuple):
@@ -68,14 +67,25 @@ def pack(value: object) -> Parcel:
     return Parcel(file.getvalue(), packer.texts)
 
 
-def imported_sources() -> dict[str, str]:
-    """The digests of the user's own modules in this process, which a parcel only names."""
-    installed = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
-    files = {
-        vars(module).get("__file__")
-        for name, module in list(sys.modules.items())
-        if name.partition(".")[0] not in ("__main__", "__mp_main__", "ascendsim", "asc")
-        if hasattr(module, "__dict__")
-    }
-    own = (x for x in files if isinstance(x, str) and not x.startswith(tuple(installed)))
-    return {str(Path(x).absolute()): file_digest(x) for x in own}
+class Source(NamedTuple):
+    file: str
+    digest: str
+
+
+_first_seen: dict[str, tuple[object, Source]] = {}  # by name; a reload makes a new spec
+
+
+def imported_sources() -> dict[str, Source]:
+    """The user's own modules in this process, which a parcel only names. Each has the digest
+    that it had when it was first seen, since a later edit of its file does not change it here."""
+    sources = {}
+    for name, module in list(sys.modules.items()):
+        facts = getattr(module, "__dict__", {})
+        file, spec = facts.get("__file__"), facts.get("__spec__")
+        is_ours = name.partition(".")[0] in ("__main__", "__mp_main__", "ascendsim", "asc")
+        if is_ours or not isinstance(file, str) or is_installed(file):
+            continue
+        if name not in _first_seen or _first_seen[name][0] is not spec:
+            _first_seen[name] = spec, Source(str(Path(file).absolute()), file_digest(file))
+        sources[name] = _first_seen[name][1]
+    return sources
