@@ -1,7 +1,7 @@
 """The timing rules at their plainest: a SimPy process for each pipe, and events for every step.
 
-The fast engine must agree with this to the cycle. The two share only the model of L2 and HBM,
-which is a function of the order of its calls.
+The fast engine must agree with this to the cycle. The two share only the models of L2 and HBM
+and of L1's banks, which are functions of the order of their calls.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ import simpy
 
 from ascendsim.isa.instruction import Pipe
 from ascendsim.timing import steps
+from ascendsim.timing.l1 import L1Banks
 from ascendsim.timing.steps import Cause, CoreTimes, PipeTimes
 
 
@@ -63,6 +64,7 @@ class Core:
         self.chip, self.env, self.number, self.program = chip, chip.env, number, program
         self.queues = {p: simpy.Store(self.env, queue_depth) for p in program.pipes if p != Pipe.S}
         self.flags = defaultdict(lambda: simpy.Store(self.env))
+        self.l1 = L1Banks()
         self.unfinished = 0
         self.drained = None
         self.in_flight = {pipe: [] for pipe in program.pipes}
@@ -137,9 +139,13 @@ class Core:
             since = env.now
             self.in_flight[pipe] = [work for work in self.in_flight[pipe] if not work.processed]
             if step.kind in (steps.SET, steps.SIGNAL):
+                if (step.kind, pipe) == (steps.SET, Pipe.MTE2):
+                    self.l1.announce(step.flag)
                 env.process(self.announce(step, list(self.in_flight[pipe])))
             elif step.kind == steps.WAIT:
                 yield self.flags[step.flag].get()
+                if step.flag in self.l1.announced:
+                    self.l1.learn(step.flag)
                 self.waits[pipe].append((since, env.now, Cause.FLAG_WAIT, step.site))
             elif step.kind == steps.BARRIER:
                 yield env.all_of(self.in_flight[pipe])
@@ -154,6 +160,11 @@ class Core:
             yield self.chip.turn(self.rank(pipe))
             cycles, contention, latency = self.chip.memory.serve(step.transfer, env.now)
             lost = [(Cause.MEMORY_CONTENTION, contention)]
+            if step.l1_stall_cycles:
+                self.l1.fill(step, env.now, cycles)
+        elif step.kind == steps.L1_LOAD:
+            lost = [(Cause.L1_BANK, self.l1.load(step, env.now))]
+            cycles += lost[0][1]
         self.lost[pipe] += [(amount, cause, step.site) for cause, amount in lost]
         self.active[pipe].append((env.now, env.now + cycles + latency))
         complete = env.timeout(cycles + latency)

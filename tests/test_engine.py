@@ -46,6 +46,19 @@ def flag_pair(src, dst, latency=0, issue=1, flag_id=0):
     ]
 
 
+def l1_load(bank, cycles, issue=1):
+    return Step(steps.L1_LOAD, Pipe.MTE1, issue, cycles=cycles, l1_bank=bank)
+
+
+def l1_fill(soc, bank, stall_cycles, flag_id=0):
+    base = Pointer(Space.GM, 0, UINT8, 4096, Allocation("a", 4096))
+    transfer = Transfer(Region(base, 4096), False, soc.paths["gm_l1"], 0)
+    fill = Step(
+        steps.TRANSFER, Pipe.MTE2, 1, transfer=transfer, l1_bank=bank, l1_stall_cycles=stall_cycles
+    )
+    return [fill, *flag_pair(Pipe.MTE2, Pipe.MTE1, flag_id=flag_id)]
+
+
 def run_one(a2, stream, depth=32):
     return engine.run([program([stream])], depth, SharedMemory(a2))[0]
 
@@ -81,6 +94,13 @@ def test_a_wait_may_be_issued_before_its_set(a2):
     assert run_one(a2, [wait, work(Pipe.V, 5), work(Pipe.MTE2, 50), set_flag]).end_cycle == 58
 
 
+@pytest.mark.parametrize(("bank", "in_turn", "lost"), [(0, False, 50), (1, False, 0), (0, True, 0)])
+def test_a_fill_holds_up_only_loads_from_its_l1_bank_that_run_beside_it(a2, bank, in_turn, lost):
+    order = flag_pair(Pipe.MTE1, Pipe.MTE2) if in_turn else []
+    stream = [l1_load(0, 5000), *order, *l1_fill(a2, bank, 50), l1_load(0, 90), l1_load(0, 90)]
+    assert stalled(run_one(a2, stream), Pipe.MTE1, Cause.L1_BANK) == lost
+
+
 def test_a_channel_waits_for_every_sender(a2):
     channel = Channel("all", senders=(0, 1), receivers=(0, 1))
     meet = [
@@ -100,7 +120,13 @@ def random_streams(rng, soc, cores, length, may_deadlock):
     for _ in range(length):
         core, pipe, issue = rng.randrange(cores), rng.choice(QUEUED), rng.choice([0, 1, 1, 4, 30])
         stream, dice = streams[core], rng.random()
-        if dice < 0.2:
+        if dice < 0.06:
+            stream.append(l1_load(rng.randrange(2), rng.choice([8, 90, 400]), issue))
+        elif dice < 0.1:
+            fill, announce, wait = l1_fill(soc, rng.randrange(2), 50, rng.randrange(2))
+            stream += fill, announce
+            later[core].append(wait)
+        elif dice < 0.2:
             stream.append(work(pipe, rng.choice([0, 1, 8, 90]), rng.choice([0, 0, 40]), issue))
         elif dice < 0.25:
             lost = ((Cause.UB_BANK, 7), (Cause.UB_PORT, 3))

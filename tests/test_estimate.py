@@ -21,6 +21,8 @@ def test_the_tuned_matmul_of_the_vendors_study():
     launch = ascendsim.estimate("matmul", m=8192, n=8192, k=8192, trans_b=True, tiling=TUNED)
     assert 4121 * 0.9 <= launch.time_us <= 4012 * 1.1
     assert launch.bound_by == "MTE2"
+    mte1_us = launch.pipes["MTE1"]["active_cycles"] / 24 / 1850
+    assert mte1_us == pytest.approx(2534, rel=0.05)  # 2167 where the loads have L1 to themselves
 
 
 def test_the_add_of_the_vendors_study():

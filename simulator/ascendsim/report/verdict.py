@@ -42,6 +42,7 @@ def _main_loss(pipe: PipeReport) -> str:
     names = {
         Cause.UB_BANK: "UB bank conflicts",
         Cause.UB_PORT: "a third read on the UB's two ports",
+        Cause.L1_BANK: "copies into the L1 banks that it reads",
         Cause.MEMORY_CONTENTION: "other cores' use of L2 and HBM",
     }
     cause = max(names, key=lambda cause: pipe["stalls"][cause])

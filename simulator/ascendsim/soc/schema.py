@@ -138,6 +138,16 @@ class Path(Section):
     miss_bytes_per_cycle: Rate | None = None  # what one core can read past L2
 
 
+class L1(Section):
+    """Loads from one stretch of `bank_kib` conflict with copies into the same stretch."""
+
+    bank_kib: Annotated[Kib, Field(ge=1)]
+    stall_cycles_per_kib: Amount  # that the loads lose, for each KiB copied in beside them
+
+    def bank_of(self, address: int) -> int:
+        return address // (self.bank_kib * 1024)
+
+
 class L2(Section):
     size_mib: Annotated[float, Field(ge=0, le=1 << 20, strict=True)]
     sector_bytes: Annotated[int, Field(ge=32, le=4096, multiple_of=32, strict=True)]
@@ -188,6 +198,7 @@ class Soc(Section):
     cube: CubeUnit | None = None
     vector: VectorUnit
     paths: dict[PathName, Path]
+    l1: L1 | None = None
     l2: L2
     hbm: Hbm
     matmul: MatmulLibrary | None = None

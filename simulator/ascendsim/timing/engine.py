@@ -17,11 +17,13 @@ from simpy.events import EventPriority
 from ascendsim.check.deadlock import Blocked, deadlock
 from ascendsim.isa.instruction import Pipe
 from ascendsim.timing.channels import Channels
+from ascendsim.timing.l1 import L1Banks
 from ascendsim.timing.log import PipeLog
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import (
     AWAIT,
     BARRIER,
+    L1_LOAD,
     SET,
     SIGNAL,
     STALLED_WORK,
@@ -91,7 +93,7 @@ class _Pipe:
     """A queued pipe. `clock` is when it can start another step, `done` when all is complete."""
 
     def __init__(self, core: "_Core", pipe: Pipe, queue_depth: int):
-        self.core = core
+        self.core, self.pipe = core, pipe
         self.order = core.order + pipe
         self.queue: deque[tuple[int, Step]] = deque()
         self.free_slots = deque([0] * queue_depth)
@@ -113,6 +115,8 @@ class _Pipe:
         env, memory, stalls, log = core.chip.env, core.chip.memory, self.times.stalls, self.log
         serve = memory.serve if log is None else log.meter(memory)
         flag_waits, contention = stalls[Cause.FLAG_WAIT], stalls[Cause.MEMORY_CONTENTION]
+        l1, l1_stalls = core.l1, stalls[Cause.L1_BANK]
+        fills_l1, reads_l1 = core.has_l1 and self.pipe is Pipe.MTE2, self.pipe is Pipe.MTE1
         clock = done = active = 0
         while True:
             if log is not None:
@@ -133,6 +137,8 @@ class _Pipe:
                     self.waiting, waiters[step.flag] = step, self.resume
                     yield
                 cycle = raised.popleft()
+                if reads_l1 and step.flag in l1.announced:
+                    l1.learn(step.flag)
                 if cycle > clock:
                     if cycle > done:
                         flag_waits[step.site] += cycle - (clock if clock > done else done)
@@ -140,17 +146,26 @@ class _Pipe:
                 continue
             if kind == SET:
                 flags[step.flag].append((clock if clock > done else done) + step.latency)
+                if fills_l1:
+                    l1.announce(step.flag)
                 if step.flag in waiters:
                     ready.append(waiters.pop(step.flag))
                 continue
             if kind == WORK:
                 cycles, latency = step.cycles, step.latency
+            elif kind == L1_LOAD:
+                lost = l1.load(step, clock)
+                cycles, latency = step.cycles + lost, step.latency
+                if lost:
+                    l1_stalls[step.site] += lost
             elif kind == TRANSFER:
                 _Alarm(env, clock, self.order, self._wake)
                 yield
                 assert step.transfer is not None
                 cycles, lost, latency = serve(step.transfer, clock)
                 contention[step.site] += lost
+                if step.l1_stall_cycles:
+                    l1.fill(step, clock, cycles)
             elif kind == STALLED_WORK:
                 cycles, latency = step.cycles, step.latency
                 for cause, lost in step.lost:
@@ -178,6 +193,7 @@ class _Core:
         self.flags: defaultdict[int, deque[int]] = defaultdict(deque)
         self.waiters: dict[int, Resume] = {}
         self.ready: list[Resume] = []
+        self.l1, self.has_l1 = L1Banks(), Pipe.MTE1 in program.pipes
         self._pipes = {p: _Pipe(self, p, queue_depth) for p in program.pipes if p is not Pipe.S}
         self._units = tuple(self._pipes.values())
         self._times = PipeTimes()

@@ -66,11 +66,19 @@ def _local_move(size_bytes: int, path: Path, pipe: int, site: Location, soc: Soc
 
 
 def _move(move: Move, pipe: int, site: Location, soc: Soc) -> Step:
-    if Space.GM in (move.dst.base.space, move.src.base.space):
+    dst, src = move.dst.base, move.src.base
+    if Space.GM in (dst.space, src.space):
         transfer = transfer_of(move, soc)
-        return Step(steps.TRANSFER, pipe, soc.scalar.issue_cycles, site, transfer=transfer)
+        step = Step(steps.TRANSFER, pipe, soc.scalar.issue_cycles, site, transfer=transfer)
+        if soc.l1 and dst.space is Space.L1 and pipe == Pipe.MTE2:
+            step.l1_bank = soc.l1.bank_of(dst.address)
+            step.l1_stall_cycles = int(move.src.size_bytes / 1024 * soc.l1.stall_cycles_per_kib)
+        return step
     size_bytes = sum(each.size_bytes for each in move.writes)
-    return _local_move(size_bytes, soc.paths[move.path], pipe, site, soc)
+    step = _local_move(size_bytes, soc.paths[move.path], pipe, site, soc)
+    if soc.l1 and src.space is Space.L1 and pipe == Pipe.MTE1:
+        step.kind, step.l1_bank = steps.L1_LOAD, soc.l1.bank_of(src.address)
+    return step
 
 
 def _unit_flag(kind: int, flag: Flag, site: Location) -> Step:

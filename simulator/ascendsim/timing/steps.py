@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cache
 from typing import Final, NamedTuple
 
 from ascendsim.isa.instruction import Flag, Instruction, Pipe
@@ -21,6 +22,7 @@ STALLED_WORK: Final = 4  # WORK of whose cycles `lost` says which are stalls
 BARRIER: Final = 5  # holds the pipe until its earlier work is complete; on S, every pipe's
 SIGNAL: Final = 6  # like SET, on `channel`; `latency` is at least 1
 AWAIT: Final = 7  # on S: holds it until one of the counters `names` is above zero
+L1_LOAD: Final = 8  # WORK that reads `l1_bank`, and so may be held up by a transfer into it
 
 
 class Cause(StrEnum):
@@ -28,6 +30,7 @@ class Cause(StrEnum):
 
     UB_BANK = "ub_bank"
     UB_PORT = "ub_port"
+    L1_BANK = "l1_bank"
     MEMORY_CONTENTION = "memory_contention"
     FLAG_WAIT = "flag_wait"
     QUEUE_FULL = "queue_full"
@@ -36,7 +39,7 @@ class Cause(StrEnum):
 
 
 # Stalls in the middle of an instruction. The vendor's profiler counts these as the pipe's time.
-WHILE_ACTIVE = (Cause.UB_BANK, Cause.UB_PORT, Cause.MEMORY_CONTENTION)
+WHILE_ACTIVE = (Cause.UB_BANK, Cause.UB_PORT, Cause.L1_BANK, Cause.MEMORY_CONTENTION)
 
 
 class Transfer(NamedTuple):
@@ -61,19 +64,22 @@ class Step:
     flag: int = 0
     lost: tuple[tuple[Cause, int], ...] = ()
     transfer: Transfer | None = None
+    l1_bank: int = 0
+    l1_stall_cycles: int = 0  # what a transfer costs the loads from its bank, if they run beside it
     channel: Channel | None = None
     names: tuple[str, ...] = ()
     instruction: Instruction | None = None  # for those who explain a launch, not for the engine
 
     @property
     def is_work(self) -> bool:
-        return self.kind in (WORK, TRANSFER, STALLED_WORK)
+        return self.kind in (WORK, TRANSFER, STALLED_WORK, L1_LOAD)
 
 
 def flag_number(flag: Flag) -> int:
     return flag.id << 6 | flag.src << 3 | flag.dst
 
 
+@cache
 def numbered_flag(number: int) -> Flag:
     return Flag(Pipe(number >> 3 & 7), Pipe(number & 7), number >> 6)
 

@@ -10,7 +10,7 @@ from ascendsim.isa.instruction import Pipe
 from ascendsim.source import UNKNOWN, Location
 from ascendsim.timing.log import PipeLog
 from ascendsim.timing.recording import Recording, Stream
-from ascendsim.timing.steps import AWAIT, BARRIER, SET, SIGNAL, TRANSFER, WAIT, Cause, Step
+from ascendsim.timing.steps import AWAIT, BARRIER, L1_LOAD, SET, SIGNAL, TRANSFER, WAIT, Cause, Step
 
 _SCALAR_WAITS = {WAIT: Cause.FLAG_WAIT, BARRIER: Cause.BARRIER, AWAIT: Cause.CROSS_CORE}
 
@@ -76,6 +76,8 @@ class Lane:
         """The stalls in the middle of a step."""
         if self.steps[i].kind == TRANSFER:
             return ((Cause.MEMORY_CONTENTION, self._contention[i]),)
+        if self.steps[i].kind == L1_LOAD:
+            return ((Cause.L1_BANK, self.free(i) - self.start(i) - self.steps[i].cycles),)
         return self.steps[i].lost
 
     def spans(self) -> Iterator[Span]:
