@@ -86,6 +86,24 @@ def test_kernel_details_in_a_folder_give_the_same(folder):
     assert result["cases"] == compared(folder, NETWORK)["cases"]
 
 
+def test_a_second_export_of_a_run_adds_nothing_but_a_second_run_does(folder):
+    once = compared(folder, NETWORK)
+    (folder / "op_summary_2.csv").write_text(as_csv(NETWORK))
+    twice = compared(folder, NETWORK, "op_summary_2.csv --soc 910B4")
+    assert twice["cases"] == once["cases"]
+    assert "8 rows repeat" in " ".join(twice["notes"])
+    later = [row | {"Task Start Time(us)": "1736413999999999.5"} for row in NETWORK]
+    (folder / "op_summary_2.csv").write_text(as_csv(later))
+    assert compared(folder, NETWORK, "op_summary_2.csv")["measured_total_us"] == 2 * 78.5
+
+
+def test_a_coupled_chip_has_all_its_pipes_under_aic(folder):
+    counters = {"aic_vec_time(us)": 0.5, "aic_mte2_time(us)": 0.75}
+    rows = [launch("Add", "8,512;8,512", "8,512", 2.5, 4, **counters)]
+    pipes = compared(folder, rows, "--soc 310P")["cases"][0]["pipes"]
+    assert (pipes["V"]["measured_us"], pipes["MTE2"]["measured_us"]) == (0.5, 0.75)
+
+
 def test_another_chip_is_recognised_and_gets_its_own_blocks(folder):
     result = compared(folder, NETWORK, "--soc 910B1 --out t.csv")
     assert "20 cube cores at 1650 MHz, such as Ascend910B4" in " ".join(result["notes"])

@@ -16,6 +16,7 @@ from ascendsim.tables import cells
 _SEPARATORS = ",;\t|\N{FULLWIDTH COMMA}"
 _LINES_BEFORE_HEADER = 50
 _DECORATION = re.compile(rf":?-{{3,}}:?|```|[(\[]?({cells.UNITS}|cycles|count)[)\]]?")
+_PLAIN = re.compile(r"[0-9]{1,30}(\.[0-9]{1,20})?")  # as programs write numbers, by the million
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|合计|总计", re.IGNORECASE)
 
 
@@ -51,7 +52,9 @@ class Table:
             # Where the comma is the decimal mark, spreadsheets separate cells with something else.
             usual = "." if self.separator == "," else None
             numeric = (name for name in self.columns if "shape" not in name.lower())
-            self._marks[column] = self._proven([column]) or usual or self._proven(list(numeric))
+            texts = filter(None, (row.text(column) for row in self.rows))
+            own = usual if usual and all(map(_PLAIN.fullmatch, texts)) else self._proven([column])
+            self._marks[column] = own or usual or self._proven(list(numeric))
         return self._marks[column]
 
     def _proven(self, columns: list[str]) -> str | None:
@@ -89,6 +92,8 @@ class Row:
 
     def number(self, column: str) -> float | None:
         text = self.text(column)
+        if _PLAIN.fullmatch(text) and self.table.decimal_mark(column) == ".":
+            return float(text)
         return float(self._choose(column, cells.readings(text), "a number")) if text else None
 
     def integer(self, column: str) -> int | None:
@@ -187,12 +192,12 @@ def _records(path: Path, text: str, separator: str, offset: int) -> Iterator[tup
 
 def _is_data(record: list[str], keys: list[str]) -> bool:
     """As opposed to a blank row, a comment, a total, or the header or its units once more."""
-    texts = [text for text in map(cells.clean, record) if text]
-    if all(_DECORATION.fullmatch(text) for text in texts):
+    if all(map(_DECORATION.fullmatch, filter(None, map(cells.clean, record)))):
         return False
     if record[0].startswith("#") and len(record) != len(keys):
         return False
-    if _TOTAL.fullmatch(texts[0]) and all(cells.readings(text) for text in texts[1:]):
+    texts = filter(None, map(cells.clean, record))
+    if _TOTAL.fullmatch(next(texts)) and all(map(cells.readings, texts)):
         return False
     return any(column_key(cell) != key for cell, key in zip(record, keys, strict=False))
 

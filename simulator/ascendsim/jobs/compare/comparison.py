@@ -151,6 +151,10 @@ def _notes(recording: Recording, soc: Soc, keep_blocks: bool) -> list[str]:
             f"{f', such as {like}' if like else ''}. The gaps show what {soc.name} would change, "
             "together with the model's error; name the measured chip with --soc to see that alone."
         )
+    if recording.repeated:
+        notes.append(
+            f"{recording.repeated:,} rows repeat a launch of another file; each counts once."
+        )
     if not keep_blocks:
         notes.append("For launches that filled the measured chip, the library chose the blocks.")
     return notes

@@ -4,6 +4,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from ascendsim.errors import InputError
@@ -11,7 +12,7 @@ from ascendsim.jobs.compare.calls import Arguments, call_of, is_known, tensors
 from ascendsim.report.agreement import Skipped
 from ascendsim.tables import Row, column_key, read_table
 
-# Each pipe's name in msprof. Files of coupled chips have no aic_ or aiv_ before it.
+# Each pipe's name in msprof. Files of coupled chips have aic_ before all of them, or nothing.
 PIPES = {
     "M": "mac",
     "V": "vec",
@@ -30,6 +31,8 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     "Task Type": ("Accelerator Core",),
     "Task Duration(us)": ("Duration(us)",),
     "Block Dim": ("Block Num",),
+    "Task Start Time(us)": ("Start Time(us)",),
+    "Task ID": (),
     "HF32 Eligible": (),
     "aicore_time(us)": (),
     "aic_total_cycles": ("total_cycles",),
@@ -39,6 +42,7 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     **{name: () for side in _TENSORS for name in side},
     **{f"{core}{x}_time(us)": () for core in ("aic_", "aiv_", "") for x in PIPES.values()},
 }
+_IDENTITY = ("Task Start Time(us)", "Task ID", "OP Type", "Task Duration(us)")
 _FILES = ("op_summary*.csv", "kernel_details*.csv")
 _SHORTEST_CLOCKED_US = 2  # times have three decimals or fewer
 
@@ -63,12 +67,15 @@ class Recording:
     skipped: list[Skipped]
     clock_mhz: float | None
     cube_cores: int | None
+    repeated: int  # rows that were left out, since an earlier file has the same launch
 
 
 def read_recording(paths: Sequence[Path]) -> Recording:
     files = list({x.resolve(): x for path in paths for x in _files_under(path)}.values())
     groups: dict[tuple[tuple[str, object], ...], Launches] = {}
     skipped, clocks, cores = [], [], []
+    first_files: dict[tuple[str, ...], Path] = {}
+    repeated = 0
     for file in files:
         table = read_table(file, _COLUMNS, ["OP Type", "Task Duration(us)"])
         if "Input Shapes" not in table.columns:
@@ -77,6 +84,11 @@ def read_recording(paths: Sequence[Path]) -> Recording:
                 "kernel_details of a run that was profiled at level 1, with shapes"
             )
         for row in table.rows:
+            # Each export of a run adds a file, with all its launches once more.
+            launch = tuple(map(row.text, _IDENTITY)) if len(files) > 1 else ("",)
+            if launch[0] and first_files.setdefault(launch, file) != file:
+                repeated += 1
+                continue
             kernel_type, duration = row.text("OP Type") or "(no type)", 0.0
             try:
                 duration = _duration(row)
@@ -95,7 +107,7 @@ def read_recording(paths: Sequence[Path]) -> Recording:
                 group.pipes_us[pipe].append(time_us)
     clock_mhz = round(statistics.median(clocks), -1) if clocks else None
     cube_cores = round(statistics.median(cores)) if cores else None
-    return Recording(files, list(groups.values()), pooled(skipped), clock_mhz, cube_cores)
+    return Recording(files, list(groups.values()), pooled(skipped), clock_mhz, cube_cores, repeated)
 
 
 def pooled(skipped: Iterable[Skipped]) -> list[Skipped]:
@@ -139,20 +151,26 @@ def _arguments(row: Row, kernel_type: str) -> Arguments:
         raise InputError("not in the library")
     if unit and not unit.startswith(("aicore", "aiv", "mix")):
         raise InputError(f"ran on {row.text('Task Type')}")
-    inputs, outputs = (tensors(*map(row.text, side)) for side in _TENSORS)
-    arguments = call_of(kernel_type, inputs, outputs)
-    if not row.text("Input Shapes") and outputs[0].size > 1:
-        raise InputError("no shapes were recorded")
+    arguments = dict(_call(kernel_type, *(tuple(map(row.text, side)) for side in _TENSORS)))
     if "m" in arguments and arguments["dtype"] == "float32" and row.flag("HF32 Eligible"):
         arguments["dtype"] = "hfloat32"
     return arguments | {"block_dim": row.integer("Block Dim") or None}
 
 
+@lru_cache(maxsize=4096)  # a network repeats few calls many times
+def _call(kernel_type: str, inputs: tuple[str, ...], outputs: tuple[str, ...]) -> Arguments:
+    results = tensors(*outputs)
+    arguments = call_of(kernel_type, tensors(*inputs), results)
+    if not inputs[0] and results[0].size > 1:
+        raise InputError("no shapes were recorded")
+    return arguments
+
+
 def _pipes_us(row: Row, on_cube: bool) -> dict[str, float]:
     """The operator, not the row's Task Type, says whose pipes count: old files mislabel it."""
-    times = {}
+    times, is_coupled = {}, "aic_vec_time(us)" in row.table.columns
     for pipe, name in PIPES.items():
-        core = "aic_" if on_cube and pipe not in ("V", "MTE3") else "aiv_"
+        core = "aic_" if is_coupled or (on_cube and pipe not in ("V", "MTE3")) else "aiv_"
         if time_us := _counter(row, f"{core}{name}_time(us)") or _counter(row, f"{name}_time(us)"):
             times[pipe] = time_us
     return times

@@ -128,10 +128,8 @@ def tune(
     choices, deadline = _choices(launch, space), deadline_after(budget)
     settings = Settings(timing_only, max_instructions)
     chip, on_device = Simulation(soc, settings).chip, sys.modules.get("asc") is asc
-    bench, notes = (
-        _Bench([launch, check], chip, settings, strict, on_device, imported_sources()),
-        [],
-    )
+    bench = _Bench([launch, check], chip, settings, strict, on_device, imported_sources())
+    notes = []
     try:
         parcel, parcels = pack(bench.code), [pack(params) for params in choices]
     except Exception as error:
