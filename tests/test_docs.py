@@ -3,6 +3,8 @@
 import re
 import runpy
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,10 @@ def test_examples(page, tmp_path, monkeypatch):
         for command in re.findall(r"^ascendsim (.*)", text, re.MULTILINE) * (language == "sh"):
             result = CliRunner().invoke(main, shlex.split(command, comments=True))
             assert result.exit_code == 0, f"ascendsim {command}\n{result.output}"
+        for command in re.findall(r"^pytest .*", text, re.MULTILINE) * (language == "sh"):
+            words = [sys.executable, "-m", *shlex.split(command)]
+            done = subprocess.run(words, capture_output=True, text=True, check=False)
+            assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -8,6 +8,8 @@ from typing import Any
 
 from ascendsim.errors import InputError
 
+_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
+
 
 def read_text(path: Path) -> str:
     """The text of a file as editors save it: UTF-8, UTF-16, GBK or Windows-1252."""
@@ -53,6 +55,10 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
 def write_text(path: Path, text: str) -> None:
     """Write a file whole or not at all. A device or a named pipe is written in place."""
     try:
+        if number := _STREAMS.get(str(path)):  # or a log that it is redirected to would be replaced
+            with os.fdopen(number, "w", encoding="utf-8", closefd=False) as stream:
+                stream.write(text)
+            return
         if path.exists() and not path.is_file():
             path.write_text(text, encoding="utf-8")
             return

@@ -104,6 +104,12 @@ def test_no_other_file_is_written_over(gated, baseline, options):
     assert {path: path.read_bytes() for path in gated.iterdir()} == before
 
 
+def test_a_log_that_standard_output_goes_to_is_not_replaced(gated, capfd):
+    print("earlier output")
+    bench("--junit", "/dev/stdout")
+    assert capfd.readouterr().out.startswith("earlier output\n<?xml")
+
+
 def test_version_1_of_the_suite_and_of_the_baseline_is_still_read(project):
     shutil.copy(SAMPLES / "suite_v1.toml", "suite.toml")
     shutil.copy(SAMPLES / "baseline_v1.json", "base.json")

@@ -25,6 +25,7 @@ def ends_with(code):
         ("launch(); assert 0, 'wrong values'", "AssertionError: wrong values"),
         ("input()", "EOFError"),
         ("total[1](np.ones(4096, np.float32))", "error: usage"),
+        ("import pytest; pytest.skip('no device')", "Skipped: no device"),
         ("def", "SyntaxError"),
     ],
 )

@@ -17,7 +17,7 @@ def run_script(path: Path, args: Sequence[str], simulation: Simulation) -> BaseE
             runpy.run_path(str(path), run_name="__main__")
         except SystemExit as request:
             return None if request.code in (None, 0) else request
-        except (Exception, KeyboardInterrupt) as error:
+        except BaseException as error:  # Ctrl-C too, and pytest's skip
             return error
     return None
 

@@ -103,7 +103,7 @@ def _stream(name: str, number: int, file: IO[bytes]) -> Iterator[None]:
 
 
 def _flush(stream: IO[str]) -> None:
-    with contextlib.suppress(ValueError):  # the script has closed it
+    with contextlib.suppress(ValueError, AttributeError):  # the script closed or replaced it
         stream.flush()
 
 
