@@ -138,7 +138,8 @@ def _with_script(case: Case, table: Mapping[str, Any]) -> Case:
     if not isinstance(args, list) or any(type(x) not in (str, int, float) for x in args):
         raise InputError(f'args is a list such as ["--blocks", "8"], not {args!r}')
     timing_only = _typed("timing_only", table.get("timing_only", False), bool)
-    return replace(case, script=script, args=tuple(map(str, args)), timing_only=timing_only)
+    words = tuple(map(str, args))
+    return replace(case, script=script.resolve(), args=words, timing_only=timing_only)
 
 
 def _with_operator(case: Case, op: str, table: Mapping[str, Any]) -> Case:
