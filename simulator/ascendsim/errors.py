@@ -23,6 +23,7 @@ class Kind(StrEnum):
     # Warnings: the device would carry on in silence, so the launch finishes.
     BOUNDS = "bounds"
     FLAG = "flag"
+    LAUNCH = "launch"
     OVERFLOW = "overflow"
     OVERLAP = "overlap"
     PORTABILITY = "portability"

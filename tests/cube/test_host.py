@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import ascendsim
 from ascendsim import asc
 from ascendsim.asc.lib import host
+from ascendsim.asc.runtime.config import KernelType
 from ascendsim.runtime.session import KernelWarning
 from tests.cube.support import (
     A2,
@@ -295,3 +296,66 @@ def test_the_enums_of_host_and_kernel_are_not_mistaken_for_each_other():
         request((64, 64, 64)).set_traverse(asc.IterateOrder.ORDER_N)
     error = refused(lambda: matmul(tiling(32, 32, 32), typed(asc.half, GM, host.CubeFormat.NZ)))
     assert error.startswith("usage: the format of a MatmulType must be a CubeFormat")
+
+
+def strips(a, c, turns=1, tail=32, used_core_num=3):
+    """Three strips of 32 rows, of which each core takes `turns`."""
+    t = tiling(96, 32, 32, single_core_m=32)
+    t.used_core_num = used_core_num
+    mm = matmul(t)
+    for turn in range(turns):
+        first = (asc.get_block_idx() * turns + turn) * 1024
+        if first < 3 * 1024:
+            mm.set_tail(tail)
+            mm.set_tensor_a(a[first:])
+            mm.set_tensor_b(a)
+            mm.iterate_all(c[first:])
+
+
+@pytest.mark.parametrize(
+    ("options", "needed"), [({"kernel_type": KernelType.MIX_AIC_1_2}, 2), (CUBE, 3)]
+)
+def test_a_launch_that_leaves_items_out_is_reported(options, needed):
+    a, c = ints(96, 32), np.zeros((96, 32), np.float32)
+    report = run(strips, a, c, blocks=needed - 1, warns=["launch"], **options)
+    assert any(f"Launch {needed} blocks" in each.message for each in report.findings)
+    assert not c[64:].any()
+    run(strips, a, c, blocks=needed, **options)
+    np.testing.assert_array_equal(c, product(a, a[:32]))
+
+
+@pytest.mark.parametrize("share", [{"turns": 3}, {"tail": 96}])
+def test_one_core_may_take_all_items(share):
+    a, c = ints(96, 32), np.zeros((96, 32), np.float32)
+    run(lambda a, c: strips(a, c, **share), a, c, **CUBE)
+    np.testing.assert_array_equal(c, product(a, a[:32]))
+
+
+def test_a_tiling_cannot_use_more_cores_than_there_are():
+    error = refused(lambda: strips(None, None, used_core_num=49))
+    assert error.startswith("tiling: used_core_num = 49 must not be above the 48 cores")
+
+
+def test_the_layout_of_c_reaches_the_tiling():
+    search = request((64, 96, 32), host.BatchMatmulTiling)
+    assert search.set_c_layout(2, 64, 3, 5, 96) == 0
+    t = answer(search)
+    axes = [getattr(t, f"c_layout_info_{axis}") for axis in ("b", "s1", "n", "g", "s2")]
+    assert axes == [2, 64, 3, 5, 96]
+
+
+def test_calls_that_the_manual_calls_ineffective_change_nothing():
+    search = request((512, 512, 512))
+    before = answer(search)
+    assert search.set_double_buffer(False, False, False, False) == search.set_sparse(False) == 0
+    after = answer(search)
+    assert (after.db_l0a, after.db_l0b, after.depth_a1) == (2, 2, before.depth_a1)
+    with pytest.raises(ascendsim.KernelError, match="sparsity"):
+        search.set_sparse(True)
+
+
+def test_the_platform_is_the_simulated_chip_whatever_its_name():
+    with ascendsim.simulate(A310P):
+        search = host.MultiCoreMatmulTiling(host.PlatformAscendCManager.get_instance(A2))
+    search.set_shape(4096, 4096, 256)
+    assert answer(search).used_core_num == 8

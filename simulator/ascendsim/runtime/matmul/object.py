@@ -13,6 +13,7 @@ from ascendsim.runtime.core import Core
 from ascendsim.runtime.matmul import support
 from ascendsim.runtime.matmul.batch import Batch, Layouts, check_batch, products, result_elements
 from ascendsim.runtime.matmul.exchange import Exchange, Registry
+from ascendsim.runtime.matmul.items import Items
 from ascendsim.runtime.matmul.link import Cube
 from ascendsim.runtime.matmul.output import Target
 from ascendsim.runtime.matmul.setup import Setup, checked
@@ -46,6 +47,7 @@ class MatmulObject:
         self.layouts = Layouts()
         self.workspace: Pointer | None = None
         self._core = core
+        self._items = core.launch.state(Items)
         self._exchange: Exchange | None = None
         self._number = 0
         self._blocks: Iterator[Block] = iter(())
@@ -81,6 +83,7 @@ class MatmulObject:
         ahead = not (sync or partial_sum or into)
         if self._version != self.setup.version:
             self._version, self._blocks = self.setup.version, job.blocks()
+            self._items.begin(job, site)
             if ahead:
                 self._run_ahead(job, site)
         if (block := next(self._blocks, None)) is None:
@@ -144,6 +147,7 @@ class MatmulObject:
         """Without a destination, only the message is sent."""
         site = caller()
         job = self._job(False, site)
+        self._items.begin(job, site)
         with ExitStack() as stack:
             work = []
             if destination is not None:

@@ -3,6 +3,7 @@
 The vendor's table writes the L0 limits with "<", yet its own 128 x 256 x 64 fills L0B and L0C,
 so they are "<=" here. Its library breaks the rules on used_core_num and on single shapes within
 the whole shape, so those are not enforced, except for a K that is used as the tiling has it.
+`items` holds used_core_num against the launch.
 """
 
 from collections.abc import Iterator

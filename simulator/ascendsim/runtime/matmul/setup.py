@@ -9,6 +9,7 @@ from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.runtime.core import Core
 from ascendsim.runtime.matmul import support
 from ascendsim.runtime.matmul.exchange import Registry
+from ascendsim.runtime.matmul.items import Items
 from ascendsim.runtime.matmul.rules import check_tiling, check_whole_k
 from ascendsim.runtime.matmul.spec import Input, Job, Operand, OrgShape, Spec, Tiling
 from ascendsim.soc import Arch
@@ -35,6 +36,7 @@ class Setup:
 
     def init(self, tiling: Tiling) -> None:
         check_tiling(tiling, self.spec, self._core.soc)
+        self._core.launch.state(Items).check(tiling)
         self._tiling = tiling
         self._org = OrgShape(tiling.m, tiling.n, tiling.k_a, tiling.k_b, tiling.n, tiling.m)
         self._single = tiling.single_core_m, tiling.single_core_n, tiling.single_core_k
