@@ -7,6 +7,7 @@ import ascendsim
 from ascendsim import asc
 from ascendsim.kernels import matmul_by_hand
 from tests.cube.by_hand import (
+    A910,
     A,
     B,
     C,
@@ -97,11 +98,10 @@ def test_mmad_starts_from_the_bias_table_then_accumulates(passes_tensor, dtype):
     np.testing.assert_array_equal(mmad_case(to_zz(A), B, steps, bias), 2 * C + bias[:48])
 
 
-def test_the_a2_ignores_the_fields_of_older_chips():
-    how = asc.MmadParams(32, 48, 48, fm_offset=3, en_winograd_a=True)
-    np.testing.assert_array_equal(mmad_case(to_zz(A), B, lambda *x: asc.mmad(*x, how)), C)
-    with pytest.raises(ascendsim.KernelError, match="en_winograd is not modelled"):
-        mmad_case(to_zz(A), B, lambda *x: asc.mmad(*x, how), soc=A310P)
+@pytest.mark.parametrize("soc", [A2, A310P, A910])
+def test_the_reserved_fields_have_no_effect(soc):
+    how = asc.MmadParams(32, 48, 48, False, 3, True, True, True)
+    np.testing.assert_array_equal(mmad_case(to_zz(A), B, lambda *x: asc.mmad(*x, how), soc=soc), C)
 
 
 def test_one_row_is_read_as_a_vector():
@@ -124,8 +124,8 @@ def test_k_direction_align_pads_float_rows_to_16():
     np.testing.assert_array_equal(c, product(a[:, :36], b[:36]))
 
 
-@pytest.mark.parametrize("away", [False, True])
-def test_hf32_mode_rounds_ties(away):
+@pytest.mark.parametrize(("soc", "away"), [(A2, False), (A2, True), (A310B, True)])
+def test_hf32_mode_rounds_ties(soc, away):
     def steps(*tensors):
         asc.set_hf32_mode(True)
         asc.set_hf32_trans_mode(away)
@@ -133,7 +133,10 @@ def test_hf32_mode_rounds_ties(away):
         asc.mmad(*tensors, asc.MmadParams(32, 48, 48))
 
     c = mmad_case(
-        to_zz(np.full((32, 48), 1 + 2**-12, np.float32)), np.eye(48, dtype=np.float32), steps
+        to_zz(np.full((32, 48), 1 + 2**-12, np.float32)),
+        np.eye(48, dtype=np.float32),
+        steps,
+        soc=soc,
     )
     assert (c == 1 + away * 2**-11).all()
 

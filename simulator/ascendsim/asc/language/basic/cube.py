@@ -64,10 +64,15 @@ __all__ = [
     "set_mm_layout_transform",
 ]  # fmt: skip
 
+_WITH_MODES = A2_AND_950 | {Arch.V3002}
+
 
 @dataclass
 class MmadParams:
-    """`is_bias` is the older way to say "add to what L0C holds". The last two are the manual's."""
+    """`is_bias` is the older way to say "add to what L0C holds". The last two are the manual's.
+
+    The four fields after `is_bias` are reserved: on no chip do they reach the instruction.
+    """
 
     m: Int = 0
     n: Int = 0
@@ -103,11 +108,6 @@ def mmad(
         bias, params = None, bias
     if not isinstance(params, MmadParams):
         raise KernelError(Kind.USAGE, "mmad takes dst, fm, filter, perhaps a bias, and MmadParams")
-    # Chips with a Fixpipe take no notice of these fields, and the manual says no more of them.
-    legacy = params.fm_offset, params.en_ssparse, params.en_winograd_a, params.en_winograd_b
-    if any(legacy) and core.soc.arch not in WITH_FIXPIPE:
-        message = "mmad with fm_offset, en_ssparse or en_winograd is not modelled"
-        raise KernelError(Kind.UNSUPPORTED, message)
     if params.disable_gemv:
         require(core, "disable_gemv", frozenset({Arch.V3510}))
     if params.k_direction_align:
@@ -147,7 +147,7 @@ def _start(
         if table.dtype is not c.dtype:
             raise KernelError(Kind.USAGE, f"the bias is {table.dtype}, but dst is {c.dtype}")
     elif params.cmatrix_source:
-        require(core, "cmatrix_source", A2_AND_950 | {Arch.V3002})
+        require(core, "cmatrix_source", _WITH_MODES)
         table = Pointer(Space.BIAS, 0, c.dtype, capacity_bytes(Space.BIAS, core.soc))
     if params.is_bias and table is None:
         return Start.L0C, None
@@ -159,7 +159,7 @@ def _start(
     return (Start.L0C, None) if table is None else (Start.BIAS, table)
 
 
-@only_on(A2_AND_950)
+@only_on(_WITH_MODES)
 def set_hf32_mode(hf32_mode: object) -> None:
     core = current_core()
     hf32_mantissa_bits(core.soc)
@@ -167,13 +167,13 @@ def set_hf32_mode(hf32_mode: object) -> None:
     write_register()
 
 
-@only_on(A2_AND_950)
+@only_on(_WITH_MODES)
 def set_hf32_trans_mode(trans_mode: object) -> None:
     current_core().state(_Hf32Mode).rounding = Hf32(bool(trans_mode))
     write_register()
 
 
-@only_on(A2_AND_950 | {Arch.V3002})
+@only_on(_WITH_MODES)
 def set_mm_layout_transform(mm_layout_mode: object) -> None:
     """The order in which Mmad visits the fractals of C changes no value."""
     write_register()
