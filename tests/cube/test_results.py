@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ascendsim import asc
+from ascendsim.asc.runtime.config import KernelType
 from tests.cube.support import (
     A2,
     A310B,
@@ -13,6 +14,7 @@ from tests.cube.support import (
     CUBE,
     GM,
     KIRIN,
+    L1,
     MIXED,
     MODES,
     ND,
@@ -364,3 +366,24 @@ def test_a_second_object_must_not_cut_in():
         first.get_tensor_c(c)
 
     assert "another Matmul object has used L0C" in refused(body, A, B, results())
+
+
+@pytest.mark.parametrize(
+    ("soc", "options"), [(A2, {"kernel_type": KernelType.MIX_AIC_1_2}), (A950, {}), (A2, CUBE)]
+)
+def test_a_result_in_l1_feeds_the_next_product(soc, options):
+    def body(a, b, c):
+        between = asc.LocalTensor(asc.half, L1, 0, 64 * 64)
+        first = ready(a, b, typed(asc.half, L1, NZ))
+        first.iterate_all(between)
+        if options == CUBE:
+            asc.set_flag(asc.HardEvent.FIX_MTE1)
+            asc.wait_flag(asc.HardEvent.FIX_MTE1)
+        second = matmul(tiling(64, 64, 64), typed(asc.half, L1, NZ))
+        second.set_tensor_a(between)
+        second.set_tensor_b(b)
+        second.iterate_all(c)
+
+    c = results()
+    run(body, A, B, c, soc=soc, **options)
+    np.testing.assert_array_equal(c, product(C, B[:64]))

@@ -96,6 +96,11 @@ class Exchange:
         core = self._core
         if tensor.space is Space.GM:
             yield tensor
+        elif tensor.space is Space.L1 and self.link.is_client:
+            yield self._in_servers_l1(tensor, site)
+        elif tensor.space is Space.L1:
+            core.state(Cube).keep_clear_of(tensor)
+            yield tensor
         elif core.seat.kind is CoreKind.CUBE:
             raise KernelError(Kind.USAGE, "a cube-only kernel has no UB: write C to GM")
         elif not self.link.is_client:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
-from ascendsim.isa.operands import Space, capacity_bytes
+from ascendsim.isa.operands import Pointer, Space, capacity_bytes
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.isa.sync import Await, Barrier, Channel, Signal
 from ascendsim.runtime.buffers import Arena
@@ -38,10 +38,18 @@ class Cube:
                 lowering.close(site)
                 self.core.issue(Barrier(), site)
             if self.client is None:
-                self._keep_clear_of_inputs(job)
+                for tensor in (job.a, job.b, job.bias):
+                    if tensor is not None and tensor.base.space is Space.L1:
+                        self.keep_clear_of(tensor.base)
             lowering = self._lowering = Lowering(self.core, job.spec, job.tiling, site)
             self._check_l1(site)
         return lowering
+
+    def keep_clear_of(self, tensor: Pointer) -> None:
+        """A tensor that was placed in L1 by its address has reserved nothing."""
+        arena = self.core.state(Arena)
+        if (missing := tensor.limit - arena.used_bytes(Space.L1)) > 0:
+            arena.reserve(Space.L1, missing, "an operand of the Matmul object")
 
     def lend_l1(self, size_bytes: int, site: Location) -> int:
         """The address of a vector core's buffers in L1.
@@ -73,15 +81,6 @@ class Cube:
                 f"L1 together, but {self.core.soc.name} has {capacity}"
             )
             raise KernelError(Kind.CAPACITY, message, [site])
-
-    def _keep_clear_of_inputs(self, job: Job) -> None:
-        """A tensor that was placed by its address has reserved nothing."""
-        arena = self.core.state(Arena)
-        for tensor in (job.a, job.b, job.bias):
-            if tensor is not None and tensor.base.space is Space.L1:
-                missing = tensor.base.limit - arena.used_bytes(Space.L1)
-                if missing > 0:
-                    arena.reserve(Space.L1, missing, "an input of the Matmul object")
 
 
 Action = Callable[[Cube], None]

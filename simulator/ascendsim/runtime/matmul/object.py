@@ -114,7 +114,7 @@ class MatmulObject:
         is_pair = len(destinations) > 1
         with ExitStack() as stack:
             targets = [self._target(each, stack, site, is_pair) for each in destinations]
-            waits = sync or any(each.tensor.space is Space.UB for each in destinations)
+            waits = sync or any(each.tensor.space is not Space.GM for each in destinations)
             exchange.link.holds = False
             exchange.link.send(
                 lambda cube: cube.lowering(job, site).store(job, block, targets, site), site, waits
@@ -155,7 +155,7 @@ class MatmulObject:
                 sequential = destination.sequential and self.exchange.link.is_client
                 destination = destination._replace(sequential=sequential)
                 work = [(job, self._target(destination, stack, site))]
-                waiting = "now" if destination.tensor.space is Space.UB else waiting
+                waiting = waiting if destination.tensor.space is Space.GM else "now"
             self._run_all(job, work, False, waiting, "iterate_all", site)
 
     def iterate_batch(
@@ -164,7 +164,7 @@ class MatmulObject:
         site = caller()
         if partial_sum and batch.products > 1:
             raise KernelError(Kind.USAGE, "a partial sum needs a batch of one product")
-        if destination.tensor.space is Space.UB and waiting != "now":
+        if destination.tensor.space is not Space.GM and waiting != "now":
             raise KernelError(Kind.USAGE, "an asynchronous iterate_batch writes only to GM")
         with ExitStack() as stack:
             to = self._target(destination, stack, site)
@@ -278,7 +278,7 @@ class MatmulObject:
     def _run_ahead(self, job: Job, site: Location) -> None:
         """An asynchronous iterate. Without a workspace, a block is computed when it is fetched."""
         has_path = "l0c_ub" in self._core.soc.paths
-        if job.spec.c.space is Space.GM or (has_path and self.workspace is None):
+        if job.spec.c.space is not Space.UB or (has_path and self.workspace is None):
             self._drop_pieces(site)
             self._pieces.extend(_Piece(job, block, None) for block in job.blocks())
             return

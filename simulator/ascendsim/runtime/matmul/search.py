@@ -176,7 +176,7 @@ def _fits(problem: Problem, base_m: int, base_n: int) -> bool:
 
 
 def _l1_room(problem: Problem, m: int, n: int, base_n: int) -> int:
-    """What is left for blocks of A and B, beside an m x n share's inputs that are there whole."""
+    """What is left for blocks of A and B, beside an m x n share's operands that are there whole."""
     spec = problem.spec
     room = problem.room(Space.L1) - base_n * column_bytes(spec, problem.has_bias)
     for operand, outer, k_major in (
@@ -185,6 +185,8 @@ def _l1_room(problem: Problem, m: int, n: int, base_n: int) -> int:
     ):
         if operand.space is Space.L1:
             room -= l1_bytes(outer, problem.k, operand.dtype, k_major)
+    if spec.c.space is Space.L1:
+        room -= l0_bytes(m, n, spec.c.dtype)
     return room
 
 

@@ -46,7 +46,7 @@ _INPUT_SPACES = {Space.GM: WITH_MATMUL, Space.UB: WITH_BATCH, Space.L1: WITH_ASY
 _SPACES = {
     "A": _INPUT_SPACES,
     "B": _INPUT_SPACES,
-    "C": {Space.GM: WITH_MATMUL, Space.UB: WITH_MATMUL, Space.L0C: _A2},
+    "C": {Space.GM: WITH_MATMUL, Space.UB: WITH_MATMUL, Space.L1: SPLIT, Space.L0C: _A2},
     "the bias": _INPUT_SPACES | {Space.L1: _950},
 }
 
@@ -76,8 +76,8 @@ def check_spec(spec: Spec, soc: Soc) -> None:
     _check_type(f"a Matmul of {a.dtype}", "gives", c.dtype, RESULTS.get(a.dtype, {}), soc)
     for (name, spaces), operand in zip(_SPACES.items(), (a, b, c, bias), strict=True):
         require(spaces.get(operand.space, frozenset()), f"{name} in {operand.space.name}", soc)
-    if any(each.space is Space.L1 and not each.is_nz for each in (a, b)):
-        raise KernelError(Kind.USAGE, "A or B in L1 must have the format NZ")
+    if any(each.space is Space.L1 and not each.is_nz for each in (a, b, c)):
+        raise KernelError(Kind.USAGE, "A, B or C in L1 must have the format NZ")
     if a.aligned_rows or b.aligned_rows:
         raise KernelError(Kind.USAGE, "only C can have the format ND_ALIGN")
     if c.space is Space.L0C and not (c.is_nz and c.dtype is accumulator(a.dtype)):
