@@ -387,3 +387,16 @@ def test_a_result_in_l1_feeds_the_next_product(soc, options):
     c = results()
     run(body, A, B, c, soc=soc, **options)
     np.testing.assert_array_equal(c, product(C, B[:64]))
+
+
+def test_on_the_310p_a_load_after_iterate_all_sees_its_result():
+    def body(a, b, c, d):
+        mm = matmul(tiling(64, 64, 64), c=typed(asc.half))
+        mm.set_tensor_b(b)
+        for source, target in ((a, c), (c, d)):
+            mm.set_tensor_a(source)
+            mm.iterate_all(target)
+
+    a, c, d = ints(64, 64, most=1), results(dtype=np.float16), results(dtype=np.float16)
+    run(body, a, a, c, d, soc=A310P)
+    np.testing.assert_array_equal(d, product(product(a, a), a))

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Atomic, Pointer, Region, Space
+from ascendsim.isa.sync import hand_over
 from ascendsim.runtime.atomics import AtomicMode
 from ascendsim.runtime.core import Core
 from ascendsim.runtime.matmul import support
@@ -256,6 +257,8 @@ class MatmulObject:
                 for block in each.blocks():
                     lowering.compute(each, block, partial_sum, site)
                     lowering.store(each, block, (target,), site)
+            if Pipe.FIX not in cube.core.pipes:  # there the library lets later loads see C
+                cube.core.issue_all(hand_over(Pipe.MTE3, Pipe.MTE2), site)
             if waiting == "later":
                 cube.announce(self._channel(f"the end of {call}"), site)
 
