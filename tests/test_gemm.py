@@ -235,3 +235,17 @@ def test_the_second_phase_returns_a_status_for_a_bad_size_and_for_too_little_mem
         assert aclnnGemm(None, None, executor, None) == INVALID
         assert aclnnGemm(None, size, executor, None) == 361001
     assert "GiB of memory" in aclGetRecentErrMsg()
+
+
+def test_a_factor_may_be_any_kind_of_scalar():
+    torch = pytest.importorskip("torch")
+    ones = np.ones((2, 2), F32)
+    for factor in (np.array(3.0), torch.tensor(3), ml_dtypes.bfloat16(3)):
+        assert (ascendsim.gemm(ones, ones, ones, factor, factor) == 9).all()
+
+
+def test_a_view_whose_memory_holds_other_values_is_refused():
+    torch = pytest.importorskip("torch")
+    negated = torch.ones(2, 2, dtype=torch.complex64).conj().imag
+    with pytest.raises(ascendsim.InputError, match="resolve_neg"):
+        ascendsim.gemm(negated, torch.ones(2, 2))

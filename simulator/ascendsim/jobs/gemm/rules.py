@@ -103,6 +103,8 @@ def check_storage(name: str, tensor: Any) -> None:
     elif tensor.device.type != "cpu" or str(tensor.layout) != "torch.strided":
         found = f"{tensor.layout} on {tensor.device}"
         raise GemmError(f"{name} must be a dense tensor on the CPU, not {found}")
+    elif tensor.is_neg():
+        raise GemmError(f"{name} is a lazily negated view: pass {name}.resolve_neg()")
 
 
 def integer(name: str, value: object) -> int:
@@ -145,7 +147,9 @@ def _check_shapes(a: Matrix, b: Matrix, c: Matrix, out: Matrix) -> None:
         raise GemmError("out is a broadcast view, so its elements share memory")
 
 
-def _factor(name: str, value: object) -> float:
+def _factor(name: str, value: Any) -> float:
+    if getattr(value, "ndim", None) == 0:  # a NumPy scalar, or a tensor of no dimensions
+        value = value.item()
     if not isinstance(value, Real):
         raise GemmError(f"{name} must be a real number, not {value!r}")
     try:
