@@ -98,10 +98,27 @@ def test_mmad_starts_from_the_bias_table_then_accumulates(passes_tensor, dtype):
     np.testing.assert_array_equal(mmad_case(to_zz(A), B, steps, bias), 2 * C + bias[:48])
 
 
-@pytest.mark.parametrize("soc", [A2, A310P, A910])
-def test_the_reserved_fields_have_no_effect(soc):
-    how = asc.MmadParams(32, 48, 48, False, 3, True, True, True)
-    np.testing.assert_array_equal(mmad_case(to_zz(A), B, lambda *x: asc.mmad(*x, how), soc=soc), C)
+RESERVED = asc.MmadParams(32, 48, 48, False, 3, True, True, True)
+
+
+def test_the_reserved_fields_have_no_effect():
+    np.testing.assert_array_equal(mmad_case(to_zz(A), B, lambda *x: asc.mmad(*x, RESERVED)), C)
+
+
+@pytest.mark.parametrize("soc", [A310P, A910])
+def test_nor_have_they_on_the_older_chips(soc):
+    def body(a, b, c):
+        total, staged = local(P.CO1, c.dtype), local(P.CO2, c.dtype)
+        asc.mmad(total, *operands(a, b), RESERVED)
+        settle()
+        how = asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_MATRIX)
+        asc.data_copy(staged, total, asc.DataCopyParams(3, 2), how)
+        settle()
+        asc.data_copy(c, staged, C.size)
+
+    c = np.zeros((3, 32, 16), np.float32)
+    run(body, to_zz(A), to_nz(B.T), c, soc=soc)
+    np.testing.assert_array_equal(c, to_nz(C, 16))
 
 
 def test_one_row_is_read_as_a_vector():

@@ -358,11 +358,12 @@ def test_a_quantised_result_needs_a_scale():
     assert "needs a scale" in refused(body, A, B, results(dtype=np.int8))
 
 
-def test_a_second_object_must_not_cut_in():
+@pytest.mark.parametrize("alike", [False, True])
+def test_a_second_object_must_not_cut_in(alike):
     def body(a, b, c):
-        first, second = ready(a, b), ready(a, b, en_unit_flag=False)
+        first, second = ready(a, b), ready(a, b, en_unit_flag=alike)
         first.iterate_once()
-        second.iterate_all(c)
+        second.iterate_once()
         first.get_tensor_c(c)
 
     assert "another Matmul object has used L0C" in refused(body, A, B, results())

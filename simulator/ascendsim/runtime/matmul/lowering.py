@@ -29,7 +29,7 @@ from ascendsim.runtime.core import Core
 from ascendsim.runtime.matmul.feed import Feed, Geometry, Source, Window
 from ascendsim.runtime.matmul.output import Output, Target
 from ascendsim.runtime.matmul.rules import l1_need
-from ascendsim.runtime.matmul.spec import Block, Job, Operand, Spec, Tiling, l0_bytes
+from ascendsim.runtime.matmul.spec import Block, Input, Job, Operand, Spec, Tiling, l0_bytes
 from ascendsim.source import Location
 
 LABEL = "the Matmul object"
@@ -99,7 +99,8 @@ class Lowering:
         self._l0c = self._lease(Space.L0C, wide, t.base_m * t.base_n * wide.size_bytes, results)
         self._turn = 0
         self._emptied: dict[Pointer, Flag] = {}  # set by a store, and not yet waited for
-        self._holds_result = self._announced = False
+        self._result_of: Input | None = None  # the A of the block that L0C holds
+        self._announced = False
         words = self._bias_l1.at(bool(t.is_bias) * t.base_n).as_type(UINT64)
         self._output = Output(core, spec, tiling, words, LABEL)
 
@@ -143,11 +144,11 @@ class Lowering:
             core.replay(site, _k_steps, self._stage, total, window_a, window_b, k, self._half, ends)
             self._half = (self._half + stop - step) % len(self._stage.l0a)
             step = stop
-        self._holds_result, self._announced = into is None, self._unit_flag
+        self._result_of, self._announced = None if into else job.a, self._unit_flag
 
     def store(self, job: Job, block: Block, targets: Sequence[Target], site: Location) -> None:
         """GetTensorC: the block in L0C goes to the targets, and the buffer is free again."""
-        if not self._holds_result:
+        if self._result_of is not job.a:
             message = "another Matmul object has used L0C since iterate: fetch each result first"
             raise KernelError(Kind.USAGE, message, [site])
         c, out = self._l0c[self._turn], self._output.pipe
@@ -162,7 +163,7 @@ class Lowering:
         else:
             self._emptied[c] = Flag(out, Pipe.M, _L0_IDS + self._turn)
             self._core.issue(SetFlag(self._emptied[c]), site)
-        self._holds_result = self._announced = False
+        self._result_of, self._announced = None, False
 
     def close(self, site: Location) -> None:
         """Wait for every flag that is still set, so that the buffers can be used afresh."""
@@ -174,7 +175,7 @@ class Lowering:
     def _take_result_buffer(self, partial_sum: bool, site: Location) -> tuple[Pointer, bool]:
         """The buffer, and whether the first Mmad overlaps the Fixpipe that empties it."""
         self._withdraw(site)
-        if not partial_sum and not self._holds_result:
+        if not partial_sum and self._result_of is None:
             self._turn = (self._turn + 1) % len(self._l0c)
         c = self._l0c[self._turn]
         overlaps = self._unit_flag and self._emptied.get(c) == UnitFlags.of(c).emptied
