@@ -4,11 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ascendsim.isa.move import Nd2Nz
 from ascendsim.isa.operands import Allocation, Pointer, Region, Space
 from ascendsim.numerics.dtypes import UINT8
 from ascendsim.timing.l2 import L2Cache
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import Transfer
+from ascendsim.timing.transfers import transfer_of
 
 KIB, MIB = 1024, 1024 * 1024
 TENSOR = Allocation("x", 1024 * MIB)
@@ -70,13 +72,27 @@ def test_a_write_stays_in_l2_until_it_is_evicted():
     assert cache.access(region(16 * KIB, 2 * KIB), is_write=False)[1:] == (16, 8)
 
 
-def test_in_an_l2_that_starts_dirty_a_write_pays_at_once_and_once(a2):
-    l2 = a2.l2.model_copy(update={"starts_dirty": True, "size_mib": 1.0})
-    memory = SharedMemory(a2.model_copy(update={"l2": l2}))
-    for _ in range(2):
-        memory.serve(Transfer(region(0, 64 * KIB), True, a2.paths["ub_gm"], 0), 0)
-    memory.serve(load(a2, region(MIB, MIB)), 0)
-    assert memory.traffic.hbm_write_bytes == 64 * KIB
+@pytest.mark.parametrize("is_write", [False, True])
+def test_earlier_kernels_writes_go_to_hbm_as_new_lines_take_their_place(is_write):
+    cache = L2Cache(MIB, 128, dirty_share=0.25)
+    tiles = [region(i * 64 * KIB, 64 * KIB) for i in range(16)]
+    assert sum(cache.access(tile, is_write)[2] for tile in 2 * tiles) == MIB // 4 // 128
+    # None of theirs is left now.
+    assert cache.access(region(MIB, MIB), is_write=False)[2] == is_write * MIB // 128
+
+
+def test_a_read_waits_for_the_write_that_makes_room_for_it(a2):
+    dirty = a2.model_copy(update={"l2": a2.l2.model_copy(update={"dirty_share": 1.0})})
+    times = [SharedMemory(x).serve(load(a2, region(0, 64 * KIB)), 0)[0] for x in (a2, dirty)]
+    assert times[1] == pytest.approx(2 * times[0], abs=2)
+
+
+def test_a_share_of_a_tensor_in_l2_is_scattered_over_all_of_it():
+    partly = Allocation("partly", 32 * MIB, in_l2=0.25)
+    cache, base = L2Cache(64 * MIB, 128), Pointer(Space.GM, 0, UINT8, 32 * MIB, partly)
+    for address in range(0, 32 * MIB, 8 * MIB):
+        absent = cache.access(Region(base.at(address), 8 * MIB), is_write=False)[1]
+        assert absent * 128 / (8 * MIB) == pytest.approx(0.75, abs=0.05)
 
 
 def test_a_tensor_that_an_earlier_kernel_left_in_l2_hits_as_far_as_it_fits():
@@ -84,6 +100,28 @@ def test_a_tensor_that_an_earlier_kernel_left_in_l2_hits_as_far_as_it_fits():
     cache, base = L2Cache(MIB, 128), Pointer(Space.GM, 0, UINT8, 3 * MIB, warm)
     assert cache.access(Region(base.at(2 * MIB), MIB), is_write=False)[1] == 0
     assert cache.access(Region(base.at(MIB), KIB), is_write=False)[1] == KIB // 128
+
+
+def conversion_cycles(soc, row_bytes, pitch_bytes):
+    """Of 256 rows from L2 into L1, as NZ."""
+    source = region(0, row_bytes)._replace(rows=256, pitch_bytes=pitch_bytes)
+    transfer = transfer_of(Nd2Nz.of(Pointer(Space.L1, 0, UINT8, 0), source, 256), soc)
+    memory = SharedMemory(soc)
+    memory.serve(transfer, 0)
+    return memory.serve(transfer, 100_000)[0] - transfer.path.nd2nz_setup_cycles
+
+
+def test_converting_a_row_to_nz_costs_time_only_if_the_row_is_narrow(a2):
+    path = a2.paths["gm_l1"]
+    narrow, wide = (conversion_cycles(a2, size, 7 * 512) for size in (128, 512))
+    assert narrow == pytest.approx(256 * path.nd2nz_row_cycles, abs=1)
+    assert wide == pytest.approx(256 * 512 / path.bytes_per_cycle, abs=1)
+
+
+def test_rows_a_large_power_of_two_apart_crowd_the_banks_of_l2(a2):
+    times = [conversion_cycles(a2, 512, pitch) for pitch in (63 * 512, 16 * KIB, 32 * KIB, MIB)]
+    assert times[0] < times[1] < times[2] == times[3]
+    assert times[2] / times[0] == pytest.approx(1 + a2.l2.bank_conflict_cost, rel=0.01)
 
 
 def test_a_bypassing_read_leaves_nothing_behind(a2):

@@ -95,17 +95,30 @@ def test_every_operator_has_a_command_that_agrees_with_python(op):
     [
         ("cold", [False] * 5),
         ("activations", [True, False, True, False, False]),
-        ("replay", [True, True, True, False, True]),
         ("warm", [True] * 5),
     ],
 )
 def test_what_l2_holds(l2, expected):
-    """Of a 910B1's 192 MiB, activations may fill 96; in a replay 144, and the weights 27."""
+    """Of a 910B1's 192 MiB, activations may fill 96."""
     run = Run(ascendsim.simulate("Ascend910B1"), l2)
     inputs = [run.activation((mib, 2**20), INT8) for mib in (64, 33, 32)]
     inputs += [run.weight((mib, 2**20), INT8) for mib in (28, 27)]
     assert [tensor.in_l2 for tensor in inputs] == expected
-    assert run.soc.l2.starts_dirty == (l2 == "activations")
+    assert (run.soc.l2.dirty_share > 0) == (l2 == "activations")
+
+
+@pytest.mark.parametrize(("mib", "least", "most"), [(8, 1, 1), (32, 0.4, 0.6), (64, 0, 0)])
+def test_a_replay_finds_half_of_six_copies_of_the_weights_that_just_fill_l2(mib, least, most):
+    run = Run(ascendsim.simulate("Ascend910B1"), "replay")
+    assert least <= run.weight((mib, 2**20), INT8).in_l2 <= most
+
+
+@pytest.mark.parametrize(("rows", "share"), [(4, 1 / 1025), (4096, 0.5), (65536, 0.6)])
+def test_a_network_leaves_l2_as_dirty_as_its_layers_write(rows, share):
+    run = Run(ascendsim.simulate("Ascend910B1"), "activations")
+    run.weight((4096, 4096), INT8)
+    run.result((rows, 4096), INT8)
+    assert run.soc.l2.dirty_share == pytest.approx(share)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

@@ -45,13 +45,13 @@ def c0(dtype: DataType) -> int:
 class Allocation:
     """Bytes outside the issuing core: a tensor in GM, or the UB of another core.
 
-    `data` is None when only timing is simulated. With `in_l2`, L2 holds it at the launch.
+    `data` is None when only timing is simulated. L2 holds the share `in_l2` at the launch.
     """
 
     name: str
     size_bytes: int
     data: Array | None = None
-    in_l2: bool = False
+    in_l2: float = 0
 
 
 class Atomic(NamedTuple):

@@ -19,11 +19,11 @@ from ascendsim.soc import Soc
 
 @dataclass(frozen=True, eq=False)
 class Placeholder:
-    """A tensor that has a shape and a type, but no data. `in_l2`: L2 holds it at the launch."""
+    """A tensor that has a shape and a type, but no data. L2 holds the share `in_l2` at first."""
 
     shape: tuple[int, ...]
     dtype: DataType
-    in_l2: bool = False
+    in_l2: float = 0
 
     @property
     def size(self) -> int:

@@ -13,6 +13,7 @@ Count = Annotated[int, Field(ge=1, le=4096, strict=True)]
 Rate = Annotated[float, Field(ge=1e-3, le=10**9, strict=True)]
 Amount = Annotated[float, Field(ge=0, le=10**8, strict=True)]
 Kib = Annotated[int, Field(ge=0, le=1 << 20, strict=True)]
+Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Switch = Annotated[bool, Field(strict=True)]
 
 _MEMORY = "(gm|ub|l1|l0a|l0b|l0c|bias|fixpipe)"
@@ -132,10 +133,13 @@ class Path(Section):
     setup_cycles: Cycles = 0
     row_cycles: Amount = 0  # for each burst that does not continue the one before
     nd2nz_setup_cycles: Cycles = 0
-    nd2nz_row_cycles: Amount = 0
+    nd2nz_row_cycles: Amount = 0  # the least for a row, however narrow
     nd2nz_shift_cycles: Amount = 0  # for each block of a row that does not start on one
     shared_row_cycles: Amount = 0  # for each core that reads the same row past L2 at the time
     miss_bytes_per_cycle: Rate | None = None  # what one core can read past L2
+    miss_row_cycles: Amount = 0  # on top, for each burst that comes from HBM
+    l2_cost: Annotated[float, Field(ge=1, le=100, strict=True)] = 1.0  # of L2's rate, for a byte
+    fill_cost: Amount | None = None  # in place of L2's own
 
 
 class L1(Section):
@@ -154,7 +158,9 @@ class L2(Section):
     line_bytes: Annotated[int, Field(ge=32, le=4096, multiple_of=32, strict=True)] = 128
     bytes_per_cycle: Rate  # of all cores together
     fill_cost: Amount = 0  # what a miss takes of that rate besides, against a hit
-    starts_dirty: Switch = False  # full of earlier kernels' writes, as inside a network
+    bank_span_bytes: Annotated[int, Field(ge=32, le=1 << 30, strict=True)] | None = None
+    bank_conflict_cost: Amount = 0  # more time for rows that lie a multiple of that span apart
+    dirty_share: Share = 0  # of its lines at the launch: earlier kernels' writes
 
 
 class Hbm(Section):
@@ -166,7 +172,8 @@ class Hbm(Section):
     efficiency: Annotated[float, Field(ge=1e-3, le=1, strict=True)]  # what reads reach of the peak
     writeback_cost: Annotated[float, Field(ge=1, le=100, strict=True)]  # bus time, against a read
     turnaround_bytes: Amount = 0  # bus time lost to each write-back among reads
-    burst_bytes: Amount = 0  # bus time lost to each row that is read
+    burst_bytes: Amount = 0  # bus time lost to each row that is read from another page
+    page_bytes: Annotated[int, Field(ge=1, le=1 << 30, strict=True)] = 4096
     latency_cycles: Cycles  # on top of an L2 hit's
 
 

@@ -19,6 +19,7 @@ from ascendsim.numerics.integers import ceil_div
 _PRELOAD_BYTES = 256 * 1024
 _LONG_TABLE = 1 << 16
 _SECTORS_PER_RENEWAL = 1 << 21  # at least; the tables take four bytes for each
+_GOLDEN = 0.6180339887  # its multiples, modulo 1, are spread evenly and never fall into step
 
 
 @dataclass(eq=False, slots=True)
@@ -34,8 +35,11 @@ class Tile:
 
 
 class L2Cache:
-    def __init__(self, size_bytes: int, sector_bytes: int):
-        self._sector_bytes = sector_bytes
+    """It starts full of other kernels' lines, of which `dirty_share` have to be written back."""
+
+    def __init__(self, size_bytes: int, sector_bytes: int, dirty_share: float = 0):
+        self._sector_bytes, self._dirty_share = sector_bytes, dirty_share
+        self._dirty_due = 0.0
         self._free = size_bytes // sector_bytes
         self._renewal_sectors = max(self._free, _SECTORS_PER_RENEWAL)
         self._fetched = 0  # sectors since the last renewal
@@ -49,12 +53,12 @@ class L2Cache:
         tile = self._by_region.get(region)
         if tile is not None and tile.held == tile.sectors:
             self._by_age.move_to_end(tile.number)
-            absent = 0
+            absent = written_back = 0
         else:
             tile, absent = self._claim(region)
+            written_back = self._displace(max(absent + min(self._free, 0), 0))
         if is_write:
             tile.dirty = tile.held
-        written_back = 0
         while self._free < 0:
             oldest = next(iter(self._by_age.values()))
             self._free += oldest.held
@@ -66,6 +70,14 @@ class L2Cache:
 
     def sectors(self, region: Region) -> int:
         return int(self._locate(region)[2])
+
+    def _displace(self, sectors: int) -> int:
+        """How many of so many of the other kernels' sectors are dirty. They lie tile by tile."""
+        self._dirty_due += sectors * self._dirty_share
+        if self._dirty_due < sectors:
+            return 0
+        self._dirty_due -= sectors
+        return sectors
 
     def _claim(self, region: Region) -> tuple[Tile, int]:
         """Make a tile of the region's sectors, taking them from the tiles that hold them."""
@@ -90,10 +102,13 @@ class L2Cache:
         self._by_age[tile.number] = self._by_region[region] = tile
         return tile, sectors - present
 
-    def _preload(self, base: Pointer, table: Array) -> None:
-        """Put in what an earlier kernel left of a tensor: as much of its end as fits."""
+    def _preload(self, base: Pointer, table: Array, share: float) -> None:
+        """Put in what an earlier kernel left of a tensor: a scattered `share` of as much of its
+        end as fits."""
         step = _PRELOAD_BYTES // self._sector_bytes
-        for end in range(len(table), 0, -step):
+        for index, end in enumerate(range(len(table), 0, -step)):
+            if (index + 1) * _GOLDEN % 1 >= share:
+                continue
             first = max(end - step, 0)
             if end - first > self._free:
                 return
@@ -131,7 +146,7 @@ class L2Cache:
             length = ceil_div(allocation.size_bytes, self._sector_bytes)
             table = self._owners[allocation] = _blank_table(length)
             if allocation.in_l2:
-                self._preload(region.base, table)
+                self._preload(region.base, table, allocation.in_l2)
         return self._window(table, region)
 
     def _window(self, table: Array, region: Region) -> tuple[Array, slice | Array, int]:

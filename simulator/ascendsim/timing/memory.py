@@ -3,7 +3,7 @@
 A transfer takes as long as the slowest of three: the core's own port, L2, and HBM. The last two
 are shared, and serve requests in the order they come. Reading what another core is still
 fetching waits for that fetch. A write ends in L2; whoever evicts it later pays for its trip to
-HBM. Latency delays the data, but not the pipe's next transfer.
+HBM, and a read waits for that trip. Latency delays the data, but not the pipe's next transfer.
 """
 
 from collections import defaultdict
@@ -34,7 +34,9 @@ class SharedMemory:
     def __init__(self, soc: Soc):
         self.traffic = Traffic()
         self._l2, self._hbm = soc.l2, soc.hbm
-        self._contents = L2Cache(int(soc.l2.size_mib * 2**20), soc.l2.sector_bytes)
+        self._contents = L2Cache(
+            int(soc.l2.size_mib * 2**20), soc.l2.sector_bytes, soc.l2.dirty_share
+        )
         self._hbm_rate = soc.hbm_peak_bytes_per_cycle * soc.hbm.efficiency
         self._l2_free = self._hbm_free = 0.0
         self._reading_until = -1.0
@@ -49,10 +51,7 @@ class SharedMemory:
             tile, sectors = None, self._contents.sectors(region)
             absent, written_back = sectors, sectors * is_write
         else:
-            # In the steady state of a network, each new sector written pushes an old one out.
-            pays_now = is_write and l2.starts_dirty
-            tile, absent, written_back = self._contents.access(region, is_write and not pays_now)
-            written_back += absent * pays_now
+            tile, absent, written_back = self._contents.access(region, is_write)
             sectors = tile.sectors
         size = sectors * l2.sector_bytes
         fetched = 0 if is_write else absent * l2.sector_bytes
@@ -61,7 +60,8 @@ class SharedMemory:
         else:
             traffic.l2_read_bytes += size
 
-        l2_cycles = (size + fetched * l2.fill_cost) / l2.bytes_per_cycle
+        l2_cycles = size * path.l2_cost + fetched * (path.fill_cost or l2.fill_cost)
+        l2_cycles /= l2.bytes_per_cycle
         shared_until = self._l2_free = max(self._l2_free, now) + l2_cycles
         port_cycles = fixed_cycles + (size - fetched) / path.bytes_per_cycle
         latency, hbm_cycles = path.latency_cycles, 0.0
@@ -70,7 +70,8 @@ class SharedMemory:
             shared_until = max(shared_until, self._hbm_free)
         if fetched:
             rate = min(path.bytes_per_cycle, path.miss_bytes_per_cycle or path.bytes_per_cycle)
-            port_cycles += fetched / rate
+            port_cycles += (fetched + written_back * l2.sector_bytes) / rate
+            port_cycles += path.miss_row_cycles * region.bursts * fetched / size
             latency += self._hbm.latency_cycles
             if tile is None:  # a narrow row still takes a whole request, and leaves no line behind
                 port_cycles = max(port_cycles, self._line_bytes(region) / rate)
@@ -93,7 +94,8 @@ class SharedMemory:
         if fetched:
             aligned = region.base.address % sector == 0 == region.pitch_bytes % sector
             whole = size if aligned else self._line_bytes(region)
-            bus_bytes += (whole + region.bursts * hbm.burst_bytes) * fetched / size
+            pages = region.bursts * min((region.pitch_bytes or hbm.page_bytes) / hbm.page_bytes, 1)
+            bus_bytes += (whole + pages * hbm.burst_bytes) * fetched / size
             self._reading_until = max(self._hbm_free, now) + hbm.latency_cycles
         if written and now <= self._reading_until:  # writes among reads turn the bus round
             turnaround = min(hbm.turnaround_bytes, written * _WORST_TURNAROUND)

@@ -40,7 +40,7 @@ def flash_attention(
     blocks = useful if block_dim is None else positive("block_dim", block_dim)
     inputs = [run.activation(each, element) for each in (of_q, of_kv, of_kv)]
     workspaces = map(Placeholder, sizes.workspaces(blocks), (FLOAT32, element, FLOAT32))
-    tensors = (*inputs, Placeholder(of_q, element), *workspaces)
+    tensors = (*inputs, run.result(of_q, element), *workspaces)
     check_memory(soc, tensors)
     mean_keys = sizes.keys - sizes.queries // 2 * sizes.causal
     run.check_instructions(_INSTRUCTIONS_PER_TILE * sizes.items * ceil_div(mean_keys, sizes.side))

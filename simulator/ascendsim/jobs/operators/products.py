@@ -230,7 +230,7 @@ def _launch(run: Run, product: Product, kind: str) -> None:
         return (plan.batch, rows, columns), operand.dtype
 
     a, b = stored(spec.a, t.m, t.k_a), stored(spec.b, t.k_a, t.n)
-    c = Placeholder((plan.batch, t.m, t.n), spec.c.dtype)
+    c = run.result((plan.batch, t.m, t.n), spec.c.dtype)
     check_memory(run.soc, [Placeholder(*a), Placeholder(*b), c])
     blocks = plan.batch * ceil_div(t.m, t.base_m) * ceil_div(t.n, t.base_n)
     per_block = _FUSED_STEPS_PER_BLOCK if product.is_fused else _STEPS_PER_BLOCK

@@ -18,14 +18,16 @@ DEFAULT_L2: L2State = "cold"
 IN_NETWORK: L2State = "activations"
 # The shares of L2 that the activations, and the weights, may fill and still be there at the launch.
 # In a network the kernel before has just written the activations, and its own inputs went through
-# L2 beside them. A benchmark's replay loop takes turns over six copies of the weights,
-# which need some room beside them; its activations have no producer.
+# L2 beside them. A benchmark's replay loop takes turns over six copies of the weights; its
+# activations have no producer, and need some room for the results.
 _L2_SHARES: dict[L2State, dict[str, float]] = {
     "cold": {"activation": 0, "weight": 0},
     "activations": {"activation": 1 / 2, "weight": 0},
     "warm": {"activation": math.inf, "weight": math.inf},
-    "replay": {"activation": 3 / 4, "weight": 1 / 7},
+    "replay": {"activation": 3 / 4, "weight": 1 / 6},
 }
+_MOST_DIRTY = 0.6  # the share of L2 that a network leaves dirty, as kernels that mostly write show
+_L2_WAYS = 16  # assumed
 PER_BLOCK = "_per_block"
 _INSTRUCTIONS_PER_NZ_STEP = 30
 
@@ -35,6 +37,17 @@ def l2_state(spelling: object) -> L2State:
         if str(spelling).strip().lower() == state:
             return state
     raise InputError(f"l2 is one of {', '.join(_L2_SHARES)}, not {spelling!r}")
+
+
+def _survivors(load: float) -> float:
+    """The share of its lines that a loop finds again, if they amount to `load` times the cache.
+
+    Addresses are hashed, so the other lines of a set are a Poisson count. A line survives if
+    they are fewer than the ways.
+    """
+    others = load * _L2_WAYS
+    terms = (others**count / math.factorial(count) for count in range(_L2_WAYS))
+    return round(math.exp(-others) * sum(terms), 2)
 
 
 @dataclass
@@ -47,11 +60,10 @@ class Run:
     notes: list[str] = field(default_factory=list)
     start_ups: list[tuple[str, int]] = field(default_factory=list)  # kind, launches before it
     _held_bytes: Counter[str] = field(default_factory=Counter)
+    _fetched_bytes: float = 0
 
     def __post_init__(self) -> None:
-        if self.l2 == IN_NETWORK:  # the rest of L2 is full of what earlier kernels wrote
-            dirty = self.soc.l2.model_copy(update={"starts_dirty": True})
-            self.simulation.chip = self.soc.model_copy(update={"l2": dirty})
+        self._leave_dirty()
 
     @property
     def soc(self) -> Soc:
@@ -63,12 +75,30 @@ class Run:
     def weight(self, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
         return self._input("weight", shape, dtype)
 
+    def result(self, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
+        self._held_bytes["result"] += ceil_div(math.prod(shape) * dtype.bits, 8)
+        self._leave_dirty()
+        return Placeholder(shape, dtype)
+
     def _input(self, role: str, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
-        held = self._held_bytes[role] + ceil_div(math.prod(shape) * dtype.bits, 8)
-        fits = held <= _L2_SHARES[self.l2][role] * self.soc.l2.size_mib * 2**20
-        if fits:
+        size_bytes = ceil_div(math.prod(shape) * dtype.bits, 8)
+        held = self._held_bytes[role] + size_bytes
+        room = _L2_SHARES[self.l2][role] * self.soc.l2.size_mib * 2**20
+        share = _survivors(held / room) if self.l2 == "replay" and room else float(held <= room)
+        if share:
             self._held_bytes[role] = held
-        return Placeholder(shape, dtype, in_l2=fits)
+        self._fetched_bytes += size_bytes * (1 - share)
+        self._leave_dirty()
+        return Placeholder(shape, dtype, in_l2=share)
+
+    def _leave_dirty(self) -> None:
+        """The kernels before are taken to be like this one, and to write results as large as its
+        own or as its activations. So L2 is clean while a network decodes, and dirty in training."""
+        if self.l2 == IN_NETWORK:
+            written = max(self._held_bytes["result"], self._held_bytes["activation"], 1)
+            share = min(written / (written + self._fetched_bytes), _MOST_DIRTY)
+            dirty = self.soc.l2.model_copy(update={"dirty_share": share})
+            self.simulation.chip = self.soc.model_copy(update={"l2": dirty})
 
     def start_up(self, kind: str) -> None:
         """Charge each launch what a library kernel of this kind spends before its first copy:

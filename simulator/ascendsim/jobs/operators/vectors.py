@@ -64,7 +64,7 @@ def _binary(kernel: JitFunction, instruction: VectorOp, summary: str) -> Operato
             flat = _padded(c, first, second, result)
             a, b, c = (flat if math.prod(each) == math.prod(c) else each for each in (a, b, c))
         x = run.weight(a, first) if scales else run.activation(a, first)
-        tensors = x, run.weight(b, second), Placeholder(c, result)
+        tensors = x, run.weight(b, second), run.result(c, result)
         call = binary_call(kernel, instruction, tensors, run.soc, _blocks(block_dim))
         layout = call.arguments[-1]
         spreads = "row" if layout.x.steps[-1] and layout.y.steps[-1] else "column"
@@ -85,7 +85,7 @@ def cast(
     """x in another type: to the nearest float, or toward zero to an integer."""
     source, target = _element(dtype), _element(out_dtype)
     flat = _padded(shape_of("shape", shape), source, target)
-    x, z = run.weight(flat, source), Placeholder(flat, target)
+    x, z = run.weight(flat, source), run.result(flat, target)
     _launch(run, "elementwise", cast_call(x, z, run.soc, _blocks(block_dim)), (x, z))
 
 
@@ -102,7 +102,7 @@ def swiglu(
     if columns % 2:
         raise InputError(f"swiglu halves the last axis, so it must be even, not {columns}")
     x = run.activation((*rows, columns), _element(dtype))
-    z = Placeholder((*rows, columns // 2), _element(out_dtype, x.dtype))
+    z = run.result((*rows, columns // 2), _element(out_dtype, x.dtype))
     _launch(run, "swiglu", swiglu_call(x, z, run.soc, _blocks(block_dim)), (x, z))
 
 
@@ -116,7 +116,7 @@ def softmax(
 ) -> None:
     """exp(x) / sum(exp(x)), over the last axis."""
     x = run.activation(shape_of("shape", shape), _element(dtype))
-    y = Placeholder(x.shape, _element(out_dtype, x.dtype))
+    y = run.result(x.shape, _element(out_dtype, x.dtype))
     check_floats("softmax", x, y)
     call = rowwise_call(rowwise_plan.SOFTMAX, (x, y), run.soc, _blocks(block_dim))
     _launch(run, "softmax", call, (x, y))
@@ -139,7 +139,7 @@ def _norm(method: Method, summary: str) -> Operator:
             run.activation(matrix, element),
             *(run.weight(matrix, element) for _ in range(recipe.adds_residual)),
             *(run.weight(matrix[1:], _element(dtype_b, element)) for _ in range(recipe.weights)),
-            *(Placeholder(matrix, _element(out_dtype, element)) for _ in range(copies)),
+            *(run.result(matrix, _element(out_dtype, element)) for _ in range(copies)),
         )
         check_floats(name, *tensors)
         _launch(run, name, rowwise_call(method, tensors, run.soc, _blocks(block_dim)), tensors)
@@ -161,7 +161,7 @@ def dynamic_quant(
     check_floats("dynamic_quant", x)
     if (levels := _element(out_dtype, INT8)) is not INT8:
         raise KernelError(Kind.UNSUPPORTED, f"dynamic_quant gives int8, not {levels}")
-    tensors = x, Placeholder(x.shape, INT8), Placeholder((x.size // x.shape[-1],), FLOAT32)
+    tensors = x, run.result(x.shape, INT8), run.result((x.size // x.shape[-1],), FLOAT32)
     call = rowwise_call(rowwise_plan.DYNAMIC_QUANT, tensors, run.soc, _blocks(block_dim))
     _launch(run, "dynamic_quant", call, tensors)
 

@@ -67,8 +67,9 @@ def lower_bound(plan: Plan, prices: Prices, setting: Setting) -> Bound:
     names = set.intersection(*(set(item.units) for item, _ in items))
     ends = [_unit_end(x, items, starts, in_turn, misses * (x == "MTE2")) for x in sorted(names)]
 
-    moved = sum(count * (item.read_bytes + item.written_bytes) for item, count in items)
-    ends.append(starts[0] + (moved + fetched * soc.l2.fill_cost) / soc.l2.bytes_per_cycle)
+    moved = sum(count * (x.read_bytes * port.l2_cost + x.written_bytes) for x, count in items)
+    filled = fetched * (port.fill_cost or soc.l2.fill_cost)
+    ends.append(starts[0] + (moved + filled) / soc.l2.bytes_per_cycle)
     bus_bytes = sum(
         cold.get(name, 0) * _bus_share(side, plan, getattr(t, f"single_core_{axis}"), soc)
         for name, axis, side in zip("ab", "mn", sides(plan, soc, t.single_core_k), strict=True)
@@ -76,8 +77,11 @@ def lower_bound(plan: Plan, prices: Prices, setting: Setting) -> Bound:
     if bus_bytes:
         tail = min(item.after_last_read for item, _ in items)
         ends.append(starts[0] + bus_bytes / _hbm_rate(soc) + tail)
-    if soc.l2.starts_dirty and plan.slices == 1:  # what is written pushes as much out
-        bus_bytes += plan.batch * t.m * t.n * plan.spec.c.dtype.size_bytes
+    if soc.l2.dirty_share and plan.slices == 1:  # what comes into L2 pushes earlier writes out
+        arriving = fetched + plan.batch * t.m * t.n * plan.spec.c.dtype.size_bytes
+        stale = soc.l2.size_mib * 2**20 - sum(inputs[name] for name in setting.in_l2)
+        last_tile = max(soc.buffers.l1_kib, soc.buffers.l0c_kib) * 1024  # may yet be clean
+        bus_bytes += max(min(arriving, stale) * soc.l2.dirty_share - last_tile, 0)
         ends.append(starts[0] + bus_bytes / _hbm_rate(soc))
 
     end = max(*ends, starts[-1])
@@ -147,4 +151,5 @@ def _bus_share(side: Side, plan: Plan, single: int, soc: Soc) -> float:
         return 1
     is_aligned = not any(min(x, pitch) * dtype.bits % (8 * sector) for x in (*cut, pitch))
     longest_row = round_up(min(cut) * dtype.bits // 8, sector) + 2 * sector * (not is_aligned)
-    return 1 + soc.hbm.burst_bytes / longest_row
+    pages_per_row = min(pitch * dtype.bits / 8 / soc.hbm.page_bytes, 1)
+    return 1 + pages_per_row * soc.hbm.burst_bytes / longest_row
