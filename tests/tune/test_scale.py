@@ -13,10 +13,9 @@ from click.testing import CliRunner
 import ascendsim
 from ascendsim import InputError
 from ascendsim.cli import main
-from ascendsim.jobs import cases
-from ascendsim.jobs.tune import cache, pool
+from ascendsim.jobs import cache, cases, pool
+from ascendsim.jobs.pool import Pool, Task
 from ascendsim.jobs.tune.matmul import search
-from ascendsim.jobs.tune.pool import Pool, Task
 from tests.tune.support import space_of
 from tests.tune.test_kernel import launch_add
 

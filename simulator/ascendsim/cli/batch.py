@@ -15,8 +15,7 @@ from ascendsim.files import check_output, write_text
 
 if TYPE_CHECKING:
     from ascendsim.jobs.cases import Simulate
-    from ascendsim.jobs.tune.pool import Pool
-    from ascendsim.jobs.workers import Workers
+    from ascendsim.jobs.pool import Pool
     from ascendsim.report.agreement import Calibration, Comparison
 
 _ROWS_SHOWN = 10
@@ -57,35 +56,35 @@ def l2_option(remark: str) -> Callable[[Any], Any]:
 
 
 @contextmanager
-def start_workers(jobs: int | None) -> Iterator["Workers"]:
-    """Workers that show their progress, if standard error is a terminal."""
-    from ascendsim.jobs.workers import Workers
+def start_workers(jobs: int | None) -> Iterator["Pool"]:
+    """Local workers with no cache. They show their progress, if standard error is a terminal."""
+    from ascendsim.jobs.pool import Pool
 
-    with _progress() as draw, Workers(jobs, draw) as workers:
-        yield workers
+    with _progress() as draw, Pool(jobs, cache=False, on_progress=draw) as pool:
+        yield pool
 
 
 def start_pool(
-    jobs: int | None, scheduler: str | None, cache: Path | None, no_cache: bool
+    jobs: int | None, scheduler: str | None, cache: Path | None, no_cache: bool, **more: Any
 ) -> "Pool":
-    from ascendsim.jobs.tune.pool import Pool
+    from ascendsim.jobs.pool import Pool
 
     if cache is not None and no_cache:
         raise InputError("give --cache or --no-cache, not both")
-    return Pool(jobs, scheduler, cache or not no_cache)
+    return Pool(jobs, scheduler, cache or not no_cache, **more)
 
 
 @contextmanager
 def start_sweep(rows: int, jobs: int | None, **options: Any) -> Iterator["Simulate"]:
     """The same progress for a pool, which has no more processes than there are `rows`."""
+    from ascendsim.jobs.pool import local_cores
     from ascendsim.jobs.sweep import sweep
-    from ascendsim.jobs.workers import local_cores
     from ascendsim.views.text import printable
 
     if options["scheduler"] is None:
         jobs = min(jobs or local_cores(), max(rows, 1))
-    with _progress() as draw, start_pool(jobs, **options) as pool:
-        yield partial(sweep, pool, draw)
+    with _progress() as draw, start_pool(jobs, on_progress=draw, **options) as pool:
+        yield partial(sweep, pool)
     if pool.cache.trouble:
         click.echo(f"warning: {printable(pool.cache.trouble)}", err=True)
 

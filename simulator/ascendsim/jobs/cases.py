@@ -15,7 +15,6 @@ from ascendsim.jobs.keywords import KEYWORDS, Parameter, parameters
 from ascendsim.jobs.operators import OPERATORS
 from ascendsim.jobs.operators.run import DEFAULT_L2, IN_NETWORK, L2State, Run, l2_state
 from ascendsim.jobs.sizes import shape_of
-from ascendsim.jobs.workers import Workers
 from ascendsim.numerics.dtypes import lookup
 from ascendsim.report.model import Launch
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
@@ -168,18 +167,6 @@ def simulate_on(case: Case, soc: Soc) -> Outcome:
     for kind, before in run.start_ups:
         charges[f"launch.startup_cycles.{kind}"] += len(launches) - before
     return Outcome(launch.time_us, "", launch.bound_by, pipes, paths, charges)
-
-
-def longest_first(cases: Sequence[Case]) -> list[Case]:
-    """Equal cases run once, and in an order that lets the workers end together."""
-    return sorted(dict.fromkeys(cases), key=lambda case: -case.work)
-
-
-def simulate_cases(cases: Sequence[Case], workers: Workers) -> list[Outcome]:
-    """Without the cache, which a fit would fill with profiles that it only tries."""
-    distinct = longest_first(cases)
-    outcomes = dict(zip(distinct, workers.map(simulate_case, distinct), strict=True))
-    return [outcomes[case] for case in cases]
 
 
 def estimate_table(

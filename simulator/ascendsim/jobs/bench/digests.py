@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from importlib.util import resolve_name
 
-from ascendsim.jobs.tune.cache import digest, is_installed, model_version
+from ascendsim.jobs.cache import digest, is_installed, model_version
 from ascendsim.soc import Soc
 from ascendsim.source import is_simulator
 

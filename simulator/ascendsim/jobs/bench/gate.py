@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ascendsim.jobs.bench.measure import measure
 from ascendsim.jobs.bench.suite import Case
-from ascendsim.jobs.workers import Workers
+from ascendsim.jobs.pool import Pool
 from ascendsim.report.baseline import Entry
 from ascendsim.report.regression import Outcome, Status, judge
 
@@ -13,7 +13,7 @@ def run_suite(
     cases: Sequence[Case],
     baseline: Mapping[str, Entry],
     tolerance: float,
-    workers: Workers,
+    pool: Pool,
     only: str = "",
 ) -> list[Outcome]:
     """The cases with `only` in their names, in the suite's order, then those that it has lost.
@@ -21,7 +21,7 @@ def run_suite(
     chosen = [case for case in cases if only in case.name]
     outcomes = [
         judge(x.name, baseline.get(x.name), now, tolerance if x.tolerance is None else x.tolerance)
-        for x, now in zip(chosen, workers.map(measure, chosen), strict=True)
+        for x, now in zip(chosen, pool.map(measure, chosen), strict=True)
     ]
     names = {case.name for case in cases}
     return outcomes + [

@@ -16,7 +16,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
 
-from ascendsim.jobs.tune.cache import is_installed
+from ascendsim.jobs.cache import is_installed
 
 _KEPT_BYTES = 4000
 

@@ -16,9 +16,10 @@ from ascendsim.errors import InputError
 from ascendsim.jobs.calibrate.knobs import START_UPS, Knob
 from ascendsim.jobs.calibrate.solver import Problem, predict
 from ascendsim.jobs.calibrate.timings import Timing
-from ascendsim.jobs.cases import Case, Outcome, simulate_cases
+from ascendsim.jobs.cases import Case, Outcome
 from ascendsim.jobs.operators.run import PER_BLOCK
-from ascendsim.jobs.workers import Workers
+from ascendsim.jobs.pool import Pool
+from ascendsim.jobs.sweep import sweep
 from ascendsim.numerics.dtypes import Array
 from ascendsim.report.agreement import FittedValue
 from ascendsim.soc import load_profile
@@ -32,13 +33,13 @@ _WORTHWHILE = 0.01
 class Simulator:
     """Simulates each distinct case once."""
 
-    def __init__(self, workers: Workers):
-        self._workers = workers
+    def __init__(self, pool: Pool):
+        self._pool = pool
         self.known: dict[Case, Outcome] = {}
 
     def outcomes(self, cases: Sequence[Case]) -> list[Outcome]:
         new = [case for case in dict.fromkeys(cases) if case not in self.known]
-        self.known |= zip(new, simulate_cases(new, self._workers), strict=True)
+        self.known |= zip(new, sweep(self._pool, new), strict=True)
         return [self.known[case] for case in cases]
 
     def times(self, cases: Sequence[Case]) -> Array:

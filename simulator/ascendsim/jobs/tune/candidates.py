@@ -8,16 +8,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from ascendsim.errors import InputError, KernelError, Kind
+from ascendsim.jobs.cache import Record, digest
 from ascendsim.jobs.calls import Tensors, product_call
 from ascendsim.jobs.estimate import completed, launch_operator
 from ascendsim.jobs.matmul_plan import Plan, parse_tiling
 from ascendsim.jobs.matmul_strategy import Keys
 from ascendsim.jobs.operators.products import Product, plan_product
 from ascendsim.jobs.operators.run import L2State, Run
+from ascendsim.jobs.pool import Task
 from ascendsim.jobs.tune.bound import Bound, Setting, lower_bound
-from ascendsim.jobs.tune.cache import Record, digest
 from ascendsim.jobs.tune.item_bound import Prices
-from ascendsim.jobs.tune.pool import Task
 from ascendsim.jobs.tune.space import Tilings, as_text
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.report.model import Launch

@@ -16,10 +16,10 @@ import numpy as np
 from ascendsim import asc
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.errors import InputError, KernelError, Kind
+from ascendsim.jobs.cache import Record, digest
 from ascendsim.jobs.device import as_device
-from ascendsim.jobs.tune.cache import Record, digest
+from ascendsim.jobs.pool import Pool, Task, deadline_after
 from ascendsim.jobs.tune.parcel import Parcel, Source, imported_sources, pack
-from ascendsim.jobs.tune.pool import Pool, Task, deadline_after
 from ascendsim.report.tuning import KernelTuning, Rejected, Trial
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.runtime.session import Simulation
@@ -137,7 +137,7 @@ def tune(
         if scheduler is not None:
             raise InputError(f"{cause}, so it cannot go to a cluster") from None
         notes.append(f"Tuned in this process and without the cache, because {cause}.")
-        tasks = [Task(None, partial(_attempt, bench, params)) for params in choices]
+        tasks = [Task(None, partial(_attempt, bench, params), here=True) for params in choices]
     else:
         bench = replace(bench, code=parcel)
         common = digest(parcel.data) + chip.model_dump_json() + repr((settings, strict))

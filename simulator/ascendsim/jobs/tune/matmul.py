@@ -12,10 +12,10 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from ascendsim.errors import KernelError, Kind
+from ascendsim.jobs.cache import Record
 from ascendsim.jobs.operators.run import DEFAULT_L2, L2State, l2_state
-from ascendsim.jobs.tune.cache import Record
+from ascendsim.jobs.pool import Pool, deadline_after
 from ascendsim.jobs.tune.candidates import Candidates, Case, Legal
-from ascendsim.jobs.tune.pool import Pool, deadline_after
 from ascendsim.report.tuning import Candidate, MatmulTuning, Skipped
 from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS
 from ascendsim.soc import DEFAULT_SOC, load_profile

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from ascendsim.asc.runtime.jit import JitFunction
-from ascendsim.jobs.tune.cache import file_digest, is_installed
+from ascendsim.jobs.cache import file_digest, is_installed
 
 
 class Parcel(NamedTuple):

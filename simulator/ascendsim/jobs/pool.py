@@ -10,34 +10,42 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 from ascendsim.errors import InputError
+from ascendsim.jobs.cache import Cache, Record, model_version
 from ascendsim.jobs.sizes import positive
-from ascendsim.jobs.tune.cache import Cache, Record, model_version
-from ascendsim.jobs.workers import local_cores, one_blas_thread
 
 CONNECT_SECONDS = 10.0
 _POLL_SECONDS = 1.0
+_BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Task(NamedTuple):
-    """`key` names all that the result depends on. Without one, `run` stays in this process.
-    A record whose `transient` is true is not cached."""
+    """`key` names all that the result depends on. Without one, or if its `transient` is true,
+    a record is not cached. `here` keeps `run` in this process."""
 
     key: str | None
     run: Callable[[], Record]
+    here: bool = False
 
 
 @dataclass
 class _Entry:
     task: Task
     record: Record | None = None
+
+
+def local_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def deadline_after(budget: float | None) -> float:
@@ -49,13 +57,15 @@ def deadline_after(budget: float | None) -> float:
 
 
 class Pool:
-    """A `with` block that owns the workers. Local ones start when they are first needed."""
+    """A `with` block that owns the workers. Local ones start when they are first needed.
+    `on_progress` hears of (done, all) from `all_results` and `map`."""
 
     def __init__(
         self,
         jobs: int | None = None,
         scheduler: str | None = None,
         cache: bool | str | os.PathLike[str] = True,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
     ):
         if jobs is not None and scheduler is not None:
             raise InputError("give jobs or a scheduler, not both: a cluster has its own workers")
@@ -63,6 +73,7 @@ class Pool:
         self.cached = 0  # results that were not simulated anew
         self._jobs = local_cores() if jobs is None else positive("jobs", jobs)
         self._scheduler = scheduler
+        self._on_progress = on_progress
         self._client: Any = None
         self._executor: Any = None
         self._closing = ExitStack()
@@ -75,6 +86,17 @@ class Pool:
 
     def __exit__(self, *exception: object) -> None:
         self._closing.close()
+
+    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Without the cache."""
+        tasks = [Task(None, partial(_as_record, function, item)) for item in items]
+        return [record["result"] for record in self.all_results(tasks)]
+
+    def all_results(self, tasks: Sequence[Task]) -> list[Record]:
+        if len(tasks) == 1 and self._client is None:  # not worth starting a worker
+            tasks = [tasks[0]._replace(here=True)]
+        self._on_progress(0, len(tasks))
+        return list(self.results(tasks, on_done=lambda done: self._on_progress(done, len(tasks))))
 
     def results(
         self,
@@ -102,7 +124,7 @@ class Pool:
             if entry.record is not None:
                 self.cached += 1
                 on_done(next(ended))
-            elif task.key is None or (self._jobs == 1 and self._client is None):
+            elif task.here or (self._jobs == 1 and self._client is None):
                 finish(entry, task.run())
             else:
                 running[self._submit(task)] = entry
@@ -151,8 +173,11 @@ class Pool:
             # Unlike those of the standard library, loky's workers do not run the user's script.
             import loky
 
+            # They fill the cores already, and BLAS threads that spin while they wait for one
+            # would make a run several times slower.
+            threads = {name: os.environ.get(name, "1") for name in _BLAS_THREADS}
             self._executor = loky.ProcessPoolExecutor(
-                self._jobs, initializer=_follow, initargs=(os.getpid(),), env=one_blas_thread()
+                self._jobs, initializer=_follow, initargs=(os.getpid(),), env=threads
             )
             self._closing.callback(self._executor.shutdown, kill_workers=True)
         future: Future[Record] = self._executor.submit(_work, task.run, model_version())
@@ -177,6 +202,10 @@ def _cluster_errors(client: object) -> tuple[type[Exception], ...]:
     from distributed.client import ClosedClientError
 
     return CancelledError, KilledWorker, ClosedClientError, ImportError, OSError
+
+
+def _as_record(function: Callable[[Item], Result], item: Item) -> Record:
+    return {"result": function(item)}
 
 
 def _work(run: Callable[[], Record], version: str) -> Record:

@@ -17,7 +17,7 @@ from ascendsim.files import write_text
 
 Record: TypeAlias = dict[str, Any]
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 _WITHOUT_EFFECT = ("cli", "views", "soc_profiles")  # a profile is keyed by its values
 
 
