@@ -359,3 +359,11 @@ def test_the_platform_is_the_simulated_chip_whatever_its_name():
         search = host.MultiCoreMatmulTiling(host.PlatformAscendCManager.get_instance(A2))
     search.set_shape(4096, 4096, 256)
     assert answer(search).used_core_num == 8
+
+
+@pytest.mark.parametrize("shape", [(4096, 4096, 1024), (3000, 1024, 768), (64, 4096, 4096)])
+def test_the_rows_of_b_are_cut_between_the_sectors_of_l2(shape):
+    search = request(shape)
+    search.set_dim(24)
+    t = answer(search)
+    assert (t.single_core_n % 64, t.base_n % 64, t.used_core_num > 20) == (0, 0, True)

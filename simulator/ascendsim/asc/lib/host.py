@@ -309,15 +309,15 @@ class MatmulApiTiling(ApiObject):
         # The matrices of a batch lie one single shape apart, so they are not cut unless asked.
         is_batch = self._batch_num or self._layouts != Layouts()
         cores = 1 if is_batch and set(problem.single) == {Allowed()} else self._cores
-        single = search.split_over_cores(problem, cores, self._split_k)
-        if single is None:
+        if not (shares := search.split_over_cores(problem, cores, self._split_k)):
             message = f"no allowed single shape covers {m} x {n} x {k} with {cores} cores"
             raise KernelError(Kind.TILING, message)
-        problem = replace(problem, k=single[2])
-        if (base := search.choose_base(problem, *single[:2])) is None:
+        if (choice := search.choose_share(problem, shares)) is None:
             raise KernelError(
                 Kind.TILING, "no base block meets the sizes and budgets that were set"
             )
+        single, base = choice
+        problem = replace(problem, k=single.k)
         tiling = search.fill_tiling(problem, single[:2], base)._replace(
             m=org[0], n=org[1], k_a=org[2], k_b=org[3], iterate_order=self._order
         )

@@ -1,4 +1,4 @@
-"""Finds a valid, good tiling without simulating: the split over cores, then L0, then L1.
+"""Finds a valid, good tiling without simulating: the split over cores with L0, then L1.
 
 Candidates are ranked by a rough count of cycles. That count only chooses; every time that is
 reported comes from the engine.
@@ -7,7 +7,7 @@ reported comes from the engine.
 import math
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
@@ -15,7 +15,12 @@ from ascendsim.runtime.matmul.rules import block_bytes, column_bytes, cut_units,
 from ascendsim.runtime.matmul.spec import WORD_BYTES, Spec, Tiling, l0_bytes, l1_bytes
 from ascendsim.soc import Soc
 
+Size: TypeAlias = tuple[int, int, int]  # along M, N and K
 ACCUMULATOR_BYTES = 4
+_SHARES_TRIED = 12
+# Of the rows along K. MDL copies none of them block by block, and Norm those that L1 does not keep.
+_COPIED_BY_BLOCK = 0.25
+_RAGGED = 1.1  # a share that divides C is worth this much, since not every kernel handles tails
 _LARGEST_BASE = 512
 _LARGEST_COPY_BYTES = 128 * 1024  # longer copies gain nothing, and delay the first Mmad
 
@@ -26,6 +31,16 @@ class Allowed(NamedTuple):
     least: int = 1
     most: int = 2**31
     multiple: int = 0
+
+
+class Share(NamedTuple):
+    """A single shape, how many of them cover the product, and how many one Cube computes."""
+
+    m: int
+    n: int
+    k: int
+    items: int
+    turns: int
 
 
 @dataclass(frozen=True)
@@ -48,14 +63,13 @@ class Problem:
         return min(capacity, dict(self.budgets).get(space, capacity))
 
 
-def split_over_cores(
-    problem: Problem, cores: int, split_k: bool = False
-) -> tuple[int, int, int] | None:
-    """The shape of one core's share, such that `cores` shares cover the product.
+def split_over_cores(problem: Problem, cores: int, split_k: bool = False) -> list[Share]:
+    """The most promising shapes of one core's share, such that `cores` shares cover the product.
 
     A fixed K that is not split over cores leaves it to the kernel to go through the rest of K.
     """
     whole, units = (problem.m, problem.n, problem.k), cut_units(problem.spec)
+    sector = problem.soc.l2.sector_bytes * 8 // problem.spec.a.dtype.bits
 
     def shares(axis: int) -> set[int]:
         size, allowed = whole[axis], problem.single[axis]
@@ -64,38 +78,50 @@ def split_over_cores(
         if axis == 2 and not split_k:
             return {size} if size <= allowed.most else set()
         unit = math.lcm(allowed.multiple or problem.base[axis] or FRACTAL_ROWS, units["mnk"[axis]])
-        even = (round_up(max(ceil_div(size, i), allowed.least), unit) for i in range(1, cores + 1))
+        is_free = not (allowed.multiple or problem.base[axis])
+        even = (
+            round_up(max(ceil_div(size, parts), allowed.least), step)
+            for parts in range(1, cores + 1)
+            for step in {unit, math.lcm(unit, sector) if is_free else unit}
+        )
         longest = round_down(allowed.most, unit)
         return {x for x in (min(x, size) for x in (*even, longest)) if 0 < x <= allowed.most}
 
     def items(share: tuple[int, int, int]) -> int:
         return math.prod(map(ceil_div, whole, share if split_k else share[:2]))
 
-    def cost(share: tuple[int, int, int]) -> tuple[float, int]:
-        # More cores than Cubes means vector cores, and neighbours take turns on their Cube.
-        turns = min(items(share), ceil_div(cores, problem.soc.cores.cube))
-        return turns * _block_cycles(replace(problem, k=share[2]), *share[:2]), -items(share)
+    def cost(share: Share) -> tuple[float, int]:
+        cycles = _block_cycles(replace(problem, k=share.k), share.m, share.n)
+        return share.turns * cycles, -share.items
 
-    candidates = sorted(product(shares(0), shares(1), shares(2)), reverse=True)
-    return min((share for share in candidates if items(share) <= cores), key=cost, default=None)
+    # More cores than Cubes means vector cores, and neighbours take turns on their Cube.
+    per_cube = ceil_div(cores, problem.soc.cores.cube)
+    shapes = sorted(product(shares(0), shares(1), shares(2)), reverse=True)
+    fitting = (Share(*x, items(x), min(items(x), per_cube)) for x in shapes if items(x) <= cores)
+    return sorted(fitting, key=cost)[:_SHARES_TRIED]
 
 
-def choose_base(problem: Problem, m: int, n: int, workers: int = 1) -> tuple[int, int, int] | None:
-    """The base block for m x n of C, whose blocks are dealt to `workers` cores."""
-    fixed_m, fixed_n, fixed_k = problem.base
-    candidates = [
-        (base_m, base_n, fixed_k or _base_k(problem, base_m, base_n))
-        for base_m in ([fixed_m] if fixed_m else _sizes(problem, 0, m, workers))
-        for base_n in ([fixed_n] if fixed_n else _sizes(problem, 1, n, workers))
-        if (fixed_m and fixed_n) or _fits(problem, base_m, base_n)
-    ]
+def choose_share(problem: Problem, shares: list[Share]) -> tuple[Share, Size] | None:
+    """A share and its base block, which are chosen together: tails and cuts make the cost."""
 
-    def cost(base: tuple[int, int, int]) -> tuple[float, int]:
+    def cost(choice: tuple[Share, Size]) -> tuple[float, int]:
+        share, base = choice
+        ragged = _RAGGED if problem.m % share.m or problem.n % share.n else 1
+        return ragged * share.turns * _share_cycles(problem, share, base), -base[1]
+
+    choices = ((x, base) for x in shares for base in _bases(replace(problem, k=x.k), x.m, x.n))
+    return min(choices, key=cost, default=None)
+
+
+def choose_base(problem: Problem, m: int, n: int) -> Size | None:
+    """The base block for m x n of C, where a tail costs as much as a whole block."""
+
+    def cost(base: Size) -> tuple[float, int]:
         base_m, base_n, base_k = base
-        rounds = ceil_div(ceil_div(m, base_m) * ceil_div(n, base_n), workers)
-        return rounds * _block_cycles(problem, base_m, base_n, base_k), -base_n
+        blocks = ceil_div(m, base_m) * ceil_div(n, base_n)
+        return blocks * _block_cycles(problem, base_m, base_n, base_k), -base_n
 
-    return min((base for base in candidates if base[2]), key=cost, default=None)
+    return min(_bases(problem, m, n), key=cost, default=None)
 
 
 def fill_tiling(problem: Problem, single: tuple[int, int], base: tuple[int, int, int]) -> Tiling:
@@ -151,7 +177,18 @@ def _power_of_two(value: int) -> int:
     return 1 << value.bit_length() - 1
 
 
-def _sizes(problem: Problem, axis: int, extent: int, workers: int) -> list[int]:
+def _bases(problem: Problem, m: int, n: int) -> list[Size]:
+    fixed_m, fixed_n, fixed_k = problem.base
+    candidates = [
+        (base_m, base_n, fixed_k or _base_k(problem, base_m, base_n))
+        for base_m in ([fixed_m] if fixed_m else _sizes(problem, 0, m))
+        for base_n in ([fixed_n] if fixed_n else _sizes(problem, 1, n))
+        if (fixed_m and fixed_n) or _fits(problem, base_m, base_n)
+    ]
+    return [base for base in candidates if base[2]]
+
+
+def _sizes(problem: Problem, axis: int, extent: int) -> list[int]:
     """Base sizes worth trying. Kernels that take C into the UB rarely handle tails."""
     unit, allowed = max(cut_units(problem.spec)["mn"[axis]], FRACTAL_ROWS), problem.bases[axis]
     most = min(round_up(extent, unit), _LARGEST_BASE, allowed.most)
@@ -159,7 +196,7 @@ def _sizes(problem: Problem, axis: int, extent: int, workers: int) -> list[int]:
     dividing = [size for size in sizes if extent % size == 0]
     if dividing and problem.spec.c.space is Space.UB:
         return dividing
-    even = {round_up(ceil_div(extent, parts), unit) for parts in range(1, 2 * workers + 5)}
+    even = {round_up(ceil_div(extent, parts), unit) for parts in range(1, 7)}
     return [size for size in sizes if size in even or size == _power_of_two(size)] or list(sizes)
 
 
@@ -224,3 +261,31 @@ def _block_cycles(problem: Problem, m: int, n: int, base_k: int = 0) -> float:
     store = m * n * spec.c.dtype.size_bytes / soc.paths["ub_gm"].bytes_per_cycle
     # Of two equal candidates, the one that loads less leaves more of L2's bandwidth to others.
     return max(cube, loads, scalar) + store + loads / 16
+
+
+def _share_cycles(problem: Problem, share: Share, base: Size) -> float:
+    """Rough cycles for all blocks of a share, and for the short rows of their copies."""
+    spec, path, sector = problem.spec, problem.soc.paths["gm_l1"], problem.soc.l2.sector_bytes
+    own, size = replace(problem, k=share.k), spec.a.dtype.bits / 8
+    rows, columns = _cuts(share.m, base[0]), _cuts(share.n, base[1])
+    cycles = sum(i * j * _block_cycles(own, m, n, base[2]) for m, i in rows for n, j in columns)
+    blocks = ceil_div(share.m, base[0]) * ceil_div(share.n, base[1])
+    for k_major, block, single, whole in (
+        (not spec.a.transposed, base[0], share.m, problem.m),
+        (spec.b.transposed, base[1], share.n, problem.n),
+    ):
+        if k_major:
+            copied = blocks * min(block, single) * ceil_div(share.k, base[2]) * _COPIED_BY_BLOCK
+            unused = max(sector - base[2] * size, 0)
+            cycles += copied * (path.nd2nz_row_cycles + unused / path.bytes_per_cycle)
+        elif any(
+            cut < of and cut * size % sector for cut, of in ((block, single), (single, whole))
+        ):
+            cycles += blocks * share.k * sector / path.bytes_per_cycle  # each row takes one more
+    return cycles
+
+
+def _cuts(extent: int, base: int) -> list[tuple[int, int]]:
+    """The lengths of the blocks along one axis, and how many have each."""
+    whole, tail = divmod(extent, base)
+    return [cut for cut in ((base, whole), (tail, 1)) if all(cut)]
