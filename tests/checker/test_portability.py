@@ -4,6 +4,7 @@
 
 import itertools
 import linecache
+import math
 import textwrap
 
 import pytest
@@ -20,7 +21,7 @@ SUBROUTINE = "@asc.jit\ndef scaled(x, by: asc.ConstExpr[int]):\n    return x * b
 def kernel_of(body):
     """`n` is a run-time 3 in it, and `c` a compile-time 3."""
     source = f"{SUBROUTINE}def kernel(n, c: asc.ConstExpr[int]):\n{textwrap.indent(body, '    ')}\n"
-    file, names = f"<kernel {next(_numbers)}>", {"asc": asc}
+    file, names = f"<kernel {next(_numbers)}>", {"asc": asc, "math": math, "SIZES": (8, 16)}
     linecache.cache[file] = (len(source), None, source.splitlines(keepends=True), file)
     exec(compile(source, file, "exec"), names)
     return names["kernel"]
@@ -58,6 +59,11 @@ CASES = [
     ("while n > 0: #\n  n -= 1", "never ends", "for i in range(n):\n  n -= 1"),
     ("scaled(n, 2)\nscaled(n, 3) #", "by=2 in place of 3", "scaled(n, 3)\nscaled(n + 1, c)"),
     ("x = asc.adv.get_mdl_config() #", "Norm", "x = asc.adv.MatmulConfig(False, False, True)"),
+    ("x = [n, n + 1]\nfor i in range(n):\n  y = x[i % 2] #", "run-time index", "x = [n, n + 1]\nfor i in asc.static_range(c):\n  y = x[i % 2]"),
+    ("y = SIZES[n - 2] #", "list or tuple", "y = SIZES[c - 2]"),
+    ("y = (1, 2)[n - 2] #", "tuple", "SIZES = asc.array(asc.int32, 2, 0)\ny = SIZES[n - 2]"),
+    ("y = float(n + 1) #", "float of", "y = float(c) + n.cast(asc.float32)"),
+    ("y = math.ceil(n / 2) #", "math.ceil", "y = n.ceildiv(math.ceil(c / 2))"),
     ("x = n * 2.5 #", "fraction", "x = n.cast(asc.float32) * 2.5"),
 ]  # fmt: skip
 

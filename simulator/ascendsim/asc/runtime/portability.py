@@ -32,7 +32,8 @@ def place_of(node: ast.expr) -> Place:
 
 @dataclass(eq=False)
 class _Binding:
-    """`kind` is Scalar, a constant's type, `object` for the rest, or None if it is not known."""
+    """`kind` is Scalar, a constant's type, `list` (for a tuple too), `object` for the rest, or None
+    if it is not known."""
 
     kind: type | None
     line: int
@@ -231,6 +232,8 @@ class _Reader:
                 self._bind_unknown(node)
         parts = (x.value if isinstance(x, ast.keyword) else x for x in ast.iter_child_nodes(node))
         kinds = [self._expression(part) for part in parts if isinstance(part, ast.expr)]
+        if Scalar in kinds[1:] and (message := self._needs_constant(node, kinds[0])):
+            self._warn(node, message)
         match node:
             case ast.Compare(ops=[ast.Is() | ast.IsNot()]):
                 return bool
@@ -238,9 +241,30 @@ class _Reader:
                 return Scalar if Scalar in kinds else None
             case ast.BinOp() | ast.UnaryOp():
                 return _combined(kinds)
+            case ast.List() | ast.Tuple():
+                return list
             case ast.IfExp():
                 return Scalar if _combined(kinds[1:]) or Scalar in kinds[1:] else None
         return None
+
+    def _needs_constant(self, node: ast.expr, first: type | None) -> str:
+        """For a run-time index or argument: what Python itself would work out as pyasc compiles."""
+        match node:
+            case ast.Subscript(value):
+                is_global = first is None and not self.names.keys() & names_in(value, ast.Load)
+                if first is list or (is_global and isinstance(self._resolve(value), list | tuple)):
+                    return (
+                        "pyasc refuses a run-time index into a list or tuple. Loop with "
+                        "asc.static_range, offset one tensor, or keep numbers in an asc.array"
+                    )
+            case ast.Call(func):
+                called = self._resolve(func)
+                if called is int or called is float or getattr(called, "__module__", "") == "math":
+                    return (
+                        f"pyasc refuses {ast.unparse(func)} of a run-time value. Use its methods "
+                        "cast and ceildiv"
+                    )
+        return ""
 
     def _lookup(self, node: ast.Name) -> type | None:
         name, code = node.id, self._function.__code__
@@ -288,6 +312,8 @@ class _Reader:
 def _kind(seen: type) -> type:
     if issubclass(seen, Scalar):
         return Scalar
+    if issubclass(seen, list | tuple):
+        return list
     return seen if seen in (*_CONSTANTS, NoneType) else object
 
 
