@@ -331,6 +331,20 @@ def test_one_core_may_take_all_items(share):
     np.testing.assert_array_equal(c, product(a, a[:32]))
 
 
+def test_one_item_that_covers_c_needs_no_more_cores():
+    def body(a, c):
+        t = tiling(32, 32, 32)
+        t.used_core_num = 4
+        mm = matmul(t)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(a)
+        mm.iterate_all(c)
+
+    a, c = ints(32, 32), np.zeros((32, 32), np.float32)
+    run(body, a, c, **CUBE)
+    np.testing.assert_array_equal(c, product(a, a))
+
+
 def test_a_tiling_cannot_use_more_cores_than_there_are():
     error = refused(lambda: strips(None, None, used_core_num=49))
     assert error.startswith("tiling: used_core_num = 49 must not be above the 48 cores")

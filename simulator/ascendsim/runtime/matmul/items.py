@@ -25,8 +25,8 @@ class Items:
 
     def check(self, t: Tiling) -> None:
         """More items than cores are fine if the shapes have as many: blocks then run in rounds."""
-        soc, single = self._launch.soc, (t.single_core_m, t.single_core_n, t.single_core_k)
-        cores, items = soc.cores.with_vector_unit, _items((t.m, t.n, max(t.k_a, t.k_b)), single)
+        soc = self._launch.soc
+        cores, items = soc.cores.with_vector_unit, _items(t, t.m, t.n, max(t.k_a, t.k_b))
         if t.used_core_num > max(cores, items, self._callers):
             raise KernelError(
                 Kind.TILING,
@@ -37,13 +37,12 @@ class Items:
     def begin(self, job: Job, site: Location) -> None:
         t = job.tiling
         if t.used_core_num > self._callers:
-            single = t.single_core_m, t.single_core_n, t.single_core_k
-            self._begun[t] += _items((job.m, job.n, job.k), single)
+            self._begun[t] += _items(t, job.m, job.n, job.k)
             self._sites.setdefault(t, site)
 
     def _report(self) -> None:
         for t, begun in self._begun.items():
-            if begun == self._callers:
+            if begun == self._callers < _items(t, t.m, t.n, max(t.k_a, t.k_b)):
                 self._launch.warnings.add(
                     Kind.LAUNCH,
                     f"the tiling has used_core_num = {t.used_core_num} items, but the launch "
@@ -53,5 +52,6 @@ class Items:
                 )
 
 
-def _items(shape: tuple[int, int, int], single: tuple[int, int, int]) -> int:
-    return math.prod(map(ceil_div, shape, single))
+def _items(t: Tiling, *shape: int) -> int:
+    """How many single shapes cover it."""
+    return math.prod(map(ceil_div, shape, (t.single_core_m, t.single_core_n, t.single_core_k)))
