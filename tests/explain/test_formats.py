@@ -5,6 +5,7 @@ import html
 import json
 import re
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import pytest
 from click.testing import CliRunner
@@ -84,19 +85,20 @@ def test_a_trace_nests_and_its_arrows_join_sets_to_waits():
     assert notes == []
     pids = {f"core{n}.{kind}" for n in (0, 1) for kind in ("cubecore0", "veccore0", "veccore1")}
     assert {event["pid"] for event in events} == pids | {"launches"}
-    clocks, opened, arrows = defaultdict(float), {}, defaultdict(dict)
+    clocks, slices, arrows = defaultdict(float), defaultdict(list), defaultdict(dict)
     for event in events:
         lane = event["pid"], event["tid"]
+        if event["ph"] in "st":
+            assert event["ts"] == slices[lane][-1]["ts"]
+            # An arrow ends in what a wait held up.
+            arrows[event["id"]][event["ph"]] = slices[lane][-1 if event["ph"] == "s" else -2]
+            continue
         assert event["ts"] >= clocks[lane] - 1e-9
         clocks[lane] = event["ts"] + event.get("dur", 0)
-        if event["ph"] in "st":
-            arrows[event["id"]][event["ph"]] = opened[lane]
-        elif event["ph"] == "E":
-            del opened[lane]
-        else:
-            assert lane not in opened
-            opened |= {lane: event} if event["ph"] == "B" else {}
-    assert not opened
+        slices[lane] += [event] * (event["ph"] != "E")
+    assert [x["ph"] for x in events if x["ph"] in "BE"] == ["B", "E"] * sum(
+        x["ph"] == "B" for x in events
+    )
     for ends in arrows.values():
         assert ends["s"]["name"].replace("SET", "WAIT") == ends["t"]["name"]
         assert ends["s"]["args"]["detail"] == ends["t"]["args"]["detail"]
@@ -104,6 +106,16 @@ def test_a_trace_nests_and_its_arrows_join_sets_to_waits():
     details = {ends["t"]["args"]["detail"] for ends in arrows.values()}
     assert "PIPE:VEC,TRIGGERPIPE:MTE3,FLAGID:0," in details
     assert all("test_mixed_matmul.py:" in x["args"]["code"] for x in events if x["name"] == "mmad")
+
+
+def test_no_slice_is_empty_and_arrows_point_forward():
+    """Perfetto sorts an end before all else of its nanosecond: it would lose an empty slice."""
+    events, _ = events_of(timed(leaky_matmul, *arguments(), blocks=2))
+    assert all(event["dur"] > 0 for event in events if event["ph"] == "X")
+    assert all(before["ts"] < end["ts"] for before, end in pairwise(events) if end["ph"] == "E")
+    starts = {event["id"]: event["ts"] for event in events if event["ph"] == "s"}
+    assert all(starts[event["id"]] < event["ts"] for event in events if event["ph"] == "t")
+    assert len(starts) > 0.8 * sum(x["ph"] == "B" and "WAIT" in x["name"] for x in events)
 
 
 def test_a_big_trace_is_cut_and_says_so(monkeypatch):

@@ -26,7 +26,7 @@ COLOURS = {
     "critical path": "#111827",
     Cause.UB_BANK: "#d1342f",
     Cause.UB_PORT: "#a23ab5",
-    Cause.L1_BANK: "#8c564b",
+    Cause.L1_BANK: "#e0569b",
     Cause.MEMORY_CONTENTION: "#f08a24",
     Cause.FLAG_WAIT: "#b4bdc9",
     Cause.QUEUE_FULL: "#d9cfae",

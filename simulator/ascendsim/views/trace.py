@@ -4,9 +4,9 @@ Flags that held nobody up are left out.
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from dataclasses import dataclass
+from itertools import count, pairwise
 from typing import Any
 
 from ascendsim.isa.instruction import Pipe
@@ -69,6 +69,18 @@ def chrome_trace(launches: Sequence[Launch], wish: Wish | None = None) -> tuple[
     return f'{json.dumps(head)[:-1]}, "traceEvents": [\n{body}\n]}}\n', list(notes)
 
 
+@dataclass(slots=True)
+class _Slice:
+    """A span as it is drawn. `flag` names it if it is a set or a wait."""
+
+    span: Span
+    flag: str = ""
+    first_ns: int = 0
+    last_ns: int = 0
+    ended_by: "_Slice | None" = None
+    arrows: tuple[tuple[str, int], ...] = ()  # which end of which flow
+
+
 class _Writer:
     def __init__(self, launch: Launch, selection: Selection, offset_ns: int, flows: Iterator[int]):
         self._launch, self._selection, self._offset_ns = launch, selection, offset_ns
@@ -91,54 +103,66 @@ class _Writer:
         launch = self._launch
         about = {"soc": launch.soc, "cycles": launch.cycles, "bound_by": launch.bound_by}
         place = {"pid": "launches", "tid": "ALL"}
-        yield {"name": launch.kernel, **place, **self._extent(0, launch.cycles), "args": about}
-        # Viewers nest events of equal time in the order of the file, so each lane is sorted.
-        lanes: defaultdict[Lane, list[tuple[int, int, list[Event]]]] = defaultdict(list)
-        for lane in self._places:
-            for span in self._selection.spans(lane):
-                if span.cause not in _RELEASED:
-                    lanes[lane].append((span.start, span.end, [self._complete(lane, span)]))
-                    continue
-                setter, i = self._timeline.releaser(lane, span.place)
-                cycle = setter.drained(i)
-                is_shown = setter in self._places and self._selection.start <= cycle <= span.end
-                flow = next(self._flows) if is_shown else None
-                name = _RELEASED[span.cause]
-                wait = self._pair(f"{name}WAIT_FLAG", lane, span, "t", flow)
-                lanes[lane].append((span.start, span.end, wait))
-                if is_shown:
-                    raised = self._pair(f"{name}SET_FLAG", setter, Span(cycle, cycle, i), "s", flow)
-                    lanes[setter].append((cycle, cycle, raised))
-        for lane in self._places:
-            for _, _, events in sorted(lanes[lane], key=lambda entry: entry[:2]):
-                yield from events
+        whole = _extent(self.nanoseconds(0), self.nanoseconds(launch.cycles))
+        yield {"name": launch.kernel, **place, **whole, "args": about}
+        lanes: dict[Lane, list[_Slice]] = {lane: [] for lane in self._places}
+        for lane in lanes:
+            self._add_slices(lane, lanes)
+        for slices in lanes.values():
+            self._lay_out(slices)
+        # Perfetto points an arrow at the slice that begins later, so it cannot end in the wait.
+        for wait, released in (pair for slices in lanes.values() for pair in pairwise(slices)):
+            if wait.ended_by and wait.ended_by.first_ns < released.first_ns:
+                flow = next(self._flows)
+                wait.ended_by.arrows += (("s", flow),)
+                released.arrows += (("t", flow),)
+        for lane, slices in lanes.items():
+            for each in slices:
+                yield from self._events(lane, each)
 
-    def _extent(self, start: int, end: int) -> Event:
-        first, last = self.nanoseconds(start), self.nanoseconds(end)
-        return {"ph": "X", "ts": first / 1000, "dur": (last - first) / 1000}
+    def _add_slices(self, lane: Lane, lanes: dict[Lane, list[_Slice]]) -> None:
+        """A lane's own, and the sets that end its waits."""
+        for span in self._selection.spans(lane):
+            if span.cause not in _RELEASED:
+                lanes[lane].append(_Slice(span))
+                continue
+            wait = _Slice(span, f"{_RELEASED[span.cause]}WAIT_FLAG")
+            lanes[lane].append(wait)
+            setter, i = self._timeline.releaser(lane, span.place)
+            cycle = setter.drained(i)
+            if setter in lanes and self._selection.start <= cycle <= span.end:
+                wait.ended_by = _Slice(Span(cycle, cycle, i), f"{_RELEASED[span.cause]}SET_FLAG")
+                lanes[setter].append(wait.ended_by)
 
-    def _complete(self, lane: Lane, span: Span) -> Event:
+    def _lay_out(self, slices: list[_Slice]) -> None:
+        """Perfetto counts in nanoseconds, and puts ends before all else of the same time. So no
+        slice may be empty: a set takes its nanosecond from the slice after it."""
+        slices.sort(key=lambda each: each.span[:2])
+        free_ns = 0
+        for each in slices:
+            each.first_ns = max(self.nanoseconds(each.span.start), free_ns)
+            each.last_ns = free_ns = max(self.nanoseconds(each.span.end), each.first_ns + 1)
+
+    def _events(self, lane: Lane, piece: _Slice) -> Iterator[Event]:
+        span, place, start = piece.span, self._places[lane], piece.first_ns / 1000
         args = _arguments(lane, span)
-        if span.cause is None and lane.pipe is not Pipe.S:
-            args |= {cause.value: cycles for cause, cycles in lane.lost(span.place) if cycles}
-        return {
-            "name": span_name(lane, span),
-            **self._places[lane],
-            **self._extent(span.start, span.end),
-            "cname": _WAIT_COLOUR if span.cause else _LANES[lane.pipe][1],
-            "args": args,
-        }
+        if piece.flag:
+            head = {"name": piece.flag, "ph": "B", "ts": start, "cname": _WAIT_COLOUR}
+        else:
+            if span.cause is None and lane.pipe is not Pipe.S:
+                args |= {cause.value: cycles for cause, cycles in lane.lost(span.place) if cycles}
+            colour = _WAIT_COLOUR if span.cause else _LANES[lane.pipe][1]
+            extent = _extent(piece.first_ns, piece.last_ns)
+            head = {"name": span_name(lane, span), **extent, "cname": colour}
+        yield {**head, **place, "args": args}
+        for end, flow in piece.arrows:
+            yield {"name": "flow", "cat": "flag", "ph": end, "id": flow, "ts": start, **place}
+        if piece.flag:
+            yield {"name": piece.flag, "ph": "E", "ts": piece.last_ns / 1000, **place}
 
-    def _pair(self, name: str, lane: Lane, span: Span, end: str, flow: int | None) -> list[Event]:
-        """A flag's two events, with one end of its arrow between them."""
-        first, last = (self.nanoseconds(cycle) / 1000 for cycle in (span.start, span.end))
-        common, args = {"name": name, **self._places[lane]}, _arguments(lane, span)
-        arrow = {**common, "name": "flow", "cat": "flag", "ph": end, "id": flow, "ts": last}
-        return [
-            {**common, "ph": "B", "ts": first, "cname": _WAIT_COLOUR, "args": args},
-            *([arrow] if flow else []),
-            {**common, "ph": "E", "ts": last},
-        ]
+
+def _extent(first_ns: int, last_ns: int) -> Event:
+    return {"ph": "X", "ts": first_ns / 1000, "dur": (last_ns - first_ns) / 1000}
 
 
 def _arguments(lane: Lane, span: Span) -> Event:
