@@ -51,6 +51,36 @@ def test_more_blocks_than_the_work_pays_for():
     confirms(advice, streamed(240 << 10, blocks=blocks, tile=1024))
 
 
+def test_too_few_cores_under_a_matmul_that_vector_cores_call():
+    def product(a, b, c, workspace, tiling):
+        operand = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, F16)
+        mm = asc.adv.Matmul(operand, operand, operand)
+        asc.adv.register_matmul(asc.TPipe(), workspace, mm, tiling)
+        for top in range(asc.get_block_idx() * 128, 48 * 128, tiling.used_core_num * 128):
+            mm.set_tensor_a(gm(a + top * 1024))
+            mm.set_tensor_b(gm(b))
+            mm.iterate_all(gm(c + top * 128))
+        mm.end()
+
+    def run(blocks):
+        tiling = asc.adv.TCubeTiling(
+            used_core_num=2 * blocks, m=48 * 128, n=128, k_a=1024, k_b=1024
+        )
+        tiling.single_core_m = tiling.single_core_n = tiling.base_m = tiling.base_n = 128
+        tiling.single_core_k, tiling.base_k, tiling.depth_a1, tiling.depth_b1 = 1024, 128, 2, 2
+        tiling.step_m = tiling.step_n = 1
+        return timed(product, *(halves(48 << 17) for _ in "abcw"), tiling, blocks=blocks)
+
+    advice = advice_of(run(2), "cores")
+    confirms(advice, run(number_in(advice, r"Launch (\d+) blocks")), tolerance=0.1)
+
+
+def test_more_blocks_than_cores():
+    advice = advice_of(streamed(9 << 16, blocks=9, soc="Ascend310P3"), "cores")
+    assert advice["change"].startswith("Launch 8 blocks in place of 9")
+    confirms(advice, streamed(9 << 16, blocks=8, soc="Ascend310P3"))
+
+
 def test_an_adviser_that_fails_leaves_a_note(monkeypatch):
     def broken(subject):
         raise IndexError("oops")
@@ -101,6 +131,27 @@ def test_missing_double_buffering(soc):
     confirms(advice, streamed(buffers=2, soc=soc))
 
 
+def test_one_flag_from_the_store_to_the_next_load():
+    def negate(x, z, buffers: asc.ConstExpr[int]):
+        for i in range(16):
+            half = i % buffers
+            source, result = ub(F16, half << 14, 8192), ub(F16, 65792 + (half << 14), 8192)
+            if i >= buffers:
+                asc.wait_flag(asc.HardEvent.MTE3_MTE2, half)
+            asc.data_copy(source, gm(x)[i * 8192 :], 8192)
+            asc.set_flag(asc.HardEvent.MTE2_V, 0)
+            asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+            asc.muls(result, source, -1, 8192)
+            asc.set_flag(asc.HardEvent.V_MTE3, 0)
+            asc.wait_flag(asc.HardEvent.V_MTE3, 0)
+            asc.data_copy(gm(z)[i * 8192 :], result, 8192)
+            asc.set_flag(asc.HardEvent.MTE3_MTE2, half)
+
+    advice = advice_of(timed(negate, halves(1 << 17), halves(1 << 17), 1), "double_buffer")
+    assert "`source` and `result`" in advice["change"]
+    confirms(advice, timed(negate, halves(1 << 17), halves(1 << 17), 2))
+
+
 def test_buffers_that_leave_no_room_are_not_doubled():
     assert "double_buffer" not in advised(streamed(32640 * 8, buffers=1, tile=32640))
 
@@ -110,6 +161,37 @@ def test_small_tiles(buffers):
     advice = advice_of(streamed(tile=512, buffers=buffers), "small_copies")
     factor = number_in(advice, r"(\d+) times")
     confirms(advice, streamed(tile=512 * factor, buffers=buffers))
+
+
+@pytest.mark.parametrize("stores", [False, True])
+def test_small_copies_around_a_reduction(stores):
+    """Rows are dealt in turn, so a batch of them is a strided copy."""
+
+    def sums(x, z, rows: asc.ConstExpr[int]):
+        pipe, total = asc.TPipe(), ub(F16, 1 << 17, 128)
+        inputs, outputs = asc.TQue(asc.TPosition.VECIN, 1), asc.TQue(asc.TPosition.VECOUT, 1)
+        pipe.init_buffer(inputs, 2, rows * 512)
+        pipe.init_buffer(outputs, 2, rows * 512)
+        for first in range(asc.get_block_idx(), 512, 2 * rows):
+            tile = inputs.alloc_tensor(F16)
+            asc.data_copy(tile, gm(x)[first * 256 :], asc.DataCopyParams(rows, 16, 16, 0))
+            inputs.enque(tile)
+            tile, result = inputs.deque(F16), outputs.alloc_tensor(F16)
+            for row in range(rows):
+                asc.whole_reduce_sum(total, tile[row * 256 :], 128, 2, 1, 1, 8)
+                asc.relu(result[row * 256 :], tile[row * 256 :], 256)
+            outputs.enque(result)
+            inputs.free_tensor(tile)
+            result = outputs.deque(F16)
+            if stores:
+                asc.data_copy(gm(z)[first * 256 :], result, asc.DataCopyParams(rows, 16, 0, 16))
+            outputs.free_tensor(result)
+
+    def run(rows):
+        return timed(sums, halves(1 << 17), halves(1 << 17), rows, blocks=2)
+
+    advice = advice_of(run(1), "small_copies")
+    confirms(advice, run(number_in(advice, r"Copy (\d+) tiles with each call")))
 
 
 def test_copies_row_by_row():

@@ -27,7 +27,9 @@ _KERNEL_GAIN = 0.02
 _PIPE_GAIN, _PIPE_USE = 0.2, 0.05
 
 
-def advise(launch: Launch, recording: Recording) -> tuple[list[Advice], list[str]]:
+def advise(
+    launch: Launch, recording: Recording, on_trial: Callable[[], None]
+) -> tuple[list[Advice], list[str]]:
     """The changes that are worth most, best first. Each was tried on its own.
 
     An adviser that fails must not cost the user a launch that ran well, so it leaves a note.
@@ -38,6 +40,7 @@ def advise(launch: Launch, recording: Recording) -> tuple[list[Advice], list[str
     for adviser in _ADVISERS:
         try:
             for change in adviser(subject):
+                on_trial()
                 key = change.kind, tuple(change.sites)
                 if advice := _tried(change, launch):
                     best[key] = min(best.get(key, advice), advice, key=_rank)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Move, Pipe
-from ascendsim.isa.operands import Space, capacity_bytes
+from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import WaitFlag
 from ascendsim.report.advice.change import Change, Subject, listed
 from ascendsim.report.buffers import Buffer, is_local
@@ -18,6 +18,7 @@ from ascendsim.timing.steps import SET, WAIT, Step, flag_number, numbered_flag
 
 Edge = tuple[Pipe, Pipe]  # the pipe that uses a buffer, and the pipe that fills it
 
+_AROUND = Pipe.MTE3, Pipe.MTE2
 _FIRST_NEW_ID = 1 << 12
 _LOOK_AHEAD = 64
 _TILING_KEYS = {
@@ -41,8 +42,8 @@ def single_buffers(subject: Subject) -> dict[Edge, list[Buffer]]:
     refilled = {buffer for uses in filled.values() if uses.total() > 1 for buffer in uses}
     edges: defaultdict[Edge, list[Buffer]] = defaultdict(list)
     for buffer in sorted(refilled - alternating, key=lambda each: (each.space, each.start)):
-        for user in sorted(buffer.readers):
-            for filler in sorted(buffer.writers - {user}):
+        for user in sorted(buffer.readers - {Pipe.S}):
+            for filler in sorted(buffer.writers - {user, Pipe.S}):
                 edges[user, filler].append(buffer)
     return edges
 
@@ -56,6 +57,13 @@ def double_buffering(subject: Subject) -> Iterator[Change]:
             doubled |= dict.fromkeys(buffers)
     if not edges:
         return
+    if (Pipe.V, Pipe.MTE2) in edges and (Pipe.MTE3, Pipe.V) in edges:
+        # One flag from the store to the next load may guard all buffers between them.
+        edges[_AROUND] = [
+            *edges[Pipe.V, Pipe.MTE2],
+            *edges[Pipe.MTE3, Pipe.V],
+            *edges.get(_AROUND, ()),
+        ]
     shifted: dict[Edge, Flag] = {}
     recording = subject.with_streams(lambda steps: _shift(steps, edges, shifted, subject))
     buffers = list(dict.fromkeys(buffer for edge in shifted for buffer in edges[edge]))
@@ -80,8 +88,7 @@ def double_buffering(subject: Subject) -> Iterator[Change]:
 
 def _have_room(doubled: list[Buffer], subject: Subject) -> bool:
     return all(
-        subject.buffers.used_bytes(space) + sum(x.size_bytes for x in doubled if x.space is space)
-        <= capacity_bytes(space, subject.soc)
+        sum(x.size_bytes for x in doubled if x.space is space) <= subject.free_bytes(space)
         for space in {buffer.space for buffer in doubled}
     )
 

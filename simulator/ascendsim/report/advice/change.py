@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.operands import Region, Space, capacity_bytes
 from ascendsim.isa.vector import VectorCall, Workload
 from ascendsim.report.buffers import BufferMap
 from ascendsim.report.model import Launch
@@ -45,6 +46,9 @@ class Subject:
     def buffers(self) -> BufferMap:
         return BufferMap(self.recording)
 
+    def free_bytes(self, space: Space) -> int:
+        return capacity_bytes(space, self.soc) - self.buffers.used_bytes(space)
+
     def with_streams(self, edit: Callable[[list[Step]], list[Step]]) -> Recording:
         streams = [each._replace(steps=edit(each.steps)) for each in self.recording.streams]
         return Recording(self.soc, streams)
@@ -75,6 +79,15 @@ class Reworked(VectorCall):
     @property
     def workload(self) -> Workload:
         return self.changed
+
+
+def is_store(step: Step) -> bool:
+    return step.transfer is not None and step.transfer.is_write
+
+
+def gm_side(step: Step) -> Region:
+    assert step.transfer is not None
+    return step.transfer.region
 
 
 def listed(items: Iterable[object]) -> str:

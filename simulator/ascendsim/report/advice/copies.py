@@ -9,7 +9,7 @@ from ascendsim.isa.instruction import Move
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import Allocation, Region
 from ascendsim.numerics.integers import ceil_div, round_up
-from ascendsim.report.advice.change import Change, Subject, lines_of, listed
+from ascendsim.report.advice.change import Change, Subject, gm_side, lines_of, listed
 from ascendsim.source import Location
 from ascendsim.timing.recording import Recording
 from ascendsim.timing.steps import WORK, Step
@@ -25,11 +25,6 @@ def _transfers(subject: Subject) -> dict[Allocation, list[Step]]:
         if step.transfer and step.transfer.region.base.allocation:
             found[step.transfer.region.base.allocation].append(step)
     return found
-
-
-def _region(step: Step) -> Region:
-    assert step.transfer is not None
-    return step.transfer.region
 
 
 def _with_regions(subject: Subject, edit: Callable[[Region], Region | None]) -> Recording:
@@ -57,7 +52,7 @@ def row_by_row(subject: Subject) -> Iterator[Change]:
                 result.append(joined(run))
                 run = []
             is_row = (
-                isinstance(step.instruction, Copy) and step.transfer and _region(step).rows == 1
+                isinstance(step.instruction, Copy) and step.transfer and gm_side(step).rows == 1
             )
             (run if is_row else result).append(step)
         return [*result, joined(run)] if run else result
@@ -91,7 +86,7 @@ def _distances(one: Step, other: Step) -> tuple[int, int]:
 def _extends(run: list[Step], step: Step) -> bool:
     if step.site != run[0].site or not step.transfer or not isinstance(step.instruction, Copy):
         return False
-    first, this = _region(run[0]), _region(step)
+    first, this = gm_side(run[0]), gm_side(step)
     if this[1:] != first[1:] or this.base.allocation is not first.base.allocation:
         return False
     distances = _distances(run[-1], step)
@@ -121,7 +116,7 @@ def misalignment(subject: Subject) -> Iterator[Change]:
     layouts: dict[Allocation | None, _Layout] = {}
     sites: set[Location] = set()
     for tensor, steps in _transfers(subject).items():
-        regions = {_region(step) for step in steps}
+        regions = {gm_side(step) for step in steps}
         width = max(region.row_bytes for region in regions)
         unit = max(_LINE_BYTES, sector) if width >= _LINE_BYTES else sector
         off = {x for x in regions if x.base.address % unit or _pitch(x) % unit}
@@ -132,7 +127,7 @@ def misalignment(subject: Subject) -> Iterator[Change]:
         starts = {region.base.address for region in regions}
         if len({layout.place(region).base.address for region in regions}) == len(starts):
             layouts[tensor] = layout
-            sites |= {step.site for step in steps if _region(step) in off}
+            sites |= {step.site for step in steps if gm_side(step) in off}
     if not layouts:
         return
 
@@ -161,8 +156,8 @@ def l2_use(subject: Subject) -> Iterator[Change]:
         tensor: [step for step in steps if step.transfer and not step.transfer.is_write]
         for tensor, steps in transfers.items()
     }
-    read = {tensor: sum(_region(x).size_bytes for x in steps) for tensor, steps in loads.items()}
-    cached = [x for x, steps in loads.items() if steps and not _region(steps[0]).base.bypass_l2]
+    read = {tensor: sum(gm_side(x).size_bytes for x in steps) for tensor, steps in loads.items()}
+    cached = [x for x, steps in loads.items() if steps and not gm_side(steps[0]).base.bypass_l2]
     touched = sum(tensor.size_bytes for tensor in transfers)
     if not cached or not soc.l2.size_mib or touched <= soc.l2.size_mib * _MIB:
         return

@@ -17,11 +17,12 @@ from ascendsim.isa.operands import BLOCK_BYTES, Region, Space, capacity_bytes
 from ascendsim.isa.vector import Elementwise
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.report.advice.banks import Pads, padded
+from ascendsim.report.advice.batching import batches
 from ascendsim.report.advice.buffering import single_buffers
-from ascendsim.report.advice.change import Change, Reworked, Subject
+from ascendsim.report.advice.change import Change, Reworked, Subject, gm_side, is_store
 from ascendsim.report.buffers import Buffer, is_local
 from ascendsim.timing.recording import Recording, Stream
-from ascendsim.timing.steps import SIGNAL, Step
+from ascendsim.timing.steps import AWAIT, SIGNAL, Step
 
 Pass = Sequence[Step]
 
@@ -66,27 +67,47 @@ class _Loop(NamedTuple):
 def main_loop(subject: Subject) -> Iterator[Change]:
     if loop := _find_loop(subject):
         yield from _other_cores(loop, subject)
+    elif (cubes := _cubes_alone(subject)) and (served := _find_loop(cubes)):
+        yield from _other_cores(served, cubes)
+    if loop and all(_can_grow(step.instruction) for step in max(loop.passes, key=len)[0]):
         yield from _larger_tiles(loop, subject)
+    else:
+        yield from batches(subject)
 
 
-def _is_store(step: Step) -> bool:
-    return step.transfer is not None and step.transfer.is_write
+def _cubes_alone(subject: Subject) -> Subject | None:
+    """A mixed launch whose vector cores only call the Matmul object, without their messages."""
+    cubes = []
+    for stream in subject.recording.streams:
+        if Pipe.M in stream.pipes:
+            steps = [step for step in stream.steps if step.kind not in (SIGNAL, AWAIT)]
+            cubes.append(stream._replace(steps=steps))
+        elif any(step.is_work and step.pipe != Pipe.S for step in stream.steps):
+            return None
+    is_mixed = 0 < len(cubes) < len(subject.recording.streams)
+    return Subject(subject.launch, Recording(subject.soc, cubes)) if is_mixed else None
 
 
 def _work(stream: Stream) -> list[int]:
     """Without the Cube's, whose steps the unit flag makes differ between the first pass and the
-    others. A changed core keeps those of the busiest core."""
-    steps = enumerate(stream.steps)
-    return [i for i, step in steps if step.is_work and step.instruction and step.pipe != Pipe.M]
+    others, and without work that touches no memory. A changed core keeps the busiest core's."""
+    return [
+        i
+        for i, step in enumerate(stream.steps)
+        if step.is_work
+        and (instruction := step.instruction)
+        and step.pipe != Pipe.M
+        and (step.pipe != Pipe.S or instruction.reads or instruction.writes)
+    ]
 
 
 def _find_loop(subject: Subject) -> _Loop | None:
     streams = subject.recording.streams
     busiest = max(streams, key=lambda stream: len(stream.steps))
     work = [busiest.steps[i] for i in _work(busiest)]
-    if not work or not _is_store(work[-1]) or any(x.kind == SIGNAL for x in busiest.steps):
+    if not work or not is_store(work[-1]) or any(x.kind == SIGNAL for x in busiest.steps):
         return None
-    ends = [i for i, step in enumerate(work) if _is_store(step) and step.site == work[-1].site]
+    ends = [i for i, step in enumerate(work) if is_store(step) and step.site == work[-1].site]
     mmads = (step.instruction for step in subject.recording.distinct_steps)
     if len(ends) < 2 or len({(x.m, x.n) for x in mmads if isinstance(x, Mmad)}) > 1:
         return None
@@ -98,7 +119,7 @@ def _find_loop(subject: Subject) -> _Loop | None:
         while [(steps[i].site, steps[i].pipe) for i in places[-len(shape) :]] == shape:
             found.append(places[-len(shape) :])
             del places[-len(shape) :]
-        return None if any(_is_store(steps[i]) for i in places) else found[::-1]
+        return None if any(is_store(steps[i]) for i in places) else found[::-1]
 
     splits = [split(stream) for stream in streams]
     if None in splits or _carries_data(model, subject):
@@ -125,7 +146,7 @@ def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
     available = soc.cores.cube if Pipe.M in first.pipes else soc.cores.vector
     passes, used = [work for core in loop.passes for work in core], len(loop.passes)
     # The kernel's way of dealing is kept, since it decides what cores share in L2.
-    ends = [_gm(work[-1]).end for work in passes]
+    ends = [gm_side(work[-1]).end for work in passes]
     in_runs = ends == sorted(ends) and (used > 1 or Pipe.M not in first.pipes)
     if not in_runs:
         passes = [work for turn in zip_longest(*loop.passes) for work in turn if work]
@@ -148,10 +169,16 @@ def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
                 f"Launch {cores} blocks, and deal the {len(passes):,} tiles evenly among them: "
                 f"the kernel uses {used} of the chip's {available} cores."
             )
+        elif cores == used < subject.launch.blocks:
+            text = (
+                f"Launch {cores} blocks in place of {subject.launch.blocks:,}, and deal the "
+                f"{len(passes):,} tiles evenly among them: blocks beyond the chip's cores take "
+                f"turns, so {loop.busiest.name} has {most:,} tiles, where {cuts[1]:,} would do."
+            )
         elif cores < used:
             text = (
-                f"Launch {cores} blocks in place of {used}: blocks start one after another, and "
-                "the last ones have too little work to make up for that."
+                f"Launch {cores} blocks in place of {subject.launch.blocks:,}: blocks start one "
+                "after another, and the last ones have too little work to make up for that."
             )
         else:
             text = (
@@ -163,17 +190,18 @@ def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
 
 def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
     model = max(loop.passes, key=len)[0]
-    if not all(_can_grow(step.instruction) for step in model):
-        return
     # Room is left for double buffering, which is the next step.
     twins = {buffer for buffers in single_buffers(subject).values() for buffer in buffers}
     spare, largest = sum(buffer.size_bytes for buffer in twins), 1
+    # What is reserved beyond the last byte that was touched needs its room too.
+    unused = subject.launch.buffers["UB"]["used_bytes"] - _grown_layout(subject, 1)[1]
+    room = capacity_bytes(Space.UB, subject.soc) - max(unused, 0)
     while largest * 2 <= len(loop.places):
         _, end = _grown_layout(subject, largest * 2)
-        if end + spare * largest * 2 > capacity_bytes(Space.UB, subject.soc):
+        if end + spare * largest * 2 > room:
             break
         largest *= 2
-    in_order = sorted((x for core in loop.passes for x in core), key=lambda x: _gm(x[-1]).end)
+    in_order = sorted((x for core in loop.passes for x in core), key=lambda x: gm_side(x[-1]).end)
     for factor in (each for each in (largest // 4, largest) if each > 1):
         streams, taken, (pads, _) = [], 0, _grown_layout(subject, factor)
         for stream, own in zip(subject.recording.streams, loop.passes, strict=True):
@@ -181,7 +209,7 @@ def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
             streams.append(loop.stream(stream, [_merged(group, pads, subject) for group in groups]))
             taken += len(own)
         copies = [step for step in model if step.transfer]
-        size, times = _gm(copies[0]).size_bytes, "twice" if factor == 2 else f"{factor} times"
+        size, times = gm_side(copies[0]).size_bytes, "twice" if factor == 2 else f"{factor} times"
         text = (
             f"Make the tiles {times} as large: the copy on line {copies[0].site.line} "
             f"moves only {size:,} B at a time, and the UB has room for {size * factor:,}."
@@ -209,11 +237,6 @@ def _can_grow(instruction: Instruction | None) -> bool:
     return isinstance(instruction, Copy) and instruction.path in ("gm_ub", "ub_gm")
 
 
-def _gm(step: Step) -> Region:
-    assert step.transfer is not None
-    return step.transfer.region
-
-
 def _continues(before: Region, after: Region) -> bool:
     if before.bursts == after.bursts == 1:
         return after.base.address == before.end
@@ -226,7 +249,9 @@ def _neighbours(passes: Sequence[Pass], most: int) -> list[list[Pass]]:
     groups: list[list[Pass]] = []
     for work in passes:
         pairs = zip(groups[-1][-1], work, strict=True) if groups else ()
-        joins = all(_continues(_gm(one), _gm(other)) for one, other in pairs if one.transfer)
+        joins = all(
+            _continues(gm_side(one), gm_side(other)) for one, other in pairs if one.transfer
+        )
         if groups and joins and len(groups[-1]) < most:
             groups[-1].append(work)
         else:
@@ -238,12 +263,12 @@ def _merged(group: Sequence[Pass], pads: Pads, subject: Subject) -> Pass:
     def grown(steps: Sequence[Step]) -> Instruction:
         first = steps[0].instruction
         if isinstance(first, Copy):
-            regions = [_gm(step) for step in steps]
+            regions = [gm_side(step) for step in steps]
             size = sum(region.size_bytes for region in regions)
             far = Region(regions[0].base, size)
             if regions[0].bursts > 1:
                 far = regions[0]._replace(rows=sum(region.rows for region in regions))
-            if _is_store(steps[0]):
+            if is_store(steps[0]):
                 return replace(first, dst=far, src=Region(first.src.base, size))
             return replace(first, dst=Region(first.dst.base, size), src=far)
         calls = [x.instruction for x in steps if isinstance(x.instruction, Elementwise)]
