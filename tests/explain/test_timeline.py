@@ -12,10 +12,11 @@ import ascendsim
 from ascendsim import asc
 from ascendsim.isa.instruction import Pipe
 from ascendsim.runtime import session
+from ascendsim.runtime.context import Settings
 from ascendsim.timing import engine
 from ascendsim.timing.critical_path import Part, critical_path
 from ascendsim.timing.memory import SharedMemory
-from ascendsim.timing.recording import Recorder, Recording, Stream
+from ascendsim.timing.recording import Detail, Recorder, Recording, Stream
 from ascendsim.timing.steps import AWAIT, WHILE_ACTIVE
 from ascendsim.timing.timeline import Timeline
 from tests.explain.support import Style, add, halves, stream, streamed, text_at, timed
@@ -118,6 +119,51 @@ def test_only_small_launches_are_explained_unasked(monkeypatch):
     assert (large.critical_path, large.advice, large.line_times) == (None, None, None)
     assert run(8192, explain=False).advice is None
     assert run(1 << 17, explain=True).cycles == large.cycles
+
+
+def test_long_launches_share_the_spare_steps(monkeypatch):
+    monkeypatch.setattr(session, "CHEAP_STEPS", 100)
+    steps = streamed(1 << 17, blocks=1).timeline.recording.length
+    detail = Detail(None, spare_steps=2 * steps)
+    with session.Simulation(None, Settings(True, detail=detail)) as sim:
+        for length in (1 << 17, 1 << 17, 1 << 17, 8192):
+            stream[1](*(halves(length) for _ in "xyz"), length, Style(), add)
+    assert [launch.advice is not None for launch in sim.launches] == [True, True, False, True]
+
+
+def test_an_interrupt_during_advice_keeps_the_launch():
+    calls = []
+
+    def interrupt(progress):
+        calls.extend([progress] if progress and progress.advising else [])
+        if progress and len(calls) == 2:
+            raise KeyboardInterrupt
+
+    simulation = session.Simulation(
+        None, Settings(True, on_progress=interrupt, detail=Detail(True))
+    )
+    with simulation, pytest.raises(KeyboardInterrupt):
+        stream[1](*(halves(1 << 16) for _ in "xyz"), 1 << 16, Style(), add)
+    [launch] = simulation.launches
+    assert launch.critical_path
+    assert launch.advice is None
+
+
+def test_the_verdict_names_idle_cores_and_a_held_scalar_unit():
+    def peek(rounds: asc.ConstExpr[tuple]):
+        tile = asc.LocalTensor(asc.float16, asc.TPosition.VECCALC, 0, 64)
+        for _ in range(rounds[0] if asc.get_block_idx() else rounds[1]):
+            asc.relu(tile, tile, 64)
+            asc.set_flag(asc.HardEvent.V_S, 0)
+            asc.wait_flag(asc.HardEvent.V_S, 0)
+
+    def verdict(blocks, *rounds):
+        return timed(peek, rounds, blocks=blocks, soc="Ascend310P3", explain=False).verdict
+
+    assert "It uses 2 of the chip's 8 cores" in verdict(2, 900, 900)
+    assert "cores run 25% as long as core0" in verdict(8, 200, 1400)
+    assert "cores" not in verdict(8, 900, 900)
+    assert "S waits for other pipes" in verdict(8, 900, 900)
 
 
 def test_a_kernel_that_does_nothing_has_only_its_launch():

@@ -101,7 +101,7 @@ def _operator_command(op: str) -> click.Command:
     @report_options
     def command(l2: str | None, **options: Any) -> None:
         reporter = Reporter(**{each.name: options.pop(each.name) for each in fields(Reporter)})
-        settings = reporter.settings(timing_only=True)
+        settings = reporter.settings(timing_only=True, is_users=bool(options.get("tiling")))
         runs = [
             try_estimate(op, options, soc, settings, l2 or DEFAULT_L2) for soc in reporter.each_soc
         ]

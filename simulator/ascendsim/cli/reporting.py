@@ -47,7 +47,7 @@ report_options = combined(
     click.option(
         "--explain/--no-explain",
         default=None,
-        help="Find the critical path, and try changes.  [default: for small launches]",
+        help="Find the critical path, and try changes.  [default: unless a launch is very long]",
     ),
     click.option(
         "--json",
@@ -100,11 +100,16 @@ class Reporter:
         """None leaves the choice to the script."""
         return self.socs or [None]
 
-    def settings(self, timing_only: bool, inputs: Sequence[Path] = ()) -> "Settings":
-        """Also refuses, before anything runs, an output that would fail or overwrite an input."""
+    def settings(
+        self, timing_only: bool, inputs: Sequence[Path] = (), is_users: bool = True
+    ) -> "Settings":
+        """Also refuses, before anything runs, an output that would fail or overwrite an input.
+
+        Long launches are explained unasked only if the kernel or its tiling `is_users` to change.
+        """
         from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
         from ascendsim.soc import DEFAULT_SOC, load_profile
-        from ascendsim.timing.recording import Detail
+        from ascendsim.timing.recording import LONG_STEPS, Detail
         from ascendsim.views.progress import ProgressLine
 
         profiles = [load_profile(soc) for soc in self.socs or [DEFAULT_SOC]]
@@ -113,7 +118,8 @@ class Reporter:
         progress = ProgressLine(sys.stderr, columns) if sys.stderr.isatty() else None
         limit = self.max_instructions or DEFAULT_MAX_INSTRUCTIONS
         explain = True if self.explain is None and self.html else self.explain
-        detail = Detail(explain, any((self.html, self.msprof, self.trace)))
+        spare_steps = LONG_STEPS if is_users and len(profiles) == 1 else 0
+        detail = Detail(explain, any((self.html, self.msprof, self.trace)), spare_steps)
         return Settings(timing_only, limit, progress, detail=detail)
 
     def _check_outputs(self, inputs: Sequence[Path]) -> None:

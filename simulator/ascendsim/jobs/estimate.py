@@ -92,7 +92,7 @@ def launch_operator(run: Run, op: str, arguments: Mapping[str, Any]) -> list[Lau
             x,
             tiling=run.tiling,
             notes=[note for note in x.notes if note not in of_own_kernels]
-            + of_operator
+            + (of_operator if x.completed else [])
             + run.notes,
         )
         for x in launches

@@ -1,6 +1,10 @@
 """Says what bounds a launch: the pipe that is active longest on any one core, and why."""
 
-from ascendsim.report.model import Launch, PipeReport
+from collections import Counter
+from pathlib import PurePath
+
+from ascendsim.report.model import CoreReport, Launch, PipeReport
+from ascendsim.soc import Soc
 from ascendsim.timing.steps import Cause
 
 ROLES = {
@@ -16,7 +20,7 @@ _SATURATED = 0.8  # a resource in use for this share of the time leaves little t
 _NOTABLE = 0.2
 
 
-def judge(launch: Launch, hbm_busy_cycles: float) -> tuple[str, str]:
+def judge(launch: Launch, soc: Soc, hbm_busy_cycles: float) -> tuple[str, str]:
     """The bounding pipe, and a few sentences on it."""
     core, name, pipe = max(
         ((core, name, pipe) for core in launch.cores for name, pipe in core["pipes"].items()),
@@ -28,14 +32,51 @@ def judge(launch: Launch, hbm_busy_cycles: float) -> tuple[str, str]:
     ]
     if loss := _main_loss(pipe):
         sentences.append(loss)
-    if hbm_busy_cycles > _SATURATED * launch.cycles:
+    is_full = hbm_busy_cycles > _SATURATED * launch.cycles
+    if is_full:
         sentences.append("HBM bandwidth is used up.")
-    elif pipe["active_cycles"] < _SATURATED * (core["end_cycle"] - core["start_cycle"]):
-        sentences.append("No pipe is saturated: they wait for each other.")
+    elif pipe["active_cycles"] < _SATURATED * _span(core):
+        sentences += ["No pipe is saturated: they wait for each other.", _scalar_wait(launch)]
     if launch.launch_cycles > _NOTABLE * launch.cycles:
         share = launch.launch_cycles / launch.cycles
         sentences.append(f"Launching the blocks takes {share:.0%} of the time.")
-    return name, " ".join(sentences)
+    elif not is_full:
+        sentences.append(_idle_cores(launch, core, soc))
+    return name, " ".join(filter(None, sentences))
+
+
+def _span(core: CoreReport) -> int:
+    return core["end_cycle"] - core["start_cycle"]
+
+
+def _idle_cores(launch: Launch, busiest: CoreReport, soc: Soc) -> str:
+    peers = [core for core in launch.cores if core["pipes"].keys() == busiest["pipes"].keys()]
+    available = soc.cores.cube if "M" in busiest["pipes"] else soc.cores.vector
+    if len(peers) < _SATURATED * available:
+        return f"It uses {len(peers)} of the chip's {available} cores."
+    last = max(peers, key=_span)
+    share = sum(map(_span, peers)) / len(peers) / max(_span(last), 1)
+    if share < _SATURATED:
+        return f"The load is uneven: on average, cores run {share:.0%} as long as {last['name']}."
+    return ""
+
+
+def _scalar_wait(launch: Launch) -> str:
+    """While S waits for a result it issues nothing, so even double buffers cannot be filled."""
+    waits = Counter(
+        {
+            f"{PurePath(line['file']).name}:{line['line']}": line["stalls"].get(Cause.FLAG_WAIT, 0)
+            for line in launch.lines
+            if line["pipe"] == "S"
+        }
+    )
+    share = waits.total() / max(sum(map(_span, launch.cores)), 1)
+    if share < 1 / 2:
+        return ""
+    return (
+        f"S waits for other pipes {share:.0%} of the time, most at {waits.most_common(1)[0][0]}, "
+        "and issues no copy meanwhile."
+    )
 
 
 def _main_loss(pipe: PipeReport) -> str:

@@ -23,6 +23,7 @@ class Progress(NamedTuple):
     cycle: int
     blocks_done: int
     blocks: int
+    advising: bool = False  # the launch has ended, and changes to it are tried
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,9 @@ def run_kernel(
         if settings.on_progress is not None:
             settings.on_progress(None)
     context.finish()
-    launch = replace(launch, findings=context.warnings.findings())
+    launch = replace(
+        launch, findings=context.warnings.findings(), notes=launch.notes + known_error(soc)
+    )
     high_water = context.operands.high_water_bytes
     tally = context.preparation.tally()
     return account(launch, soc, times, memory.traffic, tally, high_water), None
@@ -61,7 +63,6 @@ def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:
     notes = [soc.note] if soc.note else []
     if not soc.validated:
         notes.append(f"The profile of {soc.name} is not validated against timings of that chip.")
-    notes += known_error(soc)
     return Launch(kernel, soc.name, blocks, notes=notes)
 
 

@@ -10,16 +10,18 @@ from functools import cache
 from typing import Literal, Self
 
 from ascendsim.errors import InputError, KernelError
-from ascendsim.report.explain import explained
+from ascendsim.report.explain import advised, traced
 from ascendsim.report.model import Launch, to_json
-from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Settings
+from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Progress, Settings
 from ascendsim.runtime.launch import blank_report, run_kernel
 from ascendsim.soc import DEFAULT_SOC, Soc, load_profile
 from ascendsim.source import user_traceback
-from ascendsim.timing.recording import CHEAP_STEPS, Detail, Recorder
+from ascendsim.timing.recording import CHEAP_STEPS, Detail, Recorder, Recording
 
 # Unasked, a long run explains its first launches, and then only the first of each kernel.
 _EXPLAINED_LAUNCHES = 8
+# Of the Cube's peak. A long launch that reaches it has little to gain, and is not held up for that.
+_NEAR_PEAK = 0.7
 _active: ContextVar["Simulation | None"] = ContextVar("simulation", default=None)
 
 
@@ -42,6 +44,7 @@ class Simulation:
         self._chip_is_fixed = soc is not None
         self._strict = strict
         self._kernels: set[str] = set()
+        self._spare_steps = settings.detail.spare_steps
         self._tokens: list[Token[Simulation | None]] = []
 
     def __enter__(self) -> Self:
@@ -62,15 +65,17 @@ class Simulation:
 
     def launch(self, name: str, blocks: int, prepare: Callable[[], Kernel]) -> None:
         """Run a kernel and keep its report, whether it ends well or not."""
-        recorder = Recorder(self._steps_to_record(name))
+        advised_steps = self._steps_to_advise_on(name)
+        recorder = Recorder(math.inf if self.settings.detail.timeline else advised_steps)
         try:
             report, error = run_kernel(prepare(), self.chip, self.settings, recorder.tap)
         except KernelError as refusal:
             self.record_refusal(name, blocks, refusal)
             raise refusal.with_traceback(None) from None
         if report.completed and (recording := recorder.recording(self.chip)):
-            report = explained(report, recording, self.settings.detail)
-        self._keep(report)
+            self._keep_explained(report, recording, advised_steps)
+        else:
+            self._keep(report)
         if error is not None:
             raise error.with_traceback(user_traceback(error.__traceback__))
         if self._strict and report.findings:
@@ -83,13 +88,31 @@ class Simulation:
         """Keep a report of a kernel that was refused before it could start."""
         self._keep(replace(blank_report(name, blocks, self.chip), findings=[refusal.finding]))
 
-    def _steps_to_record(self, kernel: str) -> float:
-        explain, timeline = self.settings.detail
-        if explain or timeline:
-            return math.inf
+    def _steps_to_advise_on(self, kernel: str) -> float:
+        if (explain := self.settings.detail.explain) is not None:
+            return math.inf if explain else -1
         is_news = len(self.launches) < _EXPLAINED_LAUNCHES or kernel not in self._kernels
         self._kernels.add(kernel)
-        return CHEAP_STEPS if explain is None and is_news else -1
+        return max(CHEAP_STEPS, self._spare_steps) if is_news else -1
+
+    def _keep_explained(self, report: Launch, recording: Recording, advised_steps: float) -> None:
+        """An interrupt loses only what was not worked out yet."""
+        detail, steps = self.settings.detail, recording.length
+        advises = steps <= advised_steps
+        if advises and not detail.explain and steps > CHEAP_STEPS:
+            advises = report.cube_peak_share < _NEAR_PEAK
+            self._spare_steps -= steps * advises
+        tell = self.settings.on_progress or (lambda progress: None)
+        progress = Progress(report.kernel, steps, report.cycles, 0, 0, advising=True)
+        try:
+            tell(progress)
+            if advises or detail.timeline:
+                report = traced(report, recording, detail.timeline)
+            if advises:
+                report = advised(report, recording, lambda: tell(progress))
+        finally:
+            tell(None)
+            self._keep(report)
 
     def _load(self, soc: str | os.PathLike[str]) -> Soc:
         chip, overflow = load_profile(soc).soc, self.settings.overflow

@@ -13,17 +13,21 @@ from ascendsim.timing.steps import AWAIT, CoreTimes, Program, Step
 
 # Explaining this many steps adds up to a second to a launch.
 CHEAP_STEPS = 25_000
+# Explaining this many takes about as long as simulating them, and some 100 MB.
+LONG_STEPS = 400_000
 
 
 class Detail(NamedTuple):
     """What a launch works out beyond its totals.
 
     `explain` gives the time by line, the critical path and advice; None does so where that is
-    cheap. `timeline` keeps the times of every instruction.
+    cheap, and for longer launches until they have had `spare_steps` together. `timeline` keeps
+    the times of every instruction.
     """
 
     explain: bool | None = False
     timeline: bool = False
+    spare_steps: int = 0
 
 
 class Stream(NamedTuple):
@@ -53,8 +57,8 @@ class Recording:
         return list(dict.fromkeys(self.steps()))
 
     @property
-    def is_cheap(self) -> bool:
-        return sum(len(stream.steps) for stream in self.streams) <= CHEAP_STEPS
+    def length(self) -> int:
+        return sum(len(stream.steps) for stream in self.streams)
 
     def play(self, logs: Logs = ()) -> list[CoreTimes]:
         programs = [stream.program() for stream in self.streams]

@@ -9,11 +9,11 @@ from ascendsim.report.model import Advice, Launch
 from ascendsim.source import Location
 
 LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
-NOT_EXPLAINED = (
-    "For the critical path and advice, give --explain: only small launches get them unasked."
-)
-NOT_ADVISED = "No changes were tried on a launch this long. For advice, give --explain."
+NOT_EXPLAINED = "For the critical path and advice, give --explain."
+NOT_ADVISED = "No changes were tried. For advice, give --explain."
 NO_ADVICE = "No advice: none of the changes that were tried pays."
+NO_TILINGS = "Other tilings are not among them: `ascendsim tune matmul` searches those."
+_GOOD_CUBE_SHARE = 0.7
 
 
 @dataclass
@@ -42,7 +42,8 @@ def by_line(launch: Launch) -> dict[Location, Line]:
 
 def without_advice(launch: Launch) -> str:
     if launch.advice is not None:
-        return NO_ADVICE
+        may_retile = 0 < launch.cube_peak_share < _GOOD_CUBE_SHARE
+        return f"{NO_ADVICE} {NO_TILINGS}" if may_retile else NO_ADVICE
     return NOT_EXPLAINED if launch.critical_path is None else NOT_ADVISED
 
 

@@ -28,13 +28,20 @@ class ProgressLine:
             self._next = now + _QUIET_SECONDS
         elif now >= self._next:
             self._next = now + _INTERVAL_SECONDS
-            self._draw(
-                f"simulating {printable(progress.kernel)}: cycle {progress.cycle:,}, "
-                f"{progress.blocks_done} of {progress.blocks} blocks done (Ctrl-C stops)"
-            )
+            self._draw(_text(progress))
 
     def _draw(self, text: str) -> None:
         if text or self._shown:
             self._terminal.write(f"\r{text[: self._columns - 1]}\x1b[K")
             self._terminal.flush()
         self._shown = bool(text)
+
+
+def _text(progress: Progress) -> str:
+    kernel = printable(progress.kernel)
+    if progress.advising:
+        return f"trying changes to {kernel} (Ctrl-C stops, --no-explain skips this)"
+    return (
+        f"simulating {kernel}: cycle {progress.cycle:,}, "
+        f"{progress.blocks_done} of {progress.blocks} blocks done (Ctrl-C stops)"
+    )

@@ -13,9 +13,11 @@ from ascendsim.errors import Finding
 from ascendsim.report.model import CoreReport, Launch
 from ascendsim.report.series import in_series
 from ascendsim.source import UNKNOWN, Location
+from ascendsim.timing.steps import Cause
 from ascendsim.views.lines import LISTED_LAUNCHES, effect, representative, site_of, without_advice
 from ascendsim.views.text import percent, place, printable, size, source_line, table
 
+_OF_LAYOUT = (Cause.UB_BANK, Cause.UB_PORT, Cause.L1_BANK)
 _LISTED_LINES = 3
 _NOTABLE_SHARE = 0.005
 _PATH_LINES = 5
@@ -63,7 +65,7 @@ def _parts(launch: Launch, per_core: bool, width: int) -> Iterator[RenderableTyp
     if launch.tiling:
         yield Text(f"tiling {launch.tiling}", "dim", no_wrap=True)
     if launch.completed:
-        yield f"Bound by {launch.bound_by}. {launch.verdict}"
+        yield Text(printable(f"Bound by {launch.bound_by}. {launch.verdict}"))
         cube, hbm = launch.cube_peak_share, launch.hbm_peak_share
         yield f"Share of the chip's peak: Cube {cube:.1%}, HBM {hbm:.1%}."
         yield from ("", _advice(launch))
@@ -201,16 +203,16 @@ def _lines(launch: Launch, width: int) -> Table:
             (cycles, site_of(line), line["pipe"], cause)
             for line in launch.lines
             for cause, cycles in line["stalls"].items()
-            if line["pipe"] == launch.bound_by or cause.startswith("ub_")
+            if line["pipe"] == launch.bound_by or cause in _OF_LAYOUT
         ),
         reverse=True,
     )
-    in_ub = [entry for entry in entries if entry[3].startswith("ub_")]
+    of_layout = [entry for entry in entries if entry[3] in _OF_LAYOUT]
     least = _NOTABLE_SHARE * launch.cycles * len(launch.cores)
-    others = [entry for entry in entries if entry not in in_ub and entry[0] >= least]
+    others = [entry for entry in entries if entry not in of_layout and entry[0] >= least]
     rows = [
         (site, [pipe, cause, f"{cycles:,}"])
-        for cycles, site, pipe, cause in others[:_LISTED_LINES] + in_ub[:_LISTED_LINES]
+        for cycles, site, pipe, cause in others[:_LISTED_LINES] + of_layout[:_LISTED_LINES]
     ]
     return _with_source(("Line", "Pipe", "Stalled by", "Cycles"), rows, 3, width)
 
