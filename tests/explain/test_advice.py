@@ -75,6 +75,40 @@ def test_too_few_cores_under_a_matmul_that_vector_cores_call():
     confirms(advice, run(number_in(advice, r"Launch (\d+) blocks")), tolerance=0.1)
 
 
+@pytest.mark.parametrize(("inner", "rest"), [(1, 48), (3, 0)])
+def test_too_few_cores_with_a_tail_or_an_inner_loop(inner, rest):
+    def scale(x, z):
+        factors, tile = ub(F16, 0, 4096), ub(F16, 8448, 4096)
+        for row in range(asc.get_block_idx(), 64, asc.get_block_num()):
+            asc.data_copy(factors, gm(x)[row * inner * 4096 :], 4096)
+            for at in range(row * inner * 4096, (row + 1) * inner * 4096, 4096):
+                asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+                asc.mul(tile, factors, factors, 4096)
+                asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+                asc.data_copy(gm(z)[at:], tile, 4096)
+        if rest:
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            asc.data_copy(gm(z)[1 << 20 :], tile, rest)
+
+    def run(blocks):
+        return timed(scale, halves(1 << 21), halves(1 << 21), blocks=blocks, soc="Ascend310P3")
+
+    advice = advice_of(run(2), "cores")
+    assert f"64 {'tiles' if rest else 'outer passes'}" in advice["change"]
+    confirms(advice, run(8))
+
+
+def test_a_loop_of_short_vector_calls():
+    def in_pieces(z, x, y, count):
+        for at in range(0, count, 128):
+            asc.add(z[at:], x[at:], y[at:], 128)
+
+    launch = streamed(body=in_pieces)
+    confirms(advice_of(launch, "short_calls"), streamed())
+    # Larger tiles would leave those calls as short as they are.
+    assert not any(each["change"].startswith("Make the tiles") for each in launch.advice)
+
+
 def test_more_blocks_than_cores():
     advice = advice_of(streamed(9 << 16, blocks=9, soc="Ascend310P3"), "cores")
     assert advice["change"].startswith("Launch 8 blocks in place of 9")
@@ -362,6 +396,12 @@ def test_inputs_that_push_the_output_out_of_l2(tmp_path):
     chip.write_text('extends = "Ascend910B1"\n[l2]\nsize_mib = 13\n')
     advice = advice_of(streamed(48 << 17, 48, soc=chip), "l2_bypass")
     confirms(advice, streamed(48 << 17, 48, soc=chip, bypass=True))
+
+
+def test_no_hint_is_advised_on_a_chip_that_refuses_it():
+    assert "l2_bypass" not in advised(streamed(8 << 20, 8, soc="Ascend310P3", tile=16384))
+    with pytest.raises(ascendsim.KernelError, match="has no set_l2_cache_hint"):
+        streamed(soc="Ascend310P3", bypass=True)
 
 
 def test_l2_thrashing(small_l2):

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 import ascendsim
 from ascendsim.cli import main
+from ascendsim.report.accounting import used_pipes
 from ascendsim.views import trace
 from ascendsim.views.msprof import write_tables
 from tests.explain.support import streamed, timed
@@ -116,6 +117,15 @@ def test_no_slice_is_empty_and_arrows_point_forward():
     starts = {event["id"]: event["ts"] for event in events if event["ph"] == "s"}
     assert all(starts[event["id"]] < event["ts"] for event in events if event["ph"] == "t")
     assert len(starts) > 0.8 * sum(x["ph"] == "B" and "WAIT" in x["name"] for x in events)
+
+
+def test_the_pipes_of_a_mixed_launch_are_shown_by_kind_of_core():
+    launch = timed(leaky_matmul, *arguments(), blocks=2)
+    pipes = used_pipes(launch)
+    assert pipes["MTE2 aic"]["total_cycles"] == 2 * launch.cycles
+    assert pipes["MTE2 aiv"]["total_cycles"] == 4 * launch.cycles
+    busy = pipes["MTE2 aic"]["busy_cycles"] + pipes["MTE2 aiv"]["busy_cycles"]
+    assert busy == launch.pipes["MTE2"]["busy_cycles"]
 
 
 def test_a_big_trace_is_cut_and_says_so(monkeypatch):

@@ -84,7 +84,9 @@ def product_call(
     work = matmul.share_out(plan.rows, plan.columns, plan.band, plan.span, plan.batch, plan.slices)
     blocks, wide = blocks or min(soc.cores.cube, plan.items), accumulator(spec.a.dtype)
     # A kernel leaves alone what it has no use for, so any tensor can stand in for that.
-    a, b, c, bias, *scales = (tensors.c if each is None else each for each in tensors)
+    # A tensor is named after its first parameter, so C would be called bias in advice.
+    unused = Placeholder((1,), tensors.c.dtype) if isinstance(tensors.c, Placeholder) else tensors.c
+    a, b, c, bias, *scales = (unused if each is None else each for each in tensors)
     common = asc.adv.TCubeTiling(**t._asdict()), work, form
     how = epilogue.Epilogue(scale, activation, _CHUNK, has_padded_copy(soc), soc.cores.coupled)
 

@@ -101,6 +101,26 @@ def sum_pipes(reports: Iterable[PipeReport]) -> PipeReport:
     )
 
 
+def cores_by_kind(launch: Launch) -> dict[str, list[CoreReport]]:
+    kinds: dict[str, list[CoreReport]] = {}
+    for core in launch.cores:
+        kinds.setdefault(core["name"].rstrip("0123456789"), []).append(core)
+    return kinds
+
+
+def used_pipes(launch: Launch) -> dict[str, PipeReport]:
+    """By label. In a mixed launch, one kind of core must not dilute the figures of the other."""
+    pipes, kinds = launch.pipes, cores_by_kind(launch)
+    if len(kinds) > 1:
+        pipes = {
+            f"{name} {kind}": sum_pipes(core["pipes"][name] for core in cores)
+            for kind, cores in kinds.items()
+            for name in launch.pipes
+            if all(name in core["pipes"] for core in cores)
+        }
+    return {label: x for label, x in pipes.items() if x["busy_cycles"] or x["stalled_cycles"]}
+
+
 def _lines(times: Sequence[CoreTimes]) -> list[LineReport]:
     lines: defaultdict[tuple[Location, Pipe], Counter[str]] = defaultdict(Counter)
     for core in times:

@@ -35,7 +35,7 @@ def judge(launch: Launch, soc: Soc, hbm_busy_cycles: float) -> tuple[str, str]:
     is_full = hbm_busy_cycles > _SATURATED * launch.cycles
     if is_full:
         sentences.append("HBM bandwidth is used up.")
-    elif pipe["active_cycles"] < _SATURATED * _span(core):
+    elif pipe["active_cycles"] < _SATURATED * _span(core) and any(launch.stalls.values()):
         sentences += ["No pipe is saturated: they wait for each other.", _scalar_wait(launch)]
     if launch.launch_cycles > _NOTABLE * launch.cycles:
         share = launch.launch_cycles / launch.cycles

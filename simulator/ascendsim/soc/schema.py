@@ -228,6 +228,11 @@ class Soc(Section):
         return self.hbm.peak_bytes_per_cycle
 
     @property
+    def has_l2_hint(self) -> bool:
+        """Whether a tensor can bypass L2 (API reference: SetL2CacheHint)."""
+        return self.arch in (Arch.V2201, Arch.V3510)
+
+    @property
     def title(self) -> str:
         """How messages name the chip."""
         return f"{self.name} ({self.product})"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ascendsim.isa.instruction import Pipe
+from ascendsim.report.accounting import used_pipes
 from ascendsim.report.counters import count
 from ascendsim.report.model import Launch
 from ascendsim.source import Location
@@ -51,7 +52,7 @@ def _bars(name: str, labels: Sequence[str], values: Sequence[float], **more: Any
 
 
 def pipes(launch: Launch) -> Figure:
-    used = {name: x for name, x in launch.pipes.items() if x["busy_cycles"] + x["stalled_cycles"]}
+    used = used_pipes(launch)
     parts = {"busy": [x["busy_cycles"] for x in used.values()]}
     parts |= {cause: [x["stalls"][cause] for x in used.values()] for cause in Cause}
     parts["idle"] = [x["idle_cycles"] for x in used.values()]

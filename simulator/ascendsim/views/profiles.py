@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterable
 
 from rich.console import Console
+from rich.padding import Padding
 from rich.text import Text
 
 from ascendsim.soc import Profile
 from ascendsim.soc.loader import cited_sources
-from ascendsim.views.text import printable, table
+from ascendsim.views.text import printable
 
 
 def print_list(profiles: Iterable[Profile], console: Console) -> None:
@@ -42,8 +43,7 @@ def print_profile(profile: Profile, console: Console) -> None:
         console.print(printable(soc.note))
     if not soc.validated:
         console.print("This profile is not validated against timings of the chip.")
-    rows = table("Key", "Value", "Basis", "Source", text_columns=4)
-    rows.columns[0].no_wrap = rows.columns[2].no_wrap = True
+    rows: list[tuple[str, str, str, str]] = [("Key", "Value", "Basis", "Source")]
     bases: Counter[str] = Counter()
     order = list(type(soc).model_fields)
     for key in sorted(profile.entries, key=lambda key: (order.index(key.split(".")[0]), key)):
@@ -52,10 +52,23 @@ def print_profile(profile: Profile, console: Console) -> None:
             basis = entry.basis or "assumed"
             bases[basis] += 1
             source = entry.source or entry.file.name
-            rows.add_row(printable(key), str(entry.value).lower(), basis, printable(source))
-    console.print("", rows, "")
+            rows.append((printable(key), str(entry.value).lower(), basis, printable(source)))
+    console.print()
+    for number, row in enumerate(rows):
+        _print_row(*row, console, style="" if number else "bold")
+    console.print()
     console.print(", ".join(f"{count} {basis}" for basis, count in bases.most_common()))
     cited = {word for x in profile.entries.values() for word in re.findall("[A-Z]+", x.source)}
     for name, document in cited_sources().items():
         if name in cited:
             console.print(Text(f"{name}: {document}", "dim"))
+
+
+def _print_row(key: str, value: str, basis: str, source: str, console: Console, style: str) -> None:
+    """A source that does not fit goes below its number, where it has the whole width."""
+    line = f"{key:<48} {value:>6}  {basis:<10}"
+    if len(line) + 2 + len(source) <= console.width:
+        console.print(f"{line}  {source}", style=style, soft_wrap=True)
+    else:
+        console.print(line.rstrip(), style=style, soft_wrap=True)
+        console.print(Padding(Text(source, "dim"), (0, 0, 0, 4), expand=False))

@@ -10,7 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from ascendsim.errors import Finding
-from ascendsim.report.model import CoreReport, Launch
+from ascendsim.report.accounting import cores_by_kind, used_pipes
+from ascendsim.report.model import Launch
 from ascendsim.report.series import in_series
 from ascendsim.source import UNKNOWN, Location
 from ascendsim.timing.steps import Cause
@@ -53,8 +54,12 @@ def print_chips(runs: Sequence[Sequence[Launch]], console: Console) -> None:
         console.print(f"\nOn {printable(', '.join(dict.fromkeys(names)))}:")
         for part in finding_parts(finding):
             console.print(part, soft_wrap=True)
-    for note in dict.fromkeys(note for run in runs for launch in run for note in launch.notes):
-        console.print(f"\nNote: {printable(note)}", style="dim")
+    notes: dict[str, dict[str, None]] = {}
+    for launch in (launch for run in runs for launch in run):
+        for note in launch.notes:
+            notes.setdefault(note, {})[launch.soc] = None
+    for note, socs in notes.items():
+        console.print(printable(f"\n{', '.join(socs)}: {note}"), style="dim")
 
 
 def _parts(launch: Launch, per_core: bool, width: int) -> Iterator[RenderableType]:
@@ -146,15 +151,12 @@ def _critical_path(launch: Launch, width: int) -> Table:
 def _pipes(launch: Launch) -> Table:
     result = table("Pipe", "Busy", "Stalled", "Idle", "Stalled by")
     result.columns[-1].justify = "left"
-    for name, pipe in launch.pipes.items():
-        if total := pipe["total_cycles"] if pipe["busy_cycles"] or pipe["stalled_cycles"] else 0:
-            stalls = Counter(pipe["stalls"]).most_common()
-            causes = [f"{cause} {percent(n, total)}" for cause, n in stalls if n >= total / 2000]
-            shares = (pipe["busy_cycles"], pipe["stalled_cycles"], pipe["idle_cycles"])
-            style = "bold" if name == launch.bound_by else ""
-            result.add_row(
-                name, *(percent(n, total) for n in shares), ", ".join(causes), style=style
-            )
+    for label, pipe in used_pipes(launch).items():
+        total, stalls = pipe["total_cycles"], Counter(pipe["stalls"]).most_common()
+        causes = [f"{cause} {percent(n, total)}" for cause, n in stalls if n >= total / 2000]
+        shares = (pipe["busy_cycles"], pipe["stalled_cycles"], pipe["idle_cycles"])
+        style = "bold" if label.split()[0] == launch.bound_by else ""
+        result.add_row(label, *(percent(n, total) for n in shares), ", ".join(causes), style=style)
     return result
 
 
@@ -162,10 +164,7 @@ def _cores(launch: Launch, per_core: bool) -> Table:
     """Busy cycles of each pipe: on every core, or on the first and the last of a kind to end."""
     used = [name for name, pipe in launch.pipes.items() if pipe["busy_cycles"]]
     result = table(f"Core (of {len(launch.cores)})", "Ends at", *(f"{name} busy" for name in used))
-    kinds: dict[str, list[CoreReport]] = {}
-    for core in launch.cores:
-        kinds.setdefault(core["name"].rstrip("0123456789"), []).append(core)
-    for cores in kinds.values():
+    for cores in cores_by_kind(launch).values():
         rows = [(core["name"], core) for core in cores]
         if not per_core and len(cores) > 2:
             first, *_, last = sorted(cores, key=lambda core: core["end_cycle"])

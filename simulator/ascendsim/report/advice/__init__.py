@@ -18,6 +18,7 @@ _ADVISERS: tuple[Callable[[Subject], Iterable[Change]], ...] = (
     copies.l2_use,
     banks.bank_conflicts,
     fusion.composites,
+    fusion.short_calls,
     banks.port_stalls,
 )
 _MOST = 4

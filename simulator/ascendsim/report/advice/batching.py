@@ -15,7 +15,14 @@ from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import BLOCK_BYTES, Region, Space
 from ascendsim.numerics.integers import round_up
-from ascendsim.report.advice.change import Change, Subject, gm_side, is_store, lines_of
+from ascendsim.report.advice.change import (
+    Change,
+    Subject,
+    gm_side,
+    is_store,
+    lines_of,
+    without_orphans,
+)
 from ascendsim.report.buffers import Buffer, is_local
 from ascendsim.timing.steps import SET, SIGNAL, WAIT, Step, numbered_flag
 
@@ -123,7 +130,7 @@ def _batched(loop: _Loop, count: int, subject: Subject) -> list[Step]:
         joined = (_joined(each, subject) for each in zip(*map(_copies, group), strict=True))
         turn = [next(joined) if step.transfer else step for step in turn]
         steps += _repeating(turn, len(group))
-    return _without_orphans(steps + loop.after)
+    return without_orphans(steps + loop.after)
 
 
 def _joined(steps: Sequence[Step], subject: Subject) -> Step:
@@ -158,15 +165,3 @@ def _repeating(turn: Turn, times: int) -> Turn:
         or number == (0 if step.kind == WAIT else times - 1)
     ]
     return turn[:start] + rounds + turn[stop:]
-
-
-def _without_orphans(steps: list[Step]) -> list[Step]:
-    """Drops the waits for sets of turns that are gone."""
-    raised: Counter[int] = Counter()
-    kept = []
-    for step in steps:
-        if step.kind == WAIT and not raised[step.flag]:
-            continue
-        raised[step.flag] += (step.kind == SET) - (step.kind == WAIT)
-        kept.append(step)
-    return kept

@@ -1,5 +1,6 @@
 """A change to a kernel, as the recording that the changed kernel would give."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.pricing import price
 from ascendsim.timing.recording import Recording
-from ascendsim.timing.steps import Step
+from ascendsim.timing.steps import SET, WAIT, Step
 
 
 class Change(NamedTuple):
@@ -88,6 +89,18 @@ def is_store(step: Step) -> bool:
 def gm_side(step: Step) -> Region:
     assert step.transfer is not None
     return step.transfer.region
+
+
+def without_orphans(steps: list[Step]) -> list[Step]:
+    """Drops the waits for sets that were cut out."""
+    raised: Counter[int] = Counter()
+    kept = []
+    for step in steps:
+        if step.kind == WAIT and not raised[step.flag]:
+            continue
+        raised[step.flag] += (step.kind == SET) - (step.kind == WAIT)
+        kept.append(step)
+    return kept
 
 
 def listed(items: Iterable[object]) -> str:

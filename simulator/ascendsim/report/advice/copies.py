@@ -162,7 +162,7 @@ def l2_use(subject: Subject) -> Iterator[Change]:
     if not cached or not soc.l2.size_mib or touched <= soc.l2.size_mib * _MIB:
         return
     once = [x for x in cached if read[x] <= x.size_bytes and len(loads[x]) == len(transfers[x])]
-    if once:
+    if once and soc.has_l2_hint:
 
         def bypassing(region: Region) -> Region | None:
             base = region.base._replace(bypass_l2=True)

@@ -1,18 +1,20 @@
-"""Advice on vector calls in a row that one composite instruction would replace."""
+"""Advice on vector calls in a row that one would replace: a composite, or a longer call."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
 from ascendsim.errors import KernelError
 from ascendsim.isa import composite, elementwise
 from ascendsim.isa.casts import CASTS
-from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import Footprint
 from ascendsim.isa.vector import Elementwise, Lanes, VectorOp
+from ascendsim.numerics.integers import ceil_div
 from ascendsim.numerics.rounding import RoundMode
-from ascendsim.report.advice.change import Change, Subject, lines_of, listed
+from ascendsim.report.advice.change import Change, Reworked, Subject, lines_of, listed
 from ascendsim.source import Location
-from ascendsim.timing.steps import BARRIER, WAIT, Step
+from ascendsim.timing.steps import BARRIER, WAIT, WORK, Step
 
 _THEN: dict[tuple[VectorOp, VectorOp], VectorOp] = {
     (elementwise.add, elementwise.relu): composite.add_relu,
@@ -74,6 +76,57 @@ def composites(subject: Subject) -> Iterator[Change]:
         text += " The cast in a composite instruction saturates."
     sites = sorted({site for chain in found for _, site in chain})
     yield Change("composite", text, sites, recording, Pipe.V)
+
+
+def short_calls(subject: Subject) -> Iterator[Change]:
+    """Calls of one line whose operands each go on where the last ended are one call."""
+    longest: Counter[Location] = Counter()
+
+    def edit(steps: list[Step]) -> list[Step]:
+        result: list[Step] = []
+        run: list[tuple[Step, Elementwise]] = []
+        between: list[Step] = []
+        for step in steps:
+            call = step.instruction
+            is_arithmetic = step.kind == WORK and call is None
+            if run and (is_arithmetic or (step.kind, step.pipe) == (BARRIER, Pipe.V)):
+                between.append(step)
+                continue
+            if run and not (step.site == run[0][0].site and _goes_on(run[-1][1], call)):
+                result += [joined(run), *between]
+                run = []
+            between = []  # what lies inside a run goes with it
+            if isinstance(call, Elementwise):
+                run.append((step, call))
+            else:
+                result.append(step)
+        return [*result, joined(run), *between] if run else result
+
+    def joined(run: list[tuple[Step, Elementwise]]) -> Step:
+        step, call = run[0]
+        if len(run) == 1:
+            return step
+        longest[step.site] = max(longest[step.site], len(run))
+        repeats = ceil_div(sum(each.dst.loop.running for _, each in run), call.dst.loop.lanes)
+        return subject.repriced(step, Reworked(call.workload._replace(repeats=repeats)))
+
+    recording = subject.with_streams(edit)
+    if longest:
+        text = (
+            f"Give one call the whole count: the loop around {lines_of(longest)} makes up to "
+            f"{max(longest.values()):,} calls on neighbouring elements, and each has a fixed cost."
+        )
+        yield Change("short_calls", text, sorted(longest), recording, Pipe.V)
+
+
+def _goes_on(before: Elementwise, call: Instruction | None) -> bool:
+    if not isinstance(call, Elementwise) or (call.op, call.scalar) != (before.op, before.scalar):
+        return False
+    pairs = zip((before.dst, *before.sources), (call.dst, *call.sources), strict=True)
+    return all(
+        one.is_contiguous and other.is_contiguous and one.end == other.base.address
+        for one, other in pairs
+    ) and not any(each.base.address == before.dst.base.address for each in call.sources)
 
 
 def _same(one: Lanes, other: Lanes) -> bool:

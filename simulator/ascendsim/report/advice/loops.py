@@ -5,7 +5,7 @@ and none may use what an earlier one left in a local memory. A changed core keep
 busiest core, and gets other passes' work between them.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
@@ -19,8 +19,16 @@ from ascendsim.numerics.integers import ceil_div
 from ascendsim.report.advice.banks import Pads, padded
 from ascendsim.report.advice.batching import batches
 from ascendsim.report.advice.buffering import single_buffers
-from ascendsim.report.advice.change import Change, Reworked, Subject, gm_side, is_store
+from ascendsim.report.advice.change import (
+    Change,
+    Reworked,
+    Subject,
+    gm_side,
+    is_store,
+    without_orphans,
+)
 from ascendsim.report.buffers import Buffer, is_local
+from ascendsim.source import Location
 from ascendsim.timing.recording import Recording, Stream
 from ascendsim.timing.steps import AWAIT, SIGNAL, Step
 
@@ -41,12 +49,16 @@ class _Loop(NamedTuple):
         if len(passes) > len(self.places):
             return self._longer(len(passes)).stream(like, passes)
         whole = self.busiest.steps
-        steps = whole[: self.places[len(passes)][0]] if len(passes) < len(self.places) else whole[:]
+        is_cut = len(passes) < len(self.places)
+        steps = whole[: self.places[len(passes)][0]] if is_cut else whole[:]
         for places, work in zip(self.places, passes, strict=False):
             for place, step in zip(places, work, strict=True):
                 cycles = steps[place].issue_cycles
                 same = step.issue_cycles == cycles
                 steps[place] = step if same else replace(step, issue_cycles=cycles)
+        tail = whole[self.places[-1][-1] + 1 :]
+        if is_cut and any(step.transfer for step in tail):
+            steps = without_orphans(steps + tail)
         return like._replace(steps=steps)
 
     def _longer(self, count: int) -> "_Loop":
@@ -69,7 +81,7 @@ def main_loop(subject: Subject) -> Iterator[Change]:
         yield from _other_cores(loop, subject)
     elif (cubes := _cubes_alone(subject)) and (served := _find_loop(cubes)):
         yield from _other_cores(served, cubes)
-    if loop and all(_can_grow(step.instruction) for step in max(loop.passes, key=len)[0]):
+    if loop and _works_on_whole_tiles(max(loop.passes, key=len)[0]):
         yield from _larger_tiles(loop, subject)
     else:
         yield from batches(subject)
@@ -102,27 +114,52 @@ def _work(stream: Stream) -> list[int]:
 
 
 def _find_loop(subject: Subject) -> _Loop | None:
-    streams = subject.recording.streams
-    busiest = max(streams, key=lambda stream: len(stream.steps))
-    work = [busiest.steps[i] for i in _work(busiest)]
-    if not work or not is_store(work[-1]) or any(x.kind == SIGNAL for x in busiest.steps):
-        return None
-    ends = [i for i, step in enumerate(work) if is_store(step) and step.site == work[-1].site]
+    busiest = max(subject.recording.streams, key=lambda stream: len(stream.steps))
     mmads = (step.instruction for step in subject.recording.distinct_steps)
-    if len(ends) < 2 or len({(x.m, x.n) for x in mmads if isinstance(x, Mmad)}) > 1:
+    if len({(x.m, x.n) for x in mmads if isinstance(x, Mmad)}) > 1:
         return None
-    model = work[ends[-2] + 1 :]
-    shape = [(step.site, step.pipe) for step in model]
+    if any(step.kind == SIGNAL for step in busiest.steps):
+        return None
+    work = [busiest.steps[i] for i in _work(busiest)]
+    for site in dict.fromkeys(step.site for step in reversed(work) if is_store(step)):
+        model = _last_pass(work, site)
+        if not model or _carries_data(model, subject):
+            continue
+        if loop := _loop_of(model, subject.recording.streams):
+            return loop
+    return None
+
+
+def _shape(work: Iterable[Step]) -> list[tuple[Location, int]]:
+    return [(step.site, step.pipe) for step in work]
+
+
+def _last_pass(work: Pass, site: Location) -> Pass | None:
+    """The shortest stretch that recurs and ends in a store of this line. With an inner loop, it
+    holds several."""
+    ends = [i + 1 for i, step in enumerate(work) if is_store(step) and step.site == site]
+    between = [_shape(work[start:stop]) for start, stop in pairwise(ends)]
+    for stores in range(1, len(ends) // 2 + 1):
+        if len(ends) % stores == 0 and between[stores:] == between[:-stores]:
+            return work[ends[-stores - 1] : ends[-1]]
+    return None
+
+
+def _loop_of(model: Pass, streams: Sequence[Stream]) -> _Loop | None:
+    shape = _shape(model)
 
     def split(stream: Stream) -> list[list[int]] | None:
         places, steps, found = _work(stream), stream.steps, []
-        while [(steps[i].site, steps[i].pipe) for i in places[-len(shape) :]] == shape:
+        for _ in range(2 * len(shape)):  # a last, partial tile may have lines of its own
+            if places and _shape([steps[places[-1]]]) != shape[-1:]:
+                places.pop()
+        while _shape(steps[i] for i in places[-len(shape) :]) == shape:
             found.append(places[-len(shape) :])
             del places[-len(shape) :]
         return None if any(is_store(steps[i]) for i in places) else found[::-1]
 
     splits = [split(stream) for stream in streams]
-    if None in splits or _carries_data(model, subject):
+    if None in splits or not any(splits):
         return None
     passes = [
         [[stream.steps[i] for i in places] for places in each or []]
@@ -150,6 +187,8 @@ def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
     in_runs = ends == sorted(ends) and (used > 1 or Pipe.M not in first.pipes)
     if not in_runs:
         passes = [work for turn in zip_longest(*loop.passes) for work in turn if work]
+    stores = [step.site for step in passes[0] if is_store(step)]
+    dealt = f"{len(passes):,} {'tiles' if len(set(stores)) == len(stores) else 'outer passes'}"
     slow_launch = subject.launch.launch_cycles > _SLOW_LAUNCH * subject.launch.cycles
     may_shrink = slow_launch and most >= _STEADY_PASSES
     # Each further block starts later, so fewer than all may be best for a short kernel.
@@ -166,14 +205,14 @@ def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
         ]
         if cores > used:
             text = (
-                f"Launch {cores} blocks, and deal the {len(passes):,} tiles evenly among them: "
+                f"Launch {cores} blocks, and deal the {dealt} evenly among them: "
                 f"the kernel uses {used} of the chip's {available} cores."
             )
         elif cores == used < subject.launch.blocks:
             text = (
                 f"Launch {cores} blocks in place of {subject.launch.blocks:,}, and deal the "
-                f"{len(passes):,} tiles evenly among them: blocks beyond the chip's cores take "
-                f"turns, so {loop.busiest.name} has {most:,} tiles, where {cuts[1]:,} would do."
+                f"{dealt} evenly among them: blocks beyond the chip's cores take "
+                f"turns, so {loop.busiest.name} has {most:,}, where {cuts[1]:,} would do."
             )
         elif cores < used:
             text = (
@@ -182,7 +221,7 @@ def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
             )
         else:
             text = (
-                f"Deal the {len(passes):,} tiles evenly among the {cores} cores: "
+                f"Deal the {dealt} evenly among the {cores} cores: "
                 f"{loop.busiest.name} has {most:,}, where {cuts[1]:,} would do."
             )
         yield Change("cores", text, [passes[0][-1].site], Recording(soc, streams))
@@ -229,6 +268,18 @@ def _grown_layout(subject: Subject, factor: int) -> tuple[Pads, int]:
         pads.append((buffer.start // BLOCK_BYTES, blocks - shift))
         shift, old_end, end = blocks, buffer.end, start + buffer.size_bytes * factor
     return tuple(pads), end
+
+
+def _works_on_whole_tiles(work: Pass) -> bool:
+    """A line that steps through a tile piece by piece would not grow with it."""
+    targets: dict[Hashable, int] = {}
+    for step in work:
+        if step.instruction is None or not _can_grow(step.instruction):
+            return False
+        place = (gm_side(step) if step.transfer else step.instruction.writes[0]).base
+        if targets.setdefault((step.site, place.allocation), place.address) != place.address:
+            return False
+    return True
 
 
 def _can_grow(instruction: Instruction | None) -> bool:

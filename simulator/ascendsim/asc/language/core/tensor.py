@@ -128,6 +128,8 @@ class GlobalTensor(BaseTensor):
         self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
     ) -> None:
         mode = member(mode, CacheMode, "mode")
+        if not (soc := current_core().soc).has_l2_hint:
+            raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no set_l2_cache_hint")
         if mode not in (CacheMode.CACHE_MODE_NORMAL, CacheMode.CACHE_MODE_DISABLE):
             message = f"no product has the L2 hint {mode.name}, so the tensor is cached as usual"
             current_core().launch.warnings.add(Kind.PORTABILITY, message)
