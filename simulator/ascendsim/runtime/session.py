@@ -65,8 +65,9 @@ class Simulation:
 
     def launch(self, name: str, blocks: int, prepare: Callable[[], Kernel]) -> None:
         """Run a kernel and keep its report, whether it ends well or not."""
-        advised_steps = self._steps_to_advise_on(name)
-        recorder = Recorder(math.inf if self.settings.detail.timeline else advised_steps)
+        detail, advised_steps = self.settings.detail, self._steps_to_advise_on(name)
+        most_steps = max(advised_steps, detail.traced_steps or -1)
+        recorder = Recorder(math.inf if detail.timeline else most_steps)
         try:
             report, error = run_kernel(prepare(), self.chip, self.settings, recorder.tap)
         except KernelError as refusal:
@@ -106,7 +107,7 @@ class Simulation:
         progress = Progress(report.kernel, steps, report.cycles, 0, 0, advising=True)
         try:
             tell(progress)
-            if advises or detail.timeline:
+            if advises or detail.timeline or steps <= detail.traced_steps:
                 report = traced(report, recording, detail.timeline)
             if advises:
                 report = advised(report, recording, lambda: tell(progress))

@@ -22,12 +22,14 @@ class Detail(NamedTuple):
 
     `explain` gives the time by line, the critical path and advice; None does so where that is
     cheap, and for longer launches until they have had `spare_steps` together. `timeline` keeps
-    the times of every instruction.
+    the times of every instruction. A launch of up to `traced_steps` gets its time by line and its
+    critical path in any case.
     """
 
     explain: bool | None = False
     timeline: bool = False
     spare_steps: int = 0
+    traced_steps: int = 0
 
 
 class Stream(NamedTuple):

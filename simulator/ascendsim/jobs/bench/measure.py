@@ -17,23 +17,22 @@ from ascendsim.runtime.context import Settings
 from ascendsim.runtime.session import Simulation
 from ascendsim.soc import Soc
 from ascendsim.source import last_user_line, user_traceback
+from ascendsim.timing.recording import Detail
 
 # A longer launch has its stalls by line, but not its busy cycles, which take a second run.
 _RECORDED_STEPS = 200_000
 
 
-class BenchSimulation(Simulation):
+def bench_settings(timing_only: bool, max_instructions: int) -> Settings:
     """Finds the time by line of every launch that is short enough, and gives no advice."""
-
-    def _steps_to_record(self, kernel: str) -> float:
-        return _RECORDED_STEPS
+    return Settings(timing_only, max_instructions, detail=Detail(traced_steps=_RECORDED_STEPS))
 
 
 def measure(case: Case) -> Measurement:
-    settings = Settings(case.timing_only, case.max_instructions)
+    settings = bench_settings(case.timing_only, case.max_instructions)
     if case.script is None:
         return _operator(case, replace(settings, timing_only=True, check=False))
-    simulation = BenchSimulation(case.soc, settings)
+    simulation = Simulation(case.soc, settings)
     with isolated(case.folder) as printed:
         error = run_script(case.script, case.args, simulation)
         if isinstance(error, KeyboardInterrupt):
@@ -62,7 +61,7 @@ def summed_up(
 
 
 def _operator(case: Case, settings: Settings) -> Measurement:
-    simulation = BenchSimulation(case.soc, settings)
+    simulation = Simulation(case.soc, settings)
     soc = simulation.chip  # before the operator adds its start-up cost
     try:
         launches = launch_operator(Run(simulation, case.l2), case.op, case.keywords)

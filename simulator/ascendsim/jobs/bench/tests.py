@@ -16,10 +16,10 @@ import pytest
 
 from ascendsim.errors import InputError
 from ascendsim.files import check_output
-from ascendsim.jobs.bench.measure import BenchSimulation, summed_up
+from ascendsim.jobs.bench.measure import bench_settings, summed_up
 from ascendsim.report.baseline import Entry, read_baseline, read_for_update, write_baseline
 from ascendsim.report.regression import DEFAULT_TOLERANCE, Outcome, Status, judge, tolerance_of
-from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
+from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS
 from ascendsim.runtime.session import Simulation, current_simulation
 from ascendsim.views.bench import explanation, headline, one_line, tally
 
@@ -77,7 +77,7 @@ class BenchTests:
                 raise InputError(f"there are two cases named {name!r}; give each a name of its own")
             before = self._baseline.get(name)
             percent = self._tolerance if tolerance is None else tolerance_of(tolerance)
-            simulation = BenchSimulation(soc or self._soc, Settings(timing_only, max_instructions))
+            simulation = Simulation(soc or self._soc, bench_settings(timing_only, max_instructions))
         except InputError as error:
             raise pytest.fail.Exception(f"ascendsim_bench: {error}", pytrace=False) from None
         if not (soc or self._soc):
