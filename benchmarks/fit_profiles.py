@@ -24,9 +24,15 @@ from ascendsim.soc import load_profile
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT.parent / "shared" / "measurements"
-# The file that takes a chip's own values, and their keys. Only the 910B2 has short rows that
-# stream from HBM; on the others, the fit would bend HBM's rate to excuse slow little kernels.
-OWN_VALUES = {"Ascend910B2": ("Ascend910B2", ["hbm.efficiency"])}
+# The file that takes a chip's own values, and their keys. They are those that no study gives, and
+# that the chip has short rows to show.
+OWN_VALUES = {
+    "Ascend910B": (
+        "families/atlas_training",
+        ["launch.block_cycles", "paths.gm_l1.miss_bytes_per_cycle", "hbm.efficiency"],
+    ),
+    "Ascend910B4-1": ("Ascend910B4-1", ["l2.bytes_per_cycle"]),
+}
 # The longest rows would take most of the time, and say little of start-up.
 MOST_WORK = {"products": 5000, "vectors": 1100}
 ROWS_OF_A_SOURCE = 140

@@ -2,7 +2,7 @@
 
 The result is a stack of matrices, which the blocks take tile by tile in turn. An operand that is
 broadcast is first made a full tile in the UB: a row by copies, and a column or a scalar by
-`duplicate`. If that tile is the same for the whole result, it is made once.
+`duplicate`. As in the vendor's library, only a scalar's tile is made once for the whole result.
 
 Try it:  ascendsim run kernels/elementwise.py
 """
@@ -31,6 +31,10 @@ class View(NamedTuple):
     steps: tuple[int, ...]
     start: int = 0
 
+    @property
+    def is_constant(self) -> bool:
+        return not any(self.steps)
+
 
 class Layout(NamedTuple):
     """`planes` are the axes in front of the rows. Arithmetic is in the type `wide`."""
@@ -49,15 +53,11 @@ class Layout(NamedTuple):
     def total(self) -> int:
         return math.prod(self.planes) * self.per_plane
 
-    def is_constant(self, view: View) -> bool:
-        """Whether every tile of the result takes the same tile of this operand."""
-        return not any(view.steps[:-1]) and (self.tiles.strips == 1 or view.steps[-1] == 0)
-
 
 class Operand:
     def __init__(self, pipe: asc.TPipe, address: asc.GlobalAddress, view: View, layout: Layout):
         self._gm, self._view, self._layout = global_tensor(address), view, layout
-        self.is_constant = layout.is_constant(view)
+        self.is_constant = view.is_constant
         tiles = layout.tiles._replace(buffers=1) if self.is_constant else layout.tiles
         position = asc.TPosition.VECIN if view.steps[-1] else asc.TPosition.VECCALC
         self._stream = Stream(pipe, position, address.dtype, tiles)

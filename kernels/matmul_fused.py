@@ -90,6 +90,8 @@ def matmul_fused(
             else:
                 mm.iterate_all(slot, sync=False, wait_iterate_all=True)
         if turn >= lag:
+            if lag == 1:
+                mm.wait_iterate_all()
             layer, top, left = locate(item - lag * step, tiling, work)
             finish(
                 inputs,
@@ -107,8 +109,6 @@ def matmul_fused(
                 tiling.n,
                 how,
             )
-        if lag == 1 and item < work.items:
-            mm.wait_iterate_all()
     mm.end()
 
 

@@ -2,7 +2,7 @@
 
 They follow the host code of MatMulV3 for Atlas A2, with sizes taken from the chip. Its table of
 tuned shapes is left out. Two of its tilers are closed, the one for few rows and the one for
-first-generation chips; their rules here are what the block counts in public profiles show.
+first-generation chips; their rules here are what block counts and times in public profiles show.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,6 @@ from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.runtime.matmul import search
 from ascendsim.runtime.matmul.search import Problem
-from ascendsim.runtime.matmul.spec import l1_bytes
 from ascendsim.soc import Arch
 
 Keys: TypeAlias = dict[str, Any]
@@ -29,6 +28,7 @@ _ROW_BYTES = 256  # ND rows load at full speed if they are multiples of this
 LONGEST_ROW = 65535  # of the ND-to-NZ copy
 _VERY_LONG_K = 27392
 _K_SLICE_BYTES = 768
+_LONGEST_SIDE = 1024  # of a block, so that L0A and L0B hold two steps
 
 
 @dataclass(frozen=True)
@@ -248,7 +248,8 @@ def _rewritten(task: Task) -> str:
 def _even_shares(task: Task) -> Keys:
     """First generation: one share for each core, if possible all of the same number of fractals.
 
-    The operand that saves more stays in L1, and L0C holds two blocks.
+    This tiler knows no tails, so a block divides its share, however thin that makes it. Nothing
+    stays in L1 from one block to the next, and L0C holds two.
     """
     problem, cores = task.problem, max(task.cores // task.batch, 1)
     m, n = round_up(problem.m, FRACTAL_ROWS), round_up(problem.n, FRACTAL_ROWS)
@@ -260,22 +261,18 @@ def _even_shares(task: Task) -> Keys:
     most = max(map(task.count, shares))
     even = [x for x in shares if not (m % x[0] or n % x[1]) and 2 * task.count(x) > most]
     single = min(even or shares, key=lambda share: (-task.count(share), sum(share)))
-    base = any_base(replace(problem, budgets=((Space.L0C, problem.room(Space.L0C) // 2),)), single)
-    keys: Keys = {"base": base, "single": single}
+    half = replace(problem, budgets=((Space.L0C, problem.room(Space.L0C) // 2),))
+    if not even:
+        return {"base": any_base(half, single), "single": single}
+    most_sums = half.room(Space.L0C) // _SUM_BYTES
+    blocks = [x for x in product(*map(_even_parts, single)) if x[0] * x[1] <= most_sums]
+    block = min(blocks, key=lambda x: 1 / x[0] + 1 / x[1], default=single)
+    return {"base": task.base(block), "single": single}
 
-    down, across = ceil_div(single[0], base[0]), ceil_div(single[1], base[1])
-    holds_a = single[0] + single[1] * down < single[1] + single[0] * across
-    steps, (held, passing) = ceil_div(problem.k, base[2]), base[:2] if holds_a else base[1::-1]
-    held_bytes = steps * l1_bytes(held, base[2], problem.spec.a.dtype, True)
-    room = problem.room(Space.L1) * 3 // 4
-    if down * across == 1 or held_bytes > room:
-        return keys
-    step_bytes = l1_bytes(passing, base[2], problem.spec.a.dtype, True)
-    step = min((problem.room(Space.L1) - room) // (2 * step_bytes) - problem.has_bias, steps)
-    mine, other = "ab" if holds_a else "ba"
-    depth = steps * min(room // held_bytes, 2)
-    keys |= {f"step_k{mine}": steps, f"depth_{mine}1": depth, f"step_k{other}": max(step, 1)}
-    return keys | {"order": int(holds_a)}
+
+def _even_parts(size: int) -> list[int]:
+    longest = min(size, _LONGEST_SIDE)
+    return [x for x in range(FRACTAL_ROWS, longest + 1, FRACTAL_ROWS) if size % x == 0]
 
 
 def _share(size: int, parts: int, unit: int) -> int:

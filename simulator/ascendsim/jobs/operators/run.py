@@ -28,6 +28,8 @@ _L2_SHARES: dict[L2State, dict[str, float]] = {
 }
 _MOST_DIRTY = 0.6  # the share of L2 that a network leaves dirty, as kernels that mostly write show
 _L2_WAYS = 16  # assumed
+_CODE_IS_CACHED: tuple[L2State, ...] = ("warm", "replay")
+_CACHED = "cached"
 PER_BLOCK = "_per_block"
 _INSTRUCTIONS_PER_NZ_STEP = 30
 
@@ -103,11 +105,14 @@ class Run:
     def start_up(self, kind: str) -> None:
         """Charge each launch what a library kernel of this kind spends before its first copy:
         fetching its code and its tiling, and setting itself up. The cores fetch in turn, so a
-        kind may also have a cost for each block."""
+        kind may also have a cost for each block. Most of that is gone if the code is cached."""
+        launch, costs = self.soc.launch, self.soc.launch.startup_cycles
+        is_cached = self.l2 in _CODE_IS_CACHED and _CACHED in costs
+        each = launch.block_cycles + (0 if is_cached else costs.get(kind + PER_BLOCK, 0))
+        if is_cached:
+            kind = min(_CACHED, kind, key=lambda name: costs.get(name, 0))
         self.start_ups.append((kind, len(self.simulation.launches)))
-        launch = self.soc.launch
-        cycles = launch.base_cycles + launch.startup_cycles.get(kind, 0)
-        each = launch.block_cycles + launch.startup_cycles.get(kind + PER_BLOCK, 0)
+        cycles = launch.base_cycles + costs.get(kind, 0)
         later = launch.model_copy(update={"base_cycles": cycles, "block_cycles": each})
         self.simulation.chip = self.soc.model_copy(update={"launch": later})
 

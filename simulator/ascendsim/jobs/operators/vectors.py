@@ -214,7 +214,7 @@ def _least_instructions(plan: Tiles | Layout | Plan) -> int:
     tiles = plan.tiles
     if isinstance(plan, Plan):
         return 2 * _PER_TILE * ceil_div(tiles.rows, tiles.height) * tiles.strips
-    fills_rows = any(not (x.steps[-1] or plan.is_constant(x)) for x in (plan.x, plan.y))
+    fills_rows = any(not (x.steps[-1] or x.is_constant) for x in (plan.x, plan.y))
     return (_PER_TILE + 2 * tiles.height * fills_rows) * plan.total
 
 
