@@ -81,6 +81,13 @@ def test_earlier_kernels_writes_go_to_hbm_as_new_lines_take_their_place(is_write
     assert cache.access(region(MIB, MIB), is_write=False)[2] == is_write * MIB // 128
 
 
+def test_a_long_stream_evicts_earlier_kernels_writes_only_once():
+    cache = L2Cache(100 * KIB, 128, dirty_share=0.5)
+    tiles = (region(i * 8 * KIB, (3 + i % 5) * KIB) for i in range(120))
+    written_back = sum(cache.access(tile, is_write=False)[2] for tile in tiles)
+    assert written_back * 128 == pytest.approx(50 * KIB, abs=7 * KIB)
+
+
 def test_a_read_waits_for_the_write_that_makes_room_for_it(a2):
     dirty = a2.model_copy(update={"l2": a2.l2.model_copy(update={"dirty_share": 1.0})})
     times = [SharedMemory(x).serve(load(a2, region(0, 64 * KIB)), 0)[0] for x in (a2, dirty)]

@@ -40,7 +40,7 @@ class L2Cache:
     def __init__(self, size_bytes: int, sector_bytes: int, dirty_share: float = 0):
         self._sector_bytes, self._dirty_share = sector_bytes, dirty_share
         self._dirty_due = 0.0
-        self._free = size_bytes // sector_bytes
+        self._free = self._foreign = size_bytes // sector_bytes
         self._renewal_sectors = max(self._free, _SECTORS_PER_RENEWAL)
         self._fetched = 0  # sectors since the last renewal
         self._numbers = count(1)
@@ -56,7 +56,7 @@ class L2Cache:
             absent = written_back = 0
         else:
             tile, absent = self._claim(region)
-            written_back = self._displace(max(absent + min(self._free, 0), 0))
+            written_back = self._displace(absent) if self._foreign else 0
         if is_write:
             tile.dirty = tile.held
         while self._free < 0:
@@ -72,7 +72,10 @@ class L2Cache:
         return int(self._locate(region)[2])
 
     def _displace(self, sectors: int) -> int:
-        """How many of so many of the other kernels' sectors are dirty. They lie tile by tile."""
+        """New sectors evict those of other kernels first. Returns how many of these were dirty;
+        they lie tile by tile."""
+        sectors = min(sectors, self._foreign)
+        self._foreign -= sectors
         self._dirty_due += sectors * self._dirty_share
         if self._dirty_due < sectors:
             return 0
@@ -113,6 +116,7 @@ class L2Cache:
             if end - first > self._free:
                 return
             self._free -= end - first
+            self._foreign = min(self._foreign, self._free)
             start = base._replace(address=first * self._sector_bytes)
             region = Region(start, (end - first) * self._sector_bytes)
             tile = Tile(next(self._numbers), region, end - first, end - first)
