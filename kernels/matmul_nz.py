@@ -31,6 +31,7 @@ from ascendsim.kernels.matmul import SIDE, Form, Work, in_gm, locate, long, shar
 
 FRACTAL = SIDE * SIDE  # elements of C
 FRACTAL_BYTES = SIDE * BLOCK_BYTES  # of A and B
+L0_FLAGS = 4  # 0 and 1 guard the buffers of L0A, and 2 and 3 those of L0B
 
 
 @asc.jit
@@ -62,7 +63,6 @@ def matmul_nz(
 
     pipe, spare = asc.TPipe(), asc.TBuf(asc.TPosition.VECCALC)
     a1, b1 = asc.TQue(asc.TPosition.A1, 1), asc.TQue(asc.TPosition.B1, 1)
-    a2, b2 = asc.TQue(asc.TPosition.A2, 1), asc.TQue(asc.TPosition.B2, 1)
     co1, co2 = asc.TQue(asc.TPosition.CO1, 1), asc.TQue(asc.TPosition.VECOUT, 1)
     vectors = asc.TQue(asc.TPosition.VECIN, 1)
     pipe.init_buffer(
@@ -71,13 +71,16 @@ def matmul_nz(
     pipe.init_buffer(
         b1, tiling.depth_b1 // (tiling.step_n * tiling.step_k_b), base_n * b_k * FRACTAL_BYTES
     )
-    pipe.init_buffer(a2, tiling.db_l0a, base_m * base_k * FRACTAL_BYTES)
-    pipe.init_buffer(b2, tiling.db_l0b, base_n * base_k * FRACTAL_BYTES)
     pipe.init_buffer(co1, tiling.db_l0c, base_m * base_n * FRACTAL * wide.sizeof())
     pipe.init_buffer(co2, 2, how.chunk * c.dtype.sizeof())
     pipe.init_buffer(vectors, 2, tiling.base_n * wide.sizeof())
     pipe.init_buffer(spare, (2 * how.chunk + tiling.base_m * BLOCK) * wide.sizeof())
+    l0a = asc.LocalTensor(a.dtype, asc.TPosition.A2, 0, tiling.db_l0a * base_m * base_k * fractal)
+    l0b = asc.LocalTensor(b.dtype, asc.TPosition.B2, 0, tiling.db_l0b * base_n * base_k * fractal)
+    turn = asc.number(0, asc.int32)  # the parity of the K steps so far
 
+    for i in asc.static_range(L0_FLAGS):
+        asc.set_flag(asc.HardEvent.M_MTE1, i)
     for item in range(asc.get_block_idx(), work.items, asc.get_block_num()):
         matrix, first_row, first_column = locate(item, tiling, work)
         a_matrix = a_gm[matrix * all_m * all_k * fractal :]
@@ -117,17 +120,14 @@ def matmul_nz(
                         )
                     a_first, a_length = (start, all_k) if held == "a" else (0, length)
                     b_first, b_length = (start, all_k) if held == "b" else (0, length)
-                    for done in range(0, length, base_k):
-                        k = smaller(length - done, base_k)
-                        block_a = load(
-                            a2, tile_a, m, a_first + done, k, a_length, not form.trans_a, True
-                        )
-                        block_b = load(
-                            b2, tile_b, n, b_first + done, k, b_length, form.trans_b, False
-                        )
-                        multiply(total, block_a, block_b, m, n, start + done, k, tiling.k_a)
-                        a2.free_tensor(block_a)
-                        b2.free_tensor(block_b)
+                    depth = smaller(tiling.k_a - start * group, length * group)
+                    multiply(
+                        total,
+                        l0a, tiling.db_l0a, tile_a, m, a_first, a_length,
+                        l0b, tiling.db_l0b, tile_b, n, b_first, b_length,
+                        depth, base_k, turn, start == 0, form,
+                    )  # fmt: skip
+                    turn = (turn + asc.ceildiv(length, base_k)) % 2
                     if held != "a":
                         a1.free_tensor(tile_a)
                     if held != "b":
@@ -155,6 +155,8 @@ def matmul_nz(
                 a1.free_tensor(tile_a)
             if held == "b":
                 b1.free_tensor(tile_b)
+    for i in asc.static_range(L0_FLAGS):
+        asc.wait_flag(asc.HardEvent.M_MTE1, i)
 
 
 @asc.jit
@@ -187,8 +189,38 @@ def fetch(
 
 
 @asc.jit
+def multiply(
+    total: asc.LocalTensor,
+    l0a: asc.LocalTensor, buffers_a: int, a: asc.LocalTensor, m: int, a_first: int, a_length: int,
+    l0b: asc.LocalTensor, buffers_b: int, b: asc.LocalTensor, n: int, b_first: int, b_length: int,
+    depth: int, base_k: int, turn: int, is_first: int, form: asc.ConstExpr[Form],
+) -> None:  # fmt: skip
+    """Add the product of two tiles of L1, over `depth` elements of K, which leaves out the padding.
+
+    Along K, tile `a` has `a_length` fractals, and the product starts at `a_first`.
+    """
+    group = BLOCK_BYTES // a.dtype.sizeof()
+    size_a, size_b = l0a.get_size() // buffers_a, l0b.get_size() // buffers_b
+    for done in range(0, asc.ceildiv(depth, group), base_k):
+        elements = smaller(depth - done * group, base_k * group)
+        k, step = asc.ceildiv(elements, group), turn + done // base_k
+        slot_a, slot_b = step % buffers_a, step % buffers_b
+        block_a, block_b = l0a[slot_a * size_a :], l0b[slot_b * size_b :]
+        load(block_a, slot_a, a, m, a_first + done, k, a_length, not form.trans_a, True)
+        load(block_b, 2 + slot_b, b, n, b_first + done, k, b_length, form.trans_b, False)
+        starts = is_first and done == 0
+        shape = asc.MmadParams(m * SIDE, n * SIDE, elements, cmatrix_init_val=starts)
+        asc.mmad(total, block_a, block_b, shape)
+        if m * n < 10:  # so short that the next would overtake it
+            asc.pipe_barrier(asc.PipeID.PIPE_M)
+        asc.set_flag(asc.HardEvent.M_MTE1, slot_a)
+        asc.set_flag(asc.HardEvent.M_MTE1, 2 + slot_b)
+
+
+@asc.jit
 def load(
-    queue: asc.TQue,
+    block: asc.LocalTensor,
+    flag: int,
     tile: asc.LocalTensor,
     outer: int,
     k_start: int,
@@ -196,13 +228,14 @@ def load(
     tile_k: int,
     k_major: int,
     is_a: int,
-) -> asc.LocalTensor:
+) -> None:
     """Load a base block, along its longer side. In L0A fractals run along K first, and in L0B
     along N first."""
-    block, fractal = queue.alloc_tensor(tile.dtype), FRACTAL_BYTES // tile.dtype.sizeof()
+    fractal = FRACTAL_BYTES // block.dtype.sizeof()
     outer_step, k_step = 1 if k_major else tile_k, outer if k_major else 1
     to_outer, to_k = k if is_a else 1, 1 if is_a else outer
     first = k_start * k_step
+    asc.wait_flag(asc.HardEvent.M_MTE1, flag)
     if (k_major and not is_a) and (outer * k < 256):  # L1 has it in that very order
         asc.load_data(block, tile, asc.LoadData2DParams(first, outer * k, 1))
     elif k < outer:
@@ -217,26 +250,8 @@ def load(
                 first + i * outer_step, k, k_step, 0, to_k - 1, not k_major
             )
             asc.load_data(block[i * to_outer * fractal :], tile, params)
-    queue.enque(block)
-    return queue.deque(tile.dtype)
-
-
-@asc.jit
-def multiply(
-    total: asc.LocalTensor,
-    a: asc.LocalTensor,
-    b: asc.LocalTensor,
-    m: int,
-    n: int,
-    k_start: int,
-    k: int,
-    k_elements: int,
-) -> None:
-    group = BLOCK_BYTES // a.dtype.sizeof()
-    depth = smaller(k_elements - k_start * group, k * group)  # without the padding
-    asc.mmad(total, a, b, asc.MmadParams(m * SIDE, n * SIDE, depth, cmatrix_init_val=k_start == 0))
-    if m * n < 10:  # so short that the next would overtake it
-        asc.pipe_barrier(asc.PipeID.PIPE_M)
+    asc.set_flag(asc.HardEvent.MTE1_M, flag)
+    asc.wait_flag(asc.HardEvent.MTE1_M, flag)
 
 
 @asc.jit

@@ -102,46 +102,29 @@ def multiply(
     l0a = asc.LocalTensor(a.dtype, asc.TPosition.A2, 0, 2 * HALF)
     l0b = asc.LocalTensor(b.dtype, asc.TPosition.B2, 0, 2 * HALF)
     l0c = asc.LocalTensor(asc.float32, asc.TPosition.CO1, 0, case.base_m * BASE_N)
-    steps, a_length, b_length = case.size // BASE_K, case.step_ka * BASE_K, STEP_KB * BASE_K
+    a_length, b_length, ratio = case.step_ka * BASE_K, STEP_KB * BASE_K, case.step_ka // STEP_KB
+    chunks = case.size // b_length
     fetch(l1, a, 0, case.base_m, a_length, case.size)
     fetch(l1, b, 2, BASE_N, b_length, case.size)
-    for step in asc.static_range(steps):
-        half, a_place, b_place = step % 2, step % case.step_ka, step % STEP_KB
-        a_slot, b_slot = step // case.step_ka % 2, 2 + step // STEP_KB % 2
-        asc.wait_flag(asc.HardEvent.M_MTE1, half)
-        if a_place == 0:
+    fetch(l1, b[b_length:], 3, BASE_N, b_length, case.size)
+    fetch(l1, a[a_length:], 1, case.base_m, a_length, case.size)
+    for chunk in asc.static_range(chunks):
+        a_chunk, place = chunk // ratio, chunk % ratio
+        a_slot, b_slot = a_chunk % 2, 2 + chunk % 2
+        if place == 0:
             asc.wait_flag(asc.HardEvent.MTE2_MTE1, a_slot)
-        if b_place == 0:
-            asc.wait_flag(asc.HardEvent.MTE2_MTE1, b_slot)
-        block_a, block_b = l0a[half * HALF :], l0b[half * HALF :]
-        load(
-            block_a, l1[a_slot * CHUNK + a_place * BASE_K * case.base_m :], case.base_m, True, case
-        )
-        load(block_b, l1[b_slot * CHUNK + b_place * BASE_K * BASE_N :], BASE_N, False, case)
-        if a_place == case.step_ka - 1:
+        asc.wait_flag(asc.HardEvent.MTE2_MTE1, b_slot)
+        a_part, b_part = l1[a_slot * CHUNK + place * b_length * case.base_m :], l1[b_slot * CHUNK :]
+        k_steps(l0c, l0a, l0b, a_part, b_part, chunk == 0, 3 if chunk == chunks - 1 else 2, case)
+        if place == ratio - 1:
             asc.set_flag(asc.HardEvent.MTE1_MTE2, a_slot)
-        if b_place == STEP_KB - 1:
-            asc.set_flag(asc.HardEvent.MTE1_MTE2, b_slot)
-        asc.set_flag(asc.HardEvent.MTE1_M, half)
-        asc.wait_flag(asc.HardEvent.MTE1_M, half)
-        unit_flag = 3 if step == steps - 1 else 2
-        shape = asc.MmadParams(
-            case.base_m,
-            BASE_N,
-            BASE_K,
-            unit_flag=unit_flag,
-            cmatrix_source=False,
-            cmatrix_init_val=step == 0,
-        )
-        asc.mmad(l0c, block_a, block_b, shape)
-        asc.set_flag(asc.HardEvent.M_MTE1, half)
+        asc.set_flag(asc.HardEvent.MTE1_MTE2, b_slot)
 
-        # The chunk after the one in use is asked for as soon as its slot may become free.
-        b_next, a_next = (step + 1) // STEP_KB + 1, (step + 1) // case.step_ka + 1
-        if (step == 0 or b_place == STEP_KB - 1) and b_next * STEP_KB < steps:
-            fetch(l1, b[b_next * b_length :], 2 + b_next % 2, BASE_N, b_length, case.size)
-        if (step == 0 or a_place == case.step_ka - 1) and a_next * case.step_ka < steps:
-            fetch(l1, a[a_next * a_length :], a_next % 2, case.base_m, a_length, case.size)
+        # The chunk after the next is asked for as soon as its slot may become free.
+        if chunk + 2 < chunks:
+            fetch(l1, b[(chunk + 2) * b_length :], b_slot, BASE_N, b_length, case.size)
+        if place == ratio - 1 and (a_chunk + 2) * ratio < chunks:
+            fetch(l1, a[(a_chunk + 2) * a_length :], a_slot, case.base_m, a_length, case.size)
 
     rounding = asc.QuantModes.F322F16 if c.dtype == asc.float16 else asc.QuantModes.NoQuant
     asc.fixpipe(
@@ -151,6 +134,38 @@ def multiply(
     )
     if case.with_gelu:
         asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)
+
+
+@asc.jit
+def k_steps(
+    l0c: asc.LocalTensor,
+    l0a: asc.LocalTensor,
+    l0b: asc.LocalTensor,
+    a: asc.LocalTensor,
+    b: asc.LocalTensor,
+    is_first: bool,
+    last_unit_flag: int,
+    case: asc.ConstExpr[Case],
+) -> None:
+    """Multiply one chunk of B, through the two halves of L0A and L0B in turn."""
+    for step in asc.static_range(STEP_KB):
+        half = step % 2
+        block_a, block_b = l0a[half * HALF :], l0b[half * HALF :]
+        asc.wait_flag(asc.HardEvent.M_MTE1, half)
+        load(block_a, a[step * BASE_K * case.base_m :], case.base_m, True, case)
+        load(block_b, b[step * BASE_K * BASE_N :], BASE_N, False, case)
+        asc.set_flag(asc.HardEvent.MTE1_M, half)
+        asc.wait_flag(asc.HardEvent.MTE1_M, half)
+        shape = asc.MmadParams(
+            case.base_m,
+            BASE_N,
+            BASE_K,
+            unit_flag=last_unit_flag if step == STEP_KB - 1 else 2,
+            cmatrix_source=False,
+            cmatrix_init_val=is_first if step == 0 else False,
+        )
+        asc.mmad(l0c, block_a, block_b, shape)
+        asc.set_flag(asc.HardEvent.M_MTE1, half)
 
 
 @asc.jit

@@ -265,7 +265,8 @@ def _even_shares(task: Task) -> Keys:
     if not even:
         return {"base": any_base(half, single), "single": single}
     most_sums = half.room(Space.L0C) // _SUM_BYTES
-    blocks = [x for x in product(*map(_even_parts, single)) if x[0] * x[1] <= most_sums]
+    parts = product(_even_parts(single[0]), _even_parts(single[1]))
+    blocks = [x for x in parts if x[0] * x[1] <= most_sums]
     block = min(blocks, key=lambda x: 1 / x[0] + 1 / x[1], default=single)
     return {"base": task.base(block), "single": single}
 

@@ -68,8 +68,6 @@ class Preparation:
         return steps
 
     def bundle(self, key: Hashable, instructions: Iterable[Instruction], site: Location) -> Bundle:
-        if len(self.bundles) >= _MOST_KEPT:
-            self._count_and_forget()
         bundle = Bundle([], [])
         delay = 0  # scalar work needs no step of its own: it delays the next one's issue
         for instruction in instructions:
@@ -82,8 +80,13 @@ class Preparation:
                 bundle.steps += steps
         if delay:
             bundle.steps.append(Step(WORK, int(Pipe.S), delay, site))
-        self.bundles[key] = bundle
+        self.keep(key, bundle)
         return bundle
+
+    def keep(self, key: Hashable, bundle: Bundle) -> None:
+        if len(self.bundles) >= _MOST_KEPT:
+            self._count_and_forget()
+        self.bundles[key] = bundle
 
     def tally(self) -> Tally:
         self._count_and_forget()
