@@ -38,8 +38,8 @@ def square(dtype="float16"):
     return placeholder((SIZE, SIZE), dtype)
 
 
-# Each of these launches one case. A single core's is too long for that, so it is launched on one
-# and on two parts of its data, and the number of parts is returned to extrapolate by.
+# Each of these launches one case. One that is too long for that is launched on one and on two
+# parts of its data, and the number of parts is returned to extrapolate by.
 
 
 def run_add(row):
@@ -63,8 +63,11 @@ def run_copy(row):
     )
     kind = KernelType.AIC_ONLY if into_l1 else KernelType.AIV_ONLY
     matrix = placeholder((case.rows, case.columns))
-    data_copy.load_tiles[int(row["cores"])](matrix, square(), case, kernel_type=kind)
-    return 1
+    parts = 32 if case.tile_rows == 1 else 1  # over two million copies of 128 bytes
+    for rows in sorted({case.rows // parts, min(2 * case.rows // parts, case.rows)}):
+        part = case._replace(rows=rows)
+        data_copy.load_tiles[int(row["cores"])](matrix, square(), part, kernel_type=kind)
+    return parts
 
 
 def run_nd2nz(row):

@@ -81,6 +81,15 @@ def test_earlier_kernels_writes_go_to_hbm_as_new_lines_take_their_place(is_write
     assert cache.access(region(MIB, MIB), is_write=False)[2] == is_write * MIB // 128
 
 
+def test_results_are_evicted_before_an_operand_that_is_read_again():
+    cache = L2Cache(4 * KIB, 128)
+    for _ in range(2):
+        cache.access(region(0, 2 * KIB), is_write=False)
+    written_back = [cache.access(region((8 + i) * KIB, KIB), is_write=True)[2] for i in range(4)]
+    assert written_back == [0, 0, 8, 8]
+    assert cache.access(region(0, 2 * KIB), is_write=False)[1] == 0
+
+
 def test_a_long_stream_evicts_earlier_kernels_writes_only_once():
     cache = L2Cache(100 * KIB, 128, dirty_share=0.5)
     tiles = (region(i * 8 * KIB, (3 + i % 5) * KIB) for i in range(120))

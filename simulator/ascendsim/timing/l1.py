@@ -7,19 +7,15 @@ every turn thus pays for the turn before.
 """
 
 from collections import defaultdict, deque
-from typing import NamedTuple
+from typing import TypeAlias
 
 from ascendsim.isa.instruction import Pipe
 from ascendsim.timing.steps import Step, numbered_flag
 
 _LOAD_CYCLES_PER_STALL = 3  # at least, which spreads the cost of one fill over several loads
+_MTE1 = Pipe.MTE1
 
-
-class _Fill(NamedTuple):
-    bank: int
-    start: int
-    end: int
-    stall_cycles: int
+_Fill: TypeAlias = tuple[int, int, int, int]  # bank, start, end and stall cycles
 
 
 class L1Banks:
@@ -33,11 +29,11 @@ class L1Banks:
 
     def fill(self, step: Step, start: int, cycles: int) -> None:
         """MTE2 runs a transfer into L1."""
-        self._fills.append(_Fill(step.l1_bank, start, start + cycles, step.l1_stall_cycles))
+        self._fills.append((step.l1_bank, start, start + cycles, step.l1_stall_cycles))
 
     def announce(self, flag: int) -> None:
         """MTE2 sets a flag."""
-        if numbered_flag(flag).dst is Pipe.MTE1:
+        if numbered_flag(flag).dst is _MTE1:
             self.announced[flag].append(self._fills)
             self._fills = []
 
@@ -51,7 +47,8 @@ class L1Banks:
     def load(self, step: Step, start: int) -> int:
         """The cycles that a load from L1 loses."""
         bank = step.l1_bank
-        lost = min(self._owed[bank], step.cycles // _LOAD_CYCLES_PER_STALL)
-        self._owed[bank] -= lost
+        if lost := self._owed[bank]:
+            lost = min(lost, step.cycles // _LOAD_CYCLES_PER_STALL)
+            self._owed[bank] -= lost
         self._read_until[bank] = start + step.cycles + lost
         return lost

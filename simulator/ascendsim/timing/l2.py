@@ -1,5 +1,9 @@
 """What L2 holds: least-recently-used replacement, write-back, allocation on reads and writes.
 
+Results go before operands: data that was read more than once is evicted only when no write is left
+that nothing has read. Under plain LRU, a matmul whose C tips it over the size of L2 would miss on
+all of A, and the vendor's study with a float32 C shows that a chip does not.
+
 Contents are exact by sector, but kept by *tile*: the sectors that one transfer touched last.
 Reading the same tile again, which is what kernels mostly do, costs one dictionary look-up; only
 a new or overlapping tile goes to the per-sector table. Sets and ways are not modelled.
@@ -31,6 +35,7 @@ class Tile:
     sectors: int
     held: int
     dirty: int = 0
+    is_reused: bool = False
     ready_cycle: int = 0  # when the last of it arrives from HBM
 
 
@@ -45,6 +50,7 @@ class L2Cache:
         self._fetched = 0  # sectors since the last renewal
         self._numbers = count(1)
         self._by_age: OrderedDict[int, Tile] = OrderedDict()
+        self._results: OrderedDict[int, Tile] = OrderedDict()  # written, and not read since
         self._by_region: dict[Region, Tile] = {}
         self._owners: dict[Allocation, Array] = {}  # the number of each sector's last tile
 
@@ -59,8 +65,16 @@ class L2Cache:
             written_back = self._displace(absent) if self._foreign else 0
         if is_write:
             tile.dirty = tile.held
+            self._results[tile.number] = tile
+            self._results.move_to_end(tile.number)
+        elif not absent:
+            tile.is_reused = True
+            if tile.dirty:
+                self._results.pop(tile.number, None)
         while self._free < 0:
             oldest = next(iter(self._by_age.values()))
+            if oldest.is_reused and self._results:
+                oldest = next(iter(self._results.values()))
             self._free += oldest.held
             written_back += oldest.dirty
             self._drop(oldest)
@@ -136,6 +150,7 @@ class L2Cache:
 
     def _drop(self, tile: Tile) -> None:
         del self._by_age[tile.number]
+        self._results.pop(tile.number, None)
         if self._by_region.get(tile.region) is tile:
             del self._by_region[tile.region]
 
