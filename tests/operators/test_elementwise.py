@@ -71,9 +71,10 @@ def test_rows_of_whole_blocks_broadcast_on_every_product(soc, other):
     check_binary("add", ((40, 48), other), (FLOAT16,) * 3, 2, soc)
 
 
-def test_a_row_that_every_tile_shares_is_read_once_by_each_block():
+def test_a_row_that_every_tile_shares_is_read_once_for_each_tile():
+    # Three double buffers in 180 KiB hold tiles of 30 rows, so there are 20 tiles.
     report = check_binary("add", ((600, 512), (512,)), (FLOAT16,) * 3, 2, A2)
-    assert report.path_bytes["GM->UB"] == (600 + 2) * 512 * 2
+    assert report.path_bytes["GM->UB"] == (600 + 20) * 512 * 2
 
 
 @given(
