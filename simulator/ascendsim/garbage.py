@@ -1,5 +1,6 @@
 """Keeps Python's garbage collector out of the way."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,3 +18,9 @@ def rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+
+
+def skip_last_collection() -> None:
+    """At exit, taking all modules apart lasts as long as importing NumPy. This is for commands
+    that run none of the user's code, whose files might rely on it to be closed."""
+    atexit.register(gc.freeze)

@@ -10,6 +10,7 @@ import click
 from ascendsim.cli.batch import l2_option, pool_options, report_rows, start_sweep
 from ascendsim.cli.reporting import FAILED, Reporter, report_options
 from ascendsim.files import check_output
+from ascendsim.garbage import skip_last_collection
 
 if TYPE_CHECKING:
     from ascendsim.jobs.keywords import Parameter
@@ -51,6 +52,7 @@ class _Operators(click.Group):
 @click.pass_context
 def estimate(ctx: click.Context, /, cases: Path | None, **options: Any) -> None:
     """Time a library operator without its data, or a table of them."""
+    skip_last_collection()
     if ctx.invoked_subcommand is None:
         if cases is None:
             raise click.UsageError("name an operator, or give a table with --cases")

@@ -40,15 +40,17 @@ class L1Banks:
     def learn(self, flag: int) -> None:
         """MTE1 has waited for a flag that is among the `announced`."""
         for bank, start, end, stall_cycles in self.announced[flag].popleft():
-            overlap = min(self._read_until[bank], end) - start
+            read_until = self._read_until[bank]
+            overlap = (read_until if read_until < end else end) - start
             if overlap > 0:
                 self._owed[bank] += stall_cycles * overlap // (end - start)
 
     def load(self, step: Step, start: int) -> int:
         """The cycles that a load from L1 loses."""
-        bank = step.l1_bank
+        bank, cycles = step.l1_bank, step.cycles
         if lost := self._owed[bank]:
-            lost = min(lost, step.cycles // _LOAD_CYCLES_PER_STALL)
+            if lost > (most := cycles // _LOAD_CYCLES_PER_STALL):
+                lost = most
             self._owed[bank] -= lost
-        self._read_until[bank] = start + step.cycles + lost
+        self._read_until[bank] = start + cycles + lost
         return lost

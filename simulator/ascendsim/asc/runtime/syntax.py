@@ -2,20 +2,25 @@
 
 import ast
 import inspect
+import linecache
 from collections.abc import Iterator
+from tokenize import TokenError
 from types import FunctionType
 
 
 def definition_of(function: FunctionType) -> ast.FunctionDef | None:
     """The function's syntax tree at its true lines, or None if its source cannot be had."""
+    # `inspect.getsourcelines` would first look up the path of every module that is loaded.
+    file, first = function.__code__.co_filename, function.__code__.co_firstlineno
+    linecache.checkcache(file)
+    lines = linecache.getlines(file, function.__globals__)[first - 1 :]
     try:
-        lines, first = inspect.getsourcelines(function.__code__)
         # An indented definition parses inside a block. Dedenting would shift its columns.
         indented = lines[0][:1].isspace()
-        tree = ast.parse("if True:\n" * indented + "".join(lines))
-    except (OSError, SyntaxError):
+        tree = ast.parse("if True:\n" * indented + "".join(inspect.getblock(lines)))
+        node = tree.body[0].body[0] if isinstance(tree.body[0], ast.If) else tree.body[0]
+    except (IndexError, SyntaxError, TokenError):
         return None
-    node = tree.body[0].body[0] if isinstance(tree.body[0], ast.If) else tree.body[0]
     if not isinstance(node, ast.FunctionDef) or node.name != function.__code__.co_name:
         return None
     return ast.increment_lineno(node, first - 1 - indented)
