@@ -126,6 +126,8 @@ def test_reports_say_what_to_beware_of():
     assert "first-generation" in notes("Ascend910B")
     assert "not validated" in notes("Ascend310B1")
     assert "not validated" not in notes("Ascend910B1")
+    assert "not validated" in notes("Ascend910A")
+    assert "not validated" not in notes("Ascend910B")
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def test_an_estimate_states_the_error_of_its_chip_and_operator():
     assert f"{figure['cases']} timings of add on this chip" in note
     assert "of add on chips with this core" in known_error("910B3", "add", shape=64)[0]
     assert "not measured for add; " in known_error("950PR", "add", shape=64)[0]
+    assert "of matmul on this chip" in known_error("910B", "matmul", m=16, n=16, k=16)[0]
     assert known_error("310P3", "add", shape=64) == []
 
 

@@ -18,7 +18,9 @@ def print_list(profiles: Iterable[Profile], console: Console) -> None:
     for profile in profiles:
         products.setdefault(profile.soc.product, []).append(profile)
     for product, members in sorted(products.items()):
-        evidence = "" if members[0].soc.validated else " (not validated)"
+        timed = [each.soc.name for each in members if each.soc.validated]
+        exceptions = f", except {', '.join(timed)}" if timed else ""
+        evidence = "" if len(timed) == len(members) else f" (not validated{exceptions})"
         console.print(Text.assemble((product, "bold"), evidence))
         for profile in members:
             soc = profile.soc
