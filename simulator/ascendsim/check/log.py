@@ -27,10 +27,6 @@ class Warnings:
             self._counts[key] += 1
         return key in self._first
 
-    @property
-    def total(self) -> int:
-        return self._counts.total()
-
     def findings(self) -> list[Finding]:
         return [replace(first, count=self._counts[key]) for key, first in self._first.items()]
 

@@ -7,7 +7,7 @@ How exact their analysis is, is not published. Here two accesses depend on each 
 write and their spans, from first block to last, meet. The flags go just before the later one.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from ascendsim.isa.instruction import Instruction, Pipe
@@ -62,9 +62,10 @@ class AutoSync:
         self._all_pipes = insert_sync
         # What the first pipe has touched, and later work of the second is not yet ordered after.
         self._pending = {(a, b): _Blocks() for a in _PIPES for b in _PIPES}
-        # Most kernels make no scalar access, so footprints are not looked at until one does.
+        # Most kernels make no scalar access, so footprints are not looked at until one does, or
+        # until many different instructions wait. One that recurs waits only once.
         self._exact = insert_sync
-        self._backlog: dict[Pipe, list[Instruction]] = {pipe: [] for pipe in _PIPES}
+        self._backlog: dict[Pipe, dict[Hashable, Instruction]] = {pipe: {} for pipe in _PIPES}
 
     def before(self, instruction: Instruction, pipe: Pipe) -> Sequence[Instruction]:
         """The synchronisation that goes in front of an instruction."""
@@ -78,19 +79,21 @@ class AutoSync:
         elif self._exact:
             return self._order(_Blocks.of(instruction), pipe)
         elif type(instruction) is ScalarAccess and instruction.element.space is Space.UB:
-            self._catch_up()
+            self._exact = True
+            for each in _PIPES:
+                self._catch_up(each)
             return self._order(_Blocks.of(instruction), pipe)
-        elif pipe is not Pipe.S and len(self._backlog[pipe]) <= _BACKLOG:
-            self._backlog[pipe].append(instruction)
+        elif pipe is not Pipe.S:
+            backlog = self._backlog[pipe]
+            backlog[instruction.signature or id(instruction)] = instruction
+            if len(backlog) > _BACKLOG:
+                self._catch_up(pipe)
         return ()
 
-    def _catch_up(self) -> None:
-        """A pipe that did too much to remember is taken to have touched everything."""
-        self._exact = True
-        for pipe, backlog in self._backlog.items():
-            everything = [_Blocks(-1, -1)]
-            for blocks in everything if len(backlog) > _BACKLOG else map(_Blocks.of, backlog):
-                self._pending[pipe, Pipe.S].add(blocks)
+    def _catch_up(self, pipe: Pipe) -> None:
+        for instruction in self._backlog[pipe].values():
+            self._pending[pipe, Pipe.S].add(_Blocks.of(instruction))
+        self._backlog[pipe].clear()
 
     def _note_barrier(self, pipe: Pipe | None) -> None:
         if pipe is not None:

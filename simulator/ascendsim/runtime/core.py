@@ -7,7 +7,7 @@ fetches when the core's scalar unit gets there, so memory does not grow with the
 
 import contextvars
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, TypeVarTuple
 
@@ -26,7 +26,6 @@ from ascendsim.runtime.autosync import AutoSync
 from ascendsim.runtime.context import LaunchContext
 from ascendsim.runtime.grid import CoreKind, Seat
 from ascendsim.runtime.preparation import Bundle
-from ascendsim.runtime.recall import Recollection, Snapshots, Tape
 from ascendsim.source import Location, caller
 from ascendsim.timing.steps import WORK, Program, Step
 
@@ -79,8 +78,6 @@ class Core:
             self._sequencer = self.checker.sequencer
         elif self.memory is not None:
             self._sequencer = Sequencer(Executor(self.memory, self.soc).retire)
-        self.can_recall = self._sequencer is None and Pipe.M in self.pipes
-        self._tape: Tape | None = None
         self._preparation = launch.preparation
         self._known = launch.preparation.known[seat.kind]
         self._operation_cycles = self.soc.scalar.operation_cycles
@@ -94,8 +91,6 @@ class Core:
 
     @property
     def block_index(self) -> int:
-        if self._tape is not None:
-            self._tape.spoil()
         return self.block * self.seat.ratio + self.seat.sub_index
 
     def state(self, owner: Callable[["Core"], T]) -> T:
@@ -103,8 +98,6 @@ class Core:
         if owner not in self._state:
             self._state[owner] = owner(self)
         instance: T = self._state[owner]
-        if self._tape is not None:
-            self._tape.used(owner, instance)
         return instance
 
     def at_exit(self, action: Callable[[], None]) -> None:
@@ -172,55 +165,12 @@ class Core:
         preparation = self._preparation
         bundle = preparation.bundles.get(key) or preparation.bundle(key, build(*args), site)
         bundle.uses += 1
+        if self.operations and (cycles := self._pay_for_operations()):
+            self._steps.append(Step(WORK, int(Pipe.S), cycles, site))
         self._steps += bundle.steps
         if self._sequencer is not None:
             self._retire_bundle(bundle, self._sequencer, site)
         self._burn()
-
-    def recall(
-        self, name: Hashable, call: Callable[[], T], is_intact: Callable[[], bool]
-    ) -> T | None:
-        """Make a call, or issue what it issued before. `name` stands for the function and its
-        arguments, and `is_intact` tells whether the call has left those as they were."""
-        if self.auto_sync.watch is not None:
-            return call()
-        launch, key = self.launch, (self.operations, name)
-        if isinstance(known := self._preparation.bundles.get(key), Recollection):
-            if not self._has(known.settings):
-                return call()
-            known.uses += 1
-            self._steps += known.steps
-            self.operations = known.operations
-            launch.instructions += known.counted - 1
-            self._burn()
-            return None
-
-        steps, start = self._steps, len(self._steps)
-        counted, warned = launch.instructions, launch.warnings.total
-        with self._taping() as tape:
-            result = call()
-        # After a hand-over, some of the steps are gone, and other cores have had their turn.
-        is_whole = steps is self._steps and launch.warnings.total == warned
-        if is_whole and tape.feeds_cube and result is None and is_intact():
-            made = Recollection(tape.instructions, steps[start:], settings=tape.settings)
-            made.counted, made.operations = launch.instructions - counted, self.operations
-            if self._has(made.settings):
-                self._preparation.keep(key, made)
-        return result
-
-    def _has(self, settings: Snapshots) -> bool:
-        return all(self.state(owner).snapshot() == value for owner, value in settings.items())
-
-    @contextmanager
-    def _taping(self) -> Iterator[Tape]:
-        tape = self._tape = Tape(_CHUNK)
-        self.auto_sync.watch = tape.issued
-        try:
-            yield tape
-        finally:
-            self._tape = None
-            if self.auto_sync.watch == tape.issued:  # the call may have set a watchpoint
-                self.auto_sync.watch = None
 
     @contextmanager
     def aside(self) -> Iterator[None]:
@@ -262,8 +212,9 @@ class Core:
                 "--max-instructions or max_instructions=",
             )
         self._fuel -= 1
-        if self._fuel <= 0 or len(self._steps) >= _CHUNK:
-            self.hand_over()
+        # Pending arithmetic stays pending, or the size of a chunk would decide who pays for it.
+        if self._steps and (self._fuel <= 0 or len(self._steps) >= _CHUNK):
+            self._strand.parent.switch()
 
     def _pay_for_operations(self) -> int:
         price = self._operation_cycles

@@ -5,7 +5,6 @@ Fixpipe for it to be set; the value 2 leaves the bit as it is, and 3 flips it. H
 followed as the instructions issue, a fractal at a time, and each result gets flags of its own.
 """
 
-from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -16,7 +15,6 @@ from ascendsim.isa.operands import FRACTAL_ROWS, Region
 from ascendsim.isa.sync import SetFlag, WaitFlag
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.runtime.core import Core
-from ascendsim.runtime.recall import Setting
 
 OFF, KEEP, FLIP = 0, 2, 3
 _FRACTAL_BYTES = FRACTAL_ROWS * FRACTAL_ROWS * 4
@@ -30,14 +28,11 @@ class _Result:
     awaited: bool = False
 
 
-class UnitFlagBits(Setting):
+class UnitFlagBits:
     def __init__(self, core: Core):
         self._core = core
         self._results: list[_Result] = []
         core.at_exit(self._settle)
-
-    def snapshot(self) -> Hashable:
-        return tuple((x.flags, x.fractals, x.full, x.awaited) for x in self._results)
 
     def mmad(self, mmad: Mmad, mode: int) -> None:
         fractals, flags = _fractals(layouts.fractals(mmad.c, mmad.m, mmad.n)), UnitFlags.of(mmad.c)

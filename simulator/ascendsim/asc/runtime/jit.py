@@ -14,7 +14,6 @@ from ascendsim.asc.language.core.ops import Constant
 from ascendsim.asc.language.core.scalar import Scalar, run_time
 from ascendsim.asc.language.core.struct import Struct
 from ascendsim.asc.language.core.tensor import GlobalAddress
-from ascendsim.asc.runtime.call_key import key_of
 from ascendsim.asc.runtime.config import KernelType
 from ascendsim.asc.runtime.options import KEYWORDS
 from ascendsim.asc.runtime.review import Review
@@ -76,12 +75,7 @@ class JitFunction:
         if (core := running_core()) is None:
             name = self.fn.__name__
             raise KernelError(Kind.USAGE, f"{name} is a kernel: launch it with {name}[blocks](...)")
-        values = self._bind(args, kwargs)
-        if core.can_recall and self.fn.__closure__ is None and (key := key_of(values)):
-            call = partial(self._run, core, values)
-            result = core.recall((self, key), call, lambda: key_of(values) == key)
-        else:
-            result = self._run(core, values)
+        result = self._run(core, self._bind(args, kwargs))
         return tuple(map(_passed, result)) if isinstance(result, tuple) else _passed(result)
 
     def __getitem__(self, where: Any) -> Callable[..., None]:

@@ -49,7 +49,6 @@ from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Space, capacity_bytes
 from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.hf32 import Hf32
 from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.recall import Setting
 from ascendsim.runtime.unit_flags import UnitFlagBits
 from ascendsim.soc import Arch
 
@@ -90,7 +89,7 @@ class MmadParams:
     disable_gemv: object = False
 
 
-class _Hf32Mode(Setting):
+class _Hf32Mode:
     def __init__(self, core: Core):
         self.enabled = False
         self.rounding = Hf32.TIES_TO_EVEN

@@ -21,7 +21,6 @@ from ascendsim.isa.operands import (
 )
 from ascendsim.runtime.core import Core, current_core
 from ascendsim.runtime.matmul.support import WITH_MATMUL
-from ascendsim.runtime.recall import Setting
 from ascendsim.soc import Arch
 
 _WITH_V1 = frozenset({Arch.V1001, Arch.V2002})
@@ -102,7 +101,7 @@ class LoadDataRepeatParam:
     dst_stride: Int = 0
 
 
-class _Registers(Setting):
+class _Registers:
     def __init__(self, core: Core):
         self.map: tuple[int, ...] | None = None  # height, width, and the four paddings
         self.padding = 0.0

@@ -1,14 +1,13 @@
 """`range` as a run-time loop, and `static_range` as an unrolled one."""
 
 import builtins
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from operator import index
 
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.errors import Kind
 from ascendsim.numerics.dtypes import INT32
 from ascendsim.runtime.core import Core, current_core, running_core
-from ascendsim.runtime.recall import Setting
 
 __all__ = ["range", "static_range"]
 
@@ -29,15 +28,11 @@ def range(first: Int, stop: Int | None = None, step: Int = 1, /) -> Iterator[Sca
         value += stride
 
 
-class Unrolling(Setting):
+class Unrolling:
     """The turn that each enclosing `static_range` is in. Each turn is code of its own."""
 
     def __init__(self, core: Core):
         self.turns: dict[object, int] = {}
-
-    def snapshot(self) -> Hashable:
-        """Only allocators read the turns, and no call that allocates is remembered."""
-        return None
 
 
 class static_range:
