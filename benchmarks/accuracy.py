@@ -16,10 +16,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ascendsim.cli.batch import start_workers
-from ascendsim.jobs.calibrate.fit import Simulator
 from ascendsim.report.accuracy import FIGURES, STUDIES
 from ascendsim.report.agreement import errors_of
 from ascendsim.soc import load_profile
+from ascendsim.tools.calibrate.fit import Simulator
 from benchmarks import fit_profiles, roofline, studies
 from benchmarks.accuracy_causes import cause, describe, other_states
 from benchmarks.accuracy_plot import plot

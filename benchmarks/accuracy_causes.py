@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from ascendsim.jobs.compare.msprof import PIPES
+from ascendsim.tools.compare.msprof import PIPES
 from benchmarks.roofline import at_peak_us
 
 NEAR = 0.15

@@ -20,10 +20,10 @@ import numpy as np
 
 from ascendsim import asc
 from ascendsim.asc.runtime.config import KernelType
+from ascendsim.core.context import Settings
 from ascendsim.kernels.add import add
 from ascendsim.kernels.matmul_by_hand import matmul_by_hand
-from ascendsim.runtime.context import Settings
-from ascendsim.runtime.session import Simulation
+from ascendsim.session import Simulation
 
 MAX_OVERHEAD = 0.5
 MAX_GROWTH = 1.2  # 1 is linear, and 10 would be quadratic; the rest allows for noise

@@ -11,7 +11,7 @@ import ascendsim
 from ascendsim.soc import load_profile
 from ascendsim.timing import engine
 from ascendsim.timing.memory import SharedMemory
-from tests import oracle
+from tests.timing import oracle
 
 TARGET_RATIO = 15
 SOC = load_profile("Ascend910B1").soc

@@ -15,12 +15,12 @@ from pathlib import Path
 import numpy as np
 
 from ascendsim.cli.batch import start_workers
-from ascendsim.jobs.calibrate.fit import Model, Simulator, fit
-from ascendsim.jobs.calibrate.knobs import START_UPS, knob
-from ascendsim.jobs.calibrate.solver import predict
-from ascendsim.jobs.calibrate.timings import families, read_rows, thin_out, timing_of
 from ascendsim.report.agreement import errors_of
 from ascendsim.soc import load_profile
+from ascendsim.tools.calibrate.fit import Model, Simulator, fit
+from ascendsim.tools.calibrate.parameters import START_UPS, knob
+from ascendsim.tools.calibrate.solver import predict
+from ascendsim.tools.calibrate.timings import families, read_rows, thin_out, timing_of
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT.parent / "shared" / "measurements"

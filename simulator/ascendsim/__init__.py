@@ -26,13 +26,13 @@ __all__ = [
 if TYPE_CHECKING:
     from ascendsim import aclnn, asc
     from ascendsim.aclnn import gemm
+    from ascendsim.core.arguments import placeholder
     from ascendsim.errors import AscendsimError, Finding, InputError, KernelError
-    from ascendsim.jobs.estimate import estimate
-    from ascendsim.jobs.tune.kernel import tune
-    from ascendsim.jobs.tune.matmul import tune_matmul
+    from ascendsim.operators.estimate import estimate
     from ascendsim.report.model import Launch
-    from ascendsim.runtime.arguments import placeholder
-    from ascendsim.runtime.session import Simulation, simulate
+    from ascendsim.session import Simulation, simulate
+    from ascendsim.tools.tune.kernel import tune
+    from ascendsim.tools.tune.matmul import tune_matmul
 
 _HOMES = {
     "AscendsimError": "errors",
@@ -40,13 +40,13 @@ _HOMES = {
     "InputError": "errors",
     "KernelError": "errors",
     "Launch": "report.model",
-    "Simulation": "runtime.session",
-    "estimate": "jobs.estimate",
+    "Simulation": "session",
+    "estimate": "operators.estimate",
     "gemm": "aclnn",
-    "placeholder": "runtime.arguments",
-    "simulate": "runtime.session",
-    "tune": "jobs.tune.kernel",
-    "tune_matmul": "jobs.tune.matmul",
+    "placeholder": "core.arguments",
+    "simulate": "session",
+    "tune": "tools.tune.kernel",
+    "tune_matmul": "tools.tune.matmul",
 }
 
 

@@ -11,13 +11,19 @@ from typing import Any
 
 import numpy as np
 
+from ascendsim.core.arguments import Placeholder, is_tensor
 from ascendsim.errors import KernelError, Kind
-from ascendsim.jobs.gemm.executor import Executor
-from ascendsim.jobs.gemm.rules import GemmError, Status, check_gemm, check_storage, integer
-from ascendsim.jobs.matrix import as_array
 from ascendsim.numerics.dtypes import FLOAT32, UINT8, Array, lookup
-from ascendsim.runtime.arguments import Placeholder, is_tensor
-from ascendsim.runtime.session import current_simulation
+from ascendsim.operators.aclnn_gemm.executor import Executor
+from ascendsim.operators.aclnn_gemm.rules import (
+    GemmError,
+    Status,
+    check_gemm,
+    check_storage,
+    integer,
+)
+from ascendsim.operators.matrix import as_array
+from ascendsim.session import current_simulation
 
 __all__ = [
     "ACLNN_ERR_PARAM_INVALID",

@@ -2,11 +2,11 @@
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Literal
 
-from ascendsim.source import UNKNOWN, Location, caller
+from ascendsim.source import UNKNOWN, Location
 
 
 class Kind(StrEnum):
@@ -58,11 +58,19 @@ class InputError(AscendsimError, ValueError):
 
 
 class KernelError(AscendsimError):
-    """A kernel cannot go on. Without `locations`, the user's current line is taken."""
+    """A kernel cannot go on. Without `locations`, whoever called the API gives it its line."""
 
     def __init__(self, kind: Kind, message: str, locations: Iterable[Location] | None = None):
-        where = (caller(),) if locations is None else locations
-        self.finding = Finding(kind, "error", message, tuple(x for x in where if x != UNKNOWN))
+        self.finding = Finding(kind, "error", message, ())
+        self._is_placed = False
+        if locations is not None:
+            self.place(*locations)
+
+    def place(self, *locations: Location) -> None:
+        """Say where it happened, unless that has been said."""
+        if not self._is_placed:
+            known = tuple(each for each in locations if each != UNKNOWN)
+            self.finding, self._is_placed = replace(self.finding, locations=known), True
 
     def __str__(self) -> str:
         return str(self.finding)

@@ -76,7 +76,7 @@ def _start_bench(config: pytest.Config, options: Namespace) -> None:
     else:
         return
     from ascendsim.errors import InputError
-    from ascendsim.jobs.bench.tests import BenchTests
+    from ascendsim.tools.bench.tests import BenchTests
 
     try:
         tests = BenchTests(
@@ -91,8 +91,8 @@ def _start(config: pytest.Config, options: Namespace) -> None:
     if config.pluginmanager.has_plugin("ascendsim-tests"):
         return
     from ascendsim.errors import InputError
-    from ascendsim.jobs.device import as_device
-    from ascendsim.jobs.simulated_tests import SimulatedTests
+    from ascendsim.host.device import as_device
+    from ascendsim.host.simulated_tests import SimulatedTests
 
     try:
         tests = SimulatedTests(options.ascendsim_soc, options.ascendsim_strict)

@@ -120,7 +120,7 @@ def test_an_adviser_that_fails_leaves_a_note(monkeypatch):
         raise IndexError("oops")
 
     monkeypatch.delenv("ASCENDSIM_DEBUG", raising=False)
-    monkeypatch.setattr("ascendsim.report.advice._ADVISERS", (broken,))
+    monkeypatch.setattr("ascendsim.explain.advice._ADVISERS", (broken,))
     notes = ascendsim.estimate("add", shape=4096, explain=True).notes
     assert "Advice on broken is missing" in notes[0]
 

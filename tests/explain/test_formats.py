@@ -15,8 +15,8 @@ from ascendsim.cli import main
 from ascendsim.report.accounting import used_pipes
 from ascendsim.views import trace
 from ascendsim.views.msprof import write_tables
+from tests.api.matmul.test_mixed import arguments, leaky_matmul
 from tests.explain.support import streamed, timed
-from tests.test_mixed_matmul import arguments, leaky_matmul
 
 MATMUL = "estimate matmul --m 256 --n 512 --k 256"
 LANES = {"SCALAR": "S", "VECTOR": "V", "CUBE": "M", "FIXP": "FIX"}

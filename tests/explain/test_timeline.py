@@ -9,19 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ascendsim
-from ascendsim import asc
+from ascendsim import asc, session
+from ascendsim.core.context import Settings
 from ascendsim.isa.instruction import Pipe
-from ascendsim.runtime import session
-from ascendsim.runtime.context import Settings
 from ascendsim.timing import engine
 from ascendsim.timing.critical_path import Part, critical_path
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.recording import Detail, Recorder, Recording, Stream
 from ascendsim.timing.steps import AWAIT, WHILE_ACTIVE
 from ascendsim.timing.timeline import Timeline
+from tests.api.matmul.test_mixed import arguments, leaky_matmul
 from tests.explain.support import Style, add, halves, stream, streamed, text_at, timed
-from tests.test_engine import flag_pair, program, random_streams, work
-from tests.test_mixed_matmul import arguments, leaky_matmul
+from tests.timing.test_engine import flag_pair, program, random_streams, work
 
 
 def path_of(soc, steps):

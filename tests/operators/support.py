@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 import ascendsim
+from ascendsim.core.arguments import Placeholder
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32
-from ascendsim.runtime.arguments import Placeholder
 from ascendsim.soc import load_profile
 
 # The relative error of one rounding.

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 import ascendsim
 from ascendsim import asc
 from ascendsim.isa import elementwise as instructions
-from ascendsim.jobs.elementwise_plan import binary_call, cast_call, cast_route, swiglu_call
 from ascendsim.kernels import elementwise
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT32
+from ascendsim.operators.elementwise_plan import binary_call, cast_call, cast_route, swiglu_call
 from tests.operators.support import (
     assert_rounded,
     blank,

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascendsim.jobs import rowwise_plan
-from ascendsim.jobs.rowwise_plan import rowwise_call
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8
+from ascendsim.operators import rowwise_plan
+from ascendsim.operators.rowwise_plan import rowwise_call
 from tests.operators.support import (
     assert_rounded,
     blank,

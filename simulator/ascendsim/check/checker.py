@@ -10,16 +10,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascendsim.check.block_summary import Outline
 from ascendsim.check.flags import report_left_set, report_set_twice
 from ascendsim.check.local_history import LocalHistory
 from ascendsim.check.log import Warnings
 from ascendsim.check.order import GM_LOADS, Actor, Mail, Order
-from ascendsim.check.outline import Outline
 from ascendsim.check.races import Races, Side
 from ascendsim.check.shapes import Atlas, Shape
 from ascendsim.check.shared import SharedJudge
 from ascendsim.check.shared_history import READ, WRITE, SharedHistory
-from ascendsim.check.stale import Operand, Origin, Stale, StaleTracker
+from ascendsim.check.uninitialised import Operand, Origin, Stale, StaleTracker
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Instruction, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Space
@@ -29,7 +29,7 @@ from ascendsim.machine.memory import CoreMemory, window_name
 from ascendsim.machine.sequencer import Sequencer
 from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
-from ascendsim.source import Location, caller
+from ascendsim.source import Location
 
 _S, _V, _M = int(Pipe.S), int(Pipe.V), int(Pipe.M)
 _NO_PIPE, _EVERY_PIPE = -1, -2
@@ -40,7 +40,7 @@ _LONG_MMADS = len(Pipe)  # the group of the others
 
 
 @dataclass(slots=True)
-class Spoil(Instruction):
+class MarkUndefined(Instruction):
     """Says that the device leaves these bytes undefined. Only the checker sees it."""
 
     footprint: Footprint
@@ -166,7 +166,7 @@ class CoreChecker:
                 shared.settle()
         return True
 
-    def twins_of(self, element: Pointer) -> tuple[Array, int] | None:
+    def twins_of(self, element: Pointer, site: Location) -> tuple[Array, int] | None:
         """What the twins hold in an element and its origin, if it is stale."""
         if self._memory is None or element.allocation is not None:
             return None
@@ -176,7 +176,7 @@ class CoreChecker:
             return None
         twins = (stale.difference[:, start:end] ^ stale.data[start:end]).view(element.dtype.numpy)
         operand = stale, Shape(element.span(1)), element.space
-        return twins[:, 0], self._launch.stale.origin_of(operand, "get_value", caller())
+        return twins[:, 0], self._launch.stale.origin_of(operand, "get_value", site)
 
     def _control(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
         order, launch = self.order, self._launch
@@ -187,7 +187,7 @@ class CoreChecker:
                 order.barrier(pipe)
         elif isinstance(instruction, Signal):
             launch.mail.send(instruction.channel, self._number, order.signal(pipe))
-        elif type(instruction) is Spoil:
+        elif type(instruction) is MarkUndefined:
             self._spoil(instruction.footprint, instruction.what, site)
         elif isinstance(instruction, CacheFlush):
             launch.shared.caches.flush(order.actor, instruction.line)
@@ -301,14 +301,14 @@ class CoreChecker:
             cure = "Keep the values that matter out of those bytes"
             story = f"bytes that are {what}"
             origin = tracker.number((story, site), lambda: Origin(story, site, cure))
-            stale.spoil(self._launch.shape_of(footprint), origin)
+            stale.mark_undefined(self._launch.shape_of(footprint), origin)
 
     def _spread_stale_scalar(
         self, writes: Sequence[Footprint], targets: list[Operand], name: str, site: Location
     ) -> None:
         origin, self.stale_scalar = self.stale_scalar, 0
         for stale, shape, _ in targets:
-            stale.spoil(shape, origin)
+            stale.mark_undefined(shape, origin)
         for store in writes:
             if store.base.space is _GM:
                 everything = np.ones(store.size_bytes, np.bool_)

@@ -1,21 +1,23 @@
 """The warnings of one launch. Repeats of a warning are counted, not listed."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import PurePath
 
 from ascendsim.errors import Finding, Kind
-from ascendsim.source import Location, caller
+from ascendsim.source import Location
 
 
 class Warnings:
-    def __init__(self) -> None:
+    def __init__(self, here: Callable[[], Location]):
+        self._here = here
         self._first: dict[tuple[Kind, tuple[Location, ...], str], Finding] = {}
         self._counts: Counter[tuple[Kind, tuple[Location, ...], str]] = Counter()
 
     def add(self, kind: Kind, message: str, *locations: Location, subject: str = "") -> None:
         """Warnings are the same if kind, lines and `subject` are. No line means the user's."""
-        locations = locations or (caller(),)
+        locations = locations or (self._here(),)
         key = (kind, locations, subject)
         self._first.setdefault(key, Finding(kind, "warning", message, locations))
         self._counts[key] += 1

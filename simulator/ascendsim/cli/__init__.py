@@ -18,7 +18,7 @@ from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
 from ascendsim.cli.run import run
 from ascendsim.cli.tune import tune
 from ascendsim.errors import InputError
-from ascendsim.garbage import rare_collections
+from ascendsim.gc_tuning import rare_collections
 
 
 class _Commands(click.Group):

@@ -14,9 +14,9 @@ from ascendsim.errors import InputError
 from ascendsim.files import check_output, write_text
 
 if TYPE_CHECKING:
-    from ascendsim.jobs.cases import Simulate
-    from ascendsim.jobs.pool import Pool
     from ascendsim.report.agreement import Calibration, Comparison
+    from ascendsim.tools.cases import Simulate
+    from ascendsim.tools.workers import Pool
 
 _ROWS_SHOWN = 10
 
@@ -58,7 +58,7 @@ def l2_option(remark: str) -> Callable[[Any], Any]:
 @contextmanager
 def start_workers(jobs: int | None) -> Iterator["Pool"]:
     """Local workers with no cache. They show their progress, if standard error is a terminal."""
-    from ascendsim.jobs.pool import Pool
+    from ascendsim.tools.workers import Pool
 
     with _progress() as draw, Pool(jobs, cache=False, on_progress=draw) as pool:
         yield pool
@@ -67,7 +67,7 @@ def start_workers(jobs: int | None) -> Iterator["Pool"]:
 def start_pool(
     jobs: int | None, scheduler: str | None, cache: Path | None, no_cache: bool, **more: Any
 ) -> "Pool":
-    from ascendsim.jobs.pool import Pool
+    from ascendsim.tools.workers import Pool
 
     if cache is not None and no_cache:
         raise InputError("give --cache or --no-cache, not both")
@@ -77,8 +77,8 @@ def start_pool(
 @contextmanager
 def start_sweep(rows: int, jobs: int | None, **options: Any) -> Iterator["Simulate"]:
     """The same progress for a pool, which has no more processes than there are `rows`."""
-    from ascendsim.jobs.pool import local_cores
-    from ascendsim.jobs.sweep import sweep
+    from ascendsim.tools.sweep import sweep
+    from ascendsim.tools.workers import local_cores
     from ascendsim.views.text import printable
 
     if options["scheduler"] is None:

@@ -42,10 +42,10 @@ def bench(
 
     Exits with 1 if a case is slower, has a new finding, has vanished or fails to run.
     """
-    from ascendsim.jobs.bench.gate import run_suite, updated
-    from ascendsim.jobs.bench.suite import read_suite
     from ascendsim.report.baseline import read_baseline, read_for_update, write_baseline
     from ascendsim.report.regression import DEFAULT_TOLERANCE, Status, tolerance_of
+    from ascendsim.tools.bench.gate import run_suite, updated
+    from ascendsim.tools.bench.suite import read_suite
     from ascendsim.views import bench_files
     from ascendsim.views.bench import print_outcomes, tally
     from ascendsim.views.text import make_console, printable

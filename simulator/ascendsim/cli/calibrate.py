@@ -73,10 +73,11 @@ def calibrate(
 
     A table has the columns of `estimate --cases`, and median_us. `compare --out` writes one.
     """
-    from ascendsim.jobs.calibrate import calibration, knobs
-    from ascendsim.jobs.calibrate.fit import Simulator
-    from ascendsim.jobs.calibrate.timings import read_rows
     from ascendsim.soc import load_profile
+    from ascendsim.tools.calibrate import calibration
+    from ascendsim.tools.calibrate import parameters as knobs
+    from ascendsim.tools.calibrate.fit import Simulator
+    from ascendsim.tools.calibrate.timings import read_rows
     from ascendsim.views.agreement import print_calibration
     from ascendsim.views.text import make_console, printable
 

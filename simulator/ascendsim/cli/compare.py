@@ -48,9 +48,9 @@ def compare(
     Takes the files, or the folder that holds them. With another chip as --soc, it shows how the
     network would run there.
     """
-    from ascendsim.jobs.compare import comparison
-    from ascendsim.jobs.compare.msprof import read_recording
     from ascendsim.soc import DEFAULT_SOC, load_profile
+    from ascendsim.tools.compare import comparison
+    from ascendsim.tools.compare.msprof import read_recording
     from ascendsim.views.agreement import print_comparison
     from ascendsim.views.text import make_console
 

@@ -10,22 +10,22 @@ import click
 from ascendsim.cli.batch import l2_option, pool_options, report_rows, start_sweep
 from ascendsim.cli.reporting import FAILED, Reporter, report_options
 from ascendsim.files import check_output
-from ascendsim.garbage import skip_last_collection
+from ascendsim.gc_tuning import skip_last_collection
 
 if TYPE_CHECKING:
-    from ascendsim.jobs.keywords import Parameter
+    from ascendsim.operators.keywords import Parameter
 
 
 class _Operators(click.Group):
     """Makes each command from the signature of its operator, when it is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from ascendsim.jobs.operators import OPERATORS
+        from ascendsim.operators import OPERATORS
 
         return list(OPERATORS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        from ascendsim.jobs.estimate import operator_name
+        from ascendsim.operators.estimate import operator_name
 
         return _operator_command(operator_name(cmd_name))
 
@@ -74,8 +74,8 @@ def _estimate_table(
     max_instructions: int | None,
     **pool: Any,
 ) -> int:
-    from ascendsim.jobs import cases
     from ascendsim.soc import load_profile
+    from ascendsim.tools import cases
 
     out = out or Path("-")
     table = cases.read_cases(path)
@@ -94,10 +94,10 @@ def _estimate_table(
 
 
 def _operator_command(op: str) -> click.Command:
-    from ascendsim.jobs.estimate import try_estimate
-    from ascendsim.jobs.keywords import parameters
-    from ascendsim.jobs.operators import OPERATORS
-    from ascendsim.jobs.operators.run import DEFAULT_L2
+    from ascendsim.operators import OPERATORS
+    from ascendsim.operators.estimate import try_estimate
+    from ascendsim.operators.keywords import parameters
+    from ascendsim.operators.run import DEFAULT_L2
 
     @l2_option(f"[default: {DEFAULT_L2}]")
     @report_options

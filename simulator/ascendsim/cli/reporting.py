@@ -15,8 +15,8 @@ from ascendsim.errors import InputError
 from ascendsim.files import check_output, write_text
 
 if TYPE_CHECKING:
+    from ascendsim.core.context import Settings
     from ascendsim.report.model import Launch
-    from ascendsim.runtime.context import Settings
     from ascendsim.views.selection import Wish
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -107,7 +107,7 @@ class Reporter:
 
         Long launches are explained unasked only if the kernel or its tiling `is_users` to change.
         """
-        from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS, Settings
+        from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Settings
         from ascendsim.soc import DEFAULT_SOC, load_profile
         from ascendsim.timing.recording import LONG_STEPS, Detail
         from ascendsim.views.progress import ProgressLine

@@ -40,8 +40,8 @@ def run(
     **options: Any,
 ) -> None:
     """Run a pyasc script as __main__, and report every launch."""
-    from ascendsim.jobs.script import run_script
-    from ascendsim.runtime.session import Simulation
+    from ascendsim.host.script import run_script
+    from ascendsim.session import Simulation
 
     reporter = Reporter(**options)
     settings = replace(reporter.settings(timing_only, [script]), overflow=overflow, check=check)

@@ -22,8 +22,8 @@ from ascendsim.cli.reporting import FAILED, Command, combined
 from ascendsim.errors import KernelError
 
 if TYPE_CHECKING:
-    from ascendsim.jobs.tune.matmul import Progress
     from ascendsim.report.tuning import MatmulTuning
+    from ascendsim.tools.tune.matmul import Progress
 
 _SWEPT = ("batch", "m", "n", "k", "dtype")
 
@@ -128,10 +128,10 @@ def _tune(
     html_file: Path | None,
     **arguments: Any,
 ) -> None:
-    from ascendsim.jobs.operators.run import DEFAULT_L2
-    from ascendsim.jobs.tune.matmul import DEFAULT_BUDGET_SECONDS, prepare, search
-    from ascendsim.runtime.context import DEFAULT_MAX_INSTRUCTIONS
+    from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
+    from ascendsim.operators.run import DEFAULT_L2
     from ascendsim.soc import DEFAULT_SOC, load_profile
+    from ascendsim.tools.tune.matmul import DEFAULT_BUDGET_SECONDS, prepare, search
     from ascendsim.views.text import make_console, printable
     from ascendsim.views.tuning import print_tunings
 
@@ -193,7 +193,7 @@ def _write(
     html_file: Path | None,
 ) -> None:
     from ascendsim.report.tuning import to_json
-    from ascendsim.tables.writer import write_table
+    from ascendsim.tools.tables.writer import write_table
     from ascendsim.views.tuning import as_table
 
     if json_file is not None:

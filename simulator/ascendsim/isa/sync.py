@@ -52,7 +52,7 @@ class WaitFlag(Instruction):
         return self.flag.dst
 
 
-def hand_over(src: Pipe, dst: Pipe, flag_id: int = FIRST_PRIVATE_ID) -> tuple[SetFlag, WaitFlag]:
+def flag_pair(src: Pipe, dst: Pipe, flag_id: int = FIRST_PRIVATE_ID) -> tuple[SetFlag, WaitFlag]:
     """The pair that makes later work on `dst` wait for earlier work on `src`."""
     flag = Flag(src, dst, flag_id)
     return SetFlag(flag), WaitFlag(flag)

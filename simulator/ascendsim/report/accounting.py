@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Space, capacity_bytes
+from ascendsim.report.bottleneck import judge
 from ascendsim.report.model import (
     BufferReport,
     CoreReport,
@@ -14,8 +15,7 @@ from ascendsim.report.model import (
     LineReport,
     PipeReport,
 )
-from ascendsim.report.tally import Tally
-from ascendsim.report.verdict import judge
+from ascendsim.report.traffic import Tally
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.memory import Traffic

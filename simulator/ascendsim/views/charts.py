@@ -8,9 +8,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from ascendsim.explain.counters import count
 from ascendsim.isa.instruction import Pipe
 from ascendsim.report.accounting import used_pipes
-from ascendsim.report.counters import count
 from ascendsim.report.model import Launch
 from ascendsim.source import Location
 from ascendsim.timing.critical_path import Link, critical_path

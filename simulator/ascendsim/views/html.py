@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ascendsim.explain.buffers import BufferMap
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
-from ascendsim.report.buffers import BufferMap
 from ascendsim.report.model import Launch
 from ascendsim.report.summary import summarise
 from ascendsim.source import Location

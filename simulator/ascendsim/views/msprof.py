@@ -11,10 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ascendsim.errors import InputError
+from ascendsim.explain.counters import count
 from ascendsim.files import write_text
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Space
-from ascendsim.report.counters import count
 from ascendsim.report.model import CoreReport, Launch
 from ascendsim.timing.steps import Cause
 from ascendsim.timing.timeline import CoreLanes, Timeline

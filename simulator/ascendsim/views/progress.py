@@ -3,7 +3,7 @@
 import time
 from typing import IO
 
-from ascendsim.runtime.context import Progress
+from ascendsim.core.context import Progress
 from ascendsim.views.text import printable
 
 _QUIET_SECONDS = 1.0

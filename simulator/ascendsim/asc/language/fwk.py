@@ -4,6 +4,11 @@ from collections.abc import Iterable
 from operator import index
 from typing import Any, overload
 
+from ascendsim.api.copy.atomics import AtomicMode
+from ascendsim.api.memory.buffers import EventIds, local_space
+from ascendsim.api.memory.queues import Buffer, Lender, Pipeline, Pool, Queue, stages
+from ascendsim.api.vector.registers import Registers
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.call_forms import of_type
 from ascendsim.asc.language.basic.fields import field
 from ascendsim.asc.language.basic.sync import pipes_of
@@ -11,14 +16,10 @@ from ascendsim.asc.language.core.enums import HardEvent, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.asc.missing import ApiObject
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES
 from ascendsim.numerics.dtypes import BIT, INT32, UINT8, DataType
-from ascendsim.runtime.atomics import AtomicMode
-from ascendsim.runtime.buffers import EventIds, local_space
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.queues import Buffer, Lender, Pipeline, Pool, Queue, stages
-from ascendsim.runtime.vector.registers import Registers
 
 __all__ = ["TBuf", "TBufPool", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
 
@@ -184,7 +185,7 @@ class TBufPool(_Lending):
     """A piece of a TPipe's memory, for at most `buf_id_size` buffers."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: Int = 4):
-        self._lender = self.pool = Pool(local_space(pos, current_core()), index(buf_id_size))
+        self._lender = self.pool = Pool(current_core(), pos, index(buf_id_size))
 
 
 class TPipe(_Lending):
@@ -195,8 +196,11 @@ class TPipe(_Lending):
         self._restore_modes()
 
     def _attach(self) -> None:
-        self._core = current_core()
         self._lender = self._pipeline = self._core.state(Pipeline)
+
+    @property
+    def _core(self) -> Core:
+        return current_core()
 
     def _restore_modes(self) -> None:
         self._core.state(Registers).reset()

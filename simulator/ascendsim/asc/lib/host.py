@@ -7,6 +7,12 @@ from dataclasses import dataclass, replace
 from operator import index, mod
 from typing import Any, TypeVar
 
+from ascendsim.api.matmul import search
+from ascendsim.api.matmul.batch import Axes, Layouts
+from ascendsim.api.matmul.rules import check_tiling, l1_need
+from ascendsim.api.matmul.search import Allowed
+from ascendsim.api.matmul.spec import Operand, Spec, Tiling
+from ascendsim.api.matmul.support import check_available
 from ascendsim.asc.language.adv.tiling import LAYOUT_FIELDS, TCubeTiling
 from ascendsim.asc.lib.host_enums import (
     CubeFormat,
@@ -23,13 +29,7 @@ from ascendsim.isa.cube import accumulator, check_product
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0
 from ascendsim.numerics import dtypes
 from ascendsim.numerics.integers import ceil_div, round_up
-from ascendsim.runtime.matmul import search
-from ascendsim.runtime.matmul.batch import Axes, Layouts
-from ascendsim.runtime.matmul.rules import check_tiling, l1_need
-from ascendsim.runtime.matmul.search import Allowed
-from ascendsim.runtime.matmul.spec import Operand, Spec, Tiling
-from ascendsim.runtime.matmul.support import check_available
-from ascendsim.runtime.session import KernelWarning, current_simulation
+from ascendsim.session import KernelWarning, current_simulation
 from ascendsim.soc import Soc
 
 __all__ = [

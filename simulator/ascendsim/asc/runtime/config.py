@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-from ascendsim.runtime.session import current_simulation
+from ascendsim.session import current_simulation
 
 
 class Backend(Enum):

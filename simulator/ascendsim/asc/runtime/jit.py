@@ -10,24 +10,25 @@ from typing import Any, get_origin, overload
 
 import numpy as np
 
+from ascendsim.api.matmul.support import check_available
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.ops import Constant
 from ascendsim.asc.language.core.scalar import Scalar, run_time
 from ascendsim.asc.language.core.struct import Struct
 from ascendsim.asc.language.core.tensor import GlobalAddress
+from ascendsim.asc.lint.review import Review
 from ascendsim.asc.runtime.config import KernelType
 from ascendsim.asc.runtime.options import KEYWORDS
-from ascendsim.asc.runtime.review import Review
 from ascendsim.asc.runtime.rewrite import rewritten
 from ascendsim.asc.runtime.syntax import visible_names
+from ascendsim.core.arguments import GlobalMemory, is_tensor
+from ascendsim.core.context import Kernel
+from ascendsim.core.core import Core, running_core
+from ascendsim.core.grid import Mix
 from ascendsim.errors import KernelError, Kind, did_you_mean
 from ascendsim.numerics.dtypes import INT8
-from ascendsim.runtime.arguments import GlobalMemory, is_tensor
-from ascendsim.runtime.context import Kernel
-from ascendsim.runtime.core import Core, current_core, running_core
-from ascendsim.runtime.grid import Mix
-from ascendsim.runtime.matmul.support import check_available
-from ascendsim.runtime.session import Simulation, current_simulation
-from ascendsim.source import is_simulator
+from ascendsim.session import Simulation, current_simulation
+from ascendsim.source import is_simulator, last_user_line
 
 _NUMBERS = frozenset({int, float, bool})
 _MIXES = {
@@ -141,7 +142,12 @@ class JitFunction:
         ]
 
         def body() -> None:
-            self._run(current_core(), (copy(x) if isinstance(x, Struct) else x for x in arguments))
+            try:
+                own = (copy(x) if isinstance(x, Struct) else x for x in arguments)
+                self._run(current_core(), own)
+            except KernelError as error:
+                error.place(*last_user_line(error.__traceback__) or [current_core().site])
+                raise
 
         kernel_type = options.get("kernel_type")
         names = _names_in_reach([self, *arguments])

@@ -19,12 +19,12 @@ from functools import partial
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core import loops
 from ascendsim.asc.language.core.scalar import Scalar, run_time
-from ascendsim.asc.runtime.portability import Place, place_of
+from ascendsim.asc.lint.portability import Place, place_of
 from ascendsim.asc.runtime.syntax import definition_of, names_in
 from ascendsim.numerics.dtypes import BIT
-from ascendsim.runtime.core import current_core
 
 
 def _both(left: Any, right: Callable[[], Any]) -> Any:

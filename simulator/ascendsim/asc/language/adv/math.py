@@ -4,10 +4,16 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from ascendsim.api.adv import functions
+from ascendsim.api.adv.programs import Value, evaluate
+from ascendsim.api.vector.offsets import memory_with
+from ascendsim.api.vector.registers import Registers
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.call_forms import keep_apart, named, supported_on, ub_pointer
 from ascendsim.asc.language.basic.fields import count_of, field
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.core.core import Core
 from ascendsim.isa.legality import AI_CORES, BYTES, FLOATS, SINCE_2002, Legal, on
 from ascendsim.isa.operands import Pointer
 from ascendsim.numerics.dtypes import (
@@ -22,11 +28,6 @@ from ascendsim.numerics.dtypes import (
     UINT32,
 )
 from ascendsim.numerics.rounding import element
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.vector import functions
-from ascendsim.runtime.vector.offsets import memory_with
-from ascendsim.runtime.vector.programs import Value, evaluate
-from ascendsim.runtime.vector.registers import Registers
 from ascendsim.soc import Arch
 
 __all__ = [

@@ -5,6 +5,17 @@ from itertools import count
 from operator import index
 from typing import Any, NamedTuple, NoReturn
 
+from ascendsim.api.matmul.batch import Batch
+from ascendsim.api.matmul.object import Destination, MatmulObject, Waiting
+from ascendsim.api.matmul.support import (
+    SPLIT,
+    WITH_ASYNC,
+    WITH_BATCH,
+    WITH_MATMUL,
+    lacking,
+    require,
+)
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.adv.matmul_config import UNTIMED_OPTIONS, MatmulConfig
 from ascendsim.asc.language.adv.matmul_type import MatmulType, get_matmul_api_tiling, make_spec
 from ascendsim.asc.language.adv.tiling import (
@@ -32,17 +43,6 @@ from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, Region, Space
 from ascendsim.numerics.dtypes import INT32
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.matmul.batch import Batch
-from ascendsim.runtime.matmul.object import Destination, MatmulObject, Waiting
-from ascendsim.runtime.matmul.support import (
-    SPLIT,
-    WITH_ASYNC,
-    WITH_BATCH,
-    WITH_MATMUL,
-    lacking,
-    require,
-)
 
 __all__ = ["Matmul", "MatmulType", "MatrixOffset", "get_matmul_api_tiling", "register_matmul"]
 

@@ -7,6 +7,7 @@ template of its name, as in C++.
 from dataclasses import dataclass
 from typing import Any
 
+from ascendsim.api.matmul.spec import Template
 from ascendsim.asc.language.core.cube_enums import (
     BatchMode,
     BatchOutMode,
@@ -16,7 +17,6 @@ from ascendsim.asc.language.core.cube_enums import (
     ScheduleType,
 )
 from ascendsim.errors import KernelError, Kind
-from ascendsim.runtime.matmul.spec import Template
 
 __all__ = [
     "MatmulBatchParams", "MatmulConfig", "MatmulFuncParams", "MatmulQuantParams",

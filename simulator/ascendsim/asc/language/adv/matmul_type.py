@@ -4,6 +4,11 @@ from dataclasses import dataclass
 from operator import index
 from typing import Literal
 
+from ascendsim.api.matmul import search
+from ascendsim.api.matmul.spec import Operand, Spec
+from ascendsim.api.matmul.support import WITH_ASYNC
+from ascendsim.api.memory.buffers import local_space
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.adv.matmul_config import MatmulConfig
 from ascendsim.asc.language.adv.tiling import MatmulApiStaticTiling
 from ascendsim.asc.language.basic.fields import only_on
@@ -13,11 +18,6 @@ from ascendsim.asc.language.core.scalar import Int
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Space
 from ascendsim.numerics.dtypes import DataType
-from ascendsim.runtime.buffers import local_space
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.matmul import search
-from ascendsim.runtime.matmul.spec import Operand, Spec
-from ascendsim.runtime.matmul.support import WITH_ASYNC
 
 _TRIANGLES: dict[int, Literal["upper", "lower"]] = {
     MatmulPolicy.TrianUpperMatmulPolicy: "upper",

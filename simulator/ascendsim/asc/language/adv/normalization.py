@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from operator import index
 
+from ascendsim.api.adv import rows
+from ascendsim.api.adv.rows import Rows
 from ascendsim.asc.language.adv.math import library_call, optional_pointer
 from ascendsim.asc.language.basic.call_forms import of_type, supported_on, ub_pointer
 from ascendsim.asc.language.basic.reductions import SoftmaxMode
@@ -15,8 +17,6 @@ from ascendsim.isa.legality import FLOATS, SINCE_2002, Legal, on
 from ascendsim.isa.operands import c0
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, DataType
 from ascendsim.numerics.rounding import element
-from ascendsim.runtime.vector import rows
-from ascendsim.runtime.vector.rows import Rows
 from ascendsim.soc import Arch
 
 __all__ = [

@@ -1,5 +1,8 @@
 """Getting scores into the form that `asc.sort` takes, and out of the records that it gives."""
 
+from ascendsim.api.adv import sorts
+from ascendsim.api.vector.scratch import in_turn
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.adv.math import library_call
 from ascendsim.asc.language.basic.call_forms import supported_on, ub_pointer
 from ascendsim.asc.language.basic.fields import field
@@ -9,9 +12,6 @@ from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.isa.sorting import ProposalField, sorts_proposals
 from ascendsim.isa.vector import MAX_REPEATS
 from ascendsim.numerics.dtypes import UINT32
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.vector import sorts
-from ascendsim.runtime.vector.scratch import in_turn
 
 __all__ = ["concat", "extract"]
 

@@ -3,12 +3,12 @@
 from operator import index
 from typing import TYPE_CHECKING
 
+from ascendsim.api.matmul.batch import Axes, Layouts
+from ascendsim.api.matmul.spec import Tiling
 from ascendsim.asc.language.adv.matmul_config import MatmulConfig
 from ascendsim.asc.language.core.struct import Field, Struct
 from ascendsim.errors import KernelError, Kind, MissingApiError
 from ascendsim.numerics.dtypes import INT32
-from ascendsim.runtime.matmul.batch import Axes, Layouts
-from ascendsim.runtime.matmul.spec import Tiling
 
 __all__ = ["MatmulApiStaticTiling", "TCubeTiling"]
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping
 from typing import Literal
 
+from ascendsim.api.copy.atomics import AtomicMode
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import A2_AND_950, only_on
 from ascendsim.asc.language.core.enums import AtomicDtype, AtomicOp, member
 from ascendsim.asc.language.core.scalar import Scalar
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Atomic
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT16, INT32, DataType
-from ascendsim.runtime.atomics import AtomicMode
-from ascendsim.runtime.core import Core, current_core
 from ascendsim.soc.schema import Arch
 
 __all__ = [

@@ -2,18 +2,19 @@
 
 from operator import index
 
+from ascendsim.api.sync import cross_core
+from ascendsim.api.sync.cross_core import FLAG_IDS
+from ascendsim.api.sync.polling import Poller
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import A2_AND_950, SINCE_310P, field, only_on, require
 from ascendsim.asc.language.basic.sync import pipe_name
 from ascendsim.asc.language.core.enums import PipeID
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import GlobalTensor, LocalTensor, pointer_of
+from ascendsim.core.core import Core
+from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
-from ascendsim.runtime import cross_core
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.cross_core import FLAG_IDS
-from ascendsim.runtime.grid import CoreKind
-from ascendsim.runtime.polling import Poller
 from ascendsim.soc.schema import Arch
 
 __all__ = [
@@ -36,7 +37,7 @@ def _checked_id(core: Core, flag_id: Int, mode_id: Int) -> int:
         message = f"{core.soc.title} has the cross-core modes {modes}, not {mode_id}"
         raise KernelError(Kind.UNSUPPORTED, message)
     number = field("flag_id", flag_id)
-    ids = FLAG_IDS * (2 if index(mode_id) == 4 and core.seat.kind is CoreKind.CUBE else 1)
+    ids = FLAG_IDS * (2 if index(mode_id) == 4 and core.id.kind is CoreKind.CUBE else 1)
     if number >= ids:
         message = (
             f"flag_id = {number} is above {ids - 1}, and the device takes it as {number % ids}"
@@ -71,7 +72,7 @@ def _poller(call: str, gm_workspace: object, ub_workspace: object) -> Poller | N
     """None on a cube core, which software syncs pass by."""
     core = current_core()
     gm, ub = pointer_of(gm_workspace, "gm_workspace"), pointer_of(ub_workspace, "ub_workspace")
-    return None if core.seat.kind is CoreKind.CUBE else Poller(core, call, gm, ub)
+    return None if core.id.kind is CoreKind.CUBE else Poller(core, call, gm, ub)
 
 
 @only_on(_IN_SOFTWARE | {Arch.V3003})

@@ -2,14 +2,14 @@
 
 from operator import index
 
+from ascendsim.api.memory.scalar_access import DataCache
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import A2_AND_950, SINCE_310P, field, only_on
 from ascendsim.asc.language.core.enums import CacheLine, DcciDst
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import BaseTensor, GlobalTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT64, UINT8
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.scalar_access import DataCache
 from ascendsim.soc.schema import Arch
 
 __all__ = [

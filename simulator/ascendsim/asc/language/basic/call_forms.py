@@ -6,9 +6,12 @@ from functools import lru_cache
 from operator import index
 from typing import Any, NoReturn, TypeAlias, TypeVar
 
+from ascendsim.api.vector.registers import Registers
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import count_of, field
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import pointer_of
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Footprint, Pointer, Region, Space
 from ascendsim.isa.overlap import Verdict, judge, overtakes, share_bytes
@@ -24,8 +27,6 @@ from ascendsim.isa.vector import (
 )
 from ascendsim.numerics.dtypes import INT4, DataType
 from ascendsim.numerics.rounding import element
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.vector.registers import Registers
 from ascendsim.soc import Arch
 
 Given: TypeAlias = dict[str, Any]

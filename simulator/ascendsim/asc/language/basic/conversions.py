@@ -5,6 +5,16 @@ from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
+from ascendsim.api.memory import scalar_access
+from ascendsim.api.vector import sequences
+from ascendsim.api.vector.registers import (
+    DEQ_TABLE_WORDS,
+    DeqForm,
+    Registers,
+    deq_word,
+    half_deq_word,
+)
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.call_forms import (
     Form,
     Given,
@@ -21,25 +31,16 @@ from ascendsim.asc.language.basic.fields import only_on
 from ascendsim.asc.language.basic.masks import write_register
 from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import composite
 from ascendsim.isa.casts import MODES, cast_op, scaling_cast
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES
-from ascendsim.isa.sync import hand_over
+from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import Half
 from ascendsim.numerics.dtypes import FLOAT16, INT16, UINT64
 from ascendsim.numerics.rounding import RoundMode, element
-from ascendsim.runtime import scalar_access
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.vector import sequences
-from ascendsim.runtime.vector.registers import (
-    DEQ_TABLE_WORDS,
-    DeqForm,
-    Registers,
-    deq_word,
-    half_deq_word,
-)
 
 __all__ = ["RoundMode", "VdeqInfo", "add_deq_relu", "cast", "cast_deq", "set_deq_scale"]
 
@@ -123,7 +124,7 @@ def _store_table(core: Core, tensor: object, info: VdeqInfo) -> int:
         raise KernelError(Kind.ALIGNMENT, message)
     for entry, fields in enumerate(zip(info.scale, info.offset, info.sign_mode, strict=True)):
         scalar_access.store(core, table.at(entry), _word(*fields))
-    core.issue_all(hand_over(Pipe.S, Pipe.V))
+    core.issue_all(flag_pair(Pipe.S, Pipe.V))
     return table.address // BLOCK_BYTES
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.bursts import DataCopyParams, issue_copy
 from ascendsim.asc.language.basic.cube_copies import (
     Nd2NzParams,
@@ -19,11 +20,11 @@ from ascendsim.asc.language.basic.library_copies import (
 from ascendsim.asc.language.basic.to_l1 import l1_target
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import BaseTensor, pointer_of
+from ascendsim.core.core import Core
+from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.grid import CoreKind
 
 __all__ = ["DataCopyParams", "Nz2NdParamsFull", "SliceInfo", "data_copy"]
 
@@ -57,7 +58,7 @@ def data_copy(
         if source.space is Space.L1:
             message = f"on {core.soc.title}, data_copy does not go from L1 to the UB"
             raise KernelError(Kind.UNSUPPORTED, message)
-        if core.seat.kind is CoreKind.CUBE and core.launch.grid.is_mixed:
+        if core.id.kind is CoreKind.CUBE and core.launch.grid.is_mixed:
             return  # the vector cores make this copy
         target = l1_target(core, target, source)
     if is_cube_copy(target, source, how):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ascendsim.api.cube.unit_flags import UnitFlagBits
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.cube_fixpipe import (
     DataCopyCO12DstParams,
     FixpipeConfig,
@@ -43,13 +45,12 @@ from ascendsim.asc.language.basic.cube_support import (
 from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on, require
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import Mmad, Start, hf32_mantissa_bits
 from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Space, capacity_bytes
 from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.hf32 import Hf32
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.unit_flags import UnitFlagBits
 from ascendsim.soc import Arch
 
 __all__ = [

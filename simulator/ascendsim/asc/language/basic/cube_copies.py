@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ascendsim.api.matmul.staging import Registry
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.bursts import DataCopyParams
 from ascendsim.asc.language.basic.cube_fixpipe import DataCopyCO12DstParams, copy_out, quant_word
 from ascendsim.asc.language.basic.fields import check_same_type, count_of, field
 from ascendsim.asc.language.core.cube_enums import BlockMode, DeqScale
 from ascendsim.asc.language.core.scalar import Int, Scalar
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import Fixpipe, Scale, accumulator
 from ascendsim.isa.cube_loads import LoadBias
@@ -35,8 +38,6 @@ from ascendsim.numerics.dtypes import (
     UINT8,
     UINT64,
 )
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.matmul.exchange import Registry
 from ascendsim.soc import Arch
 
 __all__ = ["DataCopyEnhancedParams", "Nd2NzParams"]

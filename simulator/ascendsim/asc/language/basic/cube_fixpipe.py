@@ -2,11 +2,16 @@
 
 from dataclasses import dataclass
 
+from ascendsim.api.copy.atomics import AtomicMode
+from ascendsim.api.cube import unit_flags
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.cube_support import WITH_FIXPIPE, located, write_register
 from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on, require
 from ascendsim.asc.language.core.cube_enums import CO2Layout, QuantModes
 from ascendsim.asc.language.core.scalar import Int, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor
+from ascendsim.core.core import Core
+from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
 from ascendsim.isa.cube import Fixpipe, Scale
@@ -23,10 +28,6 @@ from ascendsim.isa.operands import (
 from ascendsim.isa.sync import Barrier
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8, INT32, UINT8, UINT64
 from ascendsim.numerics.integers import ceil_div
-from ascendsim.runtime import unit_flags
-from ascendsim.runtime.atomics import AtomicMode
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.grid import CoreKind
 from ascendsim.soc import Arch
 
 # For each mode: the type in L0C, and the types that it gives.
@@ -222,9 +223,9 @@ def _store(
         return
     if not dst_stride:
         raise KernelError(Kind.USAGE, "dst_stride must not be 0")
-    group = core.launch.grid.group_of(core.seat)
-    if dst.space is Space.UB and core.seat.kind is CoreKind.CUBE and len(group) > 1:
-        dst = dst._replace(allocation=core.cores[group[1].number].window(Space.UB))
+    group = core.launch.grid.group_of(core.id)
+    if dst.space is Space.UB and core.id.kind is CoreKind.CUBE and len(group) > 1:
+        dst = dst._replace(allocation=core.cores[group[1].number].remote_view(Space.UB))
     parts = _column_parts(n, dst, is_nz, params)
     for i in range(matrices):
         for first, count, width in parts:

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ascendsim.api.matmul.support import WITH_MATMUL
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.cube_support import write_register
 from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on, require
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
 from ascendsim.isa.cube import is_zz
@@ -19,8 +22,6 @@ from ascendsim.isa.operands import (
     Space,
     c0,
 )
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.matmul.support import WITH_MATMUL
 from ascendsim.soc import Arch
 
 _WITH_V1 = frozenset({Arch.V1001, Arch.V2002})

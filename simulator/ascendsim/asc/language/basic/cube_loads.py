@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic import cube_img2col
 from ascendsim.asc.language.basic.cube_support import WITH_CUBE, WITH_FIXPIPE, located
 from ascendsim.asc.language.basic.fields import check_same_type, field, only_on, require
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube_loads import Fill, LoadFractals, LoadSquares, LoadWindow
 from ascendsim.isa.operands import (
@@ -18,7 +20,6 @@ from ascendsim.isa.operands import (
     Space,
     c0,
 )
-from ascendsim.runtime.core import Core, current_core
 from ascendsim.soc import Arch
 
 _WITH_V2 = frozenset({Arch.V3510})

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import NoReturn
 
+from ascendsim.api.matmul.support import WITH_MATMUL
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.tensor import pointer_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, Space
 from ascendsim.isa.scalar import ScalarWork
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.matmul.support import WITH_MATMUL
 from ascendsim.soc import Arch
 
 WITH_FIXPIPE = WITH_MATMUL - {Arch.V2002}

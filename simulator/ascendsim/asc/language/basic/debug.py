@@ -7,17 +7,18 @@ from operator import index
 
 import numpy as np
 
+from ascendsim.api.debug import dumps
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import A2_AND_950, SINCE_310P, field, only_on
 from ascendsim.asc.language.basic.system import system_ticks
 from ascendsim.asc.language.core.scalar import Int, Scalar, run_time
 from ascendsim.asc.language.core.shapes import ShapeInfo
 from ascendsim.asc.language.core.tensor import BaseTensor, GlobalAddress, pointer_of
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space
 from ascendsim.isa.scalar import ScalarWork
-from ascendsim.runtime import dumps
-from ascendsim.runtime.core import Core, current_core
 from ascendsim.soc.schema import Arch
 from ascendsim.source import caller
 
@@ -108,7 +109,7 @@ def dump_acc_chk_point(tensor: BaseTensor, index: Int, count_off: Int, dump_size
 @only_on(A2_AND_950 | {Arch.V3002})
 def print_time_stamp(desc_id: Int) -> None:
     core = current_core()
-    print(f"descId is {desc_id}, timeStamp is {system_ticks(core)}, core is {core.seat.name}")
+    print(f"descId is {desc_id}, timeStamp is {system_ticks(core)}, core is {core.id.name}")
     _pay_for_record(core)
 
 

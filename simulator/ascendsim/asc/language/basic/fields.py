@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Collection
 from functools import wraps
-from operator import index
 from typing import ParamSpec, TypeVar
 
-from ascendsim.asc.language.core.scalar import Int
+from ascendsim.api.fields import check_same_type as check_same_type
+from ascendsim.api.fields import count_of as count_of
+from ascendsim.api.fields import field as field
+from ascendsim.asc.entry import current_core
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Pointer
-from ascendsim.runtime.core import Core, current_core
 from ascendsim.soc.schema import Arch
 
 P = ParamSpec("P")
@@ -37,24 +38,3 @@ def only_on(archs: Collection[Arch]) -> Callable[[Callable[P, R]], Callable[P, R
         return checked
 
     return decorate
-
-
-def field(name: str, value: Int, most: int = 65535) -> int:
-    """The value as an int. One that does not fit is refused; the device would cut it off."""
-    try:
-        number = index(value)
-    except TypeError:
-        raise KernelError(Kind.USAGE, f"{name} must be an integer, not {value!r}") from None
-    if not 0 <= number <= most:
-        raise KernelError(Kind.USAGE, f"{name} = {number} is outside its range of 0 to {most}")
-    return number
-
-
-def count_of(value: Int) -> int:
-    return field("count", value, 2**32 - 1)
-
-
-def check_same_type(dst: Pointer, src: Pointer) -> None:
-    if dst.dtype is not src.dtype:
-        message = f"a copy does not convert: dst is {dst.dtype} and src is {src.dtype}"
-        raise KernelError(Kind.USAGE, message)

@@ -9,10 +9,10 @@ from ascendsim.asc.language.basic.cube_copies import Nd2NzParams
 from ascendsim.asc.language.basic.fields import SINCE_310P, field, require
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import BaseTensor
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.move import Copy, PaddedCopy
 from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Region, Space, c0
-from ascendsim.runtime.core import Core
 from ascendsim.soc.schema import Arch
 
 

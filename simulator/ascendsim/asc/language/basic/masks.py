@@ -3,15 +3,16 @@
 from enum import IntEnum
 from typing import Any
 
+from ascendsim.api.vector.registers import Registers
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.atomics import set_atomic_none
 from ascendsim.asc.language.basic.call_forms import MASK_PLACEHOLDER, Form, bind, mask_bits
 from ascendsim.asc.language.basic.fields import field
 from ascendsim.asc.language.core.enums import member
+from ascendsim.core.core import Core
 from ascendsim.errors import Kind
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.numerics.dtypes import DataType
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.vector.registers import Registers
 
 __all__ = [
     "MASK_PLACEHOLDER",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from operator import index
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.bursts import DataCopyParams, issue_copy
 from ascendsim.asc.language.basic.cube_copies import Nd2NzParams, cube_copy
 from ascendsim.asc.language.basic.fields import A2_AND_950, check_same_type, field, only_on, require
@@ -10,16 +11,16 @@ from ascendsim.asc.language.basic.to_l1 import l1_target
 from ascendsim.asc.language.core.enums import TPosition
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, pointer_of
+from ascendsim.core.core import Core
+from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.move import PaddedCopy, UnalignedCopy
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space
-from ascendsim.isa.sync import hand_over
+from ascendsim.isa.sync import flag_pair
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.numerics.integers import round_up
 from ascendsim.numerics.rounding import element
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.grid import CoreKind
 from ascendsim.soc.schema import Arch
 
 __all__ = [
@@ -161,7 +162,7 @@ def _load(
         copy = PaddedCopy(rows, data, left, right, value, filler)
         core.issue(copy)
         for margin in copy.unspecified:
-            core.spoil(margin, Pipe.MTE2, "the arbitrary padding of data_copy_pad")
+            core.mark_undefined(margin, Pipe.MTE2, "the arbitrary padding of data_copy_pad")
 
 
 def _pad_value(core: Core, pad: DataCopyPadExtParams | DataCopyPadParams, dtype: DataType) -> bytes:
@@ -207,8 +208,8 @@ def _to_l1(
     size = count * (length + gap)
     workspace = Pointer(Space.GM, 0, dst.dtype, size, core.scratch("the system workspace", size))
     store = _store(workspace, src, params)
-    if store is not None and core.seat.kind is not CoreKind.CUBE:
+    if store is not None and core.id.kind is not CoreKind.CUBE:
         target = l1_target(core, dst, src)
-        core.issue_all([*hand_over(Pipe.V, Pipe.MTE3), store, *hand_over(Pipe.MTE3, Pipe.MTE2)])
+        core.issue_all([*flag_pair(Pipe.V, Pipe.MTE3), store, *flag_pair(Pipe.MTE3, Pipe.MTE2)])
         cube_copy(core, target, workspace, layout, None)
-        core.issue_all(hand_over(Pipe.MTE2, Pipe.MTE3))
+        core.issue_all(flag_pair(Pipe.MTE2, Pipe.MTE3))

@@ -6,6 +6,10 @@ from enum import IntEnum
 from operator import index
 from typing import Any
 
+from ascendsim.api.memory import scalar_access
+from ascendsim.api.vector import scratch, sequences
+from ascendsim.api.vector.offsets import AddressTypes, indexed, memory_with
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.call_forms import (
     Form,
     Given,
@@ -24,6 +28,7 @@ from ascendsim.asc.language.basic.fields import SINCE_310P, count_of, field
 from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import rearrange
 from ascendsim.isa.legality import Legal, on
@@ -32,10 +37,6 @@ from ascendsim.isa.overlap import share_bytes
 from ascendsim.isa.rearrange import INDEXED_TYPES, TILE_BLOCKS, Brcb, TransDataTo5Hd, Transpose
 from ascendsim.isa.vector import MAX_REPEATS, REPEAT_BLOCKS, Lanes, Loop, lanes_of
 from ascendsim.numerics.dtypes import FLOAT16, UINT32, UINT64
-from ascendsim.runtime import scalar_access
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.vector import scratch, sequences
-from ascendsim.runtime.vector.offsets import AddressTypes, indexed, memory_with
 
 __all__ = [
     "BrcbRepeatParams", "GatherRepeatParams", "TransDataTo5HDParams", "TransposeParamsExt",

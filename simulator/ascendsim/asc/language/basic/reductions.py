@@ -4,6 +4,9 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import Any
 
+from ascendsim.api.vector import sequences
+from ascendsim.api.vector.registers import Registers
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.call_forms import (
     Form,
     Given,
@@ -21,9 +24,6 @@ from ascendsim.asc.language.core.enums import member
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.reduction import ORDERS, Operation, Reduce, ReduceOrder, Scope, types_of
 from ascendsim.isa.vector import Lanes, lanes_of, works_in_registers
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.vector import sequences
-from ascendsim.runtime.vector.registers import Registers
 
 __all__ = [
     "ReduceOrder", "SoftmaxMode", "block_reduce_max", "block_reduce_min", "block_reduce_sum",

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import SINCE_310P, field, only_on
 from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, run_time
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, INT64, UINT64, DataType
 from ascendsim.numerics.rounding import RoundMode, convert
-from ascendsim.runtime.core import current_core
 from ascendsim.soc.schema import Arch
 
 __all__ = [

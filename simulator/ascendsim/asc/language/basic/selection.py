@@ -4,6 +4,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
+from ascendsim.api.vector import scratch
+from ascendsim.api.vector.offsets import memory_with, unknown
+from ascendsim.api.vector.registers import Registers
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.call_forms import (
     BinaryRepeatParams,
     Form,
@@ -26,6 +30,7 @@ from ascendsim.asc.language.basic.fields import count_of, field, only_on
 from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import selection
 from ascendsim.isa.instruction import Pipe
@@ -40,14 +45,10 @@ from ascendsim.isa.selection import (
     MoveCompareMask,
     Select,
 )
-from ascendsim.isa.sync import hand_over
+from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import Lanes, Loop, lanes_of, works_in_registers
 from ascendsim.numerics.dtypes import INT8, UINT8, UINT16, UINT32, UINT64, DataType
 from ascendsim.numerics.integers import round_down, round_up
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.vector import scratch
-from ascendsim.runtime.vector.offsets import memory_with, unknown
-from ascendsim.runtime.vector.registers import Registers
 from ascendsim.soc import Arch
 
 __all__ = [
@@ -260,5 +261,5 @@ def gather_mask(
 def get_gather_mask_remain_count() -> Scalar:
     """The scalar unit waits for the Vector unit to tell it."""
     core = current_core()
-    core.issue_all(hand_over(Pipe.V, Pipe.S))
+    core.issue_all(flag_pair(Pipe.V, Pipe.S))
     return Scalar(core.state(Registers).remain_count, UINT64)

@@ -6,6 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ascendsim.api.adv import sorts
+from ascendsim.api.vector.offsets import memory_with, unknown
+from ascendsim.api.vector.registers import Registers
+from ascendsim.api.vector.scratch import in_turn
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.call_forms import (
     Form,
     bind,
@@ -39,14 +44,9 @@ from ascendsim.isa.sorting import (
     record_elements,
     sorts_proposals,
 )
-from ascendsim.isa.sync import hand_over
+from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import MAX_REPEATS, Lanes, Loop
 from ascendsim.numerics.dtypes import FLOAT32, UINT16, UINT32, DataType
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.vector import sorts
-from ascendsim.runtime.vector.offsets import memory_with, unknown
-from ascendsim.runtime.vector.registers import Registers
-from ascendsim.runtime.vector.scratch import in_turn
 from ascendsim.soc import Arch
 
 __all__ = [
@@ -235,7 +235,7 @@ def _merge(dst: LocalTensor, lists: MrgSortSrcList, info: MrgSort4Info) -> None:
 def get_mrg_sort_result() -> tuple[Scalar, ...]:
     """How many records the last merge took from each list."""
     core = current_core()
-    core.issue_all(hand_over(Pipe.V, Pipe.S))
+    core.issue_all(flag_pair(Pipe.V, Pipe.S))
     return tuple(Scalar(count, UINT16) for count in core.state(Registers).merged_counts)
 
 

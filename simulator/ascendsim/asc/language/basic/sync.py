@@ -2,14 +2,15 @@
 
 from functools import lru_cache
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import A2_AND_950, field, only_on
 from ascendsim.asc.language.core.enums import HardEvent, MemDsbT, PipeID, member
 from ascendsim.asc.language.core.scalar import Int
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Instruction, Pipe
 from ascendsim.isa.scalar import ScalarBarrier
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag
-from ascendsim.runtime.core import Core, current_core
 from ascendsim.soc.schema import Arch
 
 __all__ = ["data_sync_barrier", "pipe_barrier", "set_flag", "wait_flag"]

@@ -2,15 +2,16 @@
 
 from typing import NoReturn
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import A2_AND_950, SINCE_310P, field, only_on
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import GlobalAddress
+from ascendsim.core.context import LaunchContext
+from ascendsim.core.core import Core
+from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Pointer, Space
 from ascendsim.numerics.dtypes import BIT, INT32, INT64, UINT8, UINT32
-from ascendsim.runtime.context import LaunchContext
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.grid import CoreKind
 from ascendsim.soc.schema import Arch
 from ascendsim.source import caller
 
@@ -49,11 +50,11 @@ def get_block_num() -> Scalar:
 
 
 def get_sub_block_idx() -> Scalar:
-    return Scalar(current_core().seat.sub_index, INT32)
+    return Scalar(current_core().id.sub_index, INT32)
 
 
 def get_sub_block_num() -> Scalar:
-    return Scalar(current_core().seat.ratio, INT32)
+    return Scalar(current_core().id.ratio, INT32)
 
 
 get_task_ratio = get_sub_block_num
@@ -65,17 +66,17 @@ def get_data_block_size_in_bytes() -> Scalar:
 
 def ascend_is_aic() -> Scalar:
     """True on a coupled core too, as `ascend_is_aiv` is."""
-    return Scalar(int(current_core().seat.kind is not CoreKind.VECTOR), BIT)
+    return Scalar(int(current_core().id.kind is not CoreKind.VECTOR), BIT)
 
 
 def ascend_is_aiv() -> Scalar:
-    return Scalar(int(current_core().seat.kind is not CoreKind.CUBE), BIT)
+    return Scalar(int(current_core().id.kind is not CoreKind.CUBE), BIT)
 
 
 def system_ticks(core: Core) -> int:
     """Since the launch began. Where its rate is not known, the counter runs with the core."""
     core.operations += 1
-    core.hand_over()
+    core.flush()
     core_mhz, counter_mhz = core.soc.clock_mhz, core.soc.system_counter_mhz
     return int(core.cycle * counter_mhz / core_mhz) if core_mhz and counter_mhz else core.cycle
 

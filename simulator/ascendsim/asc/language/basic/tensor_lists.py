@@ -8,14 +8,14 @@ first tensor's word it may be the count. The addresses come last.
 import math
 from operator import index
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.fields import field, require
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import GlobalAddress, GlobalTensor, data_type
 from ascendsim.asc.missing import ApiObject
+from ascendsim.core.arguments import pointer_at
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import FLOAT32, INT64, UINT32, UINT64, DataType
-from ascendsim.runtime.arguments import pointer_at
-from ascendsim.runtime.core import current_core
 from ascendsim.soc.schema import Arch
 
 __all__ = ["ListTensorDesc", "TensorDesc"]

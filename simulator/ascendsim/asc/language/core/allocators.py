@@ -6,6 +6,9 @@ from collections.abc import Hashable, Iterable
 from operator import index
 from types import FrameType
 
+from ascendsim.api.memory.buffers import local_space
+from ascendsim.api.memory.queues import Pipeline
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import Hardware, TPosition, member
 from ascendsim.asc.language.core.loops import Unrolling
 from ascendsim.asc.language.core.ops import Constant
@@ -13,13 +16,11 @@ from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.asc.language.core.tensor import data_type as checked_type
 from ascendsim.asc.missing import ApiObject
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Space, capacity_bytes
 from ascendsim.numerics.dtypes import UINT32, DataType
 from ascendsim.numerics.integers import ceil_div
-from ascendsim.runtime.buffers import local_space
-from ascendsim.runtime.core import Core, current_core
-from ascendsim.runtime.queues import Pipeline
 from ascendsim.source import is_simulator
 
 __all__ = ["LocalMemAllocator", "LocalTensorAuto"]

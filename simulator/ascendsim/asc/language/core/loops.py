@@ -4,10 +4,11 @@ import builtins
 from collections.abc import Iterator
 from operator import index
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Int, Scalar
+from ascendsim.core.core import Core, running_core
 from ascendsim.errors import Kind
 from ascendsim.numerics.dtypes import INT32
-from ascendsim.runtime.core import Core, current_core, running_core
 
 __all__ = ["range", "static_range"]
 
@@ -18,11 +19,12 @@ def range(first: Int, stop: Int | None = None, step: Int = 1, /) -> Iterator[Sca
     types = (bound.dtype for bound in (first, stop) if isinstance(bound, Scalar))
     dtype = max((INT32, *types), key=lambda each: each.bits)
     value, end = (0, index(first)) if stop is None else (index(first), index(stop))
-    stride = index(step)
+    stride, site = index(step), core.site
     if stride < 0 and value > end:
         message = "a run-time range tests with <, so with a negative step this loop never runs"
         core.launch.warnings.add(Kind.PORTABILITY, message)
     while value < end:
+        core.site = site
         core.loop_step()
         yield Scalar(value, dtype)
         value += stride

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Generic, NoReturn, TypeAlias, TypeVar
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Number, Scalar, run_time
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
 from ascendsim.numerics.dtypes import INT16, INT32, DataType
-from ascendsim.runtime.core import current_core
 
 __all__ = [
     "DEFAULT_C0_SIZE",

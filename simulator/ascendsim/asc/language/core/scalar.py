@@ -11,10 +11,11 @@ from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
+from ascendsim.core.core import running_core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import BIT, FLOAT32, FLOAT64, INT32, DataType, lookup
 from ascendsim.numerics.rounding import element, wrap
-from ascendsim.runtime.core import running_core
+from ascendsim.source import caller
 
 _Operation: TypeAlias = Callable[[Any, Any], Any]
 _Method: TypeAlias = Callable[["Scalar", "Number"], "Scalar"]
@@ -33,7 +34,7 @@ def _divide_floats(a: float, b: float) -> float:
 
 def _warn(kind: Kind, message: str) -> None:
     if (core := running_core()) is not None:
-        core.launch.warnings.add(kind, message)
+        core.launch.warnings.add(kind, message, caller())
 
 
 def _refused(operation: str, cure: str) -> None:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from operator import index
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import DataFormat
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, run_time
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT32, DataType
-from ascendsim.runtime.core import current_core
 
 __all__ = ["ShapeInfo", "array", "get_shape_size"]
 

@@ -7,11 +7,12 @@ applied to those values too. Where they make no difference the result is an ordi
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Scalar
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError
 from ascendsim.isa.operands import Pointer
 from ascendsim.numerics.dtypes import BIT, DataType
-from ascendsim.runtime.core import Core, current_core
 from ascendsim.source import caller
 
 _OPERATORS = (
@@ -22,7 +23,7 @@ _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 def loaded(core: Core, element: Pointer, value: float | None) -> Scalar:
     """The result of a `get_value`."""
-    stale = core.checker and core.checker.twins_of(element)
+    stale = core.checker and core.checker.twins_of(element, core.site)
     if not stale:
         return Scalar(value, element.dtype)
     number = float if element.dtype.is_float() else int
@@ -77,7 +78,7 @@ def _apply(operation: Callable[..., Any], *operands: object) -> Any:
     if not isinstance(real, Scalar):
         return real
     twins = []
-    with current_core().aside():
+    with current_core().untimed():
         for number in range(len(stale.twins)):
             values = (x.twins[number] if isinstance(x, StaleScalar) else x for x in operands)
             try:

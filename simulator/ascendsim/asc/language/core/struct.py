@@ -3,10 +3,10 @@
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from ascendsim.asc.language.core.scalar import Number, Scalar, data_value, run_time
+from ascendsim.core.core import running_core
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.numerics.rounding import element
-from ascendsim.runtime.core import running_core
 
 S = TypeVar("S", bound="Struct")
 

@@ -4,6 +4,12 @@ from operator import index
 from pathlib import Path
 from typing import NoReturn, Self
 
+from ascendsim.api.debug import dumps
+from ascendsim.api.memory import scalar_access
+from ascendsim.api.memory.buffers import local_space
+from ascendsim.api.memory.queues import Buffer
+from ascendsim.api.vector.offsets import AddressTypes
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.shapes import ShapeInfo
@@ -12,11 +18,6 @@ from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, c0
 from ascendsim.numerics.dtypes import INT32, UINT32, UINT64, DataType
-from ascendsim.runtime import dumps, scalar_access
-from ascendsim.runtime.buffers import local_space
-from ascendsim.runtime.core import current_core
-from ascendsim.runtime.queues import Buffer
-from ascendsim.runtime.vector.offsets import AddressTypes
 
 __all__ = ["GlobalAddress", "GlobalTensor", "LocalTensor"]
 

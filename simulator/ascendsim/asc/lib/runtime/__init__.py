@@ -12,7 +12,7 @@ from ascendsim.asc.lib.runtime.support import Stream as Stream
 from ascendsim.asc.missing import refuse_unknown_names
 from ascendsim.asc.runtime.config import Backend, Platform, set_platform
 from ascendsim.errors import InputError
-from ascendsim.runtime.session import current_simulation
+from ascendsim.session import current_simulation
 
 
 def _nothing_to_do(*args: object, **kwargs: object) -> None:

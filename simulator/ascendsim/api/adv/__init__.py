@@ -1,0 +1,1 @@
+"""The high-level functions, each lowered to basic instructions."""

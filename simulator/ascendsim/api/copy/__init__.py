@@ -1,0 +1,1 @@
+"""Copies between GM and the local memories."""

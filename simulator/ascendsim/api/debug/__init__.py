@@ -1,0 +1,1 @@
+"""Output from inside a kernel, and the hardware's watchpoints."""

@@ -1,0 +1,1 @@
+"""Local memory: positions, queues, pools, and the scalar unit's loads and stores."""

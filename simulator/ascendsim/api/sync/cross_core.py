@@ -1,0 +1,144 @@
+"""The hardware's flags between cores, and the barrier that is built on them.
+
+Each core has one counter for each id, whatever the mode. The mode says who must set the flag for
+whose counters to go up.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from ascendsim.core.core import Core
+from ascendsim.core.grid import CoreId, CoreKind
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.sync import Await, Barrier, Channel, Signal
+from ascendsim.source import Location
+
+FLAG_IDS = 16
+_COUNTER_LIMIT = 15
+_ALL_CUBES, _TO_CUBE, _TO_VECTORS, _ALL_VECTORS = 11, 12, 13, 14  # the ids of sync_all
+
+
+class FlagIds:
+    """Who uses which ids on a core. Two users of one id release each other's waits."""
+
+    def __init__(self, core: Core):
+        self._core = core
+        self._matmul_objects = 0
+        self._users: dict[int, dict[str, Location]] = {}
+
+    def reserve_for_matmul(self) -> None:
+        first = 2 * self._matmul_objects
+        self._matmul_objects += 1
+        self.use((first, first + 1), "a Matmul object")
+
+    def use(self, flag_ids: Iterable[int], user: str) -> None:
+        for flag_id in flag_ids:
+            users = self._users.setdefault(flag_id, {})
+            if user in users:
+                continue
+            for other, site in users.items():
+                message = (
+                    f"cross-core flag {flag_id} is used by both {other} and {user}, so one may "
+                    "release the other's wait. N Matmul objects take ids 0 to 2N - 1, and "
+                    "sync_all takes 11 to 14: choose another"
+                )
+                self._core.launch.warnings.add(Kind.FLAG, message, self._core.site, site)
+            users[user] = self._core.site
+
+
+def require_one_round(core: Core, call: str) -> None:
+    grid = core.launch.grid
+    if grid.blocks > grid.groups:
+        raise KernelError(
+            Kind.DEADLOCK,
+            f"{call} needs all {grid.blocks} blocks to run at once, but {core.soc.name} runs "
+            f"{grid.groups} at a time, so the device would hang. Launch at most {grid.groups}",
+        )
+
+
+def numbers(cores: Iterable[CoreId]) -> tuple[int, ...]:
+    return tuple(core_id.number for core_id in cores)
+
+
+def set_flag(core: Core, flag_id: int, mode: int, pipe: Pipe) -> None:
+    _use(core, [flag_id], "the kernel")
+    _set(core, flag_id, mode, pipe)
+
+
+def wait_flag(core: Core, flag_id: int) -> None:
+    _use(core, [flag_id], "the kernel")
+    core.issue(Await((_name(flag_id),)))
+
+
+def sync_all(core: Core, vectors_only: bool) -> None:
+    """Every step is a flag, so the cost is one trip between cores for each."""
+    require_one_round(core, "sync_all")
+    is_cube, grid = core.id.kind is CoreKind.CUBE, core.launch.grid
+    core.issue(Barrier())
+    if core.id.kind is CoreKind.COUPLED and len(grid.cores) == 1:
+        return
+    if vectors_only:
+        if not (is_cube and grid.is_mixed):
+            _use(core, [_ALL_VECTORS], "sync_all")
+            _set(core, _ALL_VECTORS, 0, Pipe.MTE2)
+            core.issue(Await((_name(_ALL_VECTORS),)))
+        return
+    if not grid.is_mixed:
+        raise KernelError(
+            Kind.DEADLOCK,
+            "sync_all(is_aiv_only=False) waits for both cube and vector cores, but the kernel "
+            "runs on one kind only, so the device would hang. Leave is_aiv_only at True",
+        )
+    _use(core, [_ALL_CUBES, _TO_CUBE, _TO_VECTORS], "sync_all")
+    if is_cube:
+        core.issue(Await((_name(_TO_CUBE),)))
+        _set(core, _ALL_CUBES, 0, Pipe.FIX)
+        core.issue(Await((_name(_ALL_CUBES),)))
+        _set(core, _TO_VECTORS, 2, Pipe.FIX)
+    else:
+        _set(core, _TO_CUBE, 2, Pipe.MTE3)
+        core.issue(Await((_name(_TO_VECTORS),)))
+
+
+def _name(flag_id: int) -> str:
+    return f"cross-core flag {flag_id}"
+
+
+def _use(core: Core, flag_ids: Sequence[int], user: str) -> None:
+    core.state(FlagIds).use(flag_ids, user)
+    if not core.launch.kernel.mix.scheduler:
+        cure = "MIX_AIC_1_0" if core.id.kind is CoreKind.CUBE else "MIX_AIV_1_0"
+        message = (
+            "under AIV_ONLY and AIC_ONLY the hardware that carries flags between cores is off, so "
+            f"the device may hang here or go on early. Pass kernel_type=KernelType.{cure}"
+        )
+        core.launch.warnings.add(Kind.FLAG, message)
+
+
+def _set(core: Core, flag_id: int, mode: int, pipe: Pipe) -> None:
+    grid, me = core.launch.grid, core.id
+    is_cube = me.kind is CoreKind.CUBE
+    group = grid.group_of(me)
+    senders = [core_id for core_id in group if core_id.kind is me.kind]
+    receivers = [core_id for core_id in group if core_id.kind is not me.kind]
+    if mode == 0:
+        require_one_round(core, "a flag in mode 0")
+        senders = receivers = [core_id for core_id in grid.cores if core_id.kind is me.kind]
+    elif mode == 1:
+        if not grid.is_mixed:  # blocks 2i and 2i + 1 run on the two halves of one AI Core
+            senders = [core_id for core_id in grid.cores if core_id.number // 2 == me.number // 2]
+        receivers = [] if is_cube else senders
+    elif mode == 4:  # the cube core knows the flags of its second vector core as id + 16
+        senders = [me]
+        if is_cube:
+            half, flag_id = divmod(flag_id, FLAG_IDS)
+            receivers = receivers[half : half + 1]
+        else:
+            flag_id += FLAG_IDS * me.sub_index
+    if not receivers:
+        message = f"in this kind of kernel, no core receives a mode {mode} flag from {me.name}"
+        core.launch.warnings.add(Kind.FLAG, message)
+    channel = Channel(
+        _name(flag_id), numbers(senders), numbers(receivers), _COUNTER_LIMIT, core.site
+    )
+    core.issue(Signal(pipe, channel))

@@ -1,0 +1,138 @@
+"""Synchronisation in software: vector cores store words in a GM workspace, and poll for them.
+
+The loop itself is not run. A signal stands for the word, and a call pays for its own loads and
+stores, with one load after the word has arrived. Those go to a private line of GM, because polling
+is a race by design; so the kernel's workspace is checked, but stays zero.
+"""
+
+from collections import Counter
+
+from ascendsim.api.sync.cross_core import numbers, require_one_round
+from ascendsim.core.context import LaunchContext
+from ascendsim.core.core import Core
+from ascendsim.core.grid import CoreKind
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.move import Copy
+from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.sync import Await, Barrier, Channel, Signal
+
+
+class _Progress:
+    """How many changes of each word a core has seen."""
+
+    def __init__(self, core: Core):
+        size = capacity_bytes(Space.UB, core.soc)
+        self.line = core.scratch("the workspace of a software sync", size)
+        self.seen: Counter[str] = Counter()
+
+
+class _Claims(Counter[str]):
+    """How many changes of each word some core has acted on."""
+
+    def __init__(self, launch: LaunchContext):
+        super().__init__()
+
+
+class Poller:
+    """One call of a software sync."""
+
+    def __init__(self, core: Core, call: str, gm: Pointer, ub: Pointer):
+        if (gm.space, ub.space) != (Space.GM, Space.UB):
+            raise KernelError(Kind.USAGE, f"{call} takes a GlobalTensor and a tensor in the UB")
+        require_one_round(core, call)
+        self._core, self._call, self._gm, self._ub = core, call, gm, ub
+        self._cores = numbers(x for x in core.launch.grid.cores if x.kind is not CoreKind.CUBE)
+        self._progress = core.state(_Progress)
+
+    @property
+    def core_count(self) -> int:
+        return len(self._cores)
+
+    def sync_all(self, used_cores: int) -> None:
+        """The first `used_cores` take part; any other that calls just waits for them."""
+        members = self._cores[: used_cores or None]
+        name = f"the first {len(members)} cores to reach sync_all"
+        if self._core.id.number in members:
+            self._publish(Channel(name, members, self._cores))
+        self._await(name)
+        self._poll(len(members))
+        self._check_workspace(0, len(members))
+
+    def ib_set(self, block: int, event_id: int) -> None:
+        """It waits until the word's last value has been taken."""
+        raised, lowered = _ib_names(block, event_id)
+        self._claim(lowered, free=1)
+        self._publish(Channel(raised, (self._core.id.number,), self._cores))
+        self._check_workspace(event_id * self.core_count + block, 1)
+
+    def ib_wait(self, block: int, event_id: int) -> None:
+        raised, lowered = _ib_names(block, event_id)
+        self._claim(raised, free=0)
+        self._publish(Channel(lowered, (self._core.id.number,), self._cores))
+        self._check_workspace(event_id * self.core_count + block, 1)
+
+    def notify_next_block(self) -> None:
+        """The last block's word lets the first one start its next turn."""
+        following = self._cores[(self._core.block_index + 1) % self.core_count]
+        self._publish(Channel(_TURN, (self._core.id.number,), (following,)))
+        self._progress.seen[_TURN] += 1
+
+    def wait_pre_block(self) -> None:
+        if self._core.block_index or self._progress.seen[_TURN]:
+            self._await(_TURN)
+        self._poll(self.core_count)
+        self._check_workspace(0, self.core_count)
+
+    def _claim(self, name: str, free: int) -> None:
+        """Every core sees each change of the word, but only one may act on it."""
+        seen = self._progress.seen
+        claimed = self._core.launch.state(_Claims)
+        self._core.issue(Barrier())
+        self._core.flush()  # so that cores get here in the order of simulated time
+        while seen[name] + free <= claimed[name]:
+            self._await(name)
+            seen[name] += 1
+        claimed[name] += 1
+
+    def _await(self, name: str) -> None:
+        self._core.issue(Await((name,)))
+
+    def _words(self, count: int) -> tuple[Region, Region]:
+        line = self._progress.line
+        gm = Pointer(Space.GM, 0, self._ub.dtype, line.size_bytes, line)
+        return Region(self._ub, count * BLOCK_BYTES), Region(gm, count * BLOCK_BYTES)
+
+    def _poll(self, count: int) -> None:
+        self._core.issue_all([Barrier(), Copy(*self._words(count)), Barrier()])
+
+    def _publish(self, channel: Channel) -> None:
+        self._poll(1)
+        ub, gm = self._words(1)
+        self._core.issue_all([Copy(gm, ub), Signal(Pipe.MTE3, channel, through_gm=True), Barrier()])
+
+    def _check_workspace(self, first: int, count: int) -> None:
+        core, gm = self._core, self._gm
+        start = gm.plus_bytes(first * BLOCK_BYTES)
+        words = Region(start, gm.dtype.size_bytes, count, BLOCK_BYTES)
+        needed = (first + count) * BLOCK_BYTES
+        if gm.address + needed > gm.limit:
+            message = (
+                f"{self._call} needs {needed} bytes of gm_workspace, {BLOCK_BYTES} for each core, "
+                f"but it has {gm.limit - gm.address}"
+            )
+            core.launch.warnings.add(Kind.BOUNDS, message)
+        elif core.memory is not None and core.memory.read(words).any():
+            message = (
+                f"the gm_workspace of {self._call} is not zero, so on a device a core may go on "
+                "early or hang. Clear it before the launch"
+            )
+            core.launch.warnings.add(Kind.FLAG, message)
+
+
+_TURN = "notify_next_block of the block before"
+
+
+def _ib_names(block: int, event_id: int) -> tuple[str, str]:
+    word = f"of block {block}, event {event_id}"
+    return f"the ib_set {word}", f"the ib_wait {word}"

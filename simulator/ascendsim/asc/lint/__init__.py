@@ -1,0 +1,1 @@
+"""Finds what pyasc would refuse to compile, or would compile to something else."""

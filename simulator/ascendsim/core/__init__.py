@@ -1,0 +1,1 @@
+"""A core with its registers, the grid of a launch, and the sync that compilers insert."""

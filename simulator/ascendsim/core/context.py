@@ -1,0 +1,98 @@
+"""The settings of a simulation, and the state that all cores of one launch share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar
+
+from ascendsim.check.checker import LaunchChecker
+from ascendsim.check.log import Warnings
+from ascendsim.check.operands import OperandChecker
+from ascendsim.core.decode_cache import DecodeCache
+from ascendsim.core.grid import Grid, Mix
+from ascendsim.soc import Soc
+from ascendsim.source import Location
+from ascendsim.timing.recording import Detail
+
+# Five times a hand-written 8192^3 matmul, which is the longest kernel in the vendor's studies.
+DEFAULT_MAX_INSTRUCTIONS = 20_000_000
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    kernel: str
+    instructions: int
+    cycle: int
+    blocks_done: int
+    blocks: int
+    advising: bool = False  # the launch has ended, and changes to it are tried
+
+
+@dataclass(frozen=True)
+class Settings:
+    timing_only: bool = False
+    max_instructions: int = DEFAULT_MAX_INSTRUCTIONS
+    on_progress: Callable[[Progress | None], None] | None = None  # None ends a launch
+    overflow: Literal["ieee", "saturate"] | None = None  # of float16; None is the chip's own
+    check: bool = True  # look for races, misused flags, stale data and what pyasc would refuse
+    detail: Detail = Detail()  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """What a front end hands over. Every core calls `body` once for each of its blocks."""
+
+    name: str
+    body: Callable[[], None]
+    blocks: int
+    mix: Mix
+    auto_sync: bool = True
+    insert_sync: bool = False
+
+
+class _Running(Protocol):
+    site: Location
+
+
+class LaunchContext:
+    running: _Running  # the core whose turn it is
+
+    def __init__(self, kernel: Kernel, soc: Soc, grid: Grid, settings: Settings):
+        self.kernel = kernel
+        self.soc = soc
+        self.grid = grid
+        self.settings = settings
+        self.warnings = Warnings(lambda: self.running.site)
+        self.operands = OperandChecker(soc, self.warnings)
+        compiler_syncs = kernel.auto_sync or kernel.insert_sync
+        self.checker = LaunchChecker(soc, self.warnings, compiler_syncs) if settings.check else None
+        # What a front end notes about the running kernel's source, for its own checks.
+        self.facts: set[Any] | None = set() if settings.check else None
+        self.preparation = DecodeCache(soc, self.operands)
+        self.instructions = 0
+        self.blocks_done = 0
+        self._state: dict[Any, Any] = {}
+        self._endings: list[Callable[[], None]] = []
+
+    def state(self, owner: Callable[["LaunchContext"], T]) -> T:
+        """This launch's one instance of a piece of state, made on first use."""
+        if owner not in self._state:
+            self._state[owner] = owner(self)
+        instance: T = self._state[owner]
+        return instance
+
+    def at_end(self, action: Callable[[], None]) -> None:
+        """Run this when the launch ends, well or not, before its warnings are collected."""
+        self._endings.append(action)
+
+    def finish(self) -> None:
+        if self.checker is not None:
+            self.checker.finish()
+        for action in self._endings:
+            action()
+
+    def report_progress(self, cycle: int) -> None:
+        if self.settings.on_progress is not None:
+            blocks = self.grid.blocks * self.grid.cores_per_block
+            self.settings.on_progress(
+                Progress(self.kernel.name, self.instructions, cycle, self.blocks_done, blocks)
+            )

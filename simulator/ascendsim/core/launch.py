@@ -1,0 +1,73 @@
+"""One launch, from the kernel's body to its report. The whole machine is wired here."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ascendsim.check.deadlock import DeadlockError, hints
+from ascendsim.core.context import Kernel, LaunchContext, Settings
+from ascendsim.core.core import Core
+from ascendsim.core.grid import Grid
+from ascendsim.errors import Finding, KernelError, Kind
+from ascendsim.gc_tuning import rare_collections
+from ascendsim.report.accounting import account
+from ascendsim.report.accuracy import known_error
+from ascendsim.report.model import Launch
+from ascendsim.soc import Soc
+from ascendsim.source import last_user_line
+from ascendsim.timing import engine
+from ascendsim.timing.memory import SharedMemory
+from ascendsim.timing.steps import Program
+
+
+def run_kernel(
+    kernel: Kernel,
+    soc: Soc,
+    settings: Settings,
+    tap: Callable[[Program], Program] = lambda program: program,
+) -> tuple[Launch, Exception | None]:
+    """The report, and the exception that stopped the kernel, if one did."""
+    launch = blank_report(kernel.name, kernel.blocks, soc)
+    grid = Grid.plan(kernel.blocks, kernel.mix, soc)
+    context = LaunchContext(kernel, soc, grid, settings)
+    memory = SharedMemory(soc)
+    cores: list[Core] = []
+    try:
+        # Overflow is a result here, as on the chip.
+        with rare_collections(), np.errstate(all="ignore"):
+            cores += [Core(context, core_id, cores) for core_id in grid.cores]
+            times = engine.run(
+                [tap(core.program()) for core in cores], soc.scalar.queue_depth, memory
+            )
+    except Exception as error:
+        if isinstance(error, DeadlockError) and context.checker is not None:
+            error.explain(hints(error.blocked, context.checker))
+        context.finish()
+        return replace(launch, findings=[_as_finding(error), *context.warnings.findings()]), error
+    finally:
+        for core in cores:
+            core.stop()
+        if settings.on_progress is not None:
+            settings.on_progress(None)
+    context.finish()
+    launch = replace(
+        launch, findings=context.warnings.findings(), notes=launch.notes + known_error(soc)
+    )
+    high_water = context.operands.high_water_bytes
+    tally = context.preparation.tally()
+    return account(launch, soc, times, memory.traffic, tally, high_water), None
+
+
+def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:
+    notes = [soc.note] if soc.note else []
+    if not soc.validated:
+        notes.append(f"The profile of {soc.name} is not validated against timings of that chip.")
+    return Launch(kernel, soc.name, blocks, notes=notes)
+
+
+def _as_finding(error: Exception) -> Finding:
+    if isinstance(error, KernelError):
+        return error.finding
+    message = f"the kernel raised {type(error).__name__}: {error}"
+    return Finding(Kind.USAGE, "error", message, last_user_line(error.__traceback__))

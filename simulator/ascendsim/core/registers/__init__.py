@@ -1,0 +1,1 @@
+"""The state that the units of a core keep between instructions."""

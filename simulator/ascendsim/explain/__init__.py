@@ -1,0 +1,1 @@
+"""Why a launch took its time: the critical path, the time by line, and advice."""

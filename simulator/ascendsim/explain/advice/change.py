@@ -1,0 +1,113 @@
+"""A change to a kernel, as the recording that the changed kernel would give."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from ascendsim.explain.buffers import BufferMap
+from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.operands import Region, Space, capacity_bytes
+from ascendsim.isa.vector import VectorCall, Workload
+from ascendsim.report.model import Launch
+from ascendsim.soc import Soc
+from ascendsim.source import Location
+from ascendsim.timing.pricing import price
+from ascendsim.timing.recording import Recording
+from ascendsim.timing.steps import SET, WAIT, Step
+
+
+class Change(NamedTuple):
+    """Of changes with the same `kind` and `sites`, only the best is reported.
+
+    `pipe` is the one whose own time it cuts. An `ideal` is more than a real kernel can reach.
+    """
+
+    kind: str
+    text: str
+    sites: Sequence[Location]
+    recording: Recording
+    pipe: Pipe | None = None
+    ideal: bool = False
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The launch that advice is sought for."""
+
+    launch: Launch
+    recording: Recording
+
+    @property
+    def soc(self) -> Soc:
+        return self.recording.soc
+
+    @cached_property
+    def buffers(self) -> BufferMap:
+        return BufferMap(self.recording)
+
+    def free_bytes(self, space: Space) -> int:
+        return capacity_bytes(space, self.soc) - self.buffers.used_bytes(space)
+
+    def with_streams(self, edit: Callable[[list[Step]], list[Step]]) -> Recording:
+        streams = [each._replace(steps=edit(each.steps)) for each in self.recording.streams]
+        return Recording(self.soc, streams)
+
+    def with_instructions(self, edit: Callable[[Step], Instruction | None]) -> Recording:
+        """Every step that does work gets the instruction that `edit` gives for it, if any."""
+        edited = {
+            step: self.repriced(step, instruction)
+            for step in self.recording.distinct_steps
+            if step.is_work and (instruction := edit(step)) is not None
+        }
+        return self.with_streams(lambda steps: [edited.get(step, step) for step in steps])
+
+    def repriced(self, step: Step, instruction: Instruction) -> Step:
+        """The work of another instruction in this step's place, issued at the same cost."""
+        work = next(
+            x for x in price(instruction, Pipe(step.pipe), step.site, self.soc) if x.is_work
+        )
+        return replace(work, issue_cycles=step.issue_cycles, instruction=instruction)
+
+
+@dataclass(slots=True)
+class Reworked(VectorCall):
+    """A vector call known only by what its time depends on."""
+
+    changed: Workload
+
+    @property
+    def workload(self) -> Workload:
+        return self.changed
+
+
+def is_store(step: Step) -> bool:
+    return step.transfer is not None and step.transfer.is_write
+
+
+def gm_side(step: Step) -> Region:
+    assert step.transfer is not None
+    return step.transfer.region
+
+
+def without_orphans(steps: list[Step]) -> list[Step]:
+    """Drops the waits for sets that were cut out."""
+    raised: Counter[int] = Counter()
+    kept = []
+    for step in steps:
+        if step.kind == WAIT and not raised[step.flag]:
+            continue
+        raised[step.flag] += (step.kind == SET) - (step.kind == WAIT)
+        kept.append(step)
+    return kept
+
+
+def listed(items: Iterable[object]) -> str:
+    *rest, last = dict.fromkeys(map(str, items))
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def lines_of(sites: Iterable[Location]) -> str:
+    numbers = sorted({site.line for site in sites})
+    return f"line{'s' * (len(numbers) > 1)} {listed(numbers)}"

@@ -1,1 +1,0 @@
-"""One module for each thing that a user asks for. The command line only parses and prints."""

@@ -1,0 +1,65 @@
+"""Attention, which takes the Cube and the Vector unit together."""
+
+import math
+from collections.abc import Sequence
+
+from ascendsim.core.arguments import Placeholder
+from ascendsim.errors import InputError, KernelError, Kind
+from ascendsim.kernels import flash_attention as kernel
+from ascendsim.kernels.flash_attention import WIDEST_HEAD, Attention
+from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32
+from ascendsim.numerics.integers import ceil_div
+from ascendsim.operators.calls import Call
+from ascendsim.operators.run import Run
+from ascendsim.operators.sizes import check_memory, data_type, positive, shape_of
+
+_INSTRUCTIONS_PER_TILE = 130  # of scores, on the three cores together
+
+
+def flash_attention(
+    run: Run,
+    *,
+    shape: str | Sequence[int],
+    shape_b: str | Sequence[int] | None = None,
+    dtype: object = "float16",
+    causal: bool = False,
+    block_dim: int | None = None,
+) -> None:
+    """softmax(Q K' / sqrt(D)) V. `shape` is BxHxSxD for Q, and `shape_b` that of K and V."""
+    soc, element, of_q = run.soc, data_type(dtype), shape_of("shape", shape)
+    of_kv = of_q if shape_b is None else shape_of("shape_b", shape_b)
+    sizes = attention_of(of_q, of_kv, bool(causal))
+    if soc.cores.coupled or not soc.cores.cube:
+        message = f"flash_attention needs separate cube and vector cores, which {soc.title} lacks"
+        raise KernelError(Kind.UNSUPPORTED, message)
+    if element not in (FLOAT16, BFLOAT16):
+        message = f"flash_attention takes float16 or bfloat16, not {element}"
+        raise KernelError(Kind.UNSUPPORTED, message)
+
+    useful = min(soc.cores.cube, sizes.items)
+    blocks = useful if block_dim is None else positive("block_dim", block_dim)
+    inputs = [run.activation(each, element) for each in (of_q, of_kv, of_kv)]
+    workspaces = map(Placeholder, sizes.workspaces(blocks), (FLOAT32, element, FLOAT32))
+    tensors = (*inputs, run.result(of_q, element), *workspaces)
+    check_memory(soc, tensors)
+    mean_keys = sizes.keys - sizes.queries // 2 * sizes.causal
+    run.check_instructions(_INSTRUCTIONS_PER_TILE * sizes.items * ceil_div(mean_keys, sizes.side))
+    run.notes.append("No timing from a real chip was at hand to hold this kernel against.")
+    Call(kernel.flash_attention, blocks, (*tensors, sizes)).launch()
+
+
+def attention_of(q: tuple[int, ...], kv: tuple[int, ...], causal: bool) -> Attention:
+    if not 2 <= len(q) == len(kv) <= 4:
+        raise InputError(f"shape and shape_b are both BxHxSxD, HxSxD or SxD, not {q} and {kv}")
+    heads, shared = math.prod(q[:-2]), math.prod(kv[:-2])
+    if q[:-3] != kv[:-3] or q[-1] != kv[-1] or heads % shared:
+        raise InputError(
+            f"shape_b {kv} must have the batch and the last axis of shape {q}, and a number of "
+            "heads that divides Q's"
+        )
+    if causal and q[-2] > kv[-2]:
+        raise InputError(f"causal attention needs at least {q[-2]} keys, not {kv[-2]}")
+    if q[-1] > WIDEST_HEAD:
+        message = f"flash_attention takes heads of up to {WIDEST_HEAD} elements, not {q[-1]}"
+        raise KernelError(Kind.UNSUPPORTED, message)
+    return Attention(heads, q[-2], kv[-2], q[-1], heads // shared, causal)

@@ -1,0 +1,177 @@
+"""A simulation: the chip, the settings, and the launches so far."""
+
+import math
+import os
+import warnings
+from collections.abc import Callable
+from contextvars import ContextVar, Token
+from dataclasses import replace
+from functools import cache
+from typing import Literal, Self
+
+from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Progress, Settings
+from ascendsim.core.launch import blank_report, run_kernel
+from ascendsim.errors import InputError, KernelError
+from ascendsim.explain.second_run import advised, traced
+from ascendsim.report.model import Launch, to_json
+from ascendsim.soc import DEFAULT_SOC, Soc, load_profile
+from ascendsim.source import caller, user_traceback
+from ascendsim.timing.recording import CHEAP_STEPS, Detail, Recorder, Recording
+
+# Unasked, a long run explains its first launches, and then only the first of each kernel.
+_EXPLAINED_LAUNCHES = 8
+# Of the Cube's peak. A long launch that reaches it has little to gain, and is not held up for that.
+_NEAR_PEAK = 0.7
+_active: ContextVar["Simulation | None"] = ContextVar("simulation", default=None)
+
+
+class KernelWarning(UserWarning):
+    """A finding of a launch that no `simulate` block collects."""
+
+
+class Simulation:
+    """Collects the launches made inside its `with` block. `ascendsim.simulate` makes one."""
+
+    def __init__(
+        self, soc: str | os.PathLike[str] | None, settings: Settings, strict: bool = False
+    ):
+        if type(settings.max_instructions) is not int or settings.max_instructions < 1:
+            limit = settings.max_instructions
+            raise InputError(f"max_instructions is a whole number above 0, not {limit!r}")
+        self.launches: list[Launch] = []
+        self.settings = settings
+        self.chip = self._load(DEFAULT_SOC if soc is None else soc)
+        self._chip_is_fixed = soc is not None
+        self._strict = strict
+        self._kernels: set[str] = set()
+        self._spare_steps = settings.detail.spare_steps
+        self._tokens: list[Token[Simulation | None]] = []
+
+    def __enter__(self) -> Self:
+        self._tokens.append(_active.set(self))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _active.reset(self._tokens.pop())
+
+    def to_json(self) -> str:
+        """The report that `--json` writes."""
+        return to_json(self.launches)
+
+    def choose_chip(self, name: str) -> None:
+        """A script's `set_platform`. It gives way to a chip that the user named."""
+        if not self._chip_is_fixed:
+            self.chip = self._load(name)
+
+    def launch(self, name: str, blocks: int, prepare: Callable[[], Kernel]) -> None:
+        """Run a kernel and keep its report, whether it ends well or not."""
+        detail, advised_steps = self.settings.detail, self._steps_to_advise_on(name)
+        most_steps = max(advised_steps, detail.traced_steps or -1)
+        recorder = Recorder(math.inf if detail.timeline else most_steps)
+        try:
+            report, error = run_kernel(prepare(), self.chip, self.settings, recorder.tap)
+        except KernelError as refusal:
+            refusal.place(caller())
+            self.record_refusal(name, blocks, refusal)
+            raise refusal.with_traceback(None) from None
+        if report.completed and (recording := recorder.recording(self.chip)):
+            self._keep_explained(report, recording, advised_steps)
+        else:
+            self._keep(report)
+        if error is not None:
+            raise error.with_traceback(user_traceback(error.__traceback__))
+        if self._strict and report.findings:
+            first = report.findings[0]
+            raise KernelError(
+                first.kind, f"{first.message} (a warning, but strict)", first.locations
+            )
+
+    def record_refusal(self, name: str, blocks: int, refusal: KernelError) -> None:
+        """Keep a report of a kernel that was refused before it could start."""
+        self._keep(replace(blank_report(name, blocks, self.chip), findings=[refusal.finding]))
+
+    def _steps_to_advise_on(self, kernel: str) -> float:
+        if (explain := self.settings.detail.explain) is not None:
+            return math.inf if explain else -1
+        is_news = len(self.launches) < _EXPLAINED_LAUNCHES or kernel not in self._kernels
+        self._kernels.add(kernel)
+        return max(CHEAP_STEPS, self._spare_steps) if is_news else -1
+
+    def _keep_explained(self, report: Launch, recording: Recording, advised_steps: float) -> None:
+        """An interrupt loses only what was not worked out yet."""
+        detail, steps = self.settings.detail, recording.length
+        advises = steps <= advised_steps
+        if advises and not detail.explain and steps > CHEAP_STEPS:
+            advises = report.cube_peak_share < _NEAR_PEAK
+            self._spare_steps -= steps * advises
+        tell = self.settings.on_progress or (lambda progress: None)
+        progress = Progress(report.kernel, steps, report.cycles, 0, 0, advising=True)
+        try:
+            tell(progress)
+            if advises or detail.timeline or steps <= detail.traced_steps:
+                report = traced(report, recording, detail.timeline)
+            if advises:
+                report = advised(report, recording, lambda: tell(progress))
+        finally:
+            tell(None)
+            self._keep(report)
+
+    def _load(self, soc: str | os.PathLike[str]) -> Soc:
+        chip, overflow = load_profile(soc).soc, self.settings.overflow
+        if overflow is None:
+            return chip
+        if overflow not in ("ieee", "saturate"):
+            raise InputError(f"overflow is 'ieee' or 'saturate', not {overflow!r}")
+        vector = chip.vector.model_copy(update={"saturates": overflow == "saturate"})
+        return chip.model_copy(update={"vector": vector})
+
+    def _keep(self, report: Launch) -> None:
+        self.launches.append(report)
+
+
+class _Implicit(Simulation):
+    """Runs launches outside any `simulate` block, for their values. Findings become warnings."""
+
+    def _keep(self, report: Launch) -> None:
+        for finding in report.findings:
+            if finding.severity == "warning":
+                file, line = finding.locations[0]
+                warnings.warn_explicit(
+                    f"{finding.kind}: {finding.message}", KernelWarning, file, line
+                )
+
+
+@cache
+def _implicit() -> Simulation:
+    return _Implicit(None, Settings())
+
+
+def current_simulation() -> Simulation:
+    return _active.get() or _implicit()
+
+
+def simulate(
+    soc: str | os.PathLike[str] | None = None,
+    *,
+    timing_only: bool = False,
+    strict: bool = False,
+    check: bool = True,
+    max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
+    overflow: Literal["ieee", "saturate"] | None = None,
+    explain: bool | None = None,
+    timeline: bool = False,
+) -> Simulation:
+    """Run the kernels launched inside a `with` block on a simulated chip.
+
+    `soc` is a SoC name, a product alias or the path of a profile. Without it, the script's
+    `set_platform` chooses, or else it is the Ascend910B1. With `timing_only`, no values are
+    computed and tensors are left as they are. With `strict`, a launch that has a warning raises
+    `KernelError` when it ends. Without `check`, races and uninitialised data are not looked for.
+    `overflow` forces what float16 overflow gives: inf, or 65504.
+
+    Small launches get their time by line, critical path and advice; `explain` turns that on or
+    off for all. With `timeline`, each launch keeps the times of all its instructions, which
+    traces, msprof tables and the HTML page's timeline are made from.
+    """
+    settings = Settings(timing_only, max_instructions, overflow=overflow, check=check)
+    return Simulation(soc, replace(settings, detail=Detail(explain, timeline)), strict)

@@ -1,6 +1,0 @@
-"""Tables as people save them. Every command reads and writes its CSV files through here."""
-
-from ascendsim.tables.reader import Row, Table, column_key, read_table
-from ascendsim.tables.writer import write_table
-
-__all__ = ["Row", "Table", "column_key", "read_table", "write_table"]

@@ -1,0 +1,1 @@
+"""What users do with simulations: gate, tune, calibrate, compare and estimate tables."""

@@ -1,0 +1,181 @@
+"""The ways out of L0C: conversions, layouts and destinations."""
+
+import numpy as np
+import pytest
+
+from ascendsim import asc
+from ascendsim.asc.runtime.config import KernelType
+from tests.api.cube.by_hand import (
+    A910,
+    A,
+    B,
+    C,
+    P,
+    Q,
+    after_mmad,
+    local,
+    operands,
+    settle,
+    to_zz,
+)
+from tests.api.cube.support import (
+    A310P,
+    A950,
+    BF16,
+    ints,
+    run,
+    to_nz,
+    word,
+)
+
+SCALES = np.arange(1, 49) / 8
+CONVERSIONS = [
+    (Q.F322F16, np.float16, np.float16, C),
+    (Q.F322BF16, np.float16, BF16, C),
+    (Q.DEQF16, np.int8, np.float16, C * 0.75),
+    (Q.VDEQF16, np.int8, np.float16, C * SCALES),
+    (Q.QF322B8_PRE, np.float16, np.int8, np.rint(C * 0.75) - 3),
+    (Q.VQF322B8_PRE, np.float16, np.uint8, np.rint(C * SCALES).clip(-256, 255) - 3),
+    (Q.REQ8, np.int8, np.uint8, np.rint(C * 0.75) - 3),
+    (Q.VREQ8, np.int8, np.int8, np.rint(C * SCALES) - 3),
+]
+
+
+@pytest.mark.parametrize(("mode", "dtype", "result", "exact"), CONVERSIONS)
+@pytest.mark.parametrize("by_data_copy", [False, True])
+def test_fixpipe_converts(mode, dtype, result, exact, by_data_copy):
+    signed = result is not np.uint8
+    scalar = int(word(0.75, -3, signed))
+
+    def take(c, total, words):
+        staged, buffer = local(P.C1, words.dtype, 65536), local(P.C2PIPE2GM, words.dtype, 0, 2048)
+        asc.data_copy(staged, words, 48)
+        settle()
+        if not by_data_copy:
+            asc.fixpipe(c, total, staged, asc.FixpipeParamsV220(48, 32, 32, 48, mode, scalar))
+            return
+        asc.data_copy(buffer, staged, asc.DataCopyParams(1, 3))
+        settle()
+        asc.set_fix_pipe_config(buffer)
+        asc.set_fix_pipe_pre_quant_flag(scalar)
+        asc.set_fixpipe_nz2nd_flag(1, 0, 0)
+        asc.data_copy(c, total, asc.DataCopyCO12DstParams(48, 32, 48, 32, mode, nz2nd_en=True))
+
+    c = after_mmad(take, np.zeros(C.shape, result), word(SCALES, -3, signed), dtype=dtype)
+    if np.issubdtype(result, np.integer):
+        exact = exact.clip(np.iinfo(result).min, np.iinfo(result).max)
+    np.testing.assert_array_equal(c, exact.astype(result))
+
+
+def test_a_word_may_shift_first():
+    how = asc.FixpipeParamsV220(48, 32, 32, 48, Q.DEQF16, int(word(3)) | 1 << 36 | 1 << 32)
+    c = after_mmad(lambda *x: asc.fixpipe(*x, how), np.zeros(C.shape, np.float16), dtype=np.int8)
+    np.testing.assert_array_equal(c, C // 4 * 3)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "stride", "fields", "widths"),
+    [
+        (np.float32, 64, {}, [16] * 3),
+        (np.float32, 32, {"is_channel_split": True}, [8] * 6),
+        (np.int8, 32, {"quant_pre": Q.QF322B8_PRE, "deq_scalar": int(word(1))}, [32, 16]),
+    ],
+)
+def test_fixpipe_writes_nz_groups(dtype, stride, fields, widths):
+    how = asc.FixpipeParamsV220(48, 32, 32, stride, relu_en=True, **fields)
+    c = after_mmad(
+        lambda *x: asc.fixpipe(*x, how, asc.FixpipeConfig.cfg_nz()), np.zeros(C.size, dtype)
+    )
+    groups = np.split(C.clip(0, 127 if dtype is np.int8 else None), np.cumsum(widths)[:-1], axis=1)
+    np.testing.assert_array_equal(c, np.concatenate([group.ravel() for group in groups]))
+
+
+def test_fixpipe_writes_several_matrices_under_the_atomic_mode():
+    def take(c, total):
+        asc.set_atomic_add(asc.float32)
+        how = asc.FixpipeParamsV220(16, 32, 32, 16, nd_num=3, src_nd_stride=2, dst_nd_stride=512)
+        asc.fixpipe(c, total, params=how)
+        asc.set_atomic_none()
+
+    np.testing.assert_array_equal(
+        after_mmad(take, np.ones((3, 32, 16), np.float32)), to_nz(C, 16) + 1
+    )
+
+
+def test_a_result_goes_back_into_l1():
+    def take(c, total):
+        l1 = local(P.A1, c.dtype, 65536)
+        asc.data_copy(l1, total, asc.DataCopyCO12DstParams(48, 32, 32, 32, Q.F322F16))
+        settle()
+        asc.data_copy(c, l1, C.size)
+
+    np.testing.assert_array_equal(after_mmad(take, np.zeros((3, 32, 16), np.float16)), to_nz(C, 16))
+
+
+D, MATRIX = asc.DeqScale, asc.BlockMode.BLOCK_MODE_MATRIX
+
+
+@pytest.mark.parametrize(
+    ("dtype", "result", "fields", "expected"),
+    [
+        (np.float16, np.float16, {"is_relu_in": True}, C.clip(0)),
+        (np.int8, np.float16, {"deq_scale": D.DEQ, "deq_value_in": 0x3800}, C / 2),
+        (np.int8, np.int16, {"deq_scale": D.DEQ16, "deq_value_in": 1 << 32}, C // 4),
+        (np.int8, np.float16, {"deq_scale": D.VDEQ16, "deq_tensor_addr": 65536}, C * SCALES),
+        (
+            np.int8,
+            np.int8,
+            {"deq_scale": D.DEQ8, "deq_value_in": int(word(0.25)), "sid_store_mode_in": 2},
+            np.rint(C / 4),
+        ),
+    ],
+)
+def test_without_a_fixpipe_results_leave_through_the_ub(dtype, result, fields, expected):
+    def take(c, total, words):
+        staged = local(P.CO2, c.dtype)
+        asc.data_copy(local(P.VECIN, words.dtype, 65536), words, 48)
+        settle()
+        how = asc.DataCopyEnhancedParams(MATRIX, **fields)
+        asc.data_copy(staged, total, asc.DataCopyParams(3, 2), how)
+        settle()
+        asc.data_copy(c, staged, C.size)
+
+    c = after_mmad(take, np.zeros((3, 32, 16), result), word(SCALES), dtype=dtype, soc=A310P)
+    np.testing.assert_array_equal(c, to_nz(expected.astype(result), 16))
+
+
+def test_l0c_is_loaded_from_the_ub_and_read_in_vector_mode():
+    start, c = ints(3, 32, 16, dtype=np.float32), np.zeros((6, 16), np.float32)
+
+    def body(a, b, start, c):
+        total, staged = local(P.CO1, c.dtype), local(P.CO2, c.dtype)
+        asc.data_copy(staged, start, 3 * 512)
+        settle()
+        asc.data_copy(total, staged, asc.DataCopyParams(1, 6), asc.DataCopyEnhancedParams(MATRIX))
+        asc.mmad(total, *operands(a, b), asc.MmadParams(32, 48, 48, is_bias=True))
+        settle()
+        first_rows = asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_VECTOR)
+        asc.data_copy(staged, total, asc.DataCopyParams(1, 6), first_rows)
+        settle()
+        asc.data_copy(c, staged, 96)
+
+    run(body, to_zz(A), to_nz(B.T), start, c, soc=A910)
+    np.testing.assert_array_equal(c, (to_nz(C, 16) + start)[:, ::16].reshape(6, 16))
+
+
+def test_the_950_writes_a_result_into_the_ub_of_a_vector_core():
+    def take(c, total):
+        staged = local(P.VECIN, c.dtype)
+        if asc.ascend_is_aic():
+            asc.cross_core_wait_flag(1)
+            asc.fixpipe(staged, total, asc.FixpipeParamsV220(48, 32, 32, 48))
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)
+        else:
+            asc.cross_core_set_flag(1, 2, asc.PipeID.PIPE_V)
+            asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_S)
+            asc.data_copy(c, staged, C.size)
+
+    c = after_mmad(
+        take, np.zeros(C.shape, np.float32), soc=A950, kernel_type=KernelType.MIX_AIC_1_1
+    )
+    np.testing.assert_array_equal(c, C)
