@@ -1,1 +1,1 @@
-"""Tests of the critical path, advice and the output formats."""
+"""The timeline, the critical path and advice."""

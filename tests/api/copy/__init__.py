@@ -1,1 +1,1 @@
-"""Copies, buffers, synchronisation, and scripts written for a device."""
+"""Copies between the memories."""

@@ -13,7 +13,7 @@ import ascendsim
 from ascendsim import asc
 from ascendsim.asc.lib import runtime
 from ascendsim.host.device import as_device
-from tests.api.copy.test_scalar_side import list_table, second_of_list
+from tests.api.system.test_scalar_side import list_table, second_of_list
 from tests.support import gm, launch
 
 KERNEL = """

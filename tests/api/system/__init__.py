@@ -1,0 +1,1 @@
+"""The calls that the scalar unit serves alone."""

@@ -1,0 +1,1 @@
+"""Scripts and tests that were written for a device."""

@@ -1,0 +1,1 @@
+"""The terminal report, the page, the trace and msprof's tables."""
