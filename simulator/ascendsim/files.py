@@ -11,6 +11,13 @@ from ascendsim.errors import InputError
 _STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
+def cache_folder() -> Path:
+    """Where builds and results are kept: ASCENDSIM_CACHE, or the user's cache folder."""
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("ASCENDSIM_CACHE") or user_cache_path("ascendsim")).absolute()
+
+
 def read_text(path: Path) -> str:
     """The text of a file as editors save it: UTF-8, UTF-16, GBK or Windows-1252."""
     try:
