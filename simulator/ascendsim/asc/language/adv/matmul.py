@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from ascendsim.api.matmul.batch import Batch
 from ascendsim.api.matmul.object import Destination, MatmulObject, Waiting
+from ascendsim.api.matmul.setup import Setup
 from ascendsim.api.matmul.support import (
     SPLIT,
     WITH_ASYNC,
@@ -99,8 +100,7 @@ class Matmul(ApiObject):
         self._config, policy = config, member(matmul_policy or 0, MatmulPolicy, "matmul_policy")
         self._batches: tuple[int, int] | None = None
         self._products_per_turn = 0  # of the last iterate_n_batch
-        self._object = MatmulObject(core, make_spec(a, b, c, bias, config, policy))
-        self._setup = self._object.setup
+        self._made = MatmulObject(core, make_spec(a, b, c, bias, config, policy))
         if config.intra_block_part_sum:
             raise lacking("intra_block_part_sum", core.soc)
         untimed = [name for name in UNTIMED_OPTIONS if getattr(config, name)]
@@ -110,6 +110,16 @@ class Matmul(ApiObject):
             names = " and ".join(untimed)
             message = f"the effect of {names} on time is not modelled; the values are right"
             core.launch.warnings.add(Kind.PORTABILITY, message, subject=names)
+
+    @property
+    def _object(self) -> MatmulObject:
+        """Every call goes through here, so that the core learns the caller's line."""
+        current_core()
+        return self._made
+
+    @property
+    def _setup(self) -> Setup:
+        return self._object.setup
 
     def init(self, tiling: TCubeTiling) -> None:
         read, config = read_tiling(tiling), self._config
