@@ -1,7 +1,7 @@
 """Findings about a kernel, and the exceptions that reach the user."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Literal
@@ -71,6 +71,10 @@ class KernelError(AscendsimError):
         if not self._is_placed:
             known = tuple(each for each in locations if each != UNKNOWN)
             self.finding, self._is_placed = replace(self.finding, locations=known), True
+
+    def respell(self, spell: Callable[[str], str]) -> None:
+        """Put the names in its message into the kernel's language."""
+        self.finding = replace(self.finding, message=spell(self.finding.message))
 
     def __str__(self) -> str:
         return str(self.finding)

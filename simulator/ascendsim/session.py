@@ -15,7 +15,7 @@ from ascendsim.errors import InputError, KernelError
 from ascendsim.explain.second_run import advised, traced
 from ascendsim.report.model import Launch, to_json
 from ascendsim.soc import DEFAULT_SOC, Soc, load_profile
-from ascendsim.source import caller, user_traceback
+from ascendsim.source import UNKNOWN, Location
 from ascendsim.timing.recording import CHEAP_STEPS, Detail, Recorder, Recording
 
 # Unasked, a long run explains its first launches, and then only the first of each kernel.
@@ -63,15 +63,17 @@ class Simulation:
         if not self._chip_is_fixed:
             self.chip = self._load(name)
 
-    def launch(self, name: str, blocks: int, prepare: Callable[[], Kernel]) -> None:
-        """Run a kernel and keep its report, whether it ends well or not."""
+    def launch(
+        self, name: str, blocks: int, prepare: Callable[[], Kernel], site: Location = UNKNOWN
+    ) -> None:
+        """Run a kernel that is launched at `site`. Keep its report, whether it ends well or not."""
         detail, advised_steps = self.settings.detail, self._steps_to_advise_on(name)
         most_steps = max(advised_steps, detail.traced_steps or -1)
         recorder = Recorder(math.inf if detail.timeline else most_steps)
         try:
             report, error = run_kernel(prepare(), self.chip, self.settings, recorder.tap)
         except KernelError as refusal:
-            refusal.place(caller())
+            refusal.place(site)
             self.record_refusal(name, blocks, refusal)
             raise refusal.with_traceback(None) from None
         if report.completed and (recording := recorder.recording(self.chip)):
@@ -79,7 +81,7 @@ class Simulation:
         else:
             self._keep(report)
         if error is not None:
-            raise error.with_traceback(user_traceback(error.__traceback__))
+            raise error
         if self._strict and report.findings:
             first = report.findings[0]
             raise KernelError(

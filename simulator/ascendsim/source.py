@@ -1,7 +1,12 @@
-"""Positions in the user's source, found by walking out of the simulator's own frames."""
+"""Positions in the user's source.
+
+A front end finds a Python position by walking out of the simulator's own frames. The layers below
+it use the position that it gave the core.
+"""
 
 import os
 import sys
+from collections.abc import Iterable
 from functools import cache
 from traceback import walk_tb
 from types import CodeType, FrameType, TracebackType
@@ -16,6 +21,22 @@ class Location(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
+
+
+class Called(Location):
+    """A line with the calls that led to it, innermost first. It equals the plain location."""
+
+    callers: tuple[Location, ...] = ()
+
+    @classmethod
+    def within(cls, location: Location, callers: Iterable[Location]) -> "Called":
+        called = cls(*location)
+        called.callers = tuple(callers)
+        return called
+
+
+def callers_of(site: Location) -> tuple[Location, ...]:
+    return site.callers if isinstance(site, Called) else ()
 
 
 UNKNOWN = Location("<unknown>", 0)

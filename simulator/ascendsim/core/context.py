@@ -1,7 +1,7 @@
 """The settings of a simulation, and the state that all cores of one launch share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from ascendsim.check.checker import LaunchChecker
@@ -9,6 +9,8 @@ from ascendsim.check.log import Warnings
 from ascendsim.check.operands import OperandChecker
 from ascendsim.core.decode_cache import DecodeCache
 from ascendsim.core.grid import Grid, Mix
+from ascendsim.dialect import PLAIN, Dialect
+from ascendsim.errors import Finding
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.recording import Detail
@@ -47,6 +49,7 @@ class Kernel:
     mix: Mix
     auto_sync: bool = True
     insert_sync: bool = False
+    dialect: Dialect = PLAIN
 
 
 class _Running(Protocol):
@@ -89,6 +92,10 @@ class LaunchContext:
             self.checker.finish()
         for action in self._endings:
             action()
+
+    def findings(self) -> list[Finding]:
+        spell = self.kernel.dialect.spell_message
+        return [replace(each, message=spell(each.message)) for each in self.warnings.findings()]
 
     def report_progress(self, cycle: int) -> None:
         if self.settings.on_progress is not None:

@@ -9,13 +9,13 @@ from ascendsim.check.deadlock import DeadlockError, hints
 from ascendsim.core.context import Kernel, LaunchContext, Settings
 from ascendsim.core.core import Core
 from ascendsim.core.grid import Grid
+from ascendsim.dialect import Dialect
 from ascendsim.errors import Finding, KernelError, Kind
 from ascendsim.gc_tuning import rare_collections
 from ascendsim.report.accounting import account
 from ascendsim.report.accuracy import known_error
 from ascendsim.report.model import Launch
 from ascendsim.soc import Soc
-from ascendsim.source import last_user_line
 from ascendsim.timing import engine
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import Program
@@ -28,8 +28,13 @@ def run_kernel(
     tap: Callable[[Program], Program] = lambda program: program,
 ) -> tuple[Launch, Exception | None]:
     """The report, and the exception that stopped the kernel, if one did."""
-    launch = blank_report(kernel.name, kernel.blocks, soc)
-    grid = Grid.plan(kernel.blocks, kernel.mix, soc)
+    dialect = kernel.dialect
+    launch = replace(blank_report(kernel.name, kernel.blocks, soc), dialect=dialect)
+    try:
+        grid = Grid.plan(kernel.blocks, kernel.mix, soc)
+    except KernelError as refusal:
+        refusal.respell(dialect.spell_message)
+        raise
     context = LaunchContext(kernel, soc, grid, settings)
     memory = SharedMemory(soc)
     cores: list[Core] = []
@@ -44,16 +49,15 @@ def run_kernel(
         if isinstance(error, DeadlockError) and context.checker is not None:
             error.explain(hints(error.blocked, context.checker))
         context.finish()
-        return replace(launch, findings=[_as_finding(error), *context.warnings.findings()]), error
+        findings = [_as_finding(error, dialect), *context.findings()]
+        return replace(launch, findings=findings), error
     finally:
         for core in cores:
             core.stop()
         if settings.on_progress is not None:
             settings.on_progress(None)
     context.finish()
-    launch = replace(
-        launch, findings=context.warnings.findings(), notes=launch.notes + known_error(soc)
-    )
+    launch = replace(launch, findings=context.findings(), notes=launch.notes + known_error(soc))
     high_water = context.operands.high_water_bytes
     tally = context.preparation.tally()
     return account(launch, soc, times, memory.traffic, tally, high_water), None
@@ -66,8 +70,9 @@ def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:
     return Launch(kernel, soc.name, blocks, notes=notes)
 
 
-def _as_finding(error: Exception) -> Finding:
+def _as_finding(error: Exception, dialect: Dialect) -> Finding:
     if isinstance(error, KernelError):
+        error.respell(dialect.spell_message)
         return error.finding
     message = f"the kernel raised {type(error).__name__}: {error}"
-    return Finding(Kind.USAGE, "error", message, last_user_line(error.__traceback__))
+    return Finding(Kind.USAGE, "error", message, dialect.origin(error))

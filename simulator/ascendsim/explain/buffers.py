@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ascendsim.explain.names import operand_name
+from ascendsim.dialect import Dialect
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import Footprint, Space
 from ascendsim.source import Location
@@ -18,6 +18,7 @@ class Buffer:
     space: Space
     start: int
     end: int
+    dialect: Dialect
     readers: set[Pipe] = field(default_factory=set)
     writers: set[Pipe] = field(default_factory=set)
     writer: tuple[Instruction, Location] | None = None
@@ -29,7 +30,10 @@ class Buffer:
     @property
     def name(self) -> str | None:
         """What the kernel calls it where it writes it."""
-        return self.writer and operand_name(*self.writer, "dst")
+        if self.writer is None:
+            return None
+        instruction, site = self.writer
+        return self.dialect.operand(site, instruction.name.split()[0], "dst")
 
 
 def is_local(footprint: Footprint) -> bool:
@@ -39,7 +43,7 @@ def is_local(footprint: Footprint) -> bool:
 class BufferMap:
     """One map for all cores, which lay out their memories alike."""
 
-    def __init__(self, recording: Recording):
+    def __init__(self, recording: Recording, dialect: Dialect):
         pieces: dict[tuple[Space, int, int], Buffer] = {}
         for step in recording.distinct_steps:
             if (instruction := step.instruction) is None or not step.is_work:
@@ -47,7 +51,7 @@ class BufferMap:
             for footprints, writes in ((instruction.reads, False), (instruction.writes, True)):
                 for footprint in filter(is_local, footprints):
                     key = footprint.base.space, footprint.base.address, footprint.end
-                    piece = pieces.get(key) or pieces.setdefault(key, Buffer(*key))
+                    piece = pieces.get(key) or pieces.setdefault(key, Buffer(*key, dialect))
                     (piece.writers if writes else piece.readers).add(Pipe(step.pipe))
                     if writes and piece.writer is None:
                         piece.writer = instruction, step.site

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
+from ascendsim.dialect import Dialect
 from ascendsim.errors import Finding
 from ascendsim.report.baseline import BUSY, Entry, Kernel
 from ascendsim.report.model import Launch
-from ascendsim.report.statements import statement_at
 from ascendsim.source import Location
 from ascendsim.timing.steps import WHILE_ACTIVE
 
@@ -43,13 +43,13 @@ class Measurement:
         for name, group in by_kernel.items():
             lines: defaultdict[str, Counter[str]] = defaultdict(Counter)
             for (site, figure), cycles in reversed(_by_site(group).most_common()):
-                statement = str(statement_at(site))
+                statement = str(group[0].dialect.statement(site))
                 lines[statement][figure] += cycles
                 sites[name, statement, figure] = site  # of equal statements, the heaviest
             kernels[name] = _kernel(group, {key: dict(x) for key, x in lines.items()})
-        findings = sorted(_distinct_findings(launches), key=_identity)
-        contents = {"kernels": kernels, "findings": list(map(_identity, findings))}
-        return cls(Entry.model_validate(facts | contents), sites, findings)
+        named = sorted(_distinct_findings(launches), key=lambda each: each[0])
+        contents = {"kernels": kernels, "findings": [identity for identity, _ in named]}
+        return cls(Entry.model_validate(facts | contents), sites, [each for _, each in named])
 
 
 def source_files(launches: Iterable[Launch]) -> set[str]:
@@ -91,19 +91,19 @@ def _by_site(launches: Sequence[Launch]) -> Counter[tuple[Location, str]]:
     return +cycles
 
 
-def _distinct_findings(launches: Iterable[Launch]) -> list[Finding]:
-    """One bug is one finding, however many launches meet it."""
-    first: dict[object, Finding] = {}
+def _distinct_findings(launches: Iterable[Launch]) -> list[tuple[str, Finding]]:
+    """Each with its identity. One bug is one finding, however many launches meet it."""
+    first: dict[object, tuple[str, Finding]] = {}
     for launch in launches:
         turns: Counter[object] = Counter()
         for finding in launch.findings:
             key = finding.kind, finding.locations
             turns[key] += 1
-            first.setdefault((key, turns[key]), finding)
+            first.setdefault((key, turns[key]), (_identity(finding, launch.dialect), finding))
     return list(first.values())
 
 
-def _identity(finding: Finding) -> str:
+def _identity(finding: Finding, dialect: Dialect) -> str:
     """Messages hold addresses and line numbers, and may be reworded, so they are no part of it."""
-    statements = sorted(statement_at(site).text for site in finding.locations)
+    statements = sorted(dialect.statement(site).text for site in finding.locations)
     return f"{finding.kind}: {' | '.join(statements)}"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from ascendsim.dialect import PLAIN, Dialect
 from ascendsim.errors import Finding
 from ascendsim.source import Location
 
@@ -106,7 +107,7 @@ class Launch:
 
     A launch that an error stopped has `completed` false, its findings, and no times.
     `line_times`, `critical_path` and `advice` are None unless the launch was explained, and
-    `timeline` unless one was asked for.
+    `timeline` unless one was asked for. `dialect` reads the kernel's source.
     """
 
     kernel: str
@@ -135,6 +136,7 @@ class Launch:
     critical_path: CriticalPath | None = None
     advice: list[Advice] | None = None
     timeline: "Timeline | None" = field(default=None, compare=False, metadata={"json": False})
+    dialect: Dialect = field(default=PLAIN, compare=False, metadata={"json": False})
 
     def __repr__(self) -> str:
         time = f"{self.time_us} us" if self.time_us else f"{self.cycles} cycles"

@@ -3,7 +3,6 @@
 Jinja fills the templates, escaping all text. Plotly's script is embedded, and draws the charts.
 """
 
-import linecache
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -13,11 +12,13 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ascendsim.dialect import Dialect
 from ascendsim.explain.buffers import BufferMap
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
 from ascendsim.report.model import Launch
 from ascendsim.report.summary import summarise
 from ascendsim.source import Location
+from ascendsim.source_text import line_text
 from ascendsim.timing.timeline import Timeline
 from ascendsim.views import charts, comparison, lines
 from ascendsim.views.selection import Wish, select
@@ -116,7 +117,7 @@ def _section(launch: Launch, wish: Wish, most_steps: int) -> dict[str, Any]:
         selection = select(launch, wish, most_steps, _MOST_CORES)
         figures["timeline"], note = charts.timeline_data(launch, selection), selection.note
         figures["roofline"] = charts.roofline(launch, timeline)
-        memories = list(_memories(timeline))
+        memories = list(_memories(timeline, launch.dialect))
     return {
         "launch": launch,
         "figures": {name: figure for name, figure in figures.items() if figure},
@@ -128,9 +129,11 @@ def _section(launch: Launch, wish: Wish, most_steps: int) -> dict[str, Any]:
     }
 
 
-def _memories(timeline: Timeline) -> Iterator[dict[str, Any]]:
+def _memories(timeline: Timeline, dialect: Dialect) -> Iterator[dict[str, Any]]:
     soc = timeline.soc
-    for space, buffers in sorted(BufferMap(timeline.recording).by_space.items(), reverse=True):
+    for space, buffers in sorted(
+        BufferMap(timeline.recording, dialect).by_space.items(), reverse=True
+    ):
         yield {
             "name": space.name,
             "capacity": capacity_bytes(space, soc),
@@ -153,7 +156,7 @@ def _annotated(launch: Launch) -> dict[str, list[SourceLine]]:
             marks[site].append(f"advice {number}")
     wanted: defaultdict[str, set[int]] = defaultdict(set)
     weight: Counter[str] = Counter()
-    for site in (each for each in (*figures, *marks) if linecache.getline(*each)):
+    for site in (each for each in (*figures, *marks) if line_text(each)):
         wanted[site.file].update(range(site.line - _CONTEXT_LINES, site.line + _CONTEXT_LINES + 1))
         weight[site.file] += figures[site].critical.total() if site in figures else 0
     return {
@@ -166,7 +169,7 @@ def _annotated(launch: Launch) -> dict[str, list[SourceLine]]:
                 number - 1 not in wanted[file],
             )
             for number in sorted(wanted[file])
-            if (text := linecache.getline(file, number))
+            if (text := line_text(Location(file, number)))
         ]
         for file, _ in weight.most_common()
     }

@@ -1,6 +1,5 @@
 """Numbers and users' text, made fit for a terminal."""
 
-import linecache
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from rich.segment import Segment
 from rich.table import Table
 
 from ascendsim.source import Location
+from ascendsim.source_text import line_text
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -79,4 +79,4 @@ def place(location: Location) -> str:
 
 
 def source_line(location: Location) -> str:
-    return printable(linecache.getline(location.file, location.line).strip())
+    return printable(line_text(location).strip())

@@ -11,6 +11,7 @@ from typing import Any, get_origin, overload
 import numpy as np
 
 from ascendsim.api.matmul.support import check_available
+from ascendsim.asc.dialect import PYTHON
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.ops import Constant
 from ascendsim.asc.language.core.scalar import Scalar, run_time
@@ -28,7 +29,7 @@ from ascendsim.core.grid import Mix
 from ascendsim.errors import KernelError, Kind, did_you_mean
 from ascendsim.numerics.dtypes import INT8
 from ascendsim.session import Simulation, current_simulation
-from ascendsim.source import is_simulator, last_user_line
+from ascendsim.source import caller, is_simulator, last_user_line, user_traceback
 
 _NUMBERS = frozenset({int, float, bool})
 _MIXES = {
@@ -120,7 +121,9 @@ class JitFunction:
         memory = GlobalMemory(simulation.chip, simulation.settings.timing_only)
         try:
             prepare = partial(self._prepare, simulation, memory, blocks, args, kwargs)
-            simulation.launch(self.fn.__name__, blocks, prepare)
+            simulation.launch(self.fn.__name__, blocks, prepare, caller())
+        except Exception as error:
+            raise error.with_traceback(user_traceback(error.__traceback__))  # noqa: B904
         finally:
             memory.write_back()
 
@@ -162,7 +165,9 @@ class JitFunction:
         if insert_sync is None:
             insert_sync = "LocalTensorAuto" in names
         auto_sync = options.get("auto_sync", True)
-        return Kernel(self.fn.__name__, body, blocks, mix, bool(auto_sync), bool(insert_sync))
+        return Kernel(
+            self.fn.__name__, body, blocks, mix, bool(auto_sync), bool(insert_sync), PYTHON
+        )
 
 
 @overload

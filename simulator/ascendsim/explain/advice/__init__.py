@@ -82,7 +82,7 @@ def _tried(change: Change, launch: Launch) -> Advice | None:
         return None
     return Advice(
         kind=change.kind,
-        change=change.text,
+        change=launch.dialect.spell_message(change.text),
         effect=effect,
         locations=list(change.sites),
         cycles=cycles,

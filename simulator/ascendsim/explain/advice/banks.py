@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
+from ascendsim.dialect import Dialect
 from ascendsim.explain.advice.change import Change, Reworked, Subject, listed
-from ascendsim.explain.names import operand_name
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
 from ascendsim.isa.vector import Access, Elementwise, Lanes, VectorCall, Workload
@@ -31,13 +31,14 @@ class _Line(NamedTuple):
     call: VectorCall
     workloads: list[Workload]
     weights: list[int]
+    dialect: Dialect
 
     def name(self, operand: int) -> str:
         roles = (*self.call.op.sources, "dst") if isinstance(self.call, Elementwise) else ()
         if operand != _DST and operand >= len(roles):
             return f"source {operand + 1}"
         role = "dst" if operand == _DST else roles[operand]
-        return f"`{operand_name(self.call, self.site, role) or role}`"
+        return f"`{self.dialect.operand(self.site, self.call.name.split()[0], role) or role}`"
 
     def operands(self) -> range:
         first = self.workloads[0]
@@ -84,7 +85,7 @@ def _stalling(subject: Subject, cause: Cause) -> Iterator[_Line]:
         worst = [each for each in ranked if _alike(each, ranked[0])][:_CALLS]
         call = steps[worst[0]][0].instruction
         assert isinstance(call, VectorCall)
-        yield _Line(site, call, worst, [len(steps[each]) for each in worst])
+        yield _Line(site, call, worst, [len(steps[each]) for each in worst], subject.launch.dialect)
 
 
 def _workload(step: Step) -> Workload | None:

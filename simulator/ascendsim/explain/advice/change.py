@@ -45,7 +45,7 @@ class Subject:
 
     @cached_property
     def buffers(self) -> BufferMap:
-        return BufferMap(self.recording)
+        return BufferMap(self.recording, self.launch.dialect)
 
     def free_bytes(self, space: Space) -> int:
         return capacity_bytes(space, self.soc) - self.buffers.used_bytes(space)
