@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from ascendsim import asc
+from ascendsim.api import support
 from ascendsim.asc.language.core.struct import Field, Struct, StructField
 from ascendsim.asc.runtime.config import KernelType
 from ascendsim.soc.schema import Arch
@@ -70,7 +71,7 @@ def test_refusals_name_the_users_line(call, kind):
 
 
 def test_a_function_says_which_chips_have_it():
-    assert asc.get_system_cycle.supported_on == {Arch.V2201, Arch.V3510}
+    assert set(support.row("get_system_cycle")) == {Arch.V2201, Arch.V3510}
     assert "Ascend310P3" in refusal(lambda: asc.get_system_cycle(), soc="Ascend310P3").message
 
 

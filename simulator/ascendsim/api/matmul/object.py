@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Literal, NamedTuple, TypeAlias
 
-from ascendsim.api.copy.atomics import AtomicMode
 from ascendsim.api.matmul import support
 from ascendsim.api.matmul.batch import Batch, Layouts, check_batch, products, result_elements
 from ascendsim.api.matmul.items import Items
@@ -15,6 +14,7 @@ from ascendsim.api.matmul.setup import Setup, checked
 from ascendsim.api.matmul.spec import Block, Job, Spec
 from ascendsim.api.matmul.staging import Exchange, Registry
 from ascendsim.core.core import Core
+from ascendsim.core.registers.atomics import AtomicMode
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Atomic, Pointer, Region, Space

@@ -5,7 +5,13 @@ whose counters to go up.
 """
 
 from collections.abc import Iterable, Sequence
+from operator import index
 
+from ascendsim.api import support
+from ascendsim.api.enums import PipeID
+from ascendsim.api.fields import field
+from ascendsim.api.signature import U8, U16, Bool, Int, declared
+from ascendsim.api.sync.flags import pipe_of
 from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreId, CoreKind
 from ascendsim.errors import KernelError, Kind
@@ -60,24 +66,38 @@ def numbers(cores: Iterable[CoreId]) -> tuple[int, ...]:
     return tuple(core_id.number for core_id in cores)
 
 
-def set_flag(core: Core, flag_id: int, mode: int, pipe: Pipe) -> None:
-    _use(core, [flag_id], "the kernel")
-    _set(core, flag_id, mode, pipe)
+@declared("CrossCoreSetFlag")
+def set_flag(core: Core, flag_id: U16, *, mode_id: U8, pipe: PipeID) -> None:
+    """Reports once the earlier work of `pipe` is complete."""
+    number, mode = _checked(core, "cross_core_set_flag", flag_id, mode_id)
+    follows = pipe_of(pipe)
+    if follows is None or (follows is Pipe.S and mode != 4):
+        message = f"a mode {mode} flag cannot be set on {pipe.name}: name the pipe that it follows"
+        raise KernelError(Kind.USAGE, message)
+    _use(core, [number], "the kernel")
+    _set(core, number, mode, follows)
 
 
-def wait_flag(core: Core, flag_id: int) -> None:
-    _use(core, [flag_id], "the kernel")
-    core.issue(Await((_name(flag_id),)))
+@declared("CrossCoreWaitFlag")
+def wait_flag(core: Core, flag_id: U16, *, mode_id: U8 = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
+    """Stops issue on every pipe. The 950 would stop only `pipe`."""
+    number, _ = _checked(core, "cross_core_wait_flag", flag_id, mode_id)
+    pipe_of(pipe)
+    _use(core, [number], "the kernel")
+    core.issue(Await((_name(number),)))
 
 
-def sync_all(core: Core, vectors_only: bool) -> None:
+@declared("SyncAll")
+def sync_all(core: Core, *, is_aiv_only: Bool = True) -> None:
     """Every step is a flag, so the cost is one trip between cores for each."""
+    support.require(core.soc, "sync_all")
+    support.require(core.soc, "sync_all without workspaces")
     require_one_round(core, "sync_all")
     is_cube, grid = core.id.kind is CoreKind.CUBE, core.launch.grid
     core.issue(Barrier())
     if core.id.kind is CoreKind.COUPLED and len(grid.cores) == 1:
         return
-    if vectors_only:
+    if is_aiv_only:
         if not (is_cube and grid.is_mixed):
             _use(core, [_ALL_VECTORS], "sync_all")
             _set(core, _ALL_VECTORS, 0, Pipe.MTE2)
@@ -98,6 +118,22 @@ def sync_all(core: Core, vectors_only: bool) -> None:
     else:
         _set(core, _TO_CUBE, 2, Pipe.MTE3)
         core.issue(Await((_name(_TO_VECTORS),)))
+
+
+def _checked(core: Core, call: str, flag_id: Int, mode_id: Int) -> tuple[int, int]:
+    support.require(core.soc, call)
+    mode, modes = index(mode_id), (0, 1, 2, 4)[: 3 + support.has(core.soc, "cross-core mode 4")]
+    if mode not in modes:
+        message = f"{core.soc.title} has the cross-core modes {modes}, not {mode}"
+        raise KernelError(Kind.UNSUPPORTED, message)
+    number = field("flag_id", flag_id)
+    ids = FLAG_IDS * (2 if mode == 4 and core.id.kind is CoreKind.CUBE else 1)
+    if number >= ids:
+        message = (
+            f"flag_id = {number} is above {ids - 1}, and the device takes it as {number % ids}"
+        )
+        core.launch.warnings.add(Kind.FLAG, message)
+    return number % ids, mode
 
 
 def _name(flag_id: int) -> str:

@@ -6,7 +6,11 @@ is a race by design; so the kernel's workspace is checked, but stays zero.
 """
 
 from collections import Counter
+from typing import Annotated, TypeAlias
 
+from ascendsim.api import support
+from ascendsim.api.fields import field
+from ascendsim.api.signature import I32, Bool, Int, declared
 from ascendsim.api.sync.cross_core import numbers, require_one_round
 from ascendsim.core.context import LaunchContext
 from ascendsim.core.core import Core
@@ -16,6 +20,72 @@ from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier, Channel, Signal
+
+GlobalWords: TypeAlias = Annotated[Pointer, "GlobalTensor<int32_t>"]
+LocalWords: TypeAlias = Annotated[Pointer, "LocalTensor<int32_t>"]
+
+
+@declared("SyncAll")
+def sync_all(
+    core: Core,
+    gm_workspace: GlobalWords,
+    ub_workspace: LocalWords,
+    used_cores: I32 = 0,
+    *,
+    is_aiv_only: Bool = True,
+) -> None:
+    if poller := _poller(core, "sync_all", gm_workspace, ub_workspace):
+        poller.sync_all(field("used_cores", used_cores, poller.core_count))
+
+
+@declared("IBSet")
+def ib_set(
+    core: Core,
+    gm_workspace: GlobalWords,
+    ub_workspace: LocalWords,
+    block_idx: I32,
+    event_id: I32,
+    *,
+    is_aiv_only: Bool = True,
+) -> None:
+    if poller := _poller(core, "ib_set", gm_workspace, ub_workspace):
+        poller.ib_set(*_word(poller, block_idx, event_id))
+
+
+@declared("IBWait")
+def ib_wait(
+    core: Core,
+    gm_workspace: GlobalWords,
+    ub_workspace: LocalWords,
+    block_idx: I32,
+    event_id: I32,
+    *,
+    is_aiv_only: Bool = True,
+) -> None:
+    if poller := _poller(core, "ib_wait", gm_workspace, ub_workspace):
+        poller.ib_wait(*_word(poller, block_idx, event_id))
+
+
+@declared("NotifyNextBlock")
+def notify_next_block(core: Core, gm_workspace: GlobalWords, ub_workspace: LocalWords) -> None:
+    if poller := _poller(core, "notify_next_block", gm_workspace, ub_workspace):
+        poller.notify_next_block()
+
+
+@declared("WaitPreBlock")
+def wait_pre_block(core: Core, gm_workspace: GlobalWords, ub_workspace: LocalWords) -> None:
+    if poller := _poller(core, "wait_pre_block", gm_workspace, ub_workspace):
+        poller.wait_pre_block()
+
+
+def _poller(core: Core, call: str, gm: Pointer, ub: Pointer) -> "_Poller | None":
+    """None on a cube core, which software syncs pass by."""
+    support.require(core.soc, call)
+    return None if core.id.kind is CoreKind.CUBE else _Poller(core, call, gm, ub)
+
+
+def _word(poller: "_Poller", block_idx: Int, event_id: Int) -> tuple[int, int]:
+    return field("block_idx", block_idx, poller.core_count - 1), field("event_id", event_id)
 
 
 class _Progress:
@@ -34,7 +104,7 @@ class _Claims(Counter[str]):
         super().__init__()
 
 
-class Poller:
+class _Poller:
     """One call of a software sync."""
 
     def __init__(self, core: Core, call: str, gm: Pointer, ub: Pointer):

@@ -4,19 +4,19 @@ from collections.abc import Iterable
 from operator import index
 from typing import Any, overload
 
-from ascendsim.api.copy.atomics import AtomicMode
 from ascendsim.api.memory.buffers import EventIds, local_space
 from ascendsim.api.memory.queues import Buffer, Lender, Pipeline, Pool, Queue, stages
+from ascendsim.api.sync.flags import pipes_of
 from ascendsim.api.vector.registers import Registers
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.call_forms import of_type
 from ascendsim.asc.language.basic.fields import field
-from ascendsim.asc.language.basic.sync import pipes_of
 from ascendsim.asc.language.core.enums import HardEvent, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor
 from ascendsim.asc.missing import ApiObject
 from ascendsim.core.core import Core
+from ascendsim.core.registers.atomics import AtomicMode
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES
 from ascendsim.numerics.dtypes import BIT, INT32, UINT8, DataType
@@ -222,13 +222,18 @@ class TPipe(_Lending):
         return Scalar(0, INT32)
 
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
-        return Scalar(self._core.state(EventIds).take(*pipes_of(event)), INT32)
+        return Scalar(
+            self._core.state(EventIds).take(*pipes_of(member(event, HardEvent, "event"))), INT32
+        )
 
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
-        return Scalar(self._core.state(EventIds).lowest_free(*pipes_of(event)), INT32)
+        return Scalar(
+            self._core.state(EventIds).lowest_free(*pipes_of(member(event, HardEvent, "event"))),
+            INT32,
+        )
 
     def release_event_id(self, id: Int, event: HardEvent = HardEvent.V_S) -> None:
-        self._core.state(EventIds).release(*pipes_of(event), index(id))
+        self._core.state(EventIds).release(*pipes_of(member(event, HardEvent, "event")), index(id))
 
 
 def get_tpipe_ptr() -> TPipe:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from ascendsim.api.copy.atomics import AtomicMode
 from ascendsim.asc.language.basic.fields import field
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.core.core import Core
+from ascendsim.core.registers.atomics import AtomicMode
 from ascendsim.isa.instruction import Move
 from ascendsim.isa.operands import Space
 

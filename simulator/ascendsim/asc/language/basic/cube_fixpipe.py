@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ascendsim.api.copy.atomics import AtomicMode
 from ascendsim.api.cube import unit_flags
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.cube_support import WITH_FIXPIPE, located, write_register
@@ -12,6 +11,7 @@ from ascendsim.asc.language.core.scalar import Int, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor
 from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreKind
+from ascendsim.core.registers.atomics import AtomicMode
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
 from ascendsim.isa.cube import Fixpipe, Scale

@@ -5,7 +5,6 @@ from typing import Any
 
 from ascendsim.api.vector.registers import Registers
 from ascendsim.asc.entry import current_core
-from ascendsim.asc.language.basic.atomics import set_atomic_none
 from ascendsim.asc.language.basic.call_forms import MASK_PLACEHOLDER, Form, bind, mask_bits
 from ascendsim.asc.language.basic.fields import field
 from ascendsim.asc.language.core.enums import member
@@ -17,7 +16,6 @@ from ascendsim.numerics.dtypes import DataType
 __all__ = [
     "MASK_PLACEHOLDER",
     "MaskMode",
-    "init_soc_state",
     "reset_mask",
     "set_mask_count",
     "set_mask_norm",
@@ -52,14 +50,6 @@ def set_mask_norm() -> None:
 
 def reset_mask() -> None:
     write_register(current_core()).reset_mask()
-
-
-def init_soc_state() -> None:
-    """Normal mask mode with all lanes on, no atomic mode, and the deq scale as at launch."""
-    registers = write_register(current_core())
-    registers.reset()
-    registers.deq = registers.deq_form = None
-    set_atomic_none()
 
 
 def set_vector_mask(*args: Any, **kwargs: Any) -> None:

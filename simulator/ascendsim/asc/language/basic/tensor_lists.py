@@ -1,26 +1,19 @@
-"""A list of tensors, described by a table of 64-bit words in GM.
-
-The first word is the byte offset of the addresses. Then each tensor has a word with its number of
-dimensions in the low half, followed by its sizes. The high half is the tensor's index, but in the
-first tensor's word it may be the count. The addresses come last.
-"""
+"""A list of tensors, described by a table in GM."""
 
 import math
-from operator import index
 
+from ascendsim.api.fields import field
+from ascendsim.api.system.tensor_lists import UNCHECKED, TensorList
 from ascendsim.asc.entry import current_core
-from ascendsim.asc.language.basic.fields import field, require
+from ascendsim.asc.language.basic.system import address_of
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import GlobalAddress, GlobalTensor, data_type
 from ascendsim.asc.missing import ApiObject
 from ascendsim.core.arguments import pointer_at
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import FLOAT32, INT64, UINT32, UINT64, DataType
-from ascendsim.soc.schema import Arch
 
 __all__ = ["ListTensorDesc", "TensorDesc"]
-
-_UNCHECKED = 0xFFFFFFFF
 
 
 class TensorDesc(ApiObject):
@@ -55,57 +48,29 @@ class TensorDesc(ApiObject):
 
 
 class ListTensorDesc(ApiObject):
-    supported_on = frozenset({Arch.V2201, Arch.V2002})
-
     def __init__(
         self,
         data: GlobalAddress | None = None,
-        length: Int = _UNCHECKED,
-        shape_size: Int = _UNCHECKED,
+        length: Int = UNCHECKED,
+        shape_size: Int = UNCHECKED,
     ):
-        require(current_core(), "ListTensorDesc", self.supported_on)
-        self._table = GlobalTensor()
-        self._count = self._dims = self._addresses = 0
+        self._list = TensorList(current_core())
         if data is not None:
             self.init(data, length, shape_size)
 
     def init(
-        self, data: GlobalAddress, length: Int = _UNCHECKED, shape_size: Int = _UNCHECKED
+        self, data: GlobalAddress, length: Int = UNCHECKED, shape_size: Int = UNCHECKED
     ) -> None:
-        """`length`, in bytes, and `shape_size`, the count, are only compared with the table."""
-        self._table.set_global_buffer(data)
-        self._table = self._table.reinterpret_cast(UINT64)
-        self._addresses = self._word(0) // 8
-        self._count, self._dims = divmod(self._word(1), 2**32)
-        words = 1 + max(self._dims, 1)
-        if not self._count and self._addresses > words:
-            self._count = (self._word(self._addresses - words) >> 32) + 1
-        described = self._count if self._dims else 1
-        if self._addresses != 1 + described * words:
-            raise KernelError(
-                Kind.USAGE, "the data is not a table that describes a list of tensors"
-            )
-        given, found = (
-            (index(length), index(shape_size)),
-            (8 * (self._addresses + self._count), self._count),
-        )
-        if _UNCHECKED not in given and given != found:
-            message = f"length and shape_size are {given}, but the table has {found}"
-            raise KernelError(Kind.USAGE, message)
+        self._list = TensorList(current_core(), address_of(data, "data"), length, shape_size)
 
     def get_size(self) -> Scalar:
-        return Scalar(self._count, UINT32)
+        return Scalar(self._list.size(), UINT32)
 
     def get_data_ptr(self, index: Int, dtype: DataType) -> GlobalAddress:
-        address = self._word(self._addresses + field("index", index, self._count - 1))
-        return GlobalAddress(pointer_at(address, data_type(dtype)))
+        current_core()
+        return GlobalAddress(pointer_at(self._list.address(index), data_type(dtype)))
 
     def get_desc(self, desc: TensorDesc, index: Int) -> None:
-        if not self._dims:
-            raise KernelError(Kind.USAGE, "the table holds addresses only, and no shapes")
+        dims = self._list.dims()
         desc.address, desc.position = self.get_data_ptr(index, desc.dtype), int(index)
-        first = 2 + desc.position * (1 + self._dims)
-        desc.sizes = [self._word(first + i) for i in range(self._dims)]
-
-    def _word(self, position: int) -> int:
-        return index(self._table.get_value(position))
+        desc.sizes = [self._list.extent(index, dim) for dim in range(dims)]

@@ -1,4 +1,4 @@
-"""The atomic mode of a core, which applies to every later copy to GM."""
+"""The atomic modes of a core: one for every later copy to GM, and one for scalar stores."""
 
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
@@ -46,3 +46,10 @@ class AtomicMode:
                 "set_atomic_none after the last atomic copy"
             )
             self._core.launch.warnings.add(Kind.STATE, message, self._site)
+
+
+class StoreAtomicConfig:
+    """The numbers of the type and the operation of scalar stores. Type 0 means plain stores."""
+
+    def __init__(self, core: Core):
+        self.atomic_type = self.atomic_op = 0

@@ -1,0 +1,1 @@
+"""The scalar side of a core: system variables, modes, caches, workspaces and scalar calls."""
