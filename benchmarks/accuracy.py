@@ -17,9 +17,9 @@ from pathlib import Path
 
 from ascendsim.cli.batch import start_workers
 from ascendsim.report.accuracy import FIGURES, STUDIES
-from ascendsim.report.agreement import errors_of
 from ascendsim.soc import load_profile
 from ascendsim.tools.calibrate.fit import Simulator
+from ascendsim.tools.error_statistics import errors_of
 from benchmarks import fit_profiles, roofline, studies
 from benchmarks.accuracy_causes import cause, describe, other_states
 from benchmarks.accuracy_plot import plot

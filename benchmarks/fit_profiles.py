@@ -15,12 +15,12 @@ from pathlib import Path
 import numpy as np
 
 from ascendsim.cli.batch import start_workers
-from ascendsim.report.agreement import errors_of
 from ascendsim.soc import load_profile
 from ascendsim.tools.calibrate.fit import Model, Simulator, fit
-from ascendsim.tools.calibrate.parameters import START_UPS, knob
+from ascendsim.tools.calibrate.parameters import START_UPS, parameter
 from ascendsim.tools.calibrate.solver import predict
 from ascendsim.tools.calibrate.timings import families, read_rows, thin_out, timing_of
+from ascendsim.tools.error_statistics import errors_of
 
 ROOT = Path(__file__).parents[1]
 FOLDER = ROOT.parent / "shared" / "measurements"
@@ -62,8 +62,8 @@ def rows_to_fit(timings):
     return [x for rows in by_source.values() for x in thin_out(rows, ROWS_OF_A_SOURCE)]
 
 
-def shipped_knobs(timings):
-    """Each knob with the file that holds its value."""
+def shipped_parameters(timings):
+    """Each parameter with the file that holds its value."""
     sharers = defaultdict(set)
     for name in sorted({timing.case.soc for timing in timings}):
         for key, entry in load_profile(name).entries.items():
@@ -73,7 +73,7 @@ def shipped_knobs(timings):
         for key in keys:
             sharers[ROOT / "soc_profiles" / f"{file}.toml", key].add(name)
     return {
-        knob(load_profile(min(names)).soc, key, frozenset(names)): file
+        parameter(load_profile(min(names)).soc, key, frozenset(names)): file
         for (file, key), names in sharers.items()
     }
 
@@ -82,7 +82,7 @@ def shipped_model(timings, simulator):
     rows = rows_to_fit(timings)
     outcomes = simulator.outcomes([timing.case for timing in rows])
     rows = [timing for timing, outcome in zip(rows, outcomes, strict=True) if not outcome.error]
-    return Model(simulator, rows, list(shipped_knobs(rows)))
+    return Model(simulator, rows, list(shipped_parameters(rows)))
 
 
 def cross_validate(model):
@@ -93,7 +93,7 @@ def cross_validate(model):
     """
     problem = model.problem()
     costs, times, slopes = problem.start, model.times(problem.start), model.slopes(problem.start)
-    rates = np.array([each.is_rate for each in model.knobs])
+    rates = np.array([each.is_rate for each in model.parameters])
     neutral = np.where(rates, 2 / (1 / problem.low.clip(1e-9) + 1 / problem.high), 0)
     fold_of = {name: i % FOLDS for i, name in enumerate(families(model.timings))}
     folds = np.array([fold_of[timing.case.family] for timing in model.timings])
@@ -131,10 +131,10 @@ def main():
     options = parser.parse_args()
     with start_workers(options.jobs) as workers:
         model = shipped_model(load_timings(), Simulator(workers))
-        files, before = shipped_knobs(model.timings), model.times(model.problem().start)
+        files, before = shipped_parameters(model.timings), model.times(model.problem().start)
         model, costs, values = fit(model, options.rounds)
         after = model.times(costs)
-    for each, x in zip(model.knobs, values, strict=True):
+    for each, x in zip(model.parameters, values, strict=True):
         file, bound = files[each], " (at a bound)" * x.at_bound
         print(f"{file.stem:<18}{x.key:<48}{x.before:>7g} ->{x.after:>7g} +/- {x.spread:g}{bound}")
         if options.write:

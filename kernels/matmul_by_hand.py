@@ -14,7 +14,7 @@ import numpy as np
 
 from ascendsim import asc
 from ascendsim.asc.runtime.config import KernelType
-from ascendsim.kernels.matmul import smaller
+from ascendsim.kernels.library.common import smaller, whole_tile
 
 SIDE = 16  # of a fractal
 BASE_M, BASE_N, BASE_K = 128, 128, 128
@@ -91,14 +91,6 @@ def matmul_by_hand(
 @asc.jit
 def as_nz(rows: int, columns: int, pitch: int) -> asc.Nd2NzParams:
     return asc.Nd2NzParams(1, rows, columns, 0, pitch, rows, 1, 0)
-
-
-@asc.jit
-def whole_tile(rows: int, columns: int) -> asc.LoadData3DParamsV2:
-    """With a 1 x 1 filter, the 3D load only reorders an NZ tile. Into L0B it transposes too."""
-    return asc.LoadData3DParamsV2(
-        l1_h=1, l1_w=rows, channel_size=columns, k_extension=columns, m_extension=rows
-    )
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ascendsim import asc
 from ascendsim.asc.lib import host
-from ascendsim.kernels.matmul import smaller
+from ascendsim.kernels.library.common import smaller
 from ascendsim.kernels.matmul_reuse import in_gm, operands
 
 SIDE = 16  # of a float16 fractal

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendsim import asc
-from ascendsim.kernels.matmul import smaller
+from ascendsim.kernels.library.common import smaller
 from ascendsim.kernels.studies import pipeline
 
 COLUMNS = 8192

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendsim import asc
-from ascendsim.kernels.matmul import smaller
+from ascendsim.kernels.library.common import smaller
 from ascendsim.kernels.studies.pipeline import in_gm
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from ascendsim import asc
 from ascendsim.asc.runtime.config import KernelType
-from ascendsim.kernels.matmul import smaller
+from ascendsim.kernels.library.common import smaller
 from ascendsim.kernels.studies import gelu
 from ascendsim.kernels.studies.pipeline import in_gm
 

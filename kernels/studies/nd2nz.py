@@ -9,8 +9,8 @@ Try it:  ascendsim run kernels/studies/nd2nz.py
 import numpy as np
 
 from ascendsim import asc
-from ascendsim.kernels.matmul import smaller
-from ascendsim.kernels.matmul_nz import to_nz
+from ascendsim.kernels.library.common import smaller
+from ascendsim.kernels.library.matmul_nz import to_nz
 from ascendsim.kernels.studies import pipeline
 
 TILE_ROWS, TILE_COLUMNS, GROUP = 144, 128, 16

@@ -6,6 +6,8 @@ Names are imported on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from ascendsim.report import notebook as _notebook
+
 __all__ = [
     "AscendsimError",
     "Finding",
@@ -62,3 +64,12 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+def _as_html(launch: "Launch") -> str:
+    from ascendsim.views.html import notebook_view
+
+    return notebook_view(launch)
+
+
+_notebook.as_html = _as_html

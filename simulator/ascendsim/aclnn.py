@@ -14,15 +14,15 @@ import numpy as np
 from ascendsim.core.arguments import Placeholder, is_tensor
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import FLOAT32, UINT8, Array, lookup
-from ascendsim.operators.aclnn_gemm.executor import Executor
-from ascendsim.operators.aclnn_gemm.rules import (
+from ascendsim.operators.gemm.executor import Executor
+from ascendsim.operators.gemm.matrix import as_array
+from ascendsim.operators.gemm.rules import (
     GemmError,
     Status,
     check_gemm,
     check_storage,
     integer,
 )
-from ascendsim.operators.matrix import as_array
 from ascendsim.session import current_simulation
 
 __all__ = [

@@ -8,6 +8,7 @@ from typing import Any
 
 from ascendsim.errors import InputError
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "gb18030", "cp1252"]
 _STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
@@ -20,26 +21,21 @@ def cache_folder() -> Path:
 
 def read_text(path: Path) -> str:
     """The text of a file as editors save it: UTF-8, UTF-16, GBK or Windows-1252."""
+    from charset_normalizer import from_bytes
+
     try:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook or an archive, not text: save it as CSV")
-    for encoding in _encodings(data):
-        try:
-            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path} is not text that can be read: save it as UTF-8")
-
-
-def _encodings(data: bytes) -> tuple[str, ...]:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return ("utf-16",)
-    if b"\0" not in data:
-        return ("utf-8-sig", "gb18030", "cp1252")
-    return ("utf-16-le",) if data[1:4:2] == b"\0\0" != data[:4:2] else ()
+    # Tables are mostly digits and punctuation, so they may be messy, and tell no language.
+    tolerant: dict[str, Any] = {"threshold": 2, "language_threshold": 2, "enable_fallback": False}
+    readings = from_bytes(data, steps=16, cp_isolation=_ENCODINGS, **tolerant)
+    best = max(readings, key=lambda x: "utf_8" in x.could_be_from_charset, default=None)
+    if best is None:
+        raise InputError(f"{path} is not text that can be read: save it as UTF-8")
+    return str(best).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_toml(path: Path) -> dict[str, Any]:

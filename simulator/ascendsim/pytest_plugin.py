@@ -76,7 +76,7 @@ def _start_bench(config: pytest.Config, options: Namespace) -> None:
     else:
         return
     from ascendsim.errors import InputError
-    from ascendsim.tools.bench.tests import BenchTests
+    from ascendsim.tools.bench.fixture import BenchTests
 
     try:
         tests = BenchTests(

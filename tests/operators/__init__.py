@@ -1,1 +1,1 @@
-"""The vector operators of the library, and flash attention."""
+"""The library operators."""

@@ -6,10 +6,10 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import ascendsim
-from ascendsim.kernels.flash_attention import flash_attention
+from ascendsim.kernels.library.flash_attention import flash_attention
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16
 from ascendsim.operators.attention import attention_of
-from ascendsim.operators.calls import Call
+from ascendsim.operators.call import Call
 from tests.operators.support import ROUNDING, blank, launch_on, normal
 from tests.support import COUPLED, SPLIT, VECTOR_ONLY
 

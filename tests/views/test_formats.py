@@ -106,7 +106,7 @@ def test_a_trace_nests_and_its_arrows_join_sets_to_waits():
     assert any(ends["s"]["pid"] != ends["t"]["pid"] for ends in arrows.values())
     details = {ends["t"]["args"]["detail"] for ends in arrows.values()}
     assert "PIPE:VEC,TRIGGERPIPE:MTE3,FLAGID:0," in details
-    assert all("test_mixed_matmul.py:" in x["args"]["code"] for x in events if x["name"] == "mmad")
+    assert all("test_mixed.py:" in x["args"]["code"] for x in events if x["name"] == "mmad")
 
 
 def test_no_slice_is_empty_and_arrows_point_forward():

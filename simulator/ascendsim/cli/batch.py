@@ -14,8 +14,9 @@ from ascendsim.errors import InputError
 from ascendsim.files import check_output, write_text
 
 if TYPE_CHECKING:
-    from ascendsim.report.agreement import Calibration, Comparison
+    from ascendsim.tools.calibrate.results import Calibration
     from ascendsim.tools.cases import Simulate
+    from ascendsim.tools.compare.results import Comparison
     from ascendsim.tools.workers import Pool
 
 _ROWS_SHOWN = 10
@@ -60,7 +61,7 @@ def start_workers(jobs: int | None) -> Iterator["Pool"]:
     """Local workers with no cache. They show their progress, if standard error is a terminal."""
     from ascendsim.tools.workers import Pool
 
-    with _progress() as draw, Pool(jobs, cache=False, on_progress=draw) as pool:
+    with progress() as draw, Pool(jobs, cache=False, on_progress=draw) as pool:
         yield pool
 
 
@@ -83,14 +84,14 @@ def start_sweep(rows: int, jobs: int | None, **options: Any) -> Iterator["Simula
 
     if options["scheduler"] is None:
         jobs = min(jobs or local_cores(), max(rows, 1))
-    with _progress() as draw, start_pool(jobs, on_progress=draw, **options) as pool:
+    with progress() as draw, start_pool(jobs, on_progress=draw, **options) as pool:
         yield partial(sweep, pool)
     if pool.cache.trouble:
         click.echo(f"warning: {printable(pool.cache.trouble)}", err=True)
 
 
 @contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
+def progress() -> Iterator[Callable[[int, int], None]]:
     def draw(done: int, total: int) -> None:
         line = f"simulating: {done} of {total} cases done (Ctrl-C stops)" if done < total else ""
         if sys.stderr.isatty():
@@ -124,10 +125,10 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> boo
 
 
 def write_json(path: Path | None, result: "Comparison | Calibration") -> None:
-    from ascendsim.report.agreement import as_json
+    from ascendsim.report.model import result_json
 
     if path is not None:
-        write_output(path, as_json(result))
+        write_output(path, result_json(result))
 
 
 def write_output(path: Path, text: str) -> None:

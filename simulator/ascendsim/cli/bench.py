@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ascendsim.cli.batch import check_outputs, jobs_option, json_option, start_workers, write_output
+from ascendsim.cli.batch import check_outputs, jobs_option, json_option, progress, write_output
 from ascendsim.cli.reporting import FAILED
 from ascendsim.errors import InputError
 
@@ -42,12 +42,13 @@ def bench(
 
     Exits with 1 if a case is slower, has a new finding, has vanished or fails to run.
     """
-    from ascendsim.report.baseline import read_baseline, read_for_update, write_baseline
-    from ascendsim.report.regression import DEFAULT_TOLERANCE, Status, tolerance_of
+    from ascendsim.tools.bench import exports
+    from ascendsim.tools.bench.baseline import read_baseline, read_for_update, write_baseline
     from ascendsim.tools.bench.gate import run_suite, updated
+    from ascendsim.tools.bench.regression import DEFAULT_TOLERANCE, Status, tolerance_of
     from ascendsim.tools.bench.suite import read_suite
-    from ascendsim.views import bench_files
-    from ascendsim.views.bench import print_outcomes, tally
+    from ascendsim.tools.bench.terminal import print_outcomes, tally
+    from ascendsim.tools.workers import local_cores
     from ascendsim.views.text import make_console, printable
 
     percent = DEFAULT_TOLERANCE if tolerance is None else tolerance_of(tolerance)
@@ -64,8 +65,8 @@ def bench(
         uses_stdout = check_outputs([*outputs, json_file], [baseline_file, *inputs])
         baseline = read_baseline(baseline_file, "--update")
 
-    with start_workers(jobs) as workers:
-        outcomes = run_suite(cases, baseline, percent, workers, only)
+    with progress() as draw:
+        outcomes = run_suite(cases, baseline, percent, jobs or local_cores(), only, draw)
 
     if not update:
         passed = all(outcome.passed for outcome in outcomes)
@@ -82,9 +83,9 @@ def bench(
         advice = f"--update accepts these results into {printable(str(baseline_file))}."
         console.print(advice, style="dim", soft_wrap=True)
     if markdown:
-        write_output(markdown, bench_files.as_markdown(outcomes, verdict))
+        write_output(markdown, exports.as_markdown(outcomes, verdict))
     if junit:
-        write_output(junit, bench_files.as_junit(outcomes, suite.stem, accepted=update))
+        write_output(junit, exports.as_junit(outcomes, suite.stem, accepted=update))
     if json_file:
-        write_output(json_file, bench_files.as_json(outcomes, passed))
+        write_output(json_file, exports.as_json(outcomes, passed))
     click.get_current_context().exit(0 if passed else FAILED)

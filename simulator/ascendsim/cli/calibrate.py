@@ -74,11 +74,10 @@ def calibrate(
     A table has the columns of `estimate --cases`, and median_us. `compare --out` writes one.
     """
     from ascendsim.soc import load_profile
-    from ascendsim.tools.calibrate import calibration
-    from ascendsim.tools.calibrate import parameters as knobs
+    from ascendsim.tools.calibrate import calibration, parameters
     from ascendsim.tools.calibrate.fit import Simulator
+    from ascendsim.tools.calibrate.terminal import print_calibration
     from ascendsim.tools.calibrate.timings import read_rows
-    from ascendsim.views.agreement import print_calibration
     from ascendsim.views.text import make_console, printable
 
     every_row = read_rows(tables)
@@ -88,7 +87,9 @@ def calibrate(
         raise InputError(f"{_DEFAULT_OUT} exists; name it, or another file, with --out")
     out = out or _DEFAULT_OUT
     stdout_is_taken = check_outputs([out, json_file], [*tables, *base.files])
-    chosen = knobs.chosen_knobs(base, name, choices) or knobs.default_knobs(base.soc, name)
+    chosen = parameters.chosen_parameters(base, name, choices) or parameters.default_parameters(
+        base.soc, name
+    )
     with start_workers(jobs) as workers:
         simulator, check_chip = Simulator(workers), soc is None or len(rows) < len(every_row)
         timings, problems = calibration.usable_timings(rows, name, check_chip, l2, simulator)

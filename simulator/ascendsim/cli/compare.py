@@ -51,7 +51,7 @@ def compare(
     from ascendsim.soc import DEFAULT_SOC, load_profile
     from ascendsim.tools.compare import comparison
     from ascendsim.tools.compare.msprof import read_recording
-    from ascendsim.views.agreement import print_comparison
+    from ascendsim.tools.compare.terminal import print_comparison
     from ascendsim.views.text import make_console
 
     profile = load_profile(soc or DEFAULT_SOC)

@@ -97,7 +97,7 @@ def _operator_command(op: str) -> click.Command:
     from ascendsim.operators import OPERATORS
     from ascendsim.operators.estimate import try_estimate
     from ascendsim.operators.keywords import parameters
-    from ascendsim.operators.run import DEFAULT_L2
+    from ascendsim.operators.l2_state import DEFAULT_L2
 
     @l2_option(f"[default: {DEFAULT_L2}]")
     @report_options

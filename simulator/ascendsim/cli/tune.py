@@ -1,4 +1,4 @@
-"""`ascendsim tune`: search the tilings of a product, for one shape and chip or for many."""
+"""`ascendsim tune`: search the tilings of a matmul, for one shape and chip or for many."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -22,8 +22,8 @@ from ascendsim.cli.reporting import FAILED, Command, combined
 from ascendsim.errors import KernelError
 
 if TYPE_CHECKING:
-    from ascendsim.report.tuning import MatmulTuning
     from ascendsim.tools.tune.matmul import Progress
+    from ascendsim.tools.tune.results import MatmulTuning
 
 _SWEPT = ("batch", "m", "n", "k", "dtype")
 
@@ -93,7 +93,7 @@ _options = combined(
 
 @click.group()
 def tune() -> None:
-    """Search for the fastest tiling of a product."""
+    """Search for the fastest tiling of a matmul."""
 
 
 @tune.command()
@@ -104,7 +104,7 @@ def matmul(**options: Any) -> None:
 
 
 @tune.command("batch_matmul")
-@_size("batch", "Products in the batch.")
+@_size("batch", "Matmuls in the batch.")
 @_options
 def batch_matmul(**options: Any) -> None:
     """C[i] = A[i] B[i], with the options of matmul."""
@@ -129,11 +129,11 @@ def _tune(
     **arguments: Any,
 ) -> None:
     from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
-    from ascendsim.operators.run import DEFAULT_L2
+    from ascendsim.operators.l2_state import DEFAULT_L2
     from ascendsim.soc import DEFAULT_SOC, load_profile
     from ascendsim.tools.tune.matmul import DEFAULT_BUDGET_SECONDS, prepare, search
+    from ascendsim.tools.tune.terminal import print_tunings
     from ascendsim.views.text import make_console, printable
-    from ascendsim.views.tuning import print_tunings
 
     pool = start_pool(jobs, scheduler, cache, no_cache)
     chips = [x for text in socs for x in ([text] if Path(text).is_file() else text.split(","))]
@@ -192,15 +192,15 @@ def _write(
     csv_file: Path | None,
     html_file: Path | None,
 ) -> None:
-    from ascendsim.report.tuning import to_json
     from ascendsim.tools.tables.writer import write_table
-    from ascendsim.views.tuning import as_table
+    from ascendsim.tools.tune.results import to_json
+    from ascendsim.tools.tune.terminal import as_table
 
     if json_file is not None:
         write_output(json_file, to_json(tunings))
     if csv_file is not None:
         write_table(csv_file, *as_table(tunings))
     if html_file is not None:
-        from ascendsim.views.tuning_page import page
+        from ascendsim.tools.tune.page import page
 
         write_output(html_file, page(tunings))

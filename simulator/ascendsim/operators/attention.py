@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from ascendsim.core.arguments import Placeholder
 from ascendsim.errors import InputError, KernelError, Kind
-from ascendsim.kernels import flash_attention as kernel
-from ascendsim.kernels.flash_attention import WIDEST_HEAD, Attention
+from ascendsim.kernels.library import flash_attention as kernel
+from ascendsim.kernels.library.flash_attention import WIDEST_HEAD, Attention
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32
 from ascendsim.numerics.integers import ceil_div
-from ascendsim.operators.calls import Call
+from ascendsim.operators.call import Call
 from ascendsim.operators.run import Run
 from ascendsim.operators.sizes import check_memory, data_type, positive, shape_of
 

@@ -2,6 +2,8 @@
 
 import inspect
 import os
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,14 +12,14 @@ from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.core.launch import blank_report
 from ascendsim.errors import InputError, KernelError, did_you_mean
 from ascendsim.operators import OPERATORS
-from ascendsim.operators.run import DEFAULT_L2, L2State, Run, l2_state
+from ascendsim.operators.l2_state import DEFAULT_L2, L2State, l2_state
+from ascendsim.operators.run import Run
 from ascendsim.report.accuracy import known_error
 from ascendsim.report.model import Launch
 from ascendsim.report.series import in_series
 from ascendsim.session import Simulation
 from ascendsim.soc import DEFAULT_SOC
 from ascendsim.timing.recording import Detail
-from ascendsim.tools.tables import column_key
 
 
 def estimate(
@@ -43,11 +45,15 @@ def estimate(
 
 def operator_name(spelling: object) -> str:
     """The operator that `RmsNorm`, `rms-norm` or `rms_norm` means."""
-    by_key = {column_key(name): name for name in OPERATORS}
-    if name := by_key.get(column_key(str(spelling))):
+    by_key = {_letters(name): name for name in OPERATORS}
+    if name := by_key.get(_letters(str(spelling))):
         return name
     hint = did_you_mean(str(spelling), OPERATORS) or f"; there are {', '.join(OPERATORS)}"
     raise InputError(f"unknown operator {spelling!r}{hint}")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def completed(op: str, launches: Sequence[Launch]) -> Launch:

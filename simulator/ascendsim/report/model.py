@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, is_dataclass
-from importlib import import_module
+from dataclasses import asdict, dataclass, field, fields, is_dataclass
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from ascendsim.dialect import PLAIN, Dialect
 from ascendsim.errors import Finding
+from ascendsim.report import notebook
 from ascendsim.source import Location
 
 if TYPE_CHECKING:
@@ -143,10 +143,8 @@ class Launch:
         outcome = f"{time}, bound by {self.bound_by}" if self.completed else "failed"
         return f"<Launch {self.kernel} on {self.soc}: {outcome}, {len(self.findings)} findings>"
 
-    def _repr_html_(self) -> str:
-        """What a notebook shows. The view is looked up by name, as it lies in a higher layer."""
-        html: str = import_module("ascendsim.views.html").notebook_view(self)
-        return html
+    def _repr_html_(self) -> str | None:
+        return notebook.as_html(self) if notebook.as_html else None
 
     def to_dict(self) -> dict[str, Any]:
         """The launch as it stands in the JSON report."""
@@ -157,6 +155,11 @@ class Launch:
 def to_json(launches: Iterable[Launch]) -> str:
     report = {"schema_version": SCHEMA_VERSION, "launches": [x.to_dict() for x in launches]}
     return json.dumps(report, indent=1, allow_nan=False) + "\n"
+
+
+def result_json(result: Any) -> str:
+    """A tool's result, which is a dataclass, as a JSON document."""
+    return json.dumps({"schema_version": SCHEMA_VERSION, **asdict(result)}, indent=1) + "\n"
 
 
 def _plain(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Finds a profile by name or path, follows what it extends, and keeps each value's evidence."""
 
 import os
+import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -115,7 +116,12 @@ def _load(path: Path) -> Profile:
 
 
 _load_shipped = cache(_load)
-_read_shipped = cache(read_toml)
+
+
+@cache
+def _read_shipped(path: Path) -> dict[str, Any]:
+    """These are known to be UTF-8, and every run reads some."""
+    return tomllib.loads(path.read_text(encoding="utf-8"))
 
 
 def _entries(path: Path, children: tuple[Path, ...]) -> dict[str, Entry]:

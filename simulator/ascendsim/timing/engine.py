@@ -10,9 +10,10 @@ of one cycle are served in the order of core, then pipe.
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import cast
 
 import simpy
-from simpy.events import EventPriority
+from simpy.events import NORMAL, EventPriority
 
 from ascendsim.check.deadlock import Blocked, deadlock
 from ascendsim.isa.instruction import Pipe
@@ -60,21 +61,23 @@ def run(
     return [core.times() for core in chip.cores]
 
 
-class _Alarm(simpy.Event):
-    """A timeout with a priority, which decides the order within its cycle."""
+class _Clock(simpy.Environment):
+    """Its events are timeouts whose value is their priority, which orders those of one cycle."""
 
-    def __init__(
-        self, env: simpy.Environment, cycle: float, order: int, callback: Callable[[object], None]
-    ):
-        self.env, self.callbacks, self._ok, self._value = env, [callback], True, None
-        env.schedule(self, EventPriority(order), cycle - env.now)
+    def alarm(self, cycle: float, order: int, callback: Callable[[object], None]) -> None:
+        simpy.Timeout(self, cycle - self.now, order).callbacks.append(callback)
+
+    def schedule(
+        self, event: simpy.Event, priority: EventPriority = NORMAL, delay: float = 0
+    ) -> None:
+        super().schedule(event, cast(EventPriority, event.value), delay)
 
 
 class _Chip:
     """What the cores share."""
 
     def __init__(self, memory: SharedMemory, logs: Logs):
-        self.env = simpy.Environment()
+        self.env = _Clock()
         self.memory = memory
         self.logs = logs
         self.channels = Channels()
@@ -86,7 +89,7 @@ class _Chip:
             for receiver in self.channels.signal(step.channel, sender, cycle):
                 self.cores[receiver].notify()
 
-        _Alarm(self.env, cycle, _SIGNALS_FIRST, arrive)
+        self.env.alarm(cycle, _SIGNALS_FIRST, arrive)
 
 
 class _Pipe:
@@ -159,7 +162,7 @@ class _Pipe:
                 if lost:
                     l1_stalls[step.site] += lost
             elif kind == TRANSFER:
-                _Alarm(env, clock, self.order, self._wake)
+                env.alarm(clock, self.order, self._wake)
                 yield
                 assert step.transfer is not None
                 cycles, lost, latency = serve(step.transfer, clock)
@@ -222,7 +225,7 @@ class _Core:
         """A counter went up. Look at it once all signals of this cycle have arrived."""
         if self._awaiting:
             self._awaiting = False
-            _Alarm(self.chip.env, self.chip.env.now, self.order, self._wake)
+            self.chip.env.alarm(self.chip.env.now, self.order, self._wake)
 
     def _wake(self, _: object) -> None:
         self._asleep = False
@@ -230,7 +233,7 @@ class _Core:
 
     def _sleep_until(self, cycle: int) -> Iterator[None]:
         self._asleep = True
-        _Alarm(self.chip.env, cycle, self.order, self._wake)
+        self.chip.env.alarm(cycle, self.order, self._wake)
         yield
 
     def _run(self) -> Iterator[None]:

@@ -1,19 +1,19 @@
 """Finished results on disk, so that an interrupted sweep resumes.
 
-An entry is one small file, written whole or not at all, so any number of sweeps may share a folder.
-What cannot be read counts as absent.
+DiskCache keeps them as JSON in SQLite, so any number of sweeps may share a folder. It drops the
+oldest when they pass a gigabyte. What cannot be read counts as absent.
 """
 
 import hashlib
-import json
 import os
 import sysconfig
+import zlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ascendsim.errors import InputError
-from ascendsim.files import write_text
+from ascendsim.files import cache_folder
 
 Record: TypeAlias = dict[str, Any]
 
@@ -47,12 +47,6 @@ def model_version(without: str = "") -> str:
     return digest("".join(file_digest(x) for x in files if x.suffix == ".py").encode())
 
 
-def default_folder() -> Path:
-    if chosen := os.environ.get("ASCENDSIM_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path("~/.cache").expanduser()) / "ascendsim"
-
-
 class Cache:
     """`where` is a folder, True for the default one, or False for none. `trouble` says why
     results could not be kept, which does not stop a sweep."""
@@ -60,31 +54,40 @@ class Cache:
     def __init__(self, where: bool | str | os.PathLike[str]):
         self.trouble = ""
         self._folder: Path | None = None
+        self._store: Any = None
         if where:
-            folder = default_folder() if isinstance(where, bool) else Path(where)
-            self._folder = folder.absolute() / model_version()
+            parent = cache_folder() if isinstance(where, bool) else Path(where).absolute()
+            self._folder = parent / "results"
 
     def get(self, key: str | None) -> Record | None:
         """Unless one of the files under the record's `sources` has changed since."""
-        if self._folder is None or key is None:
+        if key is None or (record := self._use(lambda x: x.get(model_version() + key))) is None:
             return None
-        try:
-            seal, text = (self._folder / key).read_text(encoding="utf-8").split("\n", 1)
-        except (OSError, ValueError):
-            return None
-        if seal != digest((key + text).encode()):
-            return None
-        record: Record = json.loads(text)
         sources = record.get("sources", {})
         return record if all(file_digest(path) == x for path, x in sources.items()) else None
 
     def put(self, key: str | None, record: Record) -> None:
-        if self._folder is None or key is None:
-            return
-        text = json.dumps(record)
+        if key is not None:
+            self._use(lambda store: store.set(model_version() + key, record))
+
+    def close(self) -> None:
+        if self._store is not None:
+            self._store.close()
+
+    def _use(self, action: Callable[[Any], Record | None]) -> Record | None:
+        if self._folder is None or self.trouble:
+            return None
+        import sqlite3
+
+        import diskcache
+
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            write_text(self._folder / key, f"{digest((key + text).encode())}\n{text}")
-        except (OSError, InputError) as error:
+            if self._store is None:
+                self._store = diskcache.Cache(self._folder, disk=diskcache.JSONDisk)
+            return action(self._store)
+        except (zlib.error, ValueError):  # a damaged entry, which its next result replaces
+            return None
+        except (OSError, sqlite3.Error, diskcache.Timeout) as error:
             cause = getattr(error, "strerror", error)
-            self.trouble = f"Results are not being cached in {self._folder.parent}: {cause}."
+            self.trouble = f"Results are not being cached in {self._folder}: {cause}."
+            return None

@@ -7,11 +7,11 @@ from functools import cache, partial
 from ascendsim.errors import InputError
 from ascendsim.soc import Soc, load_profile
 from ascendsim.tools.cache import Record, digest
-from ascendsim.tools.cases import FAULT, Case, Outcome, simulate_on
-from ascendsim.tools.workers import Pool, Task
+from ascendsim.tools.cases import FAULT, OperatorCase, Outcome, simulate_on
+from ascendsim.tools.workers import Pool, WorkerTask
 
 
-def sweep(pool: Pool, cases: Sequence[Case]) -> list[Outcome]:
+def sweep(pool: Pool, cases: Sequence[OperatorCase]) -> list[Outcome]:
     """The outcome of each case. The chip's values go with a task, so a worker needs no file."""
     profile_of, tasks, outcomes = cache(load_profile), {}, {}
     # Equal cases run once, and the longest first so that the workers end together.
@@ -22,13 +22,13 @@ def sweep(pool: Pool, cases: Sequence[Case]) -> list[Outcome]:
             outcomes[case] = Outcome.of_error(error)
             continue
         key = digest((repr(replace(case, soc="")) + soc.model_dump_json()).encode())
-        tasks[case] = Task(key, partial(_record, case, soc))
+        tasks[case] = WorkerTask(key, partial(_record, case, soc))
     records = pool.all_results([*tasks.values()])
     outcomes |= zip(tasks, map(_outcome, records), strict=True)
     return [outcomes[case] for case in cases]
 
 
-def _record(case: Case, soc: Soc) -> Record:
+def _record(case: OperatorCase, soc: Soc) -> Record:
     """A fault, such as a lack of memory, may not come again."""
     outcome = simulate_on(case, soc)
     plain = asdict(replace(outcome, charges=dict(outcome.charges)))

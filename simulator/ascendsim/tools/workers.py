@@ -14,9 +14,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
 from itertools import count
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 from ascendsim.errors import InputError
 from ascendsim.operators.sizes import positive
@@ -25,11 +24,9 @@ from ascendsim.tools.cache import Cache, Record, model_version
 CONNECT_SECONDS = 10.0
 _POLL_SECONDS = 1.0
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS")
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-class Task(NamedTuple):
+class WorkerTask(NamedTuple):
     """`key` names all that the result depends on. Without one, or if its `transient` is true,
     a record is not cached. `here` keeps `run` in this process."""
 
@@ -40,7 +37,7 @@ class Task(NamedTuple):
 
 @dataclass
 class _Entry:
-    task: Task
+    task: WorkerTask
     record: Record | None = None
 
 
@@ -58,7 +55,7 @@ def deadline_after(budget: float | None) -> float:
 
 class Pool:
     """A `with` block that owns the workers. Local ones start when they are first needed.
-    `on_progress` hears of (done, all) from `all_results` and `map`."""
+    `on_progress` hears of (done, all) from `all_results`."""
 
     def __init__(
         self,
@@ -77,6 +74,7 @@ class Pool:
         self._client: Any = None
         self._executor: Any = None
         self._closing = ExitStack()
+        self._closing.callback(self.cache.close)
 
     def __enter__(self) -> Self:
         if self._scheduler is not None:
@@ -87,12 +85,7 @@ class Pool:
     def __exit__(self, *exception: object) -> None:
         self._closing.close()
 
-    def map(self, function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Without the cache."""
-        tasks = [Task(None, partial(_as_record, function, item)) for item in items]
-        return [record["result"] for record in self.all_results(tasks)]
-
-    def all_results(self, tasks: Sequence[Task]) -> list[Record]:
+    def all_results(self, tasks: Sequence[WorkerTask]) -> list[Record]:
         if len(tasks) == 1 and self._client is None:  # not worth starting a worker
             tasks = [tasks[0]._replace(here=True)]
         self._on_progress(0, len(tasks))
@@ -100,7 +93,7 @@ class Pool:
 
     def results(
         self,
-        tasks: Iterable[Task],
+        tasks: Iterable[WorkerTask],
         deadline: float = math.inf,
         on_done: Callable[[int], None] = lambda count: None,
     ) -> Iterator[Record]:
@@ -168,7 +161,7 @@ class Pool:
         except (OSError, RuntimeError):
             raise InputError(f"the cluster at {self._scheduler} has no workers") from None
 
-    def _submit(self, task: Task) -> Future[Record]:
+    def _submit(self, task: WorkerTask) -> Future[Record]:
         if self._executor is None:
             # Unlike those of the standard library, loky's workers do not run the user's script.
             import loky
@@ -202,10 +195,6 @@ def _cluster_errors(client: object) -> tuple[type[Exception], ...]:
     from distributed.client import ClosedClientError
 
     return CancelledError, KilledWorker, ClosedClientError, ImportError, OSError
-
-
-def _as_record(function: Callable[[Item], Result], item: Item) -> Record:
-    return {"result": function(item)}
 
 
 def _work(run: Callable[[], Record], version: str) -> Record:

@@ -20,7 +20,7 @@ from ascendsim.report.summary import summarise
 from ascendsim.source import Location
 from ascendsim.source_text import line_text
 from ascendsim.timing.timeline import Timeline
-from ascendsim.views import charts, comparison, lines
+from ascendsim.views import TEMPLATES, charts, comparison, lines
 from ascendsim.views.selection import Wish, select
 from ascendsim.views.text import percent, place, printable, size, source_line
 
@@ -83,7 +83,7 @@ def notebook_view(launch: Launch) -> str:
 @cache
 def _templates() -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

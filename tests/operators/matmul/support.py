@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ascendsim.kernels.matmul_nz import to_nz
-from ascendsim.operators.calls import Tensors, product_call
-from ascendsim.operators.products import Product, plan_product
+from ascendsim.kernels.library.matmul_nz import to_nz
+from ascendsim.operators.matmul.call import Tensors, matmul_call
+from ascendsim.operators.matmul.operators import MatmulRequest, plan_matmul
 from ascendsim.soc import load_profile
 from tests.support import launch
 
@@ -18,7 +18,7 @@ ACTIVATIONS = {
 
 
 def plan_of(soc="Ascend910B1", **keywords):
-    return plan_product(Product(**keywords), load_profile(soc).soc).plan
+    return plan_matmul(MatmulRequest(**keywords), load_profile(soc).soc).plan
 
 
 def stored(matrices, operand, group):
@@ -30,8 +30,8 @@ def stored(matrices, operand, group):
 
 def check_values(soc, **keywords):
     """Small whole numbers and powers of two keep all but the activations exact."""
-    product, chip = Product(**keywords), load_profile(soc).soc
-    plan, cores, _ = plan_product(product, chip)
+    product, chip = MatmulRequest(**keywords), load_profile(soc).soc
+    plan, cores, _ = plan_matmul(product, chip)
     spec, (m, n, k) = plan.spec, plan.tiling[1:4]
     rng = np.random.default_rng(0)
     a, b = (rng.integers(-2, 3, (plan.batch, *shape)) for shape in ((m, k), (k, n)))
@@ -48,7 +48,7 @@ def check_values(soc, **keywords):
         *(stored(a, spec.a, group), stored(b, spec.b, group), c),
         *(bias.astype(spec.bias.dtype.numpy), scale.astype(np.float32), tokens.astype(np.float32)),
     )
-    call = product_call(
+    call = matmul_call(
         *(plan, tensors, chip, product.scale, product.activation, product.is_hf32, cores),
         scratch=lambda shape, dtype: np.full(shape, 99, dtype.numpy),
     )

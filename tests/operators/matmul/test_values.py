@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascendsim.kernels.epilogue import ACTIVATIONS, SCALES
+from ascendsim.kernels.library.epilogue import ACTIVATIONS, SCALES
 from tests.operators.matmul.support import check_values
 from tests.support import COUPLED, SPLIT
 

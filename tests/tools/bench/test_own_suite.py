@@ -24,5 +24,6 @@ def test_every_script_is_gated_on_every_product_that_can_run_it():
         for soc in chips.values()
         if (case.script, soc) not in gated
     ]
-    results = {f"{case.script.name} on {case.soc}": measure(case) for case in left_out}
+    names = [f"{case.script.name} on {case.soc}" for case in left_out]
+    results = dict(zip(names, measure(left_out, jobs=1), strict=True))
     assert [name for name, x in results.items() if not (x.error or x.findings)] == []

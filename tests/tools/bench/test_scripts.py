@@ -21,6 +21,8 @@ def ends_with(code):
         ("pass", "no kernel was launched"),
         ("sys.exit(0)", "no kernel was launched"),
         ("os._exit(0)", "no kernel was launched"),
+        ("launch(); os._exit(3)", "the script exited with 3"),
+        ("launch(); os.kill(os.getpid(), 9)", "its process was killed"),
         ("launch(); sys.exit(3)", "the script exited with 3"),
         ("launch(); assert 0, 'wrong values'", "AssertionError: wrong values"),
         ("input()", "EOFError"),
@@ -35,7 +37,7 @@ def test_a_script_that_fails_is_an_error_and_an_update_loses_nothing(gated, code
     ends_with(code)
     text = bench("--junit", "junit.xml", status=1).output
     assert words in text
-    assert "jobs/bench" not in text
+    assert "tools/bench" not in text
     assert words in ElementTree.parse("junit.xml").find(".//error").text
     assert "left as it is" in bench("--update", status=1).output
     assert Path("base.json").read_bytes() == before
@@ -53,6 +55,11 @@ def test_what_a_script_prints_is_shown_only_if_it_fails(gated):
     assert verdicts()["total"]["status"] == "ok"
     edit("sys.exit(0)", "sys.stdout.close(); sys.exit('giving up')")
     assert "from Python\n    from a child" in bench(status=1).output
+
+
+def test_launches_count_although_the_script_ends_its_process(gated):
+    ends_with("launch(); os._exit(0)")
+    assert verdicts()["total"]["change_percent"] == 0
 
 
 def test_ctrl_c_writes_nothing(gated):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascendsim.operators.matmul_plan import parse_tiling
+from ascendsim.operators.matmul.plan import parse_tiling
 from tests.tools.tune.support import products, space_of
 
 

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 import ascendsim
 from ascendsim import asc
 from ascendsim.cli import main
-from ascendsim.kernels import matmul
-from ascendsim.operators.matmul_plan import parse_tiling
+from ascendsim.kernels.library import matmul
+from ascendsim.operators.matmul.plan import parse_tiling
 from tests.tools.tune.support import products
 
 SMALL = {"m": 48, "n": 80, "k": 512, "block_dim": 2}

@@ -3,8 +3,10 @@
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -16,7 +18,7 @@ from ascendsim.cli import main
 from ascendsim.tools import cache, cases
 from ascendsim.tools import workers as pool
 from ascendsim.tools.tune.matmul import search
-from ascendsim.tools.workers import Pool, Task
+from ascendsim.tools.workers import Pool, WorkerTask
 from tests.tools.tune.support import space_of
 from tests.tools.tune.test_kernel import launch_add
 
@@ -68,14 +70,24 @@ def test_the_model_version_follows_the_source(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda x: x[:-9], lambda x: x.replace(b'": ', b'": 1'), bytes.upper]
+    "damage", [lambda x: x[:-9], lambda x: x[:20] + b"1" + x[20:], bytes.upper]
 )
 def test_a_damaged_entry_is_simulated_anew(cache_folder, damage):
     first = ascendsim.tune_matmul(**TINY)
-    for entry in cache_folder.glob("*/*"):
-        entry.write_bytes(damage(entry.read_bytes()))
+    with closing(sqlite3.connect(cache_folder / "results" / "cache.db")) as database, database:
+        database.create_function("damage", 1, damage)
+        assert database.execute("UPDATE Cache SET value = damage(value)").rowcount
     again = ascendsim.tune_matmul(**TINY)
     assert (again, again.cached) == (first, 0)
+    assert ascendsim.tune_matmul(**TINY).cached == len(first.candidates)
+
+
+def test_a_damaged_database_is_only_a_note(cache_folder):
+    first = ascendsim.tune_matmul(**TINY)
+    (cache_folder / "results" / "cache.db").write_text("not a database" * 99)
+    again = ascendsim.tune_matmul(**TINY)
+    assert again.candidates == first.candidates
+    assert "not being cached" in again.notes[-1]
 
 
 def test_a_cache_that_cannot_be_written_is_only_a_note(cache_folder):
@@ -85,7 +97,7 @@ def test_a_cache_that_cannot_be_written_is_only_a_note(cache_folder):
 
 def test_a_dead_local_worker_is_an_error():
     with pytest.raises(InputError, match="was killed"), Pool(2) as workers:
-        list(workers.results([Task("key", partial(os._exit, 1))]))
+        list(workers.results([WorkerTask("key", partial(os._exit, 1))]))
 
 
 @pytest.fixture

@@ -1,27 +1,29 @@
 """A whole suite against a baseline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from ascendsim.report.baseline import Entry
-from ascendsim.report.regression import Outcome, Status, judge
+from ascendsim.tools.bench.baseline import Entry
 from ascendsim.tools.bench.measure import measure
-from ascendsim.tools.bench.suite import Case
-from ascendsim.tools.workers import Pool
+from ascendsim.tools.bench.regression import Outcome, Status, judge
+from ascendsim.tools.bench.suite import SuiteCase
 
 
 def run_suite(
-    cases: Sequence[Case],
+    cases: Sequence[SuiteCase],
     baseline: Mapping[str, Entry],
     tolerance: float,
-    pool: Pool,
+    jobs: int,
     only: str = "",
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Outcome]:
     """The cases with `only` in their names, in the suite's order, then those that it has lost.
     The entries of pytest's tests are not the suite's to miss."""
     chosen = [case for case in cases if only in case.name]
+    on_progress(0, len(chosen))
+    measured = measure(chosen, jobs, lambda done: on_progress(done, len(chosen)))
     outcomes = [
         judge(x.name, baseline.get(x.name), now, tolerance if x.tolerance is None else x.tolerance)
-        for x, now in zip(chosen, pool.map(measure, chosen), strict=True)
+        for x, now in zip(chosen, measured, strict=True)
     ]
     names = {case.name for case in cases}
     return outcomes + [

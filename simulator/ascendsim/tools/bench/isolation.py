@@ -1,114 +1,85 @@
-"""Lets one process run script after script, each as if it had the process to itself.
+"""Runs each job in a process of its own, so that no script can disturb another, or the gate.
 
-A process for each would cost more than most cases do.
+The processes are forked from a server that has imported the simulator, so each costs milliseconds.
+A job's messages and output go to files, which outlive it however it ends.
 """
 
-import contextlib
-import importlib
-import linecache
+import multiprocessing
 import os
+import pickle
 import sys
 import tempfile
-import threading
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import IO
+from typing import Any, NamedTuple, TypeAlias
 
-from ascendsim.tools.cache import is_installed
+Send: TypeAlias = Callable[[object], None]
+Job: TypeAlias = Callable[[Send], None]
 
 _KEPT_BYTES = 4000
+_PRELOADED = ["ascendsim.cli", "ascendsim.tools.bench.measure"]
 
 
-@contextmanager
-def isolated(folder: Path) -> Iterator[Callable[[], str]]:
-    """Work in `folder`. Gives a function that returns the end of what has been printed."""
-    linecache.checkcache()
-    importlib.invalidate_caches()
-    with ExitStack() as undo:
-        undo.enter_context(contextlib.chdir(folder))
-        undo.enter_context(warnings.catch_warnings())
-        undo.callback(_restore_environment, dict(os.environ))
-        undo.callback(_forget_modules, set(sys.modules))
-        undo.enter_context(_exit_as_exception())
-        log = undo.enter_context(tempfile.TemporaryFile())
-        undo.enter_context(_stream("stdin", 0, undo.enter_context(Path(os.devnull).open("rb"))))
-        undo.enter_context(_stream("stdout", 1, log))
-        undo.enter_context(_stream("stderr", 2, log))
-        yield lambda: _tail(log)
+class Ending(NamedTuple):
+    """`status` is negative if a signal ended the process. `output` is the end of what it wrote."""
+
+    status: int
+    messages: list[Any]
+    output: str
 
 
-def _restore_environment(saved: dict[str, str]) -> None:
-    if os.environ != saved:
-        os.environ.clear()
-        os.environ.update(saved)
+def run_isolated(jobs: Sequence[Job], width: int) -> Generator[tuple[int, Ending], None, None]:
+    """The index and the ending of each job as it ends. `width` of them run at once."""
+    can_fork = "forkserver" in multiprocessing.get_all_start_methods()
+    context: Any = multiprocessing.get_context("forkserver" if can_fork else "spawn")
+    context.set_forkserver_preload(_PRELOADED)
+    waiting = list(enumerate(jobs))[::-1]
+    running: dict[object, tuple[int, BaseProcess]] = {}
+    with tempfile.TemporaryDirectory(prefix="ascendsim-") as folder:
+        try:
+            while waiting or running:
+                while waiting and len(running) < width:
+                    index, job = waiting.pop()
+                    own = Path(folder, str(index))
+                    own.mkdir()
+                    state = dict(os.environ), sys.dont_write_bytecode
+                    process = context.Process(target=_work, args=(job, own, *state))
+                    process.start()
+                    running[process.sentinel] = index, process
+                for sentinel in wait([process.sentinel for _, process in running.values()]):
+                    index, process = running.pop(sentinel)
+                    process.join()
+                    yield index, _ending(process.exitcode or 0, Path(folder, str(index)))
+        finally:
+            for _, process in running.values():
+                process.kill()
+                process.join()
 
 
-def _forget_modules(before: set[str]) -> None:
-    """The next script may have a `utils` of its own. Compiled code cannot be loaded twice."""
-    files = {
-        name: getattr(module, "__dict__", {}).get("__file__") or ""
-        for name, module in list(sys.modules.items())
-        if name not in before
-    }
-    kept = {"ascendsim", *sys.stdlib_module_names} | {
-        name.partition(".")[0]
-        for name, file in files.items()
-        if file and (is_installed(file) or not file.endswith(".py"))
-    }
-    for name, file in files.items():
-        package, _, child = name.rpartition(".")
-        if name.partition(".")[0] not in kept and (file or hasattr(sys.modules[name], "__path__")):
-            del sys.modules[name]
-            if package in before:  # or `from package import child` would still find it
-                vars(sys.modules[package]).pop(child, None)
+def _work(job: Job, folder: Path, environment: dict[str, str], no_bytecode: bool) -> None:
+    """The server's environment and streams are those of its start, so they are replaced here."""
+    os.environ.clear()
+    os.environ.update(environment)
+    sys.dont_write_bytecode = no_bytecode
+    with Path(os.devnull).open() as nothing, (folder / "output").open("ab") as log:
+        for number, file in enumerate([nothing, log, log]):
+            os.dup2(file.fileno(), number)
+    sys.stdout, sys.stderr = (
+        os.fdopen(number, "w", 1, "utf-8", "backslashreplace", closefd=False) for number in (1, 2)
+    )
+    with (folder / "messages").open("wb", buffering=0) as messages:
+        job(lambda message: pickle.dump(message, messages))
 
 
-@contextmanager
-def _exit_as_exception() -> Iterator[None]:
-    """A script's `os._exit(0)` would end the whole gate, and as a success."""
-    leave, here = os._exit, (os.getpid(), threading.get_ident())
-
-    def leave_script(status: int) -> None:
-        if (os.getpid(), threading.get_ident()) == here:
-            raise SystemExit(status)
-        leave(status)
-
-    vars(os)["_exit"] = leave_script
-    try:
-        yield
-    finally:
-        vars(os)["_exit"] = leave
-
-
-@contextmanager
-def _stream(name: str, number: int, file: IO[bytes]) -> Iterator[None]:
-    """The descriptor too, for child processes and compiled code."""
-    stream = getattr(sys, name)
-    if number:
-        stream.flush()
-    saved = os.dup(number)
-    os.dup2(file.fileno(), number)
-    # It stays open, as a logging handler may outlive the script.
-    own = os.fdopen(number, "w" if number else "r", 1, "utf-8", "backslashreplace", closefd=False)
-    setattr(sys, name, own)
-    try:
-        yield
-    finally:
-        _flush(own)
-        setattr(sys, name, stream)
-        os.dup2(saved, number)
-        os.close(saved)
-
-
-def _flush(stream: IO[str]) -> None:
-    with contextlib.suppress(ValueError, AttributeError):  # the script closed or replaced it
-        stream.flush()
-
-
-def _tail(log: IO[bytes]) -> str:
-    _flush(sys.stdout)
-    _flush(sys.stderr)
-    start = log.seek(max(log.seek(0, os.SEEK_END) - _KEPT_BYTES, 0))
-    return "..." * bool(start) + log.read().decode(errors="replace")
+def _ending(status: int, folder: Path) -> Ending:
+    messages, output = [], ""
+    with suppress(OSError, EOFError, pickle.UnpicklingError), (folder / "messages").open("rb") as x:
+        while True:
+            messages.append(pickle.load(x))
+    with suppress(OSError), (folder / "output").open("rb") as log:
+        start = log.seek(max(log.seek(0, os.SEEK_END) - _KEPT_BYTES, 0))
+        output = "..." * bool(start) + log.read().decode(errors="replace")
+    return Ending(status, messages, output)

@@ -1,23 +1,28 @@
-"""Runs one case of a suite."""
+"""Runs the cases of a suite."""
 
+import linecache
+import os
+import signal
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from ascendsim.core.context import Settings
 from ascendsim.errors import AscendsimError, InputError
 from ascendsim.host.script import run_script
 from ascendsim.operators.estimate import launch_operator
 from ascendsim.operators.run import Run
-from ascendsim.report.measurement import Measurement, source_files
 from ascendsim.report.model import Launch
 from ascendsim.session import Simulation
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, load_profile
 from ascendsim.source import last_user_line, user_traceback
 from ascendsim.timing.recording import Detail
 from ascendsim.tools.bench.digests import model_digest, profile_digest, source_digest
-from ascendsim.tools.bench.isolation import isolated
-from ascendsim.tools.bench.suite import Case
+from ascendsim.tools.bench.isolation import Ending, Send, run_isolated
+from ascendsim.tools.bench.measurement import Measurement, source_files
+from ascendsim.tools.bench.suite import SuiteCase
 
 # A longer launch has its stalls by line, but not its busy cycles, which take a second run.
 _RECORDED_STEPS = 200_000
@@ -28,21 +33,64 @@ def bench_settings(timing_only: bool, max_instructions: int) -> Settings:
     return Settings(timing_only, max_instructions, detail=Detail(traced_steps=_RECORDED_STEPS))
 
 
-def measure(case: Case) -> Measurement:
-    settings = bench_settings(case.timing_only, case.max_instructions)
+def measure(
+    cases: Sequence[SuiteCase], jobs: int, on_done: Callable[[int], None] = lambda count: None
+) -> list[Measurement]:
+    """Each case runs in a process of its own, `jobs` at a time."""
+    results: dict[int, Measurement] = {}
+    runs = [partial(_run, x, bench_settings(x.timing_only, x.max_instructions)) for x in cases]
+    with closing(run_isolated(runs, jobs)) as endings:
+        for index, ending in endings:
+            result = _result(cases[index], ending)
+            results[index] = replace(result, output=ending.output) if result.error else result
+            on_done(len(results))
+    return [results[index] for index in range(len(cases))]
+
+
+class _Reporting(Simulation):
+    """Sends each launch as it ends, since a script may leave through `os._exit`."""
+
+    def __init__(self, case: SuiteCase, settings: Settings, send: Send):
+        super().__init__(case.soc, settings)
+        self._send = send
+
+    def _keep(self, report: Launch) -> None:
+        super()._keep(report)
+        self._send(report)
+
+
+def _run(case: SuiteCase, settings: Settings, send: Send) -> None:
+    """In the case's own process. The last message is its measurement, or an interrupt."""
+    os.chdir(case.folder)
     if case.script is None:
-        return _operator(case, replace(settings, timing_only=True, check=False))
-    simulation = Simulation(case.soc, settings)
-    with isolated(case.folder) as printed:
-        error = run_script(case.script, case.args, simulation)
-        if isinstance(error, KeyboardInterrupt):
-            raise error
-        if error is None:
-            launches, files = simulation.launches, [str(case.script)]
-            result = summed_up(launches, simulation.chip, files, arguments=case.arguments)
-        else:
-            result = Measurement(error=_ending(error, case.timing_only))
-        return replace(result, output=printed()) if result.error else result
+        send(_operator(case, replace(settings, timing_only=True, check=False)))
+        return
+    simulation = _Reporting(case, settings, send)
+    error = run_script(case.script, case.args, simulation)
+    if error is None:
+        send(_of_script(case, simulation.launches, simulation.chip))
+    elif isinstance(error, KeyboardInterrupt):
+        send(KeyboardInterrupt())
+    else:
+        send(Measurement(error=_failure(error, case.timing_only)))
+
+
+def _result(case: SuiteCase, ending: Ending) -> Measurement:
+    match ending.messages:
+        case [*_, Measurement() as measurement]:
+            return measurement
+        case [*_, KeyboardInterrupt() as interrupt]:
+            raise interrupt
+    if ending.status < 0:
+        return Measurement(error=f"its process was killed: {signal.strsignal(-ending.status)}")
+    if ending.status > 0:
+        return Measurement(error=_failure(SystemExit(ending.status), case.timing_only))
+    linecache.checkcache()
+    return _of_script(case, ending.messages, load_profile(case.soc).soc)
+
+
+def _of_script(case: SuiteCase, launches: Sequence[Launch], soc: Soc) -> Measurement:
+    return summed_up(launches, soc, [str(case.script)], arguments=case.arguments)
 
 
 def summed_up(
@@ -60,7 +108,7 @@ def summed_up(
     )
 
 
-def _operator(case: Case, settings: Settings) -> Measurement:
+def _operator(case: SuiteCase, settings: Settings) -> Measurement:
     simulation = Simulation(case.soc, settings)
     soc = simulation.chip  # before the operator adds its start-up cost
     try:
@@ -70,7 +118,7 @@ def _operator(case: Case, settings: Settings) -> Measurement:
     return summed_up(launches, soc, (), arguments=case.arguments)
 
 
-def _ending(error: BaseException, timing_only: bool) -> str:
+def _failure(error: BaseException, timing_only: bool) -> str:
     if isinstance(error, SystemExit):
         return f"the script exited with {error.code!r}"
     if isinstance(error, InputError):

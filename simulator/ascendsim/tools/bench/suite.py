@@ -13,10 +13,10 @@ from ascendsim.files import read_text, read_toml
 from ascendsim.operators import OPERATORS
 from ascendsim.operators.estimate import operator_name
 from ascendsim.operators.keywords import parameters
-from ascendsim.operators.run import DEFAULT_L2, L2State, l2_state
+from ascendsim.operators.l2_state import DEFAULT_L2, L2State, l2_state
 from ascendsim.operators.sizes import positive, shape_of
-from ascendsim.report.regression import tolerance_of
 from ascendsim.soc import load_profile
+from ascendsim.tools.bench.regression import tolerance_of
 
 SCHEMA_VERSION = 1
 
@@ -26,7 +26,7 @@ _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: 
 
 
 @dataclass(frozen=True)
-class Case:
+class SuiteCase:
     """A script or an operator on one chip. Paths are absolute, and `folder` is the suite's."""
 
     name: str
@@ -54,7 +54,7 @@ class Case:
         return [*load_profile(self.soc).files, *filter(None, [self.script])]
 
 
-def read_suite(path: Path) -> list[Case]:
+def read_suite(path: Path) -> list[SuiteCase]:
     document = read_toml(path)
     version = document.get("schema_version", SCHEMA_VERSION)
     if type(version) is not int or version != SCHEMA_VERSION:
@@ -69,7 +69,7 @@ def read_suite(path: Path) -> list[Case]:
     tables = document.get("case")
     if not tables or not isinstance(tables, list) or not all(type(x) is dict for x in tables):
         raise InputError(f"{path} has no cases: each is a table headed [[case]]")
-    cases: dict[str, Case] = {}
+    cases: dict[str, SuiteCase] = {}
     for place, table in zip(_places(path, len(tables)), tables, strict=True):
         try:
             for case in _cases(table, path.absolute().parent):
@@ -89,7 +89,7 @@ def _places(path: Path, count: int) -> list[str]:
     return heads if len(heads) == count else [f"{path}: case {i + 1}" for i in range(count)]
 
 
-def _cases(written: Mapping[str, Any], folder: Path) -> Iterator[Case]:
+def _cases(written: Mapping[str, Any], folder: Path) -> Iterator[SuiteCase]:
     table = {key.replace("-", "_"): value for key, value in written.items()}
     if len(table) < len(written):
         raise InputError("a key is given twice, once with - and once with _")
@@ -107,7 +107,7 @@ def _cases(written: Mapping[str, Any], folder: Path) -> Iterator[Case]:
     name, socs = _typed("name", table["name"], str), table["soc"]
     limit = positive("max_instructions", table.get("max_instructions", DEFAULT_MAX_INSTRUCTIONS))
     tolerance = tolerance_of(table["tolerance"]) if "tolerance" in table else None
-    case = Case(name, "", folder, tolerance, limit)
+    case = SuiteCase(name, "", folder, tolerance, limit)
     case = _with_operator(case, op, table) if op else _with_script(case, table)
     if not isinstance(socs, list):
         yield replace(case, soc=_chip(socs, folder))
@@ -125,7 +125,7 @@ def _chip(soc: object, folder: Path) -> str:
     return chip
 
 
-def _with_script(case: Case, table: Mapping[str, Any]) -> Case:
+def _with_script(case: SuiteCase, table: Mapping[str, Any]) -> SuiteCase:
     script = case.folder / _typed("script", table["script"], str)
     if not script.is_file():
         raise InputError(f"there is no script {script}")
@@ -142,7 +142,7 @@ def _with_script(case: Case, table: Mapping[str, Any]) -> Case:
     return replace(case, script=script.resolve(), args=words, timing_only=timing_only)
 
 
-def _with_operator(case: Case, op: str, table: Mapping[str, Any]) -> Case:
+def _with_operator(case: SuiteCase, op: str, table: Mapping[str, Any]) -> SuiteCase:
     keywords = {}
     for name, parameter in parameters(OPERATORS[op]).items():
         if name not in table:

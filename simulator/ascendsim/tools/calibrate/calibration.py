@@ -8,14 +8,15 @@ from pathlib import Path
 
 from ascendsim.errors import InputError
 from ascendsim.numerics.dtypes import Array
-from ascendsim.operators.run import L2State
-from ascendsim.report.agreement import Calibration, Improvement, errors_of
+from ascendsim.operators.l2_state import L2State
 from ascendsim.soc import Profile, load_profile
 from ascendsim.soc.loader import SCHEMA_VERSION
 from ascendsim.tools.calibrate.fit import Model, Simulator, fit
-from ascendsim.tools.calibrate.parameters import START_UPS, Knob
+from ascendsim.tools.calibrate.parameters import START_UPS, FitParameter
+from ascendsim.tools.calibrate.results import Calibration, Improvement
 from ascendsim.tools.calibrate.timings import Timing, families, hold_back, thin_out, timing_of
 from ascendsim.tools.cases import chip_of
+from ascendsim.tools.error_statistics import errors_of
 from ascendsim.tools.tables import Row
 
 _FEWEST_ROWS = 3
@@ -59,15 +60,21 @@ def usable_timings(
 
 
 def calibrate(
-    timings: Sequence[Timing], knobs: Sequence[Knob], share: float, most: int, simulator: Simulator
+    timings: Sequence[Timing],
+    parameters: Sequence[FitParameter],
+    share: float,
+    most: int,
+    simulator: Simulator,
 ) -> Calibration:
     """Fits at most `most` rows, and judges the result on the `share` that is held back."""
     if len(timings) < _FEWEST_ROWS:
         raise InputError(f"a fit needs {_FEWEST_ROWS} usable rows, and there are {len(timings)}")
     fitted, held = hold_back(timings, share)
-    model, costs, values = fit(Model(simulator, thin_out(fitted, most), knobs))
+    model, costs, values = fit(Model(simulator, thin_out(fitted, most), parameters))
     # Start-up costs of operators that the table lacks are too many to be worth a mention.
-    others = (x.key for x in knobs if x not in model.knobs and not x.key.startswith(START_UPS))
+    others = (
+        x.key for x in parameters if x not in model.parameters and not x.key.startswith(START_UPS)
+    )
     return Calibration(
         load_profile(timings[0].case.soc).soc.name,
         values,

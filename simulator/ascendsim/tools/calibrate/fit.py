@@ -1,6 +1,6 @@
-"""Fits knobs to timings with few simulations.
+"""Fits parameters to timings with few simulations.
 
-One simulation for each row and knob gives the slopes of a linear model. Its best point is then
+One simulation for each row and parameter gives the slopes of a linear model. Its best point is then
 simulated, which corrects the slopes (Broyden's update), and so on. Every error that is reported
 comes from a simulation.
 """
@@ -14,18 +14,18 @@ import numpy as np
 
 from ascendsim.errors import InputError
 from ascendsim.numerics.dtypes import Array
-from ascendsim.operators.run import PER_BLOCK
-from ascendsim.report.agreement import FittedValue
+from ascendsim.operators.start_up import PER_BLOCK
 from ascendsim.soc import load_profile
-from ascendsim.tools.calibrate.parameters import START_UPS, Knob
-from ascendsim.tools.calibrate.solver import Problem, predict
+from ascendsim.tools.calibrate.parameters import START_UPS, FitParameter
+from ascendsim.tools.calibrate.results import FittedValue
+from ascendsim.tools.calibrate.solver import LeastSquares, predict
 from ascendsim.tools.calibrate.timings import Timing
-from ascendsim.tools.cases import Case, Outcome
+from ascendsim.tools.cases import OperatorCase, Outcome
 from ascendsim.tools.sweep import sweep
 from ascendsim.tools.workers import Pool
 
-_PROBE = 0.15  # of a knob's scale: well above the jitter of a simulated schedule
-_FELT = 0.03  # the share by which a knob's whole scale must move some row
+_PROBE = 0.15  # of a parameter's scale: well above the jitter of a simulated schedule
+_FELT = 0.03  # the share by which a parameter's whole scale must move some row
 _ROUNDS = 6
 _WORTHWHILE = 0.01
 
@@ -35,14 +35,14 @@ class Simulator:
 
     def __init__(self, pool: Pool):
         self._pool = pool
-        self.known: dict[Case, Outcome] = {}
+        self.known: dict[OperatorCase, Outcome] = {}
 
-    def outcomes(self, cases: Sequence[Case]) -> list[Outcome]:
+    def outcomes(self, cases: Sequence[OperatorCase]) -> list[Outcome]:
         new = [case for case in dict.fromkeys(cases) if case not in self.known]
         self.known |= zip(new, sweep(self._pool, new), strict=True)
         return [self.known[case] for case in cases]
 
-    def times(self, cases: Sequence[Case]) -> Array:
+    def times(self, cases: Sequence[OperatorCase]) -> Array:
         outcomes = self.outcomes(cases)
         for case, outcome in zip(cases, outcomes, strict=True):
             if outcome.error:
@@ -52,27 +52,29 @@ class Simulator:
 
 @dataclass
 class Model:
-    """The times of some rows as a function of the knobs' costs, each in units of its scale."""
+    """The times of some rows as a function of the parameters' costs, each in units of its scale."""
 
     simulator: Simulator
     timings: Sequence[Timing]
-    knobs: Sequence[Knob]
+    parameters: Sequence[FitParameter]
 
-    def problem(self) -> Problem:
+    def problem(self) -> LeastSquares:
         """A source with many rows counts for more than one with few, but not in proportion."""
         rows = Counter(timing.source for timing in self.timings)
         weights = np.array([1 / math.sqrt(rows[timing.source]) for timing in self.timings])
-        low, high = np.array([np.divide(x.cost_bounds, x.scale) for x in self.knobs]).T
-        start = np.clip([x.cost(x.start) / x.scale for x in self.knobs], low, high)
+        low, high = np.array([np.divide(x.cost_bounds, x.scale) for x in self.parameters]).T
+        start = np.clip([x.cost(x.start) / x.scale for x in self.parameters], low, high)
         measured = np.array([timing.measured_us for timing in self.timings])
-        return Problem(measured, weights / weights.mean(), start, low, high)
+        return LeastSquares(measured, weights / weights.mean(), start, low, high)
 
     def values(self, costs: Array) -> list[float]:
-        return [x.value(cost * x.scale) for x, cost in zip(self.knobs, costs.tolist(), strict=True)]
+        return [
+            x.value(cost * x.scale) for x, cost in zip(self.parameters, costs.tolist(), strict=True)
+        ]
 
     def rounded(self, costs: Array) -> Array:
-        values = zip(self.knobs, self.values(costs), strict=True)
-        return np.array([knob.cost(value) / knob.scale for knob, value in values])
+        values = zip(self.parameters, self.values(costs), strict=True)
+        return np.array([parameter.cost(value) / parameter.scale for parameter, value in values])
 
     def times(self, costs: Array) -> Array:
         return self.simulator.times(self._cases(costs))
@@ -83,15 +85,17 @@ class Model:
         outcomes = self.simulator.outcomes([timing.case for timing in self.timings])
         slopes = np.zeros((len(times), len(costs)))
         cases, steps = [], {}
-        for j, knob in enumerate(self.knobs):
-            if knob.is_fixed_cost:
+        for j, parameter in enumerate(self.parameters):
+            if parameter.is_fixed_cost:
                 for i, timing in enumerate(self.timings):
-                    charges = outcomes[i].charges.get(knob.key, 0) * (timing.case.soc in knob.socs)
+                    charges = outcomes[i].charges.get(parameter.key, 0) * (
+                        timing.case.soc in parameter.socs
+                    )
                     clock_mhz = load_profile(timing.case.soc).soc.clock_mhz or math.inf
-                    slopes[i, j] = charges * knob.scale / clock_mhz
+                    slopes[i, j] = charges * parameter.scale / clock_mhz
                 continue
             probe, has_room = costs.copy(), costs[j] + _PROBE / 2 <= problem.high[j]
-            step = max(_PROBE, isinstance(knob.start, int) / knob.scale)
+            step = max(_PROBE, isinstance(parameter.start, int) / parameter.scale)
             probe[j] = max(costs[j] + (step if has_room else -step), problem.low[j])
             steps[j] = (self.rounded(probe) - self.rounded(costs))[j] or math.inf
             cases += self._cases(probe)
@@ -100,9 +104,11 @@ class Model:
             slopes[:, j] = (changed - times) / step
         return slopes
 
-    def _cases(self, costs: Array) -> list[Case]:
+    def _cases(self, costs: Array) -> list[OperatorCase]:
         """A case is given only the values that it can feel, so that many need no new run."""
-        turned = [x for x in zip(self.knobs, self.values(costs), strict=True) if x[1] != x[0].start]
+        turned = [
+            x for x in zip(self.parameters, self.values(costs), strict=True) if x[1] != x[0].start
+        ]
         plain = [timing.case for timing in self.timings]
         return [
             replace(case, changes=tuple((x.key, y) for x, y in turned if _feels(case, outcome, x)))
@@ -110,26 +116,28 @@ class Model:
         ]
 
 
-def _feels(case: Case, outcome: Outcome, knob: Knob) -> bool:
-    section, name, *_ = *knob.key.split("."), ""
-    if case.soc not in knob.socs:
+def _feels(case: OperatorCase, outcome: Outcome, parameter: FitParameter) -> bool:
+    section, name, *_ = *parameter.key.split("."), ""
+    if case.soc not in parameter.socs:
         return False
-    if knob.key.startswith(START_UPS):
-        return knob.key.removesuffix(PER_BLOCK) in outcome.charges
+    if parameter.key.startswith(START_UPS):
+        return parameter.key.removesuffix(PER_BLOCK) in outcome.charges
     if section in ("cube", "matmul"):
         return bool(outcome.pipes_us.get("M"))
     return section != "paths" or name in outcome.paths
 
 
 def fit(model: Model, rounds: int = _ROUNDS) -> tuple[Model, Array, list[FittedValue]]:
-    """The model of the knobs that its rows feel, their best costs, and those as values."""
+    """The model of the parameters that its rows feel, their best costs, and those as values."""
     costs = model.problem().start
     times, slopes = model.times(costs), model.slopes(costs)
     felt = np.abs(slopes / times[:, None]).max(axis=0) >= _FELT
     if not felt.any():
-        keys = ", ".join(knob.key for knob in model.knobs)
+        keys = ", ".join(parameter.key for parameter in model.parameters)
         raise InputError(f"the times of these rows do not depend on {keys}")
-    model = replace(model, knobs=[x for x, kept in zip(model.knobs, felt, strict=True) if kept])
+    model = replace(
+        model, parameters=[x for x, kept in zip(model.parameters, felt, strict=True) if kept]
+    )
     problem, costs, slopes, reach = model.problem(), costs[felt], slopes[:, felt], 8.0
     is_fresh, refreshed = True, False
     for _ in range(rounds):
@@ -142,7 +150,7 @@ def fit(model: Model, rounds: int = _ROUNDS) -> tuple[Model, Array, list[FittedV
             slopes, is_fresh, refreshed = model.slopes(costs), True, True
             continue
         simulated = model.times(trial)
-        # Each row's surprise goes to the knobs that it is known to feel.
+        # Each row's surprise goes to the parameters that it is known to feel.
         blame = np.abs(slopes) * step
         shares = blame / np.maximum(blame @ step, 1e-12)[:, None]
         slopes = slopes + (simulated - times - slopes @ step)[:, None] * shares
@@ -152,8 +160,15 @@ def fit(model: Model, rounds: int = _ROUNDS) -> tuple[Model, Array, list[FittedV
             reach = float(np.abs(step).max()) / 3
     spreads = problem.spreads(times, slopes, costs).tolist()
     values = []
-    for knob, value, spread in zip(model.knobs, model.values(costs), spreads, strict=True):
-        spread = min(spread * knob.scale * (value**2 if knob.is_rate else 1), knob.high - knob.low)
-        low, high = (float(f"{x:.4g}") for x in (knob.low, knob.high))
-        values.append(FittedValue(knob.key, knob.start, value, low, high, float(f"{spread:.2g}")))
+    for parameter, value, spread in zip(
+        model.parameters, model.values(costs), spreads, strict=True
+    ):
+        spread = min(
+            spread * parameter.scale * (value**2 if parameter.is_rate else 1),
+            parameter.high - parameter.low,
+        )
+        low, high = (float(f"{x:.4g}") for x in (parameter.low, parameter.high))
+        values.append(
+            FittedValue(parameter.key, parameter.start, value, low, high, float(f"{spread:.2g}"))
+        )
     return model, costs, values

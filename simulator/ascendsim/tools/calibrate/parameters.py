@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from ascendsim.errors import InputError, did_you_mean
-from ascendsim.operators.run import PER_BLOCK
+from ascendsim.operators.start_up import PER_BLOCK
 from ascendsim.soc import Profile, Soc
 from ascendsim.soc.changes import changed, value_at
 
@@ -29,7 +29,7 @@ _RATE = re.compile(r"per_cycle|per_s$|efficiency$|mhz$")
 
 
 @dataclass(frozen=True)
-class Knob:
+class FitParameter:
     """One value, which the profiles named in `socs` share.
 
     The fit works on its *cost*: the value itself for cycles, and its inverse for a rate. A
@@ -71,27 +71,29 @@ class Knob:
         return round(value) if isinstance(self.start, int) else float(f"{value:.4g}")
 
 
-def default_knobs(soc: Soc, name: str) -> list[Knob]:
+def default_parameters(soc: Soc, name: str) -> list[FitParameter]:
     """`name` is what the cases call the chip."""
     keys = [*BOUNDS, *(START_UPS + kind for kind in soc.launch.startup_cycles)]
-    return [knob(soc, key, frozenset([name])) for key in keys if value_at(soc, key) is not None]
+    return [
+        parameter(soc, key, frozenset([name])) for key in keys if value_at(soc, key) is not None
+    ]
 
 
-def knob(
+def parameter(
     soc: Soc, key: str, socs: frozenset[str], bounds: tuple[float, float] | None = None
-) -> Knob:
+) -> FitParameter:
     start = value_at(soc, key)
     if bounds is None:
         like = "launch.block_cycles" if key.endswith(PER_BLOCK) else "launch.base_cycles"
         usual = BOUNDS.get(like if key.startswith(START_UPS) else key)
         low, high = usual or (start / 3, start * 3 or 100)
         bounds = min(low, start), max(high, start)
-    return Knob(key, socs, start, *bounds)
+    return FitParameter(key, socs, start, *bounds)
 
 
-def chosen_knobs(profile: Profile, name: str, choices: Sequence[str]) -> list[Knob]:
+def chosen_parameters(profile: Profile, name: str, choices: Sequence[str]) -> list[FitParameter]:
     """From texts such as `hbm.efficiency` or `hbm.efficiency=0.5:0.9`."""
-    soc, knobs = profile.soc, {}
+    soc, parameters = profile.soc, {}
     numeric = [key for key in profile.entries if type(value_at(soc, key)) in (int, float)]
     for choice in choices:
         key, _, limits = (part.strip() for part in choice.partition("="))
@@ -99,15 +101,17 @@ def chosen_knobs(profile: Profile, name: str, choices: Sequence[str]) -> list[Kn
             raise InputError(f"{soc.name} has no number {key!r}{did_you_mean(key, numeric)}")
         if not (_RATE.search(key) or re.search(r"cycles|cost$|share$", key)):
             raise InputError(f"{key} is not a rate or a cost, so it cannot be fitted")
-        knobs[key] = knob(soc, key, frozenset([name]), _bounds(key, limits) if limits else None)
-        for bound in knobs[key].low, knobs[key].high:
+        parameters[key] = parameter(
+            soc, key, frozenset([name]), _bounds(key, limits) if limits else None
+        )
+        for bound in parameters[key].low, parameters[key].high:
             try:
-                changed(soc, {key: type(knobs[key].start)(bound)})
+                changed(soc, {key: type(parameters[key].start)(bound)})
             except ValidationError as error:
                 reason = error.errors()[0]["msg"].replace("Input", "it", 1)
                 advice = f"give bounds as {key}=LOW:HIGH"
                 raise InputError(f"{key} cannot be {bound:g}: {reason}; {advice}") from None
-    return list(knobs.values())
+    return list(parameters.values())
 
 
 def _bounds(key: str, text: str) -> tuple[float, float]:

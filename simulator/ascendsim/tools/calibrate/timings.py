@@ -8,14 +8,14 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from ascendsim.errors import InputError
-from ascendsim.operators.run import L2State
-from ascendsim.tools.cases import MEASURED, Case, case_of, read_cases
+from ascendsim.operators.l2_state import L2State
+from ascendsim.tools.cases import MEASURED, OperatorCase, case_of, read_cases
 from ascendsim.tools.tables import Row
 
 
 @dataclass(frozen=True)
 class Timing:
-    case: Case
+    case: OperatorCase
     measured_us: float
     row: Row
 

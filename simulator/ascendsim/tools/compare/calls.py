@@ -76,7 +76,7 @@ def call_of(kernel_type: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor
     return types | _READERS[column_key(kernel_type)](padded, outputs[0])
 
 
-def _product(inputs: Sequence[Tensor], out: Tensor, bias: int = 2) -> Arguments:
+def _matmul(inputs: Sequence[Tensor], out: Tensor, bias: int = 2) -> Arguments:
     a, b = inputs[:2]
     if a.dtype != b.dtype:
         raise InputError("A and B differ in type")
@@ -109,13 +109,13 @@ def _product(inputs: Sequence[Tensor], out: Tensor, bias: int = 2) -> Arguments:
     }
 
 
-def _quant_product(inputs: Sequence[Tensor], out: Tensor) -> Arguments:
+def _quant_matmul(inputs: Sequence[Tensor], out: Tensor) -> Arguments:
     """The inputs are x1, x2, scale, offset, bias and the scale of each token."""
     scale = "channel+token" if inputs[5].shape else "channel" if inputs[2].size > 1 else "tensor"
-    return _product(inputs, out, bias=4) | {"op": "quant_matmul", "scale": scale}
+    return _matmul(inputs, out, bias=4) | {"op": "quant_matmul", "scale": scale}
 
 
-def _transposed_product(inputs: Sequence[Tensor], out: Tensor) -> Arguments:
+def _transposed_matmul(inputs: Sequence[Tensor], out: Tensor) -> Arguments:
     """The batch may be the middle axis of A and of the result."""
     batch = inputs[1].matrices[0]
 
@@ -123,7 +123,7 @@ def _transposed_product(inputs: Sequence[Tensor], out: Tensor) -> Arguments:
         middle = len(x.shape) == 3 and x.shape[0] != batch
         return x._replace(shape=(x.shape[1], x.shape[0], x.shape[2])) if middle else x
 
-    return _product([batch_first(inputs[0]), *inputs[1:]], batch_first(out))
+    return _matmul([batch_first(inputs[0]), *inputs[1:]], batch_first(out))
 
 
 def _binary(op: str, inputs: Sequence[Tensor], out: Tensor) -> Arguments:
@@ -156,9 +156,9 @@ def _norm(op: str, gamma_index: int, inputs: Sequence[Tensor], out: Tensor) -> A
 
 
 _BY_TYPES: dict[str, Callable[[Sequence[Tensor], Tensor], Arguments]] = {
-    "MatMul MatMulV2 MatMulV3 BatchMatMul BatchMatMulV2 BatchMatMulV3": _product,
-    "TransposeBatchMatMul": _transposed_product,
-    "QuantBatchMatmulV3": _quant_product,
+    "MatMul MatMulV2 MatMulV3 BatchMatMul BatchMatMulV2 BatchMatMulV3": _matmul,
+    "TransposeBatchMatMul": _transposed_matmul,
+    "QuantBatchMatmulV3": _quant_matmul,
     "Add AddV2": partial(_binary, "add"),
     "Mul": partial(_binary, "mul"),
     "Cast DtypeCast": partial(_unary, "cast"),

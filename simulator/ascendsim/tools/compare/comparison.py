@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ascendsim.errors import InputError
-from ascendsim.operators.run import IN_NETWORK, L2State
+from ascendsim.operators.l2_state import IN_NETWORK, L2State
 from ascendsim.report.accuracy import known_error
-from ascendsim.report.agreement import ComparedCase, Comparison, PipeTimes, Skipped, errors_of
 from ascendsim.soc import Soc, load_profile, shipped_names
 from ascendsim.tools.cases import Outcome, Simulate, case_of
 from ascendsim.tools.compare.msprof import PIPES, Launches, Recording, pooled
+from ascendsim.tools.compare.results import ComparedCase, Comparison, PipeTimes, SkippedLaunches
+from ascendsim.tools.error_statistics import errors_of
 from ascendsim.tools.tables import Table, write_table
 
 _ARGUMENTS = [
@@ -55,7 +56,9 @@ def compare(
     for group, outcome in zip(recording.groups, outcomes, strict=True):
         count, total = len(group.durations_us), round(sum(group.durations_us), 4)
         if outcome.time_us is None:
-            skipped.append(Skipped(group.type, outcome.error, count, total, group.first.place))
+            skipped.append(
+                SkippedLaunches(group.type, outcome.error, count, total, group.first.place)
+            )
             continue
         pipes = {
             pipe: PipeTimes(_median(group.pipes_us[pipe]), round(outcome.pipes_us.get(pipe, 0), 4))

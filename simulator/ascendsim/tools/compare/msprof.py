@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ascendsim.errors import InputError
-from ascendsim.report.agreement import Skipped
 from ascendsim.tools.compare.calls import Arguments, call_of, is_known, tensors
+from ascendsim.tools.compare.results import SkippedLaunches
 from ascendsim.tools.tables import Row, column_key, read_table
 
 # Each pipe's name in msprof. Files of coupled chips have aic_ before all of them, or nothing.
@@ -64,7 +64,7 @@ class Recording:
 
     files: list[Path]
     groups: list[Launches]
-    skipped: list[Skipped]
+    skipped: list[SkippedLaunches]
     clock_mhz: float | None
     cube_cores: int | None
     repeated: int  # rows that were left out, since an earlier file has the same launch
@@ -98,7 +98,7 @@ def read_recording(paths: Sequence[Path]) -> Recording:
                 arguments = _arguments(row, kernel_type)
                 pipes = _pipes_us(row, on_cube="m" in arguments)
             except InputError as error:
-                skipped.append(Skipped(kernel_type, str(error), 1, duration, row.place))
+                skipped.append(SkippedLaunches(kernel_type, str(error), 1, duration, row.place))
                 continue
             key = tuple(arguments.items())
             group = groups.setdefault(key, Launches(kernel_type, arguments, row))
@@ -110,13 +110,13 @@ def read_recording(paths: Sequence[Path]) -> Recording:
     return Recording(files, list(groups.values()), pooled(skipped), clock_mhz, cube_cores, repeated)
 
 
-def pooled(skipped: Iterable[Skipped]) -> list[Skipped]:
+def pooled(skipped: Iterable[SkippedLaunches]) -> list[SkippedLaunches]:
     """One entry for each type and reason, the longest first."""
     alike = defaultdict(list)
     for each in skipped:
         alike[each.type, each.reason].append(each)
     entries = [
-        Skipped(
+        SkippedLaunches(
             *key,
             sum(each.launches for each in group),
             round(sum(each.measured_total_us for each in group), 4),

@@ -1,1 +1,1 @@
-"""Searches for the fastest tiling of a product, or the fastest parameters of any kernel."""
+"""Searches for the fastest tiling of a matmul, or the fastest parameters of any kernel."""

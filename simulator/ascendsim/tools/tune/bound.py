@@ -1,6 +1,6 @@
 """A number of cycles that the simulation of a plan cannot beat.
 
-The stages of the kernel are separated by barriers, so their bounds add up. The product's is the
+The stages of the kernel are separated by barriers, so their bounds add up. The matmul's is the
 greatest of three, each a sum of work that cannot overlap:
 
     a unit of some core     its work items, however they are dealt
@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from ascendsim.isa.cube import accumulator
 from ascendsim.numerics.integers import ceil_div, round_up
-from ascendsim.operators.matmul_plan import Plan
+from ascendsim.operators.matmul.plan import MatmulPlan
 from ascendsim.soc import Soc
 from ascendsim.tools.tune.item_bound import Item, Prices, Side, cuts, item_bound, sides
 
@@ -37,7 +37,7 @@ class Bound(NamedTuple):
     load: float
 
 
-def lower_bound(plan: Plan, prices: Prices, setting: Setting) -> Bound:
+def lower_bound(plan: MatmulPlan, prices: Prices, setting: Setting) -> Bound:
     soc, t = setting.soc, plan.tiling
     cores = min(setting.blocks, soc.cores.cube)
     sizes = {"a": t.m, "b": t.n}
@@ -141,7 +141,7 @@ def _hbm_rate(soc: Soc) -> float:
     return soc.hbm_peak_bytes_per_cycle * soc.hbm.efficiency
 
 
-def _bus_share(side: Side, plan: Plan, single: int, soc: Soc) -> float:
+def _bus_share(side: Side, plan: MatmulPlan, single: int, soc: Soc) -> float:
     """What a byte of an operand takes of HBM's bus, which loses some time to every row."""
     t, (dtype, is_nz, pitch), sector = plan.tiling, side.stored, soc.l2.sector_bytes
     cut = (side.tile_outer * side.base_outer, single)

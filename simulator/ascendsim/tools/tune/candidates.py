@@ -1,24 +1,25 @@
-"""One product on one chip: its legal tilings with their bounds, and the simulation of each."""
+"""One matmul on one chip: its legal tilings with their bounds, and the simulation of each."""
 
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
 from ascendsim.api.matmul.rules import broken_rules
 from ascendsim.core.arguments import Placeholder
-from ascendsim.core.context import Kernel, Settings
+from ascendsim.core.context import Settings
 from ascendsim.core.launch import blank_report
 from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.numerics.dtypes import DataType
-from ascendsim.operators.calls import Tensors, product_call
 from ascendsim.operators.estimate import completed, launch_operator
-from ascendsim.operators.matmul_plan import Plan, parse_tiling
-from ascendsim.operators.matmul_strategy import Keys
-from ascendsim.operators.products import Product, plan_product
-from ascendsim.operators.run import L2State, Run
+from ascendsim.operators.l2_state import L2State, Role
+from ascendsim.operators.matmul.call import Tensors, matmul_call
+from ascendsim.operators.matmul.operators import MatmulRequest, plan_matmul
+from ascendsim.operators.matmul.plan import MatmulPlan, parse_tiling
+from ascendsim.operators.matmul.strategy import Keys
+from ascendsim.operators.run import Run
 from ascendsim.report.model import Launch
 from ascendsim.session import Simulation
 from ascendsim.soc import Soc
@@ -26,17 +27,17 @@ from ascendsim.tools.cache import Record, digest
 from ascendsim.tools.tune.bound import Bound, Setting, lower_bound
 from ascendsim.tools.tune.item_bound import Prices
 from ascendsim.tools.tune.space import Tilings, as_text
-from ascendsim.tools.workers import Task
+from ascendsim.tools.workers import WorkerTask
 
 
 class Legal(NamedTuple):
     bound: Bound
     tiling: str
-    plan: Plan
+    plan: MatmulPlan
 
 
 @dataclass(frozen=True)
-class Case:
+class MatmulCase:
     """It holds the chip itself, because a worker may not have the profile's file."""
 
     op: str
@@ -56,13 +57,13 @@ class Case:
         simulation.chip = self.soc
         return simulation
 
-    def task(self, tiling: str) -> Task:
+    def task(self, tiling: str) -> WorkerTask:
         named = [self.op, self.arguments, tiling, self.l2, self.max_instructions]
         text = json.dumps(named, sort_keys=True, default=str) + self.soc.model_dump_json()
-        return Task(digest(text.encode()), partial(_simulate, self, tiling))
+        return WorkerTask(digest(text.encode()), partial(_simulate, self, tiling))
 
 
-def _simulate(case: Case, tiling: str) -> Record:
+def _simulate(case: MatmulCase, tiling: str) -> Record:
     try:
         launch = case.launch(tiling)
     except KernelError as error:
@@ -74,7 +75,7 @@ def _simulate(case: Case, tiling: str) -> Record:
 
 
 class _NoLaunch(Simulation):
-    def launch(self, name: str, blocks: int, prepare: Callable[[], Kernel]) -> None:
+    def launch(self, name: str, blocks: int, *unused: object, **more: object) -> None:
         self.launches.append(replace(blank_report(name, blocks, self.chip), completed=True))
 
 
@@ -84,7 +85,7 @@ class _Rehearsal(Run):
 
     inputs: list[Placeholder] = field(default_factory=list)
 
-    def _input(self, role: str, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
+    def _input(self, role: Role, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
         self.inputs.append(super()._input(role, shape, dtype))
         return self.inputs[-1]
 
@@ -92,16 +93,16 @@ class _Rehearsal(Run):
 class Candidates:
     """`default` is what `estimate` runs for the same arguments. `illegal` counts by rule."""
 
-    def __init__(self, case: Case):
+    def __init__(self, case: MatmulCase):
         self.case = case
         given = case.arguments.get("tiling")
         self.notes = case.launch(given, self._rehearsal()).notes
-        self._product = Product(**case.arguments)
-        plan, self._cores, _ = plan_product(self._product, case.soc)
-        self._prices = Prices(case.soc, plan.spec.a.dtype, self._product.is_hf32)
+        self._request = MatmulRequest(**case.arguments)
+        plan, self._cores, _ = plan_matmul(self._request, case.soc)
+        self._prices = Prices(case.soc, plan.spec.a.dtype, self._request.is_hf32)
         self._tilings = Tilings(plan, self._cores, case.soc, parse_tiling(given or ""))
         self._settings: dict[tuple[bool, bool], Setting] = {}
-        self._seen: dict[str, Plan | None] = {str(plan): plan}
+        self._seen: dict[str, MatmulPlan | None] = {str(plan): plan}
         self._new: list[Legal] = []
         self._refusals: dict[tuple[int, int, int, str], str] = {}
         self.illegal: Counter[str] = Counter()
@@ -119,11 +120,11 @@ class Candidates:
             self.admit(parse_tiling(of.tiling) | change)
         return self._take()
 
-    def admit(self, keys: Keys) -> Plan | None:
+    def admit(self, keys: Keys) -> MatmulPlan | None:
         """The plan, if it is legal. Keys that come to the same plan count once."""
         soc = self.case.soc
         try:
-            plan = plan_product(replace(self._product, tiling=as_text(keys)), soc).plan
+            plan = plan_matmul(replace(self._request, tiling=as_text(keys)), soc).plan
         except InputError:
             self.illegal["no base block fits"] += 1
             return None
@@ -136,7 +137,7 @@ class Candidates:
                 self._new.append(self.bounded(plan))
         return self._seen[text]
 
-    def bounded(self, plan: Plan) -> Legal:
+    def bounded(self, plan: MatmulPlan) -> Legal:
         stages = plan.slices > 1, bool(plan.to_nz)
         if stages not in self._settings:
             run = self._rehearsal()
@@ -147,20 +148,20 @@ class Candidates:
         setting = self._settings[stages]._replace(blocks=self._blocks(plan))
         return Legal(lower_bound(plan, self._prices, setting), str(plan), plan)
 
-    def tcube_tiling(self, plan: Plan) -> dict[str, int]:
+    def tcube_tiling(self, plan: MatmulPlan) -> dict[str, int]:
         return plan.tiling._replace(used_core_num=self._blocks(plan))._asdict()
 
-    def _blocks(self, plan: Plan) -> int:
-        return self._cores if self._product.block_dim else min(self._cores, plan.items)
+    def _blocks(self, plan: MatmulPlan) -> int:
+        return self._cores if self._request.block_dim else min(self._cores, plan.items)
 
-    def _broken_rule(self, plan: Plan) -> str:
+    def _broken_rule(self, plan: MatmulPlan) -> str:
         t, soc = plan.tiling, self.case.soc
         if broken := next(broken_rules(t, plan.spec, soc), None):
             return broken.rule
         share = t.single_core_m, t.single_core_n, plan.slices, plan.to_nz
         if share not in self._refusals:  # the kernel's own rules concern only these
             try:
-                product_call(plan, Tensors(None, None, None), soc)
+                matmul_call(plan, Tensors(None, None, None), soc)
                 self._refusals[share] = ""
             except KernelError as refusal:
                 is_cut = refusal.finding.kind is Kind.TILING

@@ -1,4 +1,4 @@
-"""The least that one work item of a product holds each unit of its core.
+"""The least that one work item of a matmul holds each unit of its core.
 
 A unit is anything that does one thing at a time: a pipe, or a buffer on its way round from being
 filled to being read. Each cost is the model's own at its kindest: L2 hits, rows start on sectors,
@@ -16,7 +16,7 @@ from ascendsim.isa.move import Copy, Nd2Nz
 from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Region, Space, c0
 from ascendsim.numerics.dtypes import UINT8, DataType
 from ascendsim.numerics.integers import ceil_div, round_up
-from ascendsim.operators.matmul_plan import Plan
+from ascendsim.operators.matmul.plan import MatmulPlan
 from ascendsim.soc import Soc
 from ascendsim.timing.transfers import transfer_of
 
@@ -111,7 +111,7 @@ class Prices:
         return self.copy(side.stored, *((outer, k) if side.k_major else (k, outer)))
 
 
-def sides(plan: Plan, soc: Soc, k: int) -> Iterator[Side]:
+def sides(plan: MatmulPlan, soc: Soc, k: int) -> Iterator[Side]:
     """A and B, for an item of depth `k`."""
     spec, t = plan.spec, plan.tiling
     steps = ceil_div(k, t.base_k)
@@ -135,7 +135,7 @@ def sides(plan: Plan, soc: Soc, k: int) -> Iterator[Side]:
             yield Side(stored, k_major, base, 1, 1, kept, group, min(depth, 2))
 
 
-def item_bound(plan: Plan, prices: Prices, m: int, n: int, k: int) -> Item:
+def item_bound(plan: MatmulPlan, prices: Prices, m: int, n: int, k: int) -> Item:
     soc, spec, t = prices.soc, plan.spec, plan.tiling
     a, b = sides(plan, soc, k)
     result = Stored(

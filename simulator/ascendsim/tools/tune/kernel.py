@@ -18,12 +18,12 @@ from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.host.device import as_device
-from ascendsim.report.tuning import KernelTuning, Rejected, Trial
 from ascendsim.session import Simulation
 from ascendsim.soc import DEFAULT_SOC, Soc
 from ascendsim.tools.cache import Record, digest
-from ascendsim.tools.tune.serialize import Parcel, Source, imported_sources, pack
-from ascendsim.tools.workers import Pool, Task, deadline_after
+from ascendsim.tools.tune.results import KernelTuning, Rejected, Trial
+from ascendsim.tools.tune.serialize import ModuleSource, Serialized, imported_sources, pack
+from ascendsim.tools.workers import Pool, WorkerTask, deadline_after
 
 Params: TypeAlias = dict[str, Any]
 Check: TypeAlias = Callable[[Any], object]
@@ -38,15 +38,15 @@ _ONE_AT_A_TIME = (
 
 @dataclass(frozen=True)
 class _Bench:
-    """`code` is the launch and the check, in a parcel if they can be packed. `sources` are the
+    """`code` is the launch and the check, serialized if they can be. `sources` are the
     caller's modules."""
 
-    code: Parcel | list[Any]
+    code: Serialized | list[Any]
     soc: Soc
     settings: Settings
     strict: bool
     on_device: bool
-    sources: Mapping[str, Source]
+    sources: Mapping[str, ModuleSource]
 
     def run(self, params: Params) -> tuple[Record, object]:
         """The outcome, and what the launch returned."""
@@ -54,7 +54,7 @@ class _Bench:
         simulation.chip, failure = self.soc, None
         is_aliased = self.on_device and sys.modules.get("asc") is not asc
         with _ONE_AT_A_TIME, as_device() if is_aliased else nullcontext(), simulation:
-            launch, check = self.code.unpack() if isinstance(self.code, Parcel) else self.code
+            launch, check = self.code.unpack() if isinstance(self.code, Serialized) else self.code
             try:
                 output = launch(**params)
                 if check and not self.settings.timing_only and _says_no(check(output)):
@@ -88,8 +88,8 @@ def _says_no(answer: Any) -> bool:
     return answer is not None and not np.all(np.asarray(answer))
 
 
-def _attempt(bench: _Bench, params: Params | Parcel) -> Record:
-    outcome, _ = bench.run(params.unpack() if isinstance(params, Parcel) else params)
+def _attempt(bench: _Bench, params: Params | Serialized) -> Record:
+    outcome, _ = bench.run(params.unpack() if isinstance(params, Serialized) else params)
     sources = imported_sources()
     for name in sources.keys() & bench.sources.keys():
         if sources[name].digest != bench.sources[name].digest:
@@ -131,18 +131,21 @@ def tune(
     bench = _Bench([launch, check], chip, settings, strict, on_device, imported_sources())
     notes = []
     try:
-        parcel, parcels = pack(bench.code), [pack(params) for params in choices]
+        code, serialized = pack(bench.code), [pack(params) for params in choices]
     except Exception as error:
         cause = f"launch, check or a parameter cannot be pickled ({error})"
         if scheduler is not None:
             raise InputError(f"{cause}, so it cannot go to a cluster") from None
         notes.append(f"Tuned in this process and without the cache, because {cause}.")
-        tasks = [Task(None, partial(_attempt, bench, params), here=True) for params in choices]
-    else:
-        bench = replace(bench, code=parcel)
-        common = digest(parcel.data) + chip.model_dump_json() + repr((settings, strict))
         tasks = [
-            Task(digest(common.encode() + x.data), partial(_attempt, bench, x)) for x in parcels
+            WorkerTask(None, partial(_attempt, bench, params), here=True) for params in choices
+        ]
+    else:
+        bench = replace(bench, code=code)
+        common = digest(code.data) + chip.model_dump_json() + repr((settings, strict))
+        tasks = [
+            WorkerTask(digest(common.encode() + x.data), partial(_attempt, bench, x))
+            for x in serialized
         ]
 
     with Pool(jobs, scheduler, cache) as pool:

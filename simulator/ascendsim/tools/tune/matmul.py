@@ -1,4 +1,4 @@
-"""Branch and bound over the tilings of a product.
+"""Branch and bound over the tilings of a matmul.
 
 The default is simulated first, then the others in the order of their lower bounds, until the next
 bound is no better than the best time. The winner's neighbours follow in the same way, among them
@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
 from ascendsim.errors import KernelError, Kind
-from ascendsim.operators.run import DEFAULT_L2, L2State, l2_state
-from ascendsim.report.tuning import Candidate, MatmulTuning, Skipped
+from ascendsim.operators.l2_state import DEFAULT_L2, L2State, l2_state
 from ascendsim.soc import DEFAULT_SOC, load_profile
 from ascendsim.tools.cache import Record
-from ascendsim.tools.tune.candidates import Candidates, Case, Legal
+from ascendsim.tools.tune.candidates import Candidates, Legal, MatmulCase
+from ascendsim.tools.tune.results import Candidate, MatmulTuning, Skipped
 from ascendsim.tools.workers import Pool, deadline_after
 
 DEFAULT_BUDGET_SECONDS = 60.0
@@ -63,7 +63,9 @@ def prepare(
     max_instructions: int,
 ) -> Candidates:
     """Refuses what `estimate` would, before anything is simulated."""
-    return Candidates(Case(op, arguments, load_profile(soc).soc, l2_state(l2), max_instructions))
+    return Candidates(
+        MatmulCase(op, arguments, load_profile(soc).soc, l2_state(l2), max_instructions)
+    )
 
 
 def search(

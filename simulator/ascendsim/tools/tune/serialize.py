@@ -20,7 +20,7 @@ from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.tools.cache import file_digest, is_installed
 
 
-class Parcel(NamedTuple):
+class Serialized(NamedTuple):
     """`data` is the same in every run of an unchanged script."""
 
     data: bytes
@@ -61,22 +61,22 @@ def _is_random_id(value: object) -> bool:
     return isinstance(value, str) and bool(re.fullmatch("[0-9a-f]{32}", value))
 
 
-def pack(value: object) -> Parcel:
+def pack(value: object) -> Serialized:
     packer = _Packer(file := io.BytesIO())
     packer.dump(value)
-    return Parcel(file.getvalue(), packer.texts)
+    return Serialized(file.getvalue(), packer.texts)
 
 
-class Source(NamedTuple):
+class ModuleSource(NamedTuple):
     file: str
     digest: str
 
 
-_first_seen: dict[str, tuple[object, Source]] = {}  # by name; a reload makes a new spec
+_first_seen: dict[str, tuple[object, ModuleSource]] = {}  # by name; a reload makes a new spec
 
 
-def imported_sources() -> dict[str, Source]:
-    """The user's own modules in this process, which a parcel only names. Each has the digest
+def imported_sources() -> dict[str, ModuleSource]:
+    """The user's own modules in this process, which serialized code only names. Each has the digest
     that it had when it was first seen, since a later edit of its file does not change it here."""
     sources = {}
     for name, module in list(sys.modules.items()):
@@ -86,6 +86,6 @@ def imported_sources() -> dict[str, Source]:
         if is_ours or not isinstance(file, str) or is_installed(file):
             continue
         if name not in _first_seen or _first_seen[name][0] is not spec:
-            _first_seen[name] = spec, Source(str(Path(file).absolute()), file_digest(file))
+            _first_seen[name] = spec, ModuleSource(str(Path(file).absolute()), file_digest(file))
         sources[name] = _first_seen[name][1]
     return sources

@@ -1,4 +1,4 @@
-"""The tilings that are tried for a product, as keys of the tiling's text.
+"""The tilings that are tried for a matmul, as keys of the tiling's text.
 
 Every base block is crossed with every way to share out C and K. Each of these is tried with other
 L1 tiles, templates and buffering, and with operands rewritten as NZ, one change at a time; changes
@@ -10,8 +10,8 @@ from itertools import product
 
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
-from ascendsim.operators.matmul_plan import Plan
-from ascendsim.operators.matmul_strategy import Keys
+from ascendsim.operators.matmul.plan import MatmulPlan
+from ascendsim.operators.matmul.strategy import Keys
 from ascendsim.soc import Soc
 
 _SIDES = (16, 32, 64, 80, 96, 128, 192, 256, 512)
@@ -34,7 +34,7 @@ def as_text(keys: Keys) -> str:
 class Tilings:
     """Around `default`, on `cores` cores. The keys in `fixed` are not searched."""
 
-    def __init__(self, default: Plan, cores: int, soc: Soc, fixed: Keys):
+    def __init__(self, default: MatmulPlan, cores: int, soc: Soc, fixed: Keys):
         self._default, self._soc, self._fixed = default, soc, fixed
         self._cores = max(cores // default.batch, 1)
         self._t, self._dtype = default.tiling, default.spec.a.dtype
@@ -42,7 +42,7 @@ class Tilings:
         self._has_stages = not soc.cores.coupled and cores <= soc.cores.cube
         self._splits = self._even_splits()
 
-    def explore(self, admit: Callable[[Keys], Plan | None]) -> None:
+    def explore(self, admit: Callable[[Keys], MatmulPlan | None]) -> None:
         """`admit` gives the plan of legal keys. Nothing is built on an illegal base block."""
         for base in self._bases():
             for share in self._shares(base):
@@ -53,7 +53,7 @@ class Tilings:
                 elif not share:
                     break
 
-    def around(self, plan: Plan) -> Iterator[Keys]:
+    def around(self, plan: MatmulPlan) -> Iterator[Keys]:
         """Changes to a finished plan: one more of those above, or another traversal."""
         changes = self._changes(plan)
         if plan.items > self._cores * plan.batch:
@@ -61,7 +61,7 @@ class Tilings:
             changes += [{"band": x, "span": max(self._cores // x, 1)} for x in (2, 4, 8)]
         return (change | self._fixed for change in changes)
 
-    def _changes(self, plan: Plan) -> list[Keys]:
+    def _changes(self, plan: MatmulPlan) -> list[Keys]:
         return [*self._l1_tiles(plan), *self._switches(plan), *self._rewrites()]
 
     def _even_splits(self) -> list[tuple[int, int]]:
@@ -124,7 +124,7 @@ class Tilings:
         ]
         return [{"to_nz": x} for x in sorted({"", *names, "".join(names)})]
 
-    def _l1_tiles(self, plan: Plan) -> Iterator[Keys]:
+    def _l1_tiles(self, plan: MatmulPlan) -> Iterator[Keys]:
         """Longer and shorter copies of each operand, and each one kept in L1 over all of K."""
         t = plan.tiling
         steps = ceil_div(t.single_core_k, t.base_k)
@@ -146,7 +146,7 @@ class Tilings:
                 kept = {f"step_k{name}": steps, f"depth_{name}1": buffers * steps, "order": order}
                 yield kept | {f"step_k{other}": step, f"depth_{other}1": 2 * step}
 
-    def _switches(self, plan: Plan) -> Iterator[Keys]:
+    def _switches(self, plan: MatmulPlan) -> Iterator[Keys]:
         t, library = plan.tiling, self._soc.matmul
         if library is not None:
             yield from ({"template": name} for name in library.step_cycles)

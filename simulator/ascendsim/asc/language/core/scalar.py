@@ -223,6 +223,8 @@ class Scalar:
 
 Int: TypeAlias = int | Scalar
 Number: TypeAlias = float | Scalar
+RuntimeInt: TypeAlias = Int  # pyasc's names for the two, which kernels use in annotations
+RuntimeNumeric: TypeAlias = Number
 
 
 def _no_data() -> NoReturn:

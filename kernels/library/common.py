@@ -1,0 +1,39 @@
+"""Small functions that many kernels need."""
+
+from ascendsim import asc
+
+SIDE = 16  # the rows of a fractal
+
+
+def ceil_div(value: int, divisor: int) -> int:
+    return -(-value // divisor)
+
+
+def round_up(value: int, multiple: int) -> int:
+    return ceil_div(value, multiple) * multiple
+
+
+@asc.jit
+def in_gm(address: asc.GlobalAddress) -> asc.GlobalTensor:
+    tensor = asc.GlobalTensor()
+    tensor.set_global_buffer(address)
+    return tensor
+
+
+@asc.jit
+def smaller(one: int, other: int) -> int:
+    return one if one < other else other
+
+
+@asc.jit
+def long(value: int) -> int:
+    """Offsets pass 2^31, and the leftmost operand sets the type of a product."""
+    return asc.number(value, asc.int64)  # type: ignore[return-value]
+
+
+@asc.jit
+def whole_tile(rows: int, columns: int) -> asc.LoadData3DParamsV2:
+    """With a 1 x 1 filter, the 3D load only reorders an NZ tile. Into L0B it transposes too."""
+    return asc.LoadData3DParamsV2(
+        l1_h=1, l1_w=rows, channel_size=columns, k_extension=columns, m_extension=rows
+    )

@@ -1,0 +1,1 @@
+"""The matmul operators: the strategy for a shape, the plan made from it, and its kernel call."""

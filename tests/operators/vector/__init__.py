@@ -1,0 +1,1 @@
+"""The vector operators of the library."""

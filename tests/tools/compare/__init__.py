@@ -1,0 +1,1 @@
+"""Comparing simulated times with an msprof profile."""
