@@ -202,6 +202,26 @@ def test_polling_a_word_orders_what_was_complete_before_its_store(drained, produ
 
 
 @pytest.mark.parametrize("flushed", [True, False])
+def test_a_word_that_another_core_polls_must_leave_the_cache_before_its_writer_waits(flushed):
+    def kernel(call, answer):
+        if asc.get_block_idx() == 0:
+            gm(call).set_value(0, 1)
+            if flushed:
+                flush(gm(call))
+            while gm(answer).get_value(0) == 0:
+                flush(gm(answer))
+        else:
+            while gm(call).get_value(0) == 0:
+                flush(gm(call))
+            gm(answer).set_value(0, 1)
+            flush(gm(answer))
+
+    report = launch(kernel, out(16, np.int32), out(16, np.int32), blocks=2)
+    assert kinds(report) == ([] if flushed else ["race"])
+    assert flushed or "may still be in that core's scalar cache" in report.findings[0].message
+
+
+@pytest.mark.parametrize("flushed", [True, False])
 def test_a_copy_does_not_see_a_set_value_until_it_is_flushed(flushed):
     def kernel(z):
         gm(z).set_value(0, 1.0)

@@ -1,20 +1,19 @@
-"""Library loops in outline, for runs without values.
+"""Summaries of the blocks of library code, for runs without values.
 
-The Matmul object issues the same few bundles of instructions over and over. Each is checked in
-full the first time. After that only its flags and its accesses to GM and the UB are followed: the
-buffers in L1 and L0 are the library's own, and it uses them the same way each time.
+The Matmul object issues the same few blocks of instructions over and over. Each is checked in full
+the first time. After that, its accesses to the library's private buffers are left out, since it
+uses them the same way each time. Its flags and all its other accesses are still followed.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ascendsim.check.local_history import race_group
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
 from ascendsim.isa.operands import Footprint, Space
 from ascendsim.isa.scalar import CacheFlush
 from ascendsim.isa.sync import Barrier, Signal
-
-_FOLLOWED = (Space.GM, Space.UB)
 
 
 class Touch(NamedTuple):
@@ -22,18 +21,31 @@ class Touch(NamedTuple):
     writes: Sequence[Footprint]
     pipe: int
     name: str
+    group: int
     loads: bool  # it is one copy from GM and no more, as nearly all are
 
 
-class Outline(NamedTuple):
+class Summary(NamedTuple):
     """`needs` says how often each flag must be set beforehand for none of the waits to block."""
 
     needs: list[tuple[Flag, int]]
     steps: list[tuple[Flag | None, Flag | None, Touch | None]]  # a wait, a set or a touch
 
 
-def outline(instructions: Iterable[tuple[Instruction, Pipe]]) -> Outline | None:
+def summarise(
+    instructions: Iterable[tuple[Instruction, Pipe]], private: Sequence[tuple[Space, range]]
+) -> Summary | None:
     """None if the instructions do more than a Matmul's inner loop does."""
+
+    def followed(footprints: Iterable[Footprint]) -> list[Footprint]:
+        return [
+            each
+            for each in footprints
+            if not any(
+                each.base.space is space and each.base.address in at for space, at in private
+            )
+        ]
+
     needs: Counter[Flag] = Counter()
     spare: Counter[Flag] = Counter()
     steps: list[tuple[Flag | None, Flag | None, Touch | None]] = []
@@ -51,15 +63,14 @@ def outline(instructions: Iterable[tuple[Instruction, Pipe]]) -> Outline | None:
                 spare[flag] -= 1
             else:
                 needs[flag] += 1
-        reads, writes = instruction.reads, instruction.writes
+        reads, writes = followed(instruction.reads), followed(instruction.writes)
         if reads or writes:
-            reads = [each for each in reads if each.base.space in _FOLLOWED]
-            writes = [each for each in writes if each.base.space in _FOLLOWED]
-            if reads or writes:
-                spaces = [each.base.space for each in reads]
-                loads = pipe is Pipe.MTE2 and not writes and spaces == [Space.GM]
-                steps.append((None, None, Touch(reads, writes, int(pipe), instruction.name, loads)))
+            spaces = [each.base.space for each in reads]
+            loads = pipe is Pipe.MTE2 and not writes and spaces == [Space.GM]
+            group = race_group(instruction, pipe)
+            touch = Touch(reads, writes, int(pipe), instruction.name, group, loads)
+            steps.append((None, None, touch))
         for flag in instruction.sets:
             steps.append((None, flag, None))
             spare[flag] += 1
-    return Outline(list(needs.items()), steps)
+    return Summary(list(needs.items()), steps)

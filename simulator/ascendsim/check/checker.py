@@ -10,19 +10,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ascendsim.check.block_summary import Outline
+from ascendsim.check.block_summary import Summary
 from ascendsim.check.flags import report_left_set, report_set_twice
-from ascendsim.check.local_history import LocalHistory
+from ascendsim.check.local_history import LONG_MMADS, LocalHistory, race_group
 from ascendsim.check.log import Warnings
 from ascendsim.check.order import GM_LOADS, Actor, Mail, Order
 from ascendsim.check.races import Races, Side
 from ascendsim.check.shapes import Atlas, Shape
 from ascendsim.check.shared import SharedJudge
 from ascendsim.check.shared_history import READ, WRITE, SharedHistory
-from ascendsim.check.uninitialised import Operand, Origin, Stale, StaleTracker
-from ascendsim.isa.cube import Mmad
+from ascendsim.check.uninitialised import Operand, Origin, Shadows, Tracker
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Instruction, Pipe
-from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Space
+from ascendsim.isa.operands import Footprint, Pointer, Space
 from ascendsim.isa.scalar import CacheFlush, Dump, ScalarAccess
 from ascendsim.isa.sync import Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.machine.memory import CoreMemory, window_name
@@ -34,9 +33,6 @@ from ascendsim.source import Location
 _S, _V, _M = int(Pipe.S), int(Pipe.V), int(Pipe.M)
 _NO_PIPE, _EVERY_PIPE = -1, -2
 _GM = Space.GM
-# The manual asks for a barrier between Mmads only if they have fewer result fractals than this.
-_PIPELINED_FRACTALS = 10
-_LONG_MMADS = len(Pipe)  # the group of the others
 
 
 @dataclass(slots=True)
@@ -50,13 +46,13 @@ class MarkUndefined(Instruction):
 class LaunchChecker:
     """What the checkers of a launch's cores share."""
 
-    def __init__(self, soc: Soc, warnings: Warnings, compiler_syncs: bool):
+    def __init__(self, soc: Soc, warnings: Warnings, compiler_syncs: bool, lists: bool):
         self.soc = soc
         self.warnings = warnings
         self.compiler_syncs = compiler_syncs
         self.races = Races(warnings)
-        self.shared = SharedJudge(self.races, soc.scalar.cache_kib * 1024)
-        self.stale = StaleTracker(soc, warnings)
+        self.shared = SharedJudge(self.races, soc.scalar.cache_kib * 1024, lists)
+        self.uninitialised = Tracker(soc, warnings)
         self.mail = Mail()
         self.cores: list[CoreChecker] = []
         self.windows: dict[str, CoreChecker] = {}
@@ -82,7 +78,7 @@ class _Local:
 
     def __init__(self, history: LocalHistory, data: Array | None):
         self.history = history
-        self.stale = None if data is None else Stale(data)
+        self.shadows = None if data is None else Shadows(data)
         self.window: SharedHistory | None = None  # once another core has reached into it
 
 
@@ -92,14 +88,15 @@ class CoreChecker:
         self.order = Order(Actor(name, 0))
         self.sequencer = Sequencer(self.retire)
         self.is_polling = False
-        self.stale_scalar = 0  # the origin of a stale scalar on its way into an instruction
+        self.scalar_origin = 0  # of an uninitialised scalar on its way into an instruction
+        self.private: list[tuple[Space, range]] = []  # the buffers of library code
         self._launch = launch
         self._memory = memory
         self._number = len(launch.cores)
         self._locals: dict[Space, _Local] = {}
         # With whom each pipe cannot race in a local memory, thanks to the hardware or the compiler.
         self._exempt = [_NO_PIPE] * len(Pipe)
-        self._exempt[_M] = _LONG_MMADS
+        self._exempt[_M] = LONG_MMADS
         self._exempt[_S], self._exempt[_V] = (
             (_EVERY_PIPE, _V) if launch.compiler_syncs else (_S, _NO_PIPE)
         )
@@ -108,7 +105,7 @@ class CoreChecker:
 
     def begin_block(self, block: int) -> None:
         self.order.actor = Actor(self.name, block)
-        self._locals = {}
+        self._locals, self.private = {}, []
 
     def end_block(self) -> None:
         self._launch.shared.caches.flush(self.order.actor)
@@ -116,6 +113,7 @@ class CoreChecker:
 
     def woken(self, counter: str) -> None:
         """An Await has taken one off this counter."""
+        self._launch.shared.caches.waits(self.order.actor)
         self.order.learn(self._launch.mail.receive(self._number, counter))
 
     def retire(self, instruction: Instruction, pipe: Pipe, site: Location) -> bool:
@@ -145,15 +143,15 @@ class CoreChecker:
             order.set(flag, site)
         return True
 
-    def skim(self, bundle: Outline, site: Location) -> bool:
-        """Retire library code in outline, unless some of it would have to be held back."""
+    def retire_summary(self, summary: Summary, site: Location) -> bool:
+        """Retire a block of library code, unless some of it would have to be held back."""
         order, shared = self.order, self._launch.shared
-        for flag, count in bundle.needs:
+        for flag, count in summary.needs:
             if len(order.raised[flag]) < count:
                 return False
         if self.sequencer.held:
             return False
-        for waits, sets, touch in bundle.steps:
+        for waits, sets, touch in summary.steps:
             if waits:
                 order.wait(waits)
             elif sets:
@@ -162,21 +160,25 @@ class CoreChecker:
                 access = order.access(touch.pipe, touch.pipe, touch.name, site)
                 shared.touch(access, touch.reads[0], False)
             elif touch:
-                self._touch(touch.reads, touch.writes, touch.pipe, touch.name, touch.pipe, site)
+                self._touch(touch.reads, touch.writes, touch.pipe, touch.name, touch.group, site)
                 shared.settle()
         return True
 
-    def twins_of(self, element: Pointer, site: Location) -> tuple[Array, int] | None:
-        """What the twins hold in an element and its origin, if it is stale."""
+    def shadows_of(self, element: Pointer, site: Location) -> tuple[Array, int] | None:
+        """What the shadow memories hold in an element and its origin, if it is uninitialised."""
         if self._memory is None or element.allocation is not None:
             return None
-        stale, start = self._local(element.space).stale, element.address
+        shadows, start = self._local(element.space).shadows, element.address
         end = start + element.dtype.size_bytes
-        if stale is None or stale.marks.find(1, start, end) < 0:
+        if shadows is None or shadows.marks.find(1, start, end) < 0:
             return None
-        twins = (stale.difference[:, start:end] ^ stale.data[start:end]).view(element.dtype.numpy)
-        operand = stale, Shape(element.span(1)), element.space
-        return twins[:, 0], self._launch.stale.origin_of(operand, "get_value", site)
+        held = (shadows.difference[:, start:end] ^ shadows.data[start:end]).view(
+            element.dtype.numpy
+        )
+        operand = shadows, Shape(element.span(1)), element.space
+        return held[:, 0], self._launch.uninitialised.origin_of(
+            operand, self.name, "get_value", site
+        )
 
     def _control(self, instruction: Instruction, pipe: Pipe, site: Location) -> None:
         order, launch = self.order, self._launch
@@ -188,7 +190,7 @@ class CoreChecker:
         elif isinstance(instruction, Signal):
             launch.mail.send(instruction.channel, self._number, order.signal(pipe))
         elif type(instruction) is MarkUndefined:
-            self._spoil(instruction.footprint, instruction.what, site)
+            self._mark_undefined(instruction.footprint, instruction.what, site)
         elif isinstance(instruction, CacheFlush):
             launch.shared.caches.flush(order.actor, instruction.line)
             order.barrier(_S)
@@ -202,13 +204,14 @@ class CoreChecker:
         if instruction.value is None:
             for store in shared.poll(self.order.actor, element) if self.is_polling else ():
                 self.order.observe(store)
-            shared.touch(self.order.access(_S, GM_LOADS, "get_value", site), element, False)
+            load = self.order.access(_S, GM_LOADS, "get_value", site)
+            shared.touch(load, element, False, self.is_polling)
             return
         shared.touch(self.order.access(_S, _S, "set_value", site), element, True)
         if self._memory is not None:
             instruction.execute(self._memory, self._launch.soc)
-            if self.stale_scalar:
-                self._spread_stale_scalar([element], [], "set_value", site)
+            if self.scalar_origin:
+                self._spread_scalar([element], [], "set_value", site)
         if shared.doubts:
             shared.settle()
 
@@ -221,22 +224,22 @@ class CoreChecker:
         site: Location,
     ) -> None:
         launch, name = self._launch, instruction.name
-        group = _LONG_MMADS if pipe == _M and _is_long(instruction) else pipe
+        group = race_group(instruction, pipe) if pipe == _M else pipe
         sources, targets = self._touch(reads, writes, pipe, name, group, site)
         if self._memory is not None:
             for source in sources:
                 if source[0].touches(source[1]):
-                    origin = launch.stale.origin_of(source, name, site)
-                    launch.stale.execute(
+                    origin = launch.uninitialised.origin_of(source, self.name, name, site)
+                    launch.uninitialised.execute(
                         instruction, self._memory, (sources, targets), origin, site
                     )
                     break
             else:
                 instruction.execute(self._memory, launch.soc)
-                for stale, shape, _ in targets:
-                    stale.clear(shape)
-            if self.stale_scalar and writes:
-                self._spread_stale_scalar(writes, targets, name, site)
+                for shadows, shape, _ in targets:
+                    shadows.clear(shape)
+            if self.scalar_origin and writes:
+                self._spread_scalar(writes, targets, name, site)
         if launch.shared.doubts:
             launch.shared.settle()
 
@@ -272,8 +275,8 @@ class CoreChecker:
                 else:
                     owner, shape = launch.windows[base.allocation.name], Shape(footprint)
                     local = owner._share(Side(access, shape, is_write))
-                if local.stale is not None:
-                    operands[is_write].append((local.stale, shape, space))
+                if local.shadows is not None:
+                    operands[is_write].append((local.shadows, shape, space))
         return operands
 
     def _share(self, side: Side) -> _Local:
@@ -295,27 +298,21 @@ class CoreChecker:
             self._locals[space] = _Local(history, data)
         return self._locals[space]
 
-    def _spoil(self, footprint: Footprint, what: str, site: Location) -> None:
-        stale, tracker = self._local(footprint.base.space).stale, self._launch.stale
-        if stale is not None:
+    def _mark_undefined(self, footprint: Footprint, what: str, site: Location) -> None:
+        shadows, tracker = self._local(footprint.base.space).shadows, self._launch.uninitialised
+        if shadows is not None:
             cure = "Keep the values that matter out of those bytes"
             story = f"bytes that are {what}"
-            origin = tracker.number((story, site), lambda: Origin(story, site, cure))
-            stale.mark_undefined(self._launch.shape_of(footprint), origin)
+            origin = tracker.number((self.name, story, site), lambda: Origin(story, site, cure))
+            shadows.mark_undefined(self._launch.shape_of(footprint), origin)
 
-    def _spread_stale_scalar(
+    def _spread_scalar(
         self, writes: Sequence[Footprint], targets: list[Operand], name: str, site: Location
     ) -> None:
-        origin, self.stale_scalar = self.stale_scalar, 0
-        for stale, shape, _ in targets:
-            stale.mark_undefined(shape, origin)
+        origin, self.scalar_origin = self.scalar_origin, 0
+        for shadows, shape, _ in targets:
+            shadows.mark_undefined(shape, origin)
         for store in writes:
             if store.base.space is _GM:
                 everything = np.ones(store.size_bytes, np.bool_)
-                self._launch.stale.reach(name, store, everything, origin, site)
-
-
-def _is_long(instruction: Instruction) -> bool:
-    if not isinstance(instruction, Mmad):
-        return False
-    return (instruction.m // FRACTAL_ROWS) * (instruction.n // FRACTAL_ROWS) >= _PIPELINED_FRACTALS
+                self._launch.uninitialised.reach(name, store, everything, origin, site)

@@ -11,8 +11,23 @@ from dataclasses import dataclass, field
 from ascendsim.check.order import LANE_BITS, LANE_MASK, Access
 from ascendsim.check.races import Races, Side
 from ascendsim.check.shapes import Atlas, Shape
+from ascendsim.isa.cube import Mmad
+from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.operands import FRACTAL_ROWS
 
 _FEW = 12
+# The manual asks for a barrier between Mmads only if they have fewer result fractals than this.
+_PIPELINED_FRACTALS = 10
+LONG_MMADS = len(Pipe)  # the group of the others
+
+
+def race_group(instruction: Instruction, pipe: int) -> int:
+    """Its pipe, or the part of its pipe whose instructions the hardware keeps in order."""
+    if isinstance(instruction, Mmad):
+        fractals = (instruction.m // FRACTAL_ROWS) * (instruction.n // FRACTAL_ROWS)
+        if fractals >= _PIPELINED_FRACTALS:
+            return LONG_MMADS
+    return int(pipe)
 
 
 @dataclass(slots=True)
@@ -73,16 +88,18 @@ class LocalHistory:
                 break
         if budget or races:  # one race is enough, and looking for more could take quadratic time
             return
-        for other in self._atlas.near(shape):
-            found = trail.accesses.get(other)
-            if (
-                found is None
-                or found.number <= complete
-                or other.start >= end
-                or start >= other.end
-            ):
-                continue
-            if self._compare(Side(access, shape, writes), Side(found, other, trail.writes)):
+        near = [
+            Side(found, other, trail.writes)
+            for other in self._atlas.near(shape)
+            if (found := trail.accesses.get(other)) is not None
+            and found.number > complete
+            and other.start < end
+            and start < other.end
+        ]
+        # The latest first. The atlas's own order depends on what other cores have entered.
+        near.sort(key=lambda side: (-side.access.number, side.shape.start, side.shape.end))
+        for rival in near:
+            if self._compare(Side(access, shape, writes), rival):
                 return
 
     def _compare(self, later: Side, earlier: Side) -> bool:

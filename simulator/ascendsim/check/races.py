@@ -55,10 +55,7 @@ class Races:
         if earlier.site in self._told:
             return False
         self._told.add(earlier.site)
-        return not (
-            self._warnings.repeat(Kind.RACE, later.site, earlier.site)
-            or self._warnings.repeat(Kind.RACE, earlier.site, later.site)
-        )
+        return not self._warnings.repeat(Kind.RACE, later.site, earlier.site)
 
     def tell(self, message: str, later: Access, earlier: Access) -> None:
         self._warnings.add(Kind.RACE, message, later.site, earlier.site)

@@ -37,8 +37,10 @@ class ScalarCaches:
         self._recent: defaultdict[Actor, OrderedDict[_Place, None]] = defaultdict(OrderedDict)
         self._stored: defaultdict[_Place, dict[Actor, int]] = defaultdict(dict)
         self._shared: dict[tuple[_Place, Actor], tuple[Access, Access]] = {}
+        # Polls of a word that is still in its writer's cache, with the store, by that writer.
+        self._awaited: dict[Actor, dict[_Place, tuple[Access, Access]]] = {}
 
-    def scalar(self, access: Access, element: Footprint, writes: bool) -> bool:
+    def scalar(self, access: Access, element: Footprint, writes: bool, polls: bool) -> bool:
         """A `get_value` or a `set_value`. True if it makes a clean line dirty."""
         base = element.base
         allocation, actor = base.allocation, access.actor
@@ -65,9 +67,18 @@ class ScalarCaches:
         elif mask & line.outdated and line.overwriter:
             self._outdated(place, access, line.overwriter)
         for holder, other in holders.items() if len(holders) > 1 else ():
-            if holder is not actor:
+            if holder is actor:
+                continue
+            if not polls:
                 self._meet(place, access, mask, writes, other)
+            elif mask & other.dirty and other.store:
+                self._awaited.setdefault(holder, {}).setdefault(place, (access, other.store))
         return dirties
+
+    def waits(self, actor: Actor) -> None:
+        """A core waits for others. Those that poll a word in its cache would wait for ever."""
+        for place, (load, store) in self._awaited.pop(actor, {}).items():
+            self._unflushed(place, load, store)
 
     def copy(self, access: Access, footprint: Footprint, writes: bool) -> None:
         """Any other access to a tensor of which some core holds a line."""
@@ -111,6 +122,7 @@ class ScalarCaches:
     def _drop(self, place: _Place, actor: Actor) -> None:
         lines = self.held[place[0]]
         del lines[place[1]][actor]
+        self._awaited.get(actor, {}).pop(place, None)
         if not lines[place[1]]:
             del lines[place[1]]
 
@@ -121,11 +133,14 @@ class ScalarCaches:
             if line.store:
                 self.shared_line(place, access, line.store)
         elif mask & line.dirty and line.store:
-            story = (
-                "{one} reads what {other} stored, which on a device may still be in that core's "
-                f"scalar cache. Call {_FLUSH} after the store"
-            )
-            self._report(place, access, line.store, story)
+            self._unflushed(place, access, line.store)
+
+    def _unflushed(self, place: _Place, load: Access, store: Access) -> None:
+        story = (
+            "{one} reads what {other} stored, which on a device may still be in that core's "
+            f"scalar cache. Call {_FLUSH} after the store"
+        )
+        self._report(place, load, store, story)
 
     def _outdated(self, place: _Place, load: Access, overwriter: Access) -> None:
         story = (

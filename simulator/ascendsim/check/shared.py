@@ -26,13 +26,17 @@ class Doubt(NamedTuple):
 
 
 class SharedJudge:
-    def __init__(self, races: Races, cache_bytes: int):
+    def __init__(self, races: Races, cache_bytes: int, lists: bool):
         self.caches = ScalarCaches(cache_bytes, races)
         self.doubts: list[Doubt] = []
         self._races = races
-        self._histories: defaultdict[Allocation, SharedHistory] = defaultdict(SharedHistory)
+        self._histories: defaultdict[Allocation, SharedHistory] = defaultdict(
+            lambda: SharedHistory(lists)
+        )
 
-    def touch(self, access: Access, footprint: Footprint, writes: bool) -> None:
+    def touch(
+        self, access: Access, footprint: Footprint, writes: bool, polls: bool = False
+    ) -> None:
         """An access to GM, before it is carried out."""
         base = footprint.base
         allocation = base.allocation
@@ -47,7 +51,7 @@ class SharedJudge:
         if 0 < access.lane < GM_LOADS:
             if self.caches.held.get(allocation):
                 self.caches.copy(access, footprint, writes)
-        elif self.caches.scalar(access, footprint, writes):
+        elif self.caches.scalar(access, footprint, writes, polls):
             number, offset = divmod(base.address, LINE_BYTES)
             whole = Region(base.plus_bytes(-offset), LINE_BYTES)
             if not (history.listing and history.listing.takes(access, whole, FILL)):
@@ -60,6 +64,7 @@ class SharedJudge:
     def poll(self, actor: Actor, word: Footprint) -> list[Access]:
         """The other cores' stores that a polling load sees. Racing for the word is then no bug."""
         assert word.base.allocation is not None
+        self.caches.waits(actor)
         history, shape = self._histories[word.base.allocation], Shape(word)
         history.polled[shape.key] = shape
         return [each for each in history.stores(shape) if each.actor is not actor]

@@ -113,8 +113,8 @@ class _Listing:
 
 
 class SharedHistory:
-    def __init__(self) -> None:
-        self.listing: _Listing | None = _Listing()
+    def __init__(self, lists: bool = False) -> None:
+        self.listing = _Listing() if lists else None
         self.agreed: set[object] = set()  # keys of shapes where cores have stored the same values
         self.polled: dict[object, Shape] = {}
         self._drawers: dict[Hashable, _Drawer] = {}

@@ -1,10 +1,11 @@
 """Follows bytes that nothing wrote, and reports them where they reach GM.
 
-Reading stale bytes is harmless as long as no result depends on them, and padded kernels do it all
-the time. So beside the real memory, whose stale bytes are all ones, stand two *twins* in which they
-are positive and negative numbers. An instruction that reads a byte on which the three disagree is
-executed on all three. A finding is thus a proof: two devices, which differ only in what their
-buffers held before, would give different results. No instruction needs a rule of its own.
+Reading uninitialised bytes is harmless as long as no result depends on them, and padded kernels do
+it all the time. So beside the real memory, in which such bytes are all ones, stand two *shadow
+memories* in which they are positive and negative numbers. An instruction that reads a byte on which
+the three disagree is executed on all three. A finding is thus a proof: two devices, which differ
+only in what their buffers held before, would give different results. No instruction needs a rule of
+its own.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,14 +25,13 @@ from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 
-TWINS = 2
+SHADOWS = 2
 _NEVER_WRITTEN = 1
-_MAX_ORIGINS = 255
 
 
 @cache
 def _fresh(size_bytes: int) -> Array:
-    """The twins' difference from a fresh memory. Their bytes make finite numbers in any type."""
+    """How the shadows differ from a fresh memory. Their bytes make finite numbers in any type."""
     addresses = np.arange(size_bytes)
     positive = (0x30 + addresses * 29 % 71).astype(np.uint8)
     # Every fourth block is zero, which is the commonest thing to compare with.
@@ -40,33 +40,33 @@ def _fresh(size_bytes: int) -> Array:
 
 
 class Origin(NamedTuple):
-    """Where a stale value came from, in words that go on from "depends on"."""
+    """Where an uninitialised value came from, in words that go on from "depends on"."""
 
     story: str
     site: Location
     cure: str = "Fill those bytes first, with duplicate or a padded copy, or leave them out"
 
 
-class Stale:
-    """How the twins of one local memory differ from it, and where each differing byte came from."""
+class Shadows:
+    """How the shadows of one local memory differ from it, and where each such byte came from."""
 
     def __init__(self, data: Array):
         self.data = data
         self.marks = bytearray(b"\1") * len(data)  # `find` searches it far faster than NumPy can
         self.differs = np.frombuffer(self.marks, np.bool_)
         self._clean: set[Shape] = set()
-        self._has_twins = False
+        self._has_difference = False
 
     @cached_property
     def difference(self) -> Array:
-        """Most kernels never read a stale byte, and so never need this."""
-        self._has_twins = True
+        """Most kernels never read an uninitialised byte, and so never need this."""
+        self._has_difference = True
         difference: Array = _fresh(len(self.data)) * self.differs
         return difference
 
     @cached_property
     def origins(self) -> Array:
-        return np.full(len(self.data), _NEVER_WRITTEN, np.uint8)
+        return np.full(len(self.data), _NEVER_WRITTEN, np.uint32)
 
     def touches(self, shape: Shape) -> bool:
         if shape in self._clean:
@@ -79,7 +79,7 @@ class Stale:
         return False
 
     def found_in(self, shape: Shape) -> Array:
-        """The addresses of the shape's stale bytes."""
+        """The addresses of the shape's uninitialised bytes."""
         differs = self.differs[shape.start : shape.end]
         return shape.start + np.flatnonzero(differs if shape.is_dense else differs & shape.mask())
 
@@ -90,7 +90,7 @@ class Stale:
         if self.marks.find(1, shape.start, shape.end) >= 0:
             window, kept = slice(shape.start, shape.end), not shape.is_dense and ~shape.mask()
             self.differs[window] &= kept
-            if self._has_twins:
+            if self._has_difference:
                 self.difference[:, window] *= kept
 
     def assign(self, shape: Shape, difference: Array, origin: int) -> None:
@@ -107,14 +107,14 @@ class Stale:
 
     def mark_undefined(self, shape: Shape, origin: int) -> None:
         window = slice(shape.start, shape.end)
-        twins = _fresh(len(self.data))[:, window] ^ np.uint8(STALE_BYTE)
-        self.assign(shape, twins ^ self.data[window], origin)
+        fresh = _fresh(len(self.data))[:, window] ^ np.uint8(STALE_BYTE)
+        self.assign(shape, fresh ^ self.data[window], origin)
 
 
-Operand: TypeAlias = tuple[Stale, Shape, Space]
+Operand: TypeAlias = tuple[Shadows, Shape, Space]
 
 
-class _Twin(CoreMemory):
+class _Replica(CoreMemory):
     """Holds just the operands of one instruction. Stores to GM are noted, and not carried out."""
 
     def __init__(self, soc: Soc):
@@ -131,38 +131,38 @@ class _Twin(CoreMemory):
         return super()._bytes(base) if base.space is Space.GM else self.local(base.space)
 
 
-class StaleTracker:
+class Tracker:
     """Serves all cores of a launch."""
 
     def __init__(self, soc: Soc, warnings: Warnings):
         self.private: set[Allocation] = set()  # the library's workspace, which is nobody's result
         self._soc = soc
         self._warnings = warnings
-        self._twins = [_Twin(soc) for _ in range(TWINS + 1)]
+        self._replicas = [_Replica(soc) for _ in range(SHADOWS + 1)]
         self._origins: dict[int, Origin] = {}
         self._numbers: dict[object, int] = {}
 
     def number(self, key: object, origin: Callable[[], Origin]) -> int:
-        """The origin's number, which fits a byte. Late ones share the last."""
+        """The origin's number. Its key names the core, since cores run ahead of each other."""
         if key not in self._numbers:
-            number = self._numbers[key] = min(_NEVER_WRITTEN + 1 + len(self._numbers), _MAX_ORIGINS)
-            self._origins.setdefault(number, origin())
+            number = self._numbers[key] = _NEVER_WRITTEN + 1 + len(self._numbers)
+            self._origins[number] = origin()
         return self._numbers[key]
 
-    def origin_of(self, operand: Operand, name: str, site: Location) -> int:
-        """The number of the origin of an operand's stale bytes, which `name` at `site` reads."""
-        stale, shape, space = operand
-        number = int(stale.origins[stale.marks.find(1, shape.start, shape.end)])
+    def origin_of(self, operand: Operand, core: str, name: str, site: Location) -> int:
+        """The origin of an operand's uninitialised bytes, which `name` at `site` reads."""
+        shadows, shape, space = operand
+        number = int(shadows.origins[shadows.marks.find(1, shape.start, shape.end)])
         if not shape.is_dense:
-            number = int(stale.origins[stale.found_in(shape)[0]])
+            number = int(shadows.origins[shadows.found_in(shape)[0]])
         if number != _NEVER_WRITTEN:
             return number
 
         def first_read() -> Origin:
-            where = describe_bytes(space.name, _runs(stale.found_in(shape)))
+            where = describe_bytes(space.name, _runs(shadows.found_in(shape)))
             return Origin(f"{where}, which nothing had written when {name} read them", site)
 
-        return self.number((name, site), first_read)
+        return self.number((core, name, site), first_read)
 
     def execute(
         self,
@@ -172,38 +172,38 @@ class StaleTracker:
         origin: int,
         site: Location,
     ) -> None:
-        """Execute an instruction that reads stale bytes, on the twins and then for real."""
+        """Execute an instruction that reads uninitialised bytes: on the shadows, then for real."""
         reads, writes = operands
         to_gm = any(each.base.space is Space.GM for each in instruction.writes)
-        twins = self._twins[: TWINS + to_gm]  # the last one is a copy of the real memory
+        replicas = self._replicas[: SHADOWS + to_gm]  # the last one is a copy of the real memory
         failed = False
         windows = [(x, slice(y.start, y.end), z) for x, y, z in dict.fromkeys([*reads, *writes])]
-        for number, twin in enumerate(twins):
-            twin.stores.clear()
-            for stale, window, space in windows:
-                difference = stale.difference[number, window] if number < TWINS else 0
-                np.bitwise_xor(stale.data[window], difference, out=twin.local(space)[window])
+        for number, replica in enumerate(replicas):
+            replica.stores.clear()
+            for shadows, window, space in windows:
+                difference = shadows.difference[number, window] if number < SHADOWS else 0
+                np.bitwise_xor(shadows.data[window], difference, out=replica.local(space)[window])
             try:
-                instruction.execute(twin, self._soc)
-            except (KernelError, IndexError):  # a stale offset leads out of the operands
+                instruction.execute(replica, self._soc)
+            except (KernelError, IndexError):  # an uninitialised offset leads out of them
                 failed = True
         instruction.execute(memory, self._soc)
-        for stale, shape, space in writes:
+        for shadows, shape, space in writes:
             window = slice(shape.start, shape.end)
-            results = np.array([twin.local(space)[window] for twin in twins[:TWINS]])
+            results = np.array([replica.local(space)[window] for replica in replicas[:SHADOWS]])
             if failed:
-                stale.mark_undefined(shape, origin)
+                shadows.mark_undefined(shape, origin)
             else:
-                stale.assign(shape, results ^ stale.data[window], origin)
+                shadows.assign(shape, results ^ shadows.data[window], origin)
         if to_gm and not failed:
-            for stores in zip(*(twin.stores for twin in twins), strict=True):
+            for stores in zip(*(replica.stores for replica in replicas), strict=True):
                 (region, one), (_, other), (_, real) = stores
                 self.reach(instruction.name, region, (one != real) | (other != real), origin, site)
 
     def reach(
         self, name: str, store: Footprint, differs: Array, origin: int, site: Location
     ) -> None:
-        """Report the bytes of a store to GM that depend on stale ones."""
+        """Report the bytes of a store to GM that depend on uninitialised ones."""
         allocation = store.base.allocation
         assert allocation is not None
         if allocation in self.private or not differs.any():

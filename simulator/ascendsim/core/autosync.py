@@ -56,7 +56,7 @@ def _bits(footprints: Iterable[Footprint]) -> int:
 
 
 class AutoSync:
-    def __init__(self, auto_sync: bool, insert_sync: bool):
+    def __init__(self, auto_sync: bool, insert_sync: bool, keeps_backlog: bool):
         self.watch: Callable[[Instruction, Pipe], None] | None = None  # sees every instruction
         self._enabled = auto_sync or insert_sync
         self._all_pipes = insert_sync
@@ -64,7 +64,7 @@ class AutoSync:
         self._pending = {(a, b): _Blocks() for a in _PIPES for b in _PIPES}
         # Most kernels make no scalar access, so footprints are not looked at until one does, or
         # until many different instructions wait. One that recurs waits only once.
-        self._exact = insert_sync
+        self._exact = insert_sync or not keeps_backlog
         self._backlog: dict[Pipe, dict[Hashable, Instruction]] = {pipe: {} for pipe in _PIPES}
 
     def before(self, instruction: Instruction, pipe: Pipe) -> Sequence[Instruction]:

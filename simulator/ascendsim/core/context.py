@@ -9,6 +9,7 @@ from ascendsim.check.log import Warnings
 from ascendsim.check.operands import OperandChecker
 from ascendsim.core.decode_cache import DecodeCache
 from ascendsim.core.grid import Grid, Mix
+from ascendsim.core.shortcuts import Shortcuts
 from ascendsim.dialect import PLAIN, Dialect
 from ascendsim.errors import Finding
 from ascendsim.soc import Soc
@@ -35,8 +36,11 @@ class Settings:
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS
     on_progress: Callable[[Progress | None], None] | None = None  # None ends a launch
     overflow: Literal["ieee", "saturate"] | None = None  # of float16; None is the chip's own
-    check: bool = True  # look for races, misused flags, stale data and what pyasc would refuse
+    check: bool = (
+        True  # look for races, misused flags, uninitialised data and what pyasc would refuse
+    )
     detail: Detail = Detail()  # noqa: RUF009
+    shortcuts: Shortcuts = Shortcuts()  # noqa: RUF009
 
 
 @dataclass(frozen=True)
@@ -67,10 +71,13 @@ class LaunchContext:
         self.warnings = Warnings(lambda: self.running.site)
         self.operands = OperandChecker(soc, self.warnings)
         compiler_syncs = kernel.auto_sync or kernel.insert_sync
-        self.checker = LaunchChecker(soc, self.warnings, compiler_syncs) if settings.check else None
+        self.checker = None
+        if settings.check:
+            lists = settings.shortcuts.access_lists
+            self.checker = LaunchChecker(soc, self.warnings, compiler_syncs, lists)
         # What a front end notes about the running kernel's source, for its own checks.
         self.facts: set[Any] | None = set() if settings.check else None
-        self.preparation = DecodeCache(soc, self.operands)
+        self.decode_cache = DecodeCache(soc, self.operands, settings.shortcuts)
         self.instructions = 0
         self.blocks_done = 0
         self._state: dict[Any, Any] = {}

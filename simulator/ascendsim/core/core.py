@@ -1,20 +1,20 @@
 """A core as a kernel sees it: the one door through which instructions are issued.
 
-Each core runs the kernel in a greenlet. An instruction is checked, computed and priced as it
-issues, because `get_value` feeds control flow. Its steps collect in a chunk, which the engine
-fetches when the core's scalar unit gets there, so memory does not grow with the run.
+An instruction is checked, computed and priced as it issues, because `get_value` feeds control flow.
+Its steps collect in a chunk for the engine, so a core runs ahead of simulated time. It lets the
+engine catch up before anything that another core could notice: an access to shared memory, a
+warning or an error. Those therefore happen in the order of simulated time, whatever a chunk's size.
 """
 
-import contextvars
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
-from greenlet import getcurrent, greenlet
+from greenlet import getcurrent
 
-from ascendsim.check.block_summary import outline
+from ascendsim.check.block_summary import summarise
 from ascendsim.check.checker import CoreChecker, MarkUndefined
 from ascendsim.core.autosync import AutoSync
 from ascendsim.core.context import LaunchContext
@@ -26,10 +26,9 @@ from ascendsim.isa.operands import Allocation, Footprint, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier
 from ascendsim.machine.memory import CoreMemory, window_name
 from ascendsim.machine.sequencer import Executor, Sequencer
-from ascendsim.source import UNKNOWN, Location
-from ascendsim.timing.steps import WORK, Program, Step
+from ascendsim.source import UNKNOWN, Called, Location
+from ascendsim.timing.steps import WORK, Step
 
-_CHUNK = 512
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
@@ -43,7 +42,15 @@ def running_core() -> "Core | None":
 
 
 class Core:
-    def __init__(self, launch: LaunchContext, core_id: CoreId, cores: Sequence["Core"]):
+    def __init__(
+        self,
+        launch: LaunchContext,
+        core_id: CoreId,
+        cores: Sequence["Core"],
+        suspend: Callable[[], object],
+    ):
+        """`suspend` returns once the engine has taken the chunk and wants the next."""
+        shortcuts, kernel = launch.settings.shortcuts, launch.kernel
         self.launch = launch
         self.soc = launch.soc
         self.id = core_id
@@ -51,12 +58,12 @@ class Core:
         self.pipes = core_id.kind.pipes(launch.soc)
         self.spaces = core_id.kind.spaces()
         self.memory = None if launch.settings.timing_only else CoreMemory(launch.soc)
-        self.auto_sync = AutoSync(launch.kernel.auto_sync, launch.kernel.insert_sync)
+        self.auto_sync = AutoSync(kernel.auto_sync, kernel.insert_sync, shortcuts.sync_backlog)
         self.outbox: deque[Any] = deque()  # what travels with its signals to another core
         self.block = core_id.group
         self.site = UNKNOWN  # the line being run, which the front end sets before each call
         self.operations = 0.0  # scalar arithmetic that is not yet paid for
-        self.cycle = 0  # of the scalar unit, as of the last hand-over
+        self.cycle = 0  # of the scalar unit, as of the last `flush` or `catch_up`
         self.woken_by = ""
         self._state: dict[Any, Any] = {}
         self._exits: list[tuple[Callable[[], None], Location]] = []
@@ -66,14 +73,16 @@ class Core:
             self._sequencer = self.checker.sequencer
         elif self.memory is not None:
             self._sequencer = Sequencer(Executor(self.memory, self.soc).retire)
-        self._preparation = launch.preparation
-        self._known = launch.preparation.known[core_id.kind]
+        # Without values and checks, the cores cannot notice each other's accesses.
+        self._keeps_order = self._sequencer is not None and len(launch.grid.cores) > 1
+        self._cache = launch.decode_cache
+        self._decoded = launch.decode_cache.decoded[core_id.kind]
+        self._unlogged = launch.warnings.unlogged
         self._operation_cycles = self.soc.scalar.operation_cycles
         self._steps: list[Step] = []
         self._chunk_left = 0
-        self._greenlet = greenlet(self._run_blocks)
-        self._greenlet.gr_context = contextvars.copy_context()
-        self._greenlet.core = self
+        self._chunk_steps = shortcuts.chunk_steps
+        self._suspend = suspend
 
     # What kernels and library code use.
 
@@ -97,7 +106,7 @@ class Core:
         data = None if self.memory is None else np.zeros(size_bytes, np.uint8)
         allocation = Allocation(name, size_bytes, data)
         if self.launch.checker is not None:
-            self.launch.checker.stale.private.add(allocation)
+            self.launch.checker.uninitialised.private.add(allocation)
         return allocation
 
     def remote_view(self, space: Space) -> Allocation:
@@ -110,35 +119,38 @@ class Core:
         if self.checker and self._sequencer and footprint.base.space in self.spaces:
             self._sequencer.submit(MarkUndefined(footprint, what), pipe, self.site)
 
+    def mark_private(self, space: Space, addresses: range) -> None:
+        """For the rest of the block, these local bytes are a buffer of library code alone."""
+        if self.checker is not None:
+            self.checker.private.append((space, addresses))
+
     def issue(self, instruction: Instruction, site: Location | None = None) -> None:
         """Issue one instruction, charged to `site` or else to the user's current line."""
         site = site or self.site
-        known = self._known.get((site, instruction.signature))
-        if known is not None:
-            known.uses += 1
-            pipe = known.pipe
+        key = (site, site.callers) if type(site) is Called else site, instruction.signature
+        if (decoded := self._decoded.get(key)) is not None:
+            decoded.uses += 1
         elif self._can_run(instruction, pipe := instruction.pipe_on(self.soc)):
-            self._preparation.admit(instruction, pipe, site, self.id.kind)
+            decoded = self._cache.decode(key, instruction, pipe, site, self.id.kind)
         else:
             self._skip(instruction)
             return
+        pipe, sequencer = decoded.pipe, self._sequencer
         for inserted in self.auto_sync.before(instruction, pipe):
             self.issue(inserted, site)
+        self._count_instruction(decoded.is_shared)
         delay = self._pay_for_operations() if self.operations else 0
-        if known is None:
-            steps = self._preparation.steps(instruction, pipe, site, delay)
-        elif not (steps := known.steps.get(delay, [])):
-            steps = known.steps[delay] = self._preparation.steps(instruction, pipe, site, delay)
+        if (steps := decoded.steps.get(delay)) is None:
+            steps = decoded.steps[delay] = self._cache.steps(instruction, pipe, site, delay)
         self._steps += steps
-        if (sequencer := self._sequencer) is not None:
+        if sequencer is not None:
             sequencer.submit(instruction, pipe, site)
-            if sequencer.held and Pipe.S in sequencer.held:  # the engine will explain the deadlock
-                self.flush()
+            if sequencer.held:
+                self._follow_held(sequencer)
         if type(instruction) is Await:
             self.flush()
             if self.checker is not None:
                 self.checker.woken(self.woken_by)
-        self._count_instruction()
 
     def issue_all(self, instructions: Iterable[Instruction], site: Location | None = None) -> None:
         for instruction in instructions:
@@ -148,26 +160,29 @@ class Core:
         self, site: Location, build: Callable[[*Args], Iterable[Instruction]], *args: *Args
     ) -> None:
         """Issue what the pure function `build` yields for `args`, checking and pricing it only the
-        first time. Library loops run ten times faster this way. It counts as one instruction."""
-        key = (site, build, args)
-        preparation = self._preparation
-        bundle = preparation.bundles.get(key) or preparation.bundle(key, build(*args), site)
-        bundle.uses += 1
+        first time. Library loops run ten times faster this way. It counts as one instruction, and
+        gets no automatic sync."""
+        key = (site, site.callers) if type(site) is Called else site, build, args
+        block = self._cache.blocks.get(key) or self._cache.decode_block(key, build(*args), site)
+        block.uses += 1
+        self._count_instruction(block.is_shared)
         if self.operations and (cycles := self._pay_for_operations()):
             self._steps.append(Step(WORK, int(Pipe.S), cycles, site))
-        self._steps += bundle.steps
-        if self._sequencer is not None:
-            self._retire_bundle(bundle, self._sequencer, site)
-        self._count_instruction()
+        self._steps += block.steps
+        if (sequencer := self._sequencer) is not None:
+            self._retire_block(block, sequencer, site)
+            if sequencer.held:
+                self._follow_held(sequencer)
 
     @contextmanager
     def untimed(self) -> Iterator[None]:
         """Scalar arithmetic inside takes no time and gives no warnings: it is the checker's own."""
-        self._greenlet.core = None
+        current = getcurrent()
+        outer, current.core = current.core, None
         try:
             yield
         finally:
-            self._greenlet.core = self
+            current.core = outer
 
     @contextmanager
     def polling(self) -> Iterator[None]:
@@ -180,16 +195,54 @@ class Core:
 
     def loop_step(self) -> None:
         self.operations += 1
-        self._count_instruction()
+        self._count_instruction(is_shared=False)
 
     def flush(self) -> None:
-        """Let the engine run all that has been issued. Afterwards `cycle` is current."""
+        """Pay for pending arithmetic, and let the engine run all that has been issued."""
         if cycles := self._pay_for_operations():
             self._steps.append(Step(WORK, int(Pipe.S), cycles))
-        if self._steps:
-            self._greenlet.parent.switch()
+        self.catch_up()
 
-    def _count_instruction(self) -> None:
+    def catch_up(self) -> None:
+        """Wait until no other core is behind this one in simulated time. It costs no cycles.
+
+        Call it before touching anything that cores share, where their order matters.
+        """
+        warnings = self.launch.warnings.take_unlogged() if self._unlogged else ()
+        if self._steps:
+            self._suspend()
+        if warnings:
+            self.launch.warnings.log(warnings)
+
+    # What the runner uses.
+
+    def begin_chunk(self, cycle: int, woken_by: str) -> list[Step]:
+        """The list in which steps collect until the core is next suspended."""
+        self.cycle, self.woken_by = cycle, woken_by
+        self._steps, self._chunk_left = [], self._chunk_steps
+        return self._steps
+
+    def begin_block(self, block: int) -> None:
+        if block != self.id.group:
+            self.issue(Barrier())
+            self._steps.append(Step(WORK, int(Pipe.S), self.soc.launch.block_cycles))
+        self.block, self._state = block, {}
+        if self.memory is not None:
+            self.memory.forget()
+        if self.checker is not None:
+            self.checker.begin_block(self.block_index)
+
+    def end_block(self) -> None:
+        while self._exits:
+            action, self.site = self._exits.pop()
+            action()
+        if self.checker is not None:
+            self.catch_up()  # its scalar cache is written back
+            self.checker.end_block()
+        self.launch.blocks_done += 1
+
+    def _count_instruction(self, is_shared: bool) -> None:
+        """Before it is carried out, so that no other core runs between it and its caller."""
         launch = self.launch
         launch.instructions += 1
         if launch.instructions > launch.settings.max_instructions:
@@ -201,8 +254,21 @@ class Core:
             )
         self._chunk_left -= 1
         # Pending arithmetic stays pending, or the size of a chunk would decide who pays for it.
-        if self._steps and (self._chunk_left <= 0 or len(self._steps) >= _CHUNK):
-            self._greenlet.parent.switch()
+        if (
+            (is_shared and self._keeps_order)
+            or self._unlogged
+            or self._chunk_left < 0
+            or len(self._steps) >= self._chunk_steps
+        ):
+            self.catch_up()
+
+    def _follow_held(self, sequencer: Sequencer) -> None:
+        """A pipe waits for a flag that is not set yet. If that is a deadlock, the checker must not
+        see instructions that the scalar unit never gets to."""
+        if Pipe.S in sequencer.held:
+            self.flush()
+        else:
+            self._chunk_left = 0
 
     def _pay_for_operations(self) -> int:
         price = self._operation_cycles
@@ -240,60 +306,12 @@ class Core:
             f"only. Give it kernel_type=KernelType.{cure} or KernelType.MIX_AIC_1_2",
         )
 
-    def _retire_bundle(
-        self, bundle: InstructionBlock, sequencer: Sequencer, site: Location
-    ) -> None:
-        if self.checker is not None and self.memory is None:
-            if bundle.uses == 2:
-                bundle.outline = outline(bundle.instructions)
-            if bundle.outline is not None and self.checker.skim(bundle.outline, site):
+    def _retire_block(self, block: InstructionBlock, sequencer: Sequencer, site: Location) -> None:
+        checker = self.checker
+        if checker is not None and self.memory is None:
+            if block.uses == 2 and self.launch.settings.shortcuts.block_summaries:
+                block.summary = summarise(block.instructions, checker.private)
+            if block.summary is not None and checker.retire_summary(block.summary, site):
                 return
-        for instruction, pipe in bundle.instructions:
+        for instruction, pipe in block.instructions:
             sequencer.submit(instruction, pipe, site)
-
-    # What the launcher uses.
-
-    def program(self) -> Program:
-        cost = self.soc.launch
-        start_cycle = cost.base_cycles + (self.id.group + 1) * cost.block_cycles
-        return Program(self.id.name, start_cycle, self.pipes, self._fetch)
-
-    def stop(self) -> None:
-        """Unwind the kernel, if it has not ended."""
-        if self._greenlet:
-            self._greenlet.throw()
-        self._greenlet.core = None
-
-    def _fetch(self, cycle: int, woken_by: str) -> list[Step]:
-        self.cycle, self.woken_by = cycle, woken_by
-        self._steps, self._chunk_left = [], _CHUNK
-        self.launch.report_progress(cycle)
-        if not self._greenlet.dead:
-            self.launch.running = self
-            try:
-                self._greenlet.switch()
-            except KernelError as error:
-                error.place(self.site)
-                raise
-        return self._steps
-
-    def _run_blocks(self) -> None:
-        grid = self.launch.grid
-        for block in range(self.id.group, grid.blocks, grid.groups):
-            if block != self.id.group:
-                self.issue(Barrier())
-                self._steps.append(Step(WORK, int(Pipe.S), self.soc.launch.block_cycles))
-            self.block, self._state = block, {}
-            if self.memory is not None:
-                self.memory.forget()
-            if self.checker is not None:
-                self.checker.begin_block(self.block_index)
-            with suppress(BlockEnd):
-                self.launch.kernel.body()
-            while self._exits:
-                action, self.site = self._exits.pop()
-                action()
-            if self.checker is not None:
-                self.checker.end_block()
-            self.launch.blocks_done += 1
-        self.flush()

@@ -8,10 +8,12 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
-from ascendsim.check.block_summary import Outline
+from ascendsim.check.block_summary import Summary
 from ascendsim.check.operands import OperandChecker
 from ascendsim.core.grid import CoreKind
+from ascendsim.core.shortcuts import Shortcuts
 from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.scalar import CacheFlush
 from ascendsim.report.traffic import Tally
 from ascendsim.soc import Soc
 from ascendsim.source import Location
@@ -27,6 +29,7 @@ class Decoded:
 
     instruction: Instruction
     pipe: Pipe
+    is_shared: bool  # another core may reach the same memory
     uses: int = 1
     steps: dict[int, list[Step]] = field(default_factory=dict)  # by the scalar cycles before them
 
@@ -37,27 +40,39 @@ class InstructionBlock:
 
     instructions: list[tuple[Instruction, Pipe]]
     steps: list[Step]
+    is_shared: bool = False
     uses: int = 0
-    outline: Outline | None = None
+    summary: Summary | None = None
 
 
 class DecodeCache:
-    def __init__(self, soc: Soc, operands: OperandChecker):
-        self.known: defaultdict[CoreKind, dict[Hashable, Decoded]] = defaultdict(dict)
-        self.bundles: dict[Hashable, InstructionBlock] = {}
+    """What is warned of is never kept, so that every time counts."""
+
+    def __init__(self, soc: Soc, operands: OperandChecker, shortcuts: Shortcuts):
+        self.decoded: defaultdict[CoreKind, dict[Hashable, Decoded]] = defaultdict(dict)
+        self.blocks: dict[Hashable, InstructionBlock] = {}
         self._soc = soc
         self._operands = operands
+        self._shortcuts = shortcuts
         self._tally = Tally()
 
-    def admit(self, instruction: Instruction, pipe: Pipe, site: Location, kind: CoreKind) -> None:
-        """Check and count an instruction. One that is warned of is checked every time."""
-        if self._operands.check(instruction, site) and (signature := instruction.signature):
-            known = self.known[kind]
-            if len(known) >= _MOST_KEPT:
+    def decode(
+        self,
+        key: tuple[Hashable, Hashable | None],
+        instruction: Instruction,
+        pipe: Pipe,
+        site: Location,
+        kind: CoreKind,
+    ) -> Decoded:
+        """Check and count an instruction. `key` is its place and its signature."""
+        decoded = Decoded(instruction, pipe, _is_shared(instruction))
+        if self._operands.check(instruction, site) and key[1] and self._shortcuts.decode_cache:
+            if len(self.decoded[kind]) >= _MOST_KEPT:
                 self._count_and_forget()
-            known[site, signature] = Decoded(instruction, pipe)
+            self.decoded[kind][key] = decoded
         else:
             self._tally.add(instruction)
+        return decoded
 
     def steps(self, instruction: Instruction, pipe: Pipe, site: Location, delay: int) -> list[Step]:
         """The scalar unit spends `delay` cycles on other work before it issues them."""
@@ -67,39 +82,48 @@ class DecodeCache:
             step.instruction = instruction
         return steps
 
-    def bundle(
+    def decode_block(
         self, key: Hashable, instructions: Iterable[Instruction], site: Location
     ) -> InstructionBlock:
-        bundle = InstructionBlock([], [])
+        block, passes = InstructionBlock([], []), True
         delay = 0  # scalar work needs no step of its own: it delays the next one's issue
         for instruction in instructions:
             pipe = instruction.pipe_on(self._soc)
-            self._operands.check(instruction, site)
-            bundle.instructions.append((instruction, pipe))
+            passes &= self._operands.check(instruction, site)
+            block.instructions.append((instruction, pipe))
+            block.is_shared = block.is_shared or _is_shared(instruction)
             steps = self.steps(instruction, pipe, site, delay)
             delay = steps[0].issue_cycles if (steps[0].kind, pipe) == (WORK, Pipe.S) else 0
             if not delay:
-                bundle.steps += steps
+                block.steps += steps
         if delay:
-            bundle.steps.append(Step(WORK, int(Pipe.S), delay, site))
-        self.keep(key, bundle)
-        return bundle
-
-    def keep(self, key: Hashable, bundle: InstructionBlock) -> None:
-        if len(self.bundles) >= _MOST_KEPT:
-            self._count_and_forget()
-        self.bundles[key] = bundle
+            block.steps.append(Step(WORK, int(Pipe.S), delay, site))
+        if passes and self._shortcuts.instruction_blocks:
+            if len(self.blocks) >= _MOST_KEPT:
+                self._count_and_forget()
+            self.blocks[key] = block
+        else:
+            for instruction, _ in block.instructions:
+                self._tally.add(instruction)
+        return block
 
     def tally(self) -> Tally:
         self._count_and_forget()
         return self._tally
 
     def _count_and_forget(self) -> None:
-        for known in self.known.values():
-            for each in known.values():
+        for decoded in self.decoded.values():
+            for each in decoded.values():
                 self._tally.add(each.instruction, each.uses)
-            known.clear()
-        for bundle in self.bundles.values():
-            for instruction, _ in bundle.instructions:
-                self._tally.add(instruction, bundle.uses)
-        self.bundles.clear()
+            decoded.clear()
+        for block in self.blocks.values():
+            for instruction, _ in block.instructions:
+                self._tally.add(instruction, block.uses)
+        self.blocks.clear()
+
+
+def _is_shared(instruction: Instruction) -> bool:
+    for footprint in (*instruction.reads, *instruction.writes):
+        if footprint.base.allocation is not None:
+            return True
+    return isinstance(instruction, CacheFlush)

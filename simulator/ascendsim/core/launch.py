@@ -9,6 +9,7 @@ from ascendsim.check.deadlock import DeadlockError, hints
 from ascendsim.core.context import Kernel, LaunchContext, Settings
 from ascendsim.core.core import Core
 from ascendsim.core.grid import Grid
+from ascendsim.core.runner import Runner
 from ascendsim.dialect import Dialect
 from ascendsim.errors import Finding, KernelError, Kind
 from ascendsim.gc_tuning import rare_collections
@@ -38,12 +39,14 @@ def run_kernel(
     context = LaunchContext(kernel, soc, grid, settings)
     memory = SharedMemory(soc)
     cores: list[Core] = []
+    runners: list[Runner] = []
     try:
         # Overflow is a result here, as on the chip.
         with rare_collections(), np.errstate(all="ignore"):
-            cores += [Core(context, core_id, cores) for core_id in grid.cores]
+            runners += [Runner(context, core_id, cores) for core_id in grid.cores]
+            cores += [runner.core for runner in runners]
             times = engine.run(
-                [tap(core.program()) for core in cores], soc.scalar.queue_depth, memory
+                [tap(runner.program()) for runner in runners], soc.scalar.queue_depth, memory
             )
     except Exception as error:
         if isinstance(error, DeadlockError) and context.checker is not None:
@@ -52,14 +55,14 @@ def run_kernel(
         findings = [_as_finding(error, dialect), *context.findings()]
         return replace(launch, findings=findings), error
     finally:
-        for core in cores:
-            core.stop()
+        for runner in runners:
+            runner.stop()
         if settings.on_progress is not None:
             settings.on_progress(None)
     context.finish()
     launch = replace(launch, findings=context.findings(), notes=launch.notes + known_error(soc))
     high_water = context.operands.high_water_bytes
-    tally = context.preparation.tally()
+    tally = context.decode_cache.tally()
     return account(launch, soc, times, memory.traffic, tally, high_water), None
 
 

@@ -135,7 +135,7 @@ class Lowering:
                 total = self._load_bias(
                     total, job.bias.base.at(block.column * job.tiling.base_n), site
                 )
-            # The steps up to the next copy into L1 are issued as one bundle.
+            # The steps up to the next copy into L1 are issued as one block.
             stop = min(
                 step - step % a.tile_k + a.tile_k, step - step % b.tile_k + b.tile_k, k_steps
             )
@@ -207,6 +207,7 @@ class Lowering:
         self, space: Space, dtype: DataType, size_bytes: int, count: int = 1
     ) -> tuple[Pointer, ...]:
         first = self._core.state(Arena).lease(space, count * size_bytes, LABEL, FRACTAL_BYTES)
+        self._core.mark_private(space, range(first, first + count * size_bytes))
         starts = (first + i * size_bytes for i in range(count))
         return tuple(Pointer(space, start, dtype, start + size_bytes) for start in starts)
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 from types import FunctionType, NoneType
 from typing import NamedTuple
 
+from ascendsim.asc.entry import current_core
 from ascendsim.asc.lint.portability import Facts, Place, review
 from ascendsim.asc.runtime.options import RESERVED
 from ascendsim.asc.runtime.syntax import definition_of
@@ -44,6 +45,8 @@ class Review:
         """A call of a kernel or a subroutine. `constants` are the positions of the arguments that
         are compile-time."""
         name = function.__name__
+        if function not in self._constants:
+            current_core().catch_up()  # the first call is the earliest of any core
         if function not in self._constants:
             self._constants[function] = frozenset(names[i] for i in constants)
             self._facts |= {(function, x, type(y)) for x, y in zip(names, values, strict=True)}

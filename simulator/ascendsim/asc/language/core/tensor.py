@@ -13,7 +13,7 @@ from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.shapes import ShapeInfo
-from ascendsim.asc.language.core.stale import loaded
+from ascendsim.asc.language.core.uninitialised import loaded
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, c0

@@ -1,6 +1,6 @@
 """Scalars that were read from bytes that nothing wrote.
 
-Such a scalar carries what the checker's twin memories hold in its place, and every operation is
+Such a scalar carries what the checker's shadow memories hold in its place, and every operation is
 applied to those values too. Where they make no difference the result is an ordinary scalar again.
 """
 
@@ -23,20 +23,20 @@ _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 def loaded(core: Core, element: Pointer, value: float | None) -> Scalar:
     """The result of a `get_value`."""
-    stale = core.checker and core.checker.twins_of(element, core.site)
-    if not stale:
+    found = core.checker and core.checker.shadows_of(element, core.site)
+    if not found:
         return Scalar(value, element.dtype)
     number = float if element.dtype.is_float() else int
-    twins = [Scalar(number(each), element.dtype) for each in stale[0]]
-    return StaleScalar(Scalar(value, element.dtype), twins, stale[1])
+    shadows = [Scalar(number(each), element.dtype) for each in found[0]]
+    return ShadowedScalar(Scalar(value, element.dtype), shadows, found[1])
 
 
-class StaleScalar(Scalar):
-    __slots__ = ("origin", "twins")
+class ShadowedScalar(Scalar):
+    __slots__ = ("origin", "shadows")
 
-    def __init__(self, real: Scalar, twins: Sequence[Scalar], origin: int):
+    def __init__(self, real: Scalar, shadows: Sequence[Scalar], origin: int):
         super().__init__(real.value, real.dtype)
-        self.twins, self.origin = twins, origin
+        self.shadows, self.origin = shadows, origin
 
     def cast(self, dtype: DataType) -> Scalar:
         result: Scalar = _apply(lambda scalar: scalar.cast(dtype), self)
@@ -44,11 +44,11 @@ class StaleScalar(Scalar):
 
     def _undecided(self, test: Scalar) -> Scalar:
         """Three samples say little about a test such as `== 0`, so it may go either way."""
-        return StaleScalar(test, [Scalar(0, BIT), Scalar(1, BIT)], self.origin)
+        return ShadowedScalar(test, [Scalar(0, BIT), Scalar(1, BIT)], self.origin)
 
     def as_data(self) -> Any:
         if (checker := current_core().checker) is not None:
-            checker.stale_scalar = self.origin
+            checker.scalar_origin = self.origin
         return self.value
 
     def __bool__(self) -> bool:
@@ -69,43 +69,43 @@ class StaleScalar(Scalar):
 
     def _steers(self, what: str) -> None:
         if (checker := current_core().launch.checker) is not None:
-            checker.stale.report(what, self.origin, caller())
+            checker.uninitialised.report(what, self.origin, caller())
 
 
 def _apply(operation: Callable[..., Any], *operands: object) -> Any:
-    stale = next(each for each in operands if isinstance(each, StaleScalar))
+    first = next(each for each in operands if isinstance(each, ShadowedScalar))
     real = operation(*(Scalar(x.value, x.dtype) if isinstance(x, Scalar) else x for x in operands))
     if not isinstance(real, Scalar):
         return real
-    twins = []
+    shadows = []
     with current_core().untimed():
-        for number in range(len(stale.twins)):
-            values = (x.twins[number] if isinstance(x, StaleScalar) else x for x in operands)
+        for number in range(len(first.shadows)):
+            values = (x.shadows[number] if isinstance(x, ShadowedScalar) else x for x in operands)
             try:
-                twins.append(operation(*values))
+                shadows.append(operation(*values))
             except (KernelError, ValueError, OverflowError):  # such as a division by zero
-                twins.append(Scalar(0 if real.value else 1, real.dtype))
-    if all(repr(twin) == repr(real) for twin in twins):  # so that NaN equals NaN
+                shadows.append(Scalar(0 if real.value else 1, real.dtype))
+    if all(repr(shadow) == repr(real) for shadow in shadows):  # so that NaN equals NaN
         return real
-    return StaleScalar(real, twins, stale.origin)
+    return ShadowedScalar(real, shadows, first.origin)
 
 
-def _forward(name: str) -> Callable[[StaleScalar, object], Any]:
+def _forward(name: str) -> Callable[[ShadowedScalar, object], Any]:
     return lambda self, other: _apply(getattr(Scalar, name), self, other)
 
 
-def _comparison(name: str) -> Callable[[StaleScalar, object], Any]:
-    def method(self: StaleScalar, other: object) -> Any:
+def _comparison(name: str) -> Callable[[ShadowedScalar, object], Any]:
+    def method(self: ShadowedScalar, other: object) -> Any:
         result = _apply(getattr(Scalar, name), self, other)
         return result if result is NotImplemented else self._undecided(result)
 
     return method
 
 
-def _reflected(name: str) -> Callable[[StaleScalar, object], Any]:
+def _reflected(name: str) -> Callable[[ShadowedScalar, object], Any]:
     """Python asks a subclass on the right first, but a scalar on the left still sets the type."""
 
-    def method(self: StaleScalar, other: object) -> Any:
+    def method(self: ShadowedScalar, other: object) -> Any:
         if isinstance(other, Scalar):
             return _apply(getattr(Scalar, f"__{name}__"), other, self)
         return _apply(getattr(Scalar, f"__r{name}__"), self, other)
@@ -114,8 +114,8 @@ def _reflected(name: str) -> Callable[[StaleScalar, object], Any]:
 
 
 for _name in ("ceildiv", *(f"__{each}__" for each in _OPERATORS)):
-    setattr(StaleScalar, _name, _forward(_name))
+    setattr(ShadowedScalar, _name, _forward(_name))
 for _name in (f"__{each}__" for each in _COMPARISONS):
-    setattr(StaleScalar, _name, _comparison(_name))
+    setattr(ShadowedScalar, _name, _comparison(_name))
 for _name in _OPERATORS:
-    setattr(StaleScalar, f"__r{_name}__", _reflected(_name))
+    setattr(ShadowedScalar, f"__r{_name}__", _reflected(_name))
