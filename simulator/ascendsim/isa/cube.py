@@ -24,21 +24,13 @@ from ascendsim.isa.instruction import (
 )
 from ascendsim.isa.operands import FRACTAL_ROWS, Footprint, Pointer, Region, Space, c0
 from ascendsim.numerics import dtypes, quant
-from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT8, INT32, UINT8, Array, DataType
+from ascendsim.numerics.dtypes import FLOAT32, INT8, INT32, UINT8, Array, DataType
 from ascendsim.numerics.hf32 import Hf32, round_to_hf32
 from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.numerics.rounding import saturate_half
-from ascendsim.soc import Arch, Soc
+from ascendsim.soc import Soc
 
 FP8 = (dtypes.FLOAT8_E4M3, dtypes.FLOAT8_E5M2)
-
-# The types of A, B and C that a chip has besides "A and B alike, into their accumulator".
-_UNSIGNED_AND_HALF = ((UINT8, INT8, INT32), (UINT8, UINT8, dtypes.UINT32), (FLOAT16,) * 3)
-_MORE_FORMS: dict[Arch, tuple[tuple[DataType, ...], ...]] = {
-    Arch.V1001: _UNSIGNED_AND_HALF,
-    Arch.V2002: (*_UNSIGNED_AND_HALF, (UINT8, UINT8, INT32)),
-    Arch.V3510: ((*FP8, FLOAT32), (*reversed(FP8), FLOAT32)),
-}
 
 
 def accumulator(dtype: DataType) -> DataType:
@@ -54,15 +46,6 @@ def check_cube_type(dtype: DataType, soc: Soc) -> None:
         raise KernelError(
             Kind.UNSUPPORTED, f"the Cube of {soc.title} multiplies {known}, but not {dtype}"
         )
-
-
-def check_product(a: DataType, b: DataType, c: DataType, soc: Soc) -> None:
-    if (a, b, c) in _MORE_FORMS.get(soc.arch, ()):
-        return
-    check_cube_type(a, soc)
-    if b is not a or c is not accumulator(a):
-        message = f"the Cube of {soc.title} does not sum {a} times {b} into {c}"
-        raise KernelError(Kind.UNSUPPORTED, message)
 
 
 def hf32_mantissa_bits(soc: Soc) -> int:
@@ -131,7 +114,7 @@ class Mmad(Instruction):
 
     @property
     def reads(self) -> Sequence[Footprint]:
-        regions = [*self._operands()]
+        regions = [*self.operands()]
         if self.start is Start.L0C:
             regions.append(layouts.fractals(self.c, self.m, self.n))
         elif self.bias is not None:
@@ -168,13 +151,10 @@ class Mmad(Instruction):
         return FRACTAL_ROWS * FRACTAL_ROWS * self.c.dtype.size_bytes if in_l0c else None
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        check_product(self.a.dtype, self.b.dtype, self.c.dtype, soc)
         return Pipe.M
 
     def execute(self, memory: Memory, soc: Soc) -> None:
-        stored_a, stored_b = self._operands()
-        a = self._matrix(memory, soc, stored_a, self.m)
-        b = self._matrix(memory, soc, stored_b, self.n)
+        a, b = self.factors(memory, soc)
         product = (a @ b.T).astype(self.c.dtype.numpy, copy=False)
         if self.bias is not None:
             product += memory.read(self.bias.span(self.n))
@@ -185,13 +165,17 @@ class Mmad(Instruction):
         else:
             c[...] = result
 
-    def _operands(self) -> tuple[Region, Region]:
+    def operands(self) -> tuple[Region, Region]:
         b = layouts.fractals(self.b, self.n, self.k)
         if self.gemv:
             return Region(self.a, ceil_div(self.k * self.a.dtype.bits, 8)), b
         return layouts.fractals(self.a, self.m, round_up(self.k, self.k_alignment)), b
 
-    def _matrix(self, memory: Memory, soc: Soc, region: Region, rows: int) -> Array:
+    def factors(self, memory: Memory, soc: Soc) -> tuple[Array, Array]:
+        a, b = self.operands()
+        return self.matrix(memory, soc, a, self.m), self.matrix(memory, soc, b, self.n)
+
+    def matrix(self, memory: Memory, soc: Soc, region: Region, rows: int) -> Array:
         """An operand with K along its rows, in a type that BLAS multiplies."""
         space, dtype = region.base.space, region.base.dtype
         values = layouts.read_elements(memory, region)

@@ -8,6 +8,7 @@ import numpy as np
 from ascendsim.isa import layouts
 from ascendsim.isa.instruction import Memory, Move
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, c0
+from ascendsim.numerics.dtypes import Array
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.soc import Soc
 
@@ -40,7 +41,8 @@ class PaddedCopy(UnalignedCopy):
     """Each burst of `src` becomes whole blocks of `dst`: left pad, data, right pad and filler.
 
     `pad` and `filler` are the bytes of one element, or None for arbitrary ones. With no pad on
-    either side, a `filler` of None means the burst's first element instead.
+    either side, a `filler` of None means the burst's first element instead. If `dst` is one row,
+    the bursts follow each other in it.
     """
 
     left_bytes: int = 0
@@ -62,7 +64,7 @@ class PaddedCopy(UnalignedCopy):
 
     def _margins(self) -> list[tuple[int, int, bytes | None]]:
         """Offset, size and element of the parts of a row that are not data."""
-        right = self.left_bytes + self.src.row_bytes
+        right = self.left_bytes + self.src.size_bytes // self.dst.rows
         rest = right + self.right_bytes
         return [
             (0, self.left_bytes, self.pad),
@@ -71,10 +73,10 @@ class PaddedCopy(UnalignedCopy):
         ]
 
     def execute(self, memory: Memory, soc: Soc) -> None:
-        data = memory.read(self.src).view(np.uint8)
+        data = memory.read(self.src).view(np.uint8).reshape(self.dst.rows, -1)
         width = self.src.base.dtype.size_bytes
         rows = np.full((self.dst.rows, self.dst.row_bytes), _ARBITRARY_BYTE, np.uint8)
-        rows[:, self.left_bytes : self.left_bytes + self.src.row_bytes] = data
+        rows[:, self.left_bytes : self.left_bytes + data.shape[1]] = data
         for start, size, value in self._margins():
             if value is not None:
                 rows[:, start : start + size] = np.frombuffer(value * (size // width), np.uint8)
@@ -94,11 +96,19 @@ class Nd2Nz(Move):
 
     @classmethod
     def of(cls, dst: Pointer, src: Region, pitch_rows: int, row_stride: int = 1) -> "Nd2Nz":
-        groups = ceil_div(src.row_bytes, BLOCK_BYTES)
-        blocks = (src.rows - 1) * row_stride + 1
+        rows, row_bytes = cls._shape(src)
+        groups, blocks = ceil_div(row_bytes, BLOCK_BYTES), (rows - 1) * row_stride + 1
         return cls(
             Region(dst, blocks * BLOCK_BYTES, groups, pitch_rows * BLOCK_BYTES), src, row_stride
         )
+
+    @staticmethod
+    def _shape(src: Region) -> tuple[int, int]:
+        """The rows of the matrix, and the bytes in each."""
+        return src.rows, src.row_bytes
+
+    def _matrix(self, memory: Memory) -> Array:
+        return memory.read(self.src)
 
     @property
     def name(self) -> str:
@@ -112,17 +122,34 @@ class Nd2Nz(Move):
         if self.row_stride == 1:
             return [self.dst]
         base, width = self.dst.base, c0(self.dst.base.dtype)
-        pitch = self.dst.pitch_bytes // BLOCK_BYTES * width
+        pitch, (rows, _) = self.dst.pitch_bytes // BLOCK_BYTES * width, self._shape(self.src)
         return [
-            base.at(group * pitch).matrix(self.src.rows, width, self.row_stride * width)
+            base.at(group * pitch).matrix(rows, width, self.row_stride * width)
             for group in range(self.dst.rows)
         ]
 
     def execute(self, memory: Memory, soc: Soc) -> None:
-        groups = layouts.to_nz(memory.read(self.src), c0(self.src.base.dtype))
+        groups = layouts.to_nz(self._matrix(memory), c0(self.src.base.dtype))
         regions = self._written()
         for region, values in zip(regions, groups if len(regions) > 1 else [groups], strict=True):
             memory.write(region, values)
+
+
+@dataclass(slots=True)
+class Dn2Nz(Nd2Nz):
+    """The same from a column-major matrix: `src` has one row for each of its columns."""
+
+    @staticmethod
+    def _shape(src: Region) -> tuple[int, int]:
+        size = src.base.dtype.size_bytes
+        return src.row_bytes // size, src.rows * size
+
+    def _matrix(self, memory: Memory) -> Array:
+        return memory.read(self.src).T
+
+    @property
+    def name(self) -> str:
+        return "data_copy (DN to NZ)"
 
 
 @dataclass(slots=True)

@@ -28,7 +28,7 @@ SIZE = asc.MmadParams(16, 16, 16)
         (A2, lambda c: asc.mmad(*tensors(wide=asc.half), SIZE), "does not sum float16 times"),
         (A2, lambda c: asc.mmad(tensors()[0][16:], *tensors()[1:], SIZE), "multiple of 1024"),
         (A2, lambda c: asc.mmad(*tensors(), asc.MmadParams(16, 16, 4096)), "k = 4096 is outside"),
-        (A2, lambda c: asc.mmad_with_sparse(*tensors(), SIZE), "unsupported: 4:2 sparsity"),
+        (A2, lambda c: asc.mmad_with_sparse(*tensors(), SIZE), "takes int8 to int32"),
         (
             A2,
             lambda c: asc.fixpipe(c, tensors()[0], asc.FixpipeParamsV220(16, 16, 16, 16)),

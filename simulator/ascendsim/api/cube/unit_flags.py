@@ -8,6 +8,9 @@ followed as the instructions issue, a fractal at a time, and each result gets fl
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from ascendsim.api import support
+from ascendsim.api.fields import field
+from ascendsim.api.signature import Int
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
@@ -18,6 +21,15 @@ from ascendsim.numerics.integers import ceil_div
 
 OFF, KEEP, FLIP = 0, 2, 3
 _FRACTAL_BYTES = FRACTAL_ROWS * FRACTAL_ROWS * 4
+
+
+def unit_flag_mode(core: Core, value: Int) -> int:
+    mode = field("unit_flag", value, FLIP)
+    if mode not in (OFF, KEEP, FLIP):
+        raise KernelError(Kind.USAGE, f"unit_flag is 0, 2 or 3, not {mode}")
+    if mode:
+        support.require(core.soc, "unit flag in mmad and fixpipe")
+    return mode
 
 
 @dataclass(eq=False, slots=True)
@@ -32,7 +44,7 @@ class UnitFlagBits:
     def __init__(self, core: Core):
         self._core = core
         self._results: list[_Result] = []
-        core.at_exit(self._settle)
+        core.at_exit(self.clear)
 
     def mmad(self, mmad: Mmad, mode: int) -> None:
         fractals, flags = _fractals(layouts.fractals(mmad.c, mmad.m, mmad.n)), UnitFlags.of(mmad.c)
@@ -58,8 +70,8 @@ class UnitFlagBits:
         if mode == FLIP:
             self._results.append(_Result(flags, fractals, fractals))
 
-    def fixpipe(self, fixpipe: Fixpipe, mode: int) -> None:
-        fractals = _fractals(fixpipe.src)
+    def fixpipe(self, fixpipe: Fixpipe, mode: int, flagged: Region) -> None:
+        fractals = _fractals(flagged)
         results = [result for result in self._results if result.full & fractals]
         if fractals.difference(*(result.full for result in results)):
             raise KernelError(
@@ -78,12 +90,13 @@ class UnitFlagBits:
         self._core.issue(replace(fixpipe, after_mmad=after, before_mmad=before))
         self._core.issue_all(SetFlag(flags.emptied) for flags in emptied)
 
-    def _settle(self) -> None:
+    def clear(self) -> None:
         for result in self._results:
             if not result.awaited:
                 self._core.issue_all(map(WaitFlag, result.flags[:2]))
             if not result.full:
                 self._core.issue(WaitFlag(result.flags.emptied))
+        self._results.clear()
 
 
 @lru_cache(maxsize=256)

@@ -4,9 +4,10 @@ The tables follow the manual's page on the Matmul object. Where it lists half re
 alone, the A2 has them too, since the vendor's own MatMulV3 uses them there.
 """
 
+from ascendsim.api.cube.products import check_product
 from ascendsim.api.matmul.spec import Spec
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.cube import FP8, accumulator, check_product
+from ascendsim.isa.cube import FP8, accumulator
 from ascendsim.isa.operands import Space
 from ascendsim.numerics.dtypes import (
     BFLOAT16,

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from operator import index, mod
 from typing import Any, TypeVar
 
+from ascendsim.api.cube.products import check_product
 from ascendsim.api.matmul import search
 from ascendsim.api.matmul.batch import Axes, Layouts
 from ascendsim.api.matmul.rules import check_tiling, l1_need
@@ -25,7 +26,7 @@ from ascendsim.asc.lib.host_enums import (
 )
 from ascendsim.asc.missing import ApiObject, refuse_unknown_names
 from ascendsim.errors import InputError, KernelError, Kind
-from ascendsim.isa.cube import accumulator, check_product
+from ascendsim.isa.cube import accumulator
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0
 from ascendsim.numerics import dtypes
 from ascendsim.numerics.integers import ceil_div, round_up

@@ -26,7 +26,6 @@ from ascendsim.asc.language.adv.tiling import (
     read_tiling,
 )
 from ascendsim.asc.language.basic.call_forms import of_type
-from ascendsim.asc.language.basic.cube_fixpipe import quant_word
 from ascendsim.asc.language.basic.cube_support import located, not_modelled
 from ascendsim.asc.language.basic.fields import field, only_on
 from ascendsim.asc.language.core.cube_enums import IterateMode, IterateOrder, MatmulPolicy
@@ -176,7 +175,7 @@ class Matmul(ApiObject):
 
     def set_quant_scalar(self, quant_scalar: Int) -> None:
         self._enabled("enable_quant_vector")
-        self._setup.set_scale(quant_word(quant_scalar))
+        self._setup.set_scale(int(data_value(quant_scalar)) % 2**64)
 
     def set_quant_vector(self, quant_vector: GlobalTensor) -> None:
         self._enabled("enable_quant_vector")

@@ -1,34 +1,66 @@
-"""`data_copy` and its parameters."""
+"""`data_copy` and `data_copy_pad`, whose arguments choose among the forms in `api.copy`."""
 
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
-from ascendsim.asc.entry import current_core
-from ascendsim.asc.language.basic.bursts import DataCopyParams, issue_copy
-from ascendsim.asc.language.basic.cube_copies import (
+from ascendsim.api import support
+from ascendsim.api.copy import data_copy as forms
+from ascendsim.api.copy import data_copy_pad as padded
+from ascendsim.api.copy import params as structs
+from ascendsim.api.copy.params import (
+    DataCopyExtParams,
+    DataCopyMVType,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    DataCopyParams,
+    Dn2NzParams,
+    LoopModeParams,
     Nd2NzParams,
-    cube_copy,
-    is_cube_copy,
-)
-from ascendsim.asc.language.basic.fields import check_same_type, count_of
-from ascendsim.asc.language.basic.library_copies import (
+    NdDmaLoopInfo,
+    NdDmaParams,
     Nz2NdParamsFull,
+    PaddingMode,
     SliceInfo,
-    nd_to_nz,
-    nz_to_nd,
-    slices,
 )
-from ascendsim.asc.language.basic.to_l1 import l1_target
-from ascendsim.asc.language.core.scalar import Int
-from ascendsim.asc.language.core.tensor import BaseTensor, pointer_of
-from ascendsim.core.core import Core
-from ascendsim.core.grid import CoreKind
+from ascendsim.api.cube.params import DataCopyCO12DstParams
+from ascendsim.asc.entry import current_core
+from ascendsim.asc.language.core.enums import TPosition, member
+from ascendsim.asc.language.core.scalar import Int, Number, data_value
+from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.move import Copy
-from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space
 
-__all__ = ["DataCopyParams", "Nz2NdParamsFull", "SliceInfo", "data_copy"]
+__all__ = [
+    "DataCopyEnhancedParams", "DataCopyExtParams", "DataCopyMVType", "DataCopyPadExtParams",
+    "DataCopyPadParams", "DataCopyParams", "Dn2NzParams", "LoopModeParams", "Nd2NzParams",
+    "NdDmaLoopInfo", "NdDmaParams", "Nz2NdParamsFull", "PaddingMode", "SliceInfo", "data_copy",
+    "data_copy_l1_to_ub", "data_copy_pad", "nd_dma_dci", "reset_loop_mode_para",
+    "set_loop_mode_para", "set_pad_value",
+]  # fmt: skip
 
-_UB_AND_L1 = {Space.UB, Space.L1}
+Struct = TypeVar("Struct", bound=Any)
+
+_FORMS: dict[type, Any] = {
+    DataCopyParams: forms.in_bursts,
+    Nd2NzParams: forms.nd_to_nz,
+    Dn2NzParams: forms.dn_to_nz,
+    Nz2NdParamsFull: forms.nz_to_nd,
+    DataCopyCO12DstParams: forms.out_of_l0c,
+}
+
+
+@dataclass
+class DataCopyEnhancedParams(structs.DataCopyEnhancedParams):
+    deq_tensor_addr: Int | None = None
+
+
+def with_data(params: Struct, name: str, kind: type | None = None) -> Struct:
+    """The struct with a plain number in a field that only feeds data, as `kind` if one is given."""
+    value = getattr(params, name)
+    if type(value) is int or (kind is None and type(value) is float):
+        return params
+    plain = data_value(value)
+    changed: Struct = replace(params, **{name: plain if kind is None else kind(plain)})
+    return changed
 
 
 def data_copy(
@@ -43,36 +75,24 @@ def data_copy(
     slice_list1: list[SliceInfo] | None = None,
     slice_list2: list[SliceInfo] | None = None,
 ) -> None:
-    """The third argument chooses the form: a count, parameters, or the slices of `dst`.
-
-    Enhanced parameters act only on copies to and from L0C; the device ignores them elsewhere.
-    """
+    """The third argument chooses the form: a count, parameters, or the slices of `dst`."""
     core = current_core()
     target, source = pointer_of(dst, "dst"), pointer_of(src, "src")
     how: Any = repeat_params or intri_params or slice_list1 or count
-    if isinstance(how, Nd2NzParams) and (source.space, target.space) == (Space.GM, Space.UB):
-        check_same_type(target, source)
-        nd_to_nz(core, target, source, how)
-        return
-    if {source.space, target.space} == _UB_AND_L1 and not core.soc.cores.coupled:
-        if source.space is Space.L1:
-            message = f"on {core.soc.title}, data_copy does not go from L1 to the UB"
-            raise KernelError(Kind.UNSUPPORTED, message)
-        if core.id.kind is CoreKind.CUBE and core.launch.grid.is_mixed:
-            return  # the vector cores make this copy
-        target = l1_target(core, target, source)
-    if is_cube_copy(target, source, how):
-        cube_copy(core, target, source, how, enhanced_params)
-        return
-    check_same_type(target, source)
     if hasattr(how, "__index__"):
-        _counted(core, target, source, count_of(how))
-    elif isinstance(how, DataCopyParams):
-        _in_bursts(core, target, source, how)
-    elif isinstance(how, Nz2NdParamsFull):
-        nz_to_nd(core, target, source, how)
+        forms.counted(core, target, source, how)
+    elif isinstance(enhanced_params, DataCopyEnhancedParams) and isinstance(how, DataCopyParams):
+        forms.enhanced(core, target, source, how, with_data(enhanced_params, "deq_value_in", int))
+    elif (form := _FORMS.get(type(how))) is not None:
+        form(core, target, source, how)
+    elif isinstance(how, NdDmaParams):
+        forms.in_dimensions(core, target, source, with_data(how, "constant_value"))
     elif isinstance(how, list | tuple):
-        slices(core, dst, src, list(how), list(slice_list2 or enhanced_params or ()), dim_value)
+        others = slice_list2 or enhanced_params or ()
+        if not all(isinstance(each, SliceInfo) for each in (*how, *others)):
+            raise KernelError(Kind.USAGE, "the lists of a slice copy hold SliceInfo only")
+        shapes = dst.shape_info.dims, src.shape_info.dims
+        forms.in_slices(core, target, source, how, others, dim_value, *shapes)
     else:
         raise KernelError(
             Kind.USAGE,
@@ -81,25 +101,55 @@ def data_copy(
         )
 
 
-def _counted(core: Core, dst: Pointer, src: Pointer, count: int) -> None:
-    wanted = count * src.dtype.bits // 8
-    moved = wanted - wanted % BLOCK_BYTES
-    if moved != wanted:
-        core.launch.warnings.add(
-            Kind.TRUNCATED_COPY,
-            f"data_copy moves whole blocks of {BLOCK_BYTES} bytes, so of {count} {src.dtype} "
-            f"elements ({wanted} bytes) the last {wanted - moved} bytes are not copied. Round the "
-            "count up, or use data_copy_pad",
-        )
-    if moved:
-        issue_copy(core, Copy(Region(dst, moved), Region(src, moved)))
+def data_copy_pad(
+    dst: BaseTensor,
+    src: BaseTensor,
+    data_copy_params: DataCopyExtParams | DataCopyParams,
+    pad_params: DataCopyPadExtParams | DataCopyPadParams | Nd2NzParams | None = None,
+    *,
+    nd2nz_params: Nd2NzParams | None = None,
+    mode: PaddingMode = PaddingMode.Normal,
+) -> None:
+    core, bursts, how = current_core(), data_copy_params, pad_params or nd2nz_params
+    target, source = pointer_of(dst, "dst"), pointer_of(src, "src")
+    if not isinstance(bursts, (DataCopyExtParams, DataCopyParams)):
+        support.require(core.soc, "data_copy_pad")
+        given = type(bursts).__name__
+        message = f"data_copy_pad takes DataCopyExtParams or DataCopyParams, not {given}"
+        raise KernelError(Kind.USAGE, message)
+    if how is None:
+        padded.store_any(core, target, source, bursts, mode)
+    elif isinstance(how, (DataCopyPadExtParams, DataCopyPadParams)):
+        padded.load_any(core, target, source, bursts, with_data(how, "padding_value"), mode)
+    elif isinstance(how, Nd2NzParams):
+        padded.to_l1_any(core, target, source, bursts, how)
+    else:
+        message = f"data_copy_pad takes pad parameters or Nd2NzParams, not {type(how).__name__}"
+        raise KernelError(Kind.USAGE, message)
 
 
-def _in_bursts(core: Core, dst: Pointer, src: Pointer, params: DataCopyParams) -> None:
-    bursts, length, src_gap, dst_gap = params.checked()
+def set_pad_value(padding_value: Number, pos: TPosition | None = TPosition.MAX) -> None:
+    position = TPosition.MAX if pos is None else pos
+    padded.set_pad_value(current_core(), data_value(padding_value), pos=position)
 
-    def region(base: Pointer, gap: int) -> Region:
-        return Region(base, length * BLOCK_BYTES, bursts, (length + gap) * BLOCK_BYTES)
 
-    if bursts and length:
-        issue_copy(core, Copy(region(dst, dst_gap), region(src, src_gap)))
+def data_copy_l1_to_ub(
+    dst: LocalTensor, src: LocalTensor, count: Int | DataCopyParams, sub_block_id: Int = 0
+) -> None:
+    operands = current_core(), pointer_of(dst, "dst"), pointer_of(src, "src")
+    if isinstance(count, DataCopyParams):
+        forms.l1_to_ub(*operands, count, sub_block_id=sub_block_id)
+    else:
+        forms.l1_to_ub_counted(*operands, count, sub_block_id=sub_block_id)
+
+
+def set_loop_mode_para(loop_params: LoopModeParams, type: DataCopyMVType) -> None:
+    forms.set_loop_mode_para(current_core(), loop_params, member(type, DataCopyMVType, "type"))
+
+
+def reset_loop_mode_para(type: DataCopyMVType) -> None:
+    forms.reset_loop_mode_para(current_core(), member(type, DataCopyMVType, "type"))
+
+
+def nd_dma_dci() -> None:
+    forms.nd_dma_dci(current_core())

@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from ascendsim.api.cube.enums import BlockMode, CO2Layout, DeqScale, QuantModes
+
 __all__ = [
     "BatchMode", "BatchOutMode", "BlockMode", "CO2Layout", "CubeFormat", "DeqScale", "IterateMode",
     "IterateOrder", "LayoutMode", "MatmulConfigMode", "MatmulPolicy", "QuantModes", "ScheduleType",
@@ -21,34 +23,10 @@ class BatchOutMode(IntEnum):
     DYNAMIC = 2
 
 
-class BlockMode(IntEnum):
-    BLOCK_MODE_NORMAL = 0
-    BLOCK_MODE_MATRIX = 1
-    BLOCK_MODE_VECTOR = 2
-    BLOCK_MODE_SMALL_CHANNEL = 3
-    BLOCK_MODE_DEPTHWISE = 4
-
-
-class CO2Layout(IntEnum):
-    NZ = 0
-    ROW_MAJOR = 1
-    COLUMN_MAJOR = 2
-
-
 class CubeFormat(IntEnum):
     ND = 0
     NZ = 1
     ND_ALIGN = 5  # the manual's, for C: rows padded to 32 bytes
-
-
-class DeqScale(IntEnum):
-    DEQ_NONE = 0
-    DEQ = 1
-    VDEQ = 2
-    DEQ8 = 3
-    VDEQ8 = 4
-    DEQ16 = 5
-    VDEQ16 = 6
 
 
 class IterateMode(IntEnum):
@@ -85,18 +63,6 @@ class MatmulPolicy(IntEnum):
     TrianUpperMatmulPolicy = 1
     TrianLowerMatmulPolicy = 2
     NBuffer33MatmulPolicy = 3
-
-
-class QuantModes(IntEnum):
-    NoQuant = 0
-    F322F16 = 1
-    F322BF16 = 2
-    DEQF16 = 3
-    VDEQF16 = 4
-    QF322B8_PRE = 5
-    VQF322B8_PRE = 6
-    REQ8 = 7
-    VREQ8 = 8
 
 
 class ScheduleType(IntEnum):

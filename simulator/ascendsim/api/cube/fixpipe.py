@@ -1,0 +1,255 @@
+"""`fixpipe`, and the `data_copy` that does the same."""
+
+from dataclasses import replace
+from operator import index
+from typing import NoReturn, TypeAlias
+
+from ascendsim.api import support
+from ascendsim.api.copy.routes import ub_target
+from ascendsim.api.cube.enums import CO2Layout, QuantModes, ReluMode
+from ascendsim.api.cube.params import (
+    DataCopyCO12DstParams,
+    FixpipeParamsArch3510,
+    FixpipeParamsV220,
+)
+from ascendsim.api.cube.unit_flags import FLIP, KEEP, UnitFlagBits, unit_flag_mode
+from ascendsim.api.fields import field, located
+from ascendsim.api.signature import LocalU, LocalV, Tensor
+from ascendsim.core.core import Core
+from ascendsim.core.registers.atomics import AtomicMode
+from ascendsim.core.registers.cube import FixpipeRegisters
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa import layouts
+from ascendsim.isa.cube import Fixpipe, Scale
+from ascendsim.isa.instruction import Pipe
+from ascendsim.isa.move import Copy
+from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.sync import Barrier
+from ascendsim.numerics.dtypes import (
+    BFLOAT16,
+    FLOAT8_E4M3,
+    FLOAT16,
+    FLOAT32,
+    INT8,
+    INT32,
+    UINT8,
+    UINT64,
+    DataType,
+)
+from ascendsim.numerics.integers import ceil_div
+
+Params: TypeAlias = FixpipeParamsV220 | FixpipeParamsArch3510
+
+# For each mode: the type in L0C, and the types that it gives. A V mode is as the one that it names.
+_CONVERSIONS: dict[str, tuple[DataType, tuple[DataType, ...]]] = {
+    "F322F16": (FLOAT32, (FLOAT16,)),
+    "F322BF16": (FLOAT32, (BFLOAT16,)),
+    "DEQF16": (INT32, (FLOAT16,)),
+    "QF322B8_PRE": (FLOAT32, (INT8, UINT8)),
+    "REQ8": (INT32, (INT8, UINT8)),
+    "QF322FP8_PRE": (FLOAT32, (FLOAT8_E4M3,)),
+    "QS322BF16_PRE": (INT32, (BFLOAT16,)),
+    "QF322F16_PRE": (FLOAT32, (FLOAT16,)),
+    "QF322BF16_PRE": (FLOAT32, (BFLOAT16,)),
+    "QF322F32_PRE": (FLOAT32, (FLOAT32,)),
+}
+_BY_COLUMN = frozenset(mode for mode in QuantModes if mode.name.startswith("V"))
+_BY_SCALAR = frozenset(QuantModes[mode.name.removeprefix("V")] for mode in _BY_COLUMN)
+_ROW_MAJOR = CO2Layout.ROW_MAJOR
+_BY_ROWS = 1
+
+
+def fixpipe(
+    core: Core, dst: Tensor, src: LocalU, params: Params, *, layout: CO2Layout = _ROW_MAJOR
+) -> None:
+    _check(core, dst, src, params, layout)
+    _store_to_each_core(core, dst, src, params, layout, None)
+
+
+def fixpipe_by_column(
+    core: Core,
+    dst: Tensor,
+    src: LocalU,
+    cbuf_workspace: LocalV,
+    params: Params,
+    *,
+    layout: CO2Layout = _ROW_MAJOR,
+) -> None:
+    """The workspace has a quantisation word for each column, in L1."""
+    _check(core, dst, src, params, layout)
+    words = None
+    if params.quant_pre in _BY_COLUMN:
+        words = _load_words(core, cbuf_workspace, field("n_size", params.n_size, 4095))
+    _store_to_each_core(core, dst, src, params, layout, words)
+
+
+def by_registers(core: Core, dst: Pointer, src: Pointer, how: DataCopyCO12DstParams) -> None:
+    support.require(core.soc, "data_copy with DataCopyCO12DstParams")
+    registers = core.state(FixpipeRegisters)
+    if src.space is not Space.L0C:
+        raise KernelError(Kind.USAGE, "DataCopyCO12DstParams are for a source in CO1")
+    if how.quant_pre in _BY_SCALAR and registers.word is None:
+        raise KernelError(Kind.USAGE, "this copy needs a scale: call set_fix_pipe_pre_quant_flag")
+    if how.clip_relu_pre or how.elt_wise_op:
+        _not_modelled("clip_relu_pre" if how.clip_relu_pre else "elt_wise_op")
+    params = FixpipeParamsV220(
+        *(how.n_size, how.m_size, how.src_stride, how.dst_stride, how.quant_pre),
+        registers.word or 0,
+        *(registers.matrices, registers.src_nd_stride, registers.dst_nd_stride),
+        field("relu_pre", how.relu_pre, 1),
+        how.unit_flag,
+        how.channel_split,
+    )
+    layout = _ROW_MAJOR if how.nz2nd_en else CO2Layout.NZ
+    _store(core, ub_target(core, dst), src, params, layout, registers.words)
+
+
+def _not_modelled(what: str) -> NoReturn:
+    raise KernelError(Kind.UNSUPPORTED, f"{what} of the Fixpipe is not modelled")
+
+
+def _check(core: Core, dst: Pointer, src: Pointer, params: Params, layout: CO2Layout) -> None:
+    support.require(core.soc, "fixpipe")
+    if layout is CO2Layout.COLUMN_MAJOR:
+        support.require(core.soc, "column-major fixpipe")
+    located(dst, "dst", Space.GM, Space.L1, Space.UB)
+    located(src, "src", Space.L0C)
+    if isinstance(params, FixpipeParamsArch3510):
+        support.require(core.soc, "fixpipe with FixpipeParamsArch3510")
+        if params.pre_relu_mode > ReluMode.NORMAL_RELU or params.pre_clip_relu_mode:
+            _not_modelled("a leaky or clipped ReLU")
+        if layout is CO2Layout.COLUMN_MAJOR and index(params.src_nz_c0_stride) != 1:
+            _not_modelled("a src_nz_c0_stride other than 1")
+
+
+def _load_words(core: Core, workspace: Pointer, n: int) -> Pointer:
+    words = located(workspace, "cbuf_workspace", Space.L1)
+    if words.dtype.bits != UINT64.bits:
+        raise KernelError(Kind.USAGE, f"cbuf_workspace holds uint64 words, not {words.dtype}")
+    buffer = Pointer(Space.FIXPIPE, 0, words.dtype, capacity_bytes(Space.FIXPIPE, core.soc))
+    if n:
+        core.issue_all([Barrier(Pipe.FIX), Copy(buffer.span(n), words.span(n)), Barrier(Pipe.FIX)])
+    return buffer
+
+
+def _store_to_each_core(
+    core: Core, dst: Pointer, src: Pointer, params: Params, layout: CO2Layout, words: Pointer | None
+) -> None:
+    if isinstance(params, FixpipeParamsV220):
+        _store(core, ub_target(core, dst), src, params, layout, words)
+        return
+    if params.pre_relu_mode:
+        params = replace(params, relu_en=True)
+    split = field("dual_dst_ctl", params.dual_dst_ctl, 2) if dst.space is Space.UB else 0
+    if not split:
+        _store(core, ub_target(core, dst, bool(params.sub_block_id)), src, params, layout, words)
+        return
+    m, n = field("m_size", params.m_size), field("n_size", params.n_size, 4095)
+    if layout is CO2Layout.COLUMN_MAJOR or (m % 2 if split == _BY_ROWS else n % 32):
+        message = "dual_dst_ctl halves an even m_size, or an n_size that is a multiple of 32, of a "
+        raise KernelError(Kind.USAGE, message + "result that is not column-major")
+    if split == _BY_ROWS:
+        half, second = replace(params, m_size=m // 2), src.at(m // 2 * FRACTAL_ROWS)
+    else:
+        half, second = replace(params, n_size=n // 2), src.at(n // 2 * index(params.src_stride))
+    # The halves of the rows share a fractal, which only the second may hand back.
+    shares = split == _BY_ROWS and index(params.unit_flag) == FLIP
+    first = replace(half, unit_flag=KEEP) if shares else half
+    _store(core, ub_target(core, dst, 0), src, first, layout, words)
+    _store(core, ub_target(core, dst, 1), second, half, layout, words, m // 2 if shares else 0)
+
+
+def _store(
+    core: Core,
+    dst: Pointer,
+    src: Pointer,
+    params: Params,
+    layout: CO2Layout,
+    words: Pointer | None,
+    rows_above: int = 0,
+) -> None:
+    """`rows_above` are rows that were taken out before, whose unit flags go with these."""
+    mode, is_nz = QuantModes(params.quant_pre), layout is CO2Layout.NZ
+    column_major, is_v220 = layout is CO2Layout.COLUMN_MAJOR, isinstance(params, FixpipeParamsV220)
+    _check_conversion(core, mode, dst, src)
+    if mode in _BY_COLUMN and words is None:
+        message = f"{mode.name} needs a word for each column: give fixpipe a cbuf_workspace, or "
+        raise KernelError(Kind.USAGE, message + "call set_fix_pipe_config before data_copy")
+    n = field("n_size", params.n_size, 4095)
+    m = field("m_size", params.m_size, 8192 if layout is _ROW_MAJOR else 65535)
+    src_stride = field("src_stride", params.src_stride)
+    dst_stride = field("dst_stride", params.dst_stride, 2**32 - 1)
+    matrices = 1 if is_nz else field("nd_num", params.nd_num)
+    src_step = field("src_nd_stride", params.src_nd_stride) * FRACTAL_ROWS
+    src_step *= FRACTAL_ROWS if is_v220 else 1
+    dst_step = field("dst_nd_stride", params.dst_nd_stride, 2**32 - 1)
+    unit_flag, dst = unit_flag_mode(core, params.unit_flag), core.state(AtomicMode).applied_to(dst)
+    if not (m and n):
+        return
+    if not dst_stride:
+        raise KernelError(Kind.USAGE, "dst_stride must not be 0")
+    group_pitch = dst_stride * (BLOCK_BYTES if is_v220 else dst.dtype.size_bytes)
+    parts = _column_parts(core, n, dst, is_nz, bool(params.is_channel_split))
+    for i in range(matrices):
+        for first, count, width in parts:
+            corner = src.at(i * src_step + first * src_stride)
+            if is_nz:  # only 8-bit results have a second part, so a group before it is a block wide
+                base = dst.plus_bytes(first // BLOCK_BYTES * group_pitch)
+                group_bytes = m * width * dst.dtype.size_bytes
+                target = Region(base, group_bytes, ceil_div(count, width), group_pitch)
+            else:
+                shape = (n, m) if column_major else (m, n)
+                target = dst.at(i * dst_step).matrix(*shape, dst_stride)
+            scale = Scale(index(params.deq_scalar) % 2**64) if mode in _BY_SCALAR else None
+            if words is not None and mode in _BY_COLUMN:
+                scale = Scale(words.as_type(UINT64).at(first).span(count))
+            source = layouts.nz_window(corner, m, count, src_stride)
+            relu = bool(params.relu_en)
+            store = Fixpipe(
+                target, source, m, count, width, scale=scale, relu=relu, column_major=column_major
+            )
+            if unit_flag:
+                top = corner.at(-rows_above * FRACTAL_ROWS)
+                flagged = layouts.nz_window(top, rows_above + m, count, src_stride)
+                core.state(UnitFlagBits).fixpipe(store, unit_flag, flagged)
+            else:
+                core.issue(store)
+
+
+def _column_parts(
+    core: Core, n: int, dst: Pointer, is_nz: bool, is_channel_split: bool
+) -> list[tuple[int, int, int]]:
+    """The first column, the count of columns, and the width of the groups of each part."""
+    if is_channel_split:
+        support.require(core.soc, "channel split")
+        if not is_nz or dst.dtype is not FLOAT32:
+            raise KernelError(Kind.USAGE, "channel split is for float32 results in NZ")
+    if not is_nz:
+        return [(0, n, 0)]
+    width = FRACTAL_ROWS // 2 if is_channel_split else FRACTAL_ROWS
+    if n % width:
+        raise KernelError(Kind.USAGE, f"n_size = {n} must be a multiple of {width} for NZ output")
+    # 8-bit groups merge in pairs, and an odd one at the end stays as it is.
+    merged = n - n % BLOCK_BYTES if dst.dtype.bits == 8 else 0
+    return [part for part in ((0, merged, BLOCK_BYTES), (merged, n - merged, width)) if part[1]]
+
+
+def _check_conversion(core: Core, mode: QuantModes, dst: Pointer, src: Pointer) -> None:
+    def converts(each: QuantModes) -> bool:
+        if each is QuantModes.NoQuant:
+            return src.dtype is dst.dtype
+        source, results = _CONVERSIONS.get(each.name.removeprefix("V"), (None, ()))
+        return src.dtype is source and dst.dtype in results
+
+    def exists(each: QuantModes) -> bool:
+        return each <= QuantModes.VREQ8 or support.has(core.soc, "scaling into floating types")
+
+    if not exists(mode):
+        raise KernelError(Kind.UNSUPPORTED, f"{core.soc.title} has no quant_pre = {mode.name}")
+    if not converts(mode):
+        if "HIF8" in mode.name:
+            _not_modelled(f"the mode {mode.name}")
+        modes = " or ".join(each.name for each in QuantModes if converts(each) and exists(each))
+        cure = f"use {modes}" if modes else "no mode does"
+        message = f"quant_pre = {mode.name} does not turn {src.dtype} into {dst.dtype}; {cure}"
+        raise KernelError(Kind.USAGE, message)
