@@ -19,6 +19,7 @@ Record: TypeAlias = dict[str, Any]
 
 _PACKAGE = Path(__file__).parents[1]
 _WITHOUT_EFFECT = ("cli", "views", "soc_profiles")  # a profile is keyed by its values
+_SOURCE = {".py", ".toml", ".h", ".hpp", ".inc", ".c", ".cpp", ".asc"}
 
 
 def digest(data: bytes) -> str:
@@ -40,11 +41,11 @@ def is_installed(file: str) -> bool:
 
 @cache
 def model_version(without: str = "") -> str:
-    """Of the simulator's source and the library's kernels: a release number would miss an edit.
-    `without` leaves out one more package."""
+    """Of the simulator's source, with its C++ headers and its tables, and of the library's kernels:
+    a release number would miss an edit. `without` leaves out one more package."""
     parts = [x for x in sorted(_PACKAGE.iterdir()) if x.name not in (*_WITHOUT_EFFECT, without)]
-    files = [x for part in parts for x in (sorted(part.rglob("*.py")) or [part])]
-    return digest("".join(file_digest(x) for x in files if x.suffix == ".py").encode())
+    files = [x for part in parts for x in (sorted(part.rglob("*")) or [part])]
+    return digest("".join(file_digest(x) for x in files if x.suffix in _SOURCE).encode())
 
 
 class Cache:

@@ -59,12 +59,13 @@ def test_a_changed_argument_profile_or_model_is_simulated_anew(tmp_path, monkeyp
     assert ascendsim.tune_matmul(soc=profile, **TINY).cached == 0
 
 
-def test_the_model_version_follows_the_source(tmp_path, monkeypatch):
+@pytest.mark.parametrize("file", ["timing/pricing.py", "cpp/include/vector.h", "api/support.toml"])
+def test_the_model_version_follows_the_source(tmp_path, monkeypatch, file):
     monkeypatch.setattr(cache, "_PACKAGE", tmp_path)
-    (tmp_path / "timing").mkdir()
+    (tmp_path / file).parent.mkdir(parents=True)
     versions = set()
     for text in ("cycles = 1", "cycles = 2"):
-        (tmp_path / "timing" / "pricing.py").write_text(text)
+        (tmp_path / file).write_text(text)
         versions.add(cache.model_version.__wrapped__())
     assert len(versions) == 2
 

@@ -8,17 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascendsim.api import support
 from ascendsim.core.arguments import Placeholder, is_tensor
 from ascendsim.errors import InputError
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, DataType, lookup
 from ascendsim.operators.gemm.matrix import Matrix
-from ascendsim.soc import Arch, Soc
-
-_TYPES = {
-    Arch.V2201: (FLOAT16, FLOAT32, BFLOAT16),
-    Arch.V2002: (FLOAT16, FLOAT32),
-    Arch.V1001: (FLOAT16, FLOAT32),
-}
+from ascendsim.soc import Soc
 
 
 class Status(IntEnum):
@@ -75,7 +70,7 @@ def check_gemm(
     soc: Soc,
 ) -> Gemm:
     """`tensors` has the keys A, B, C and out."""
-    if soc.arch not in _TYPES:
+    if not support.has(soc, "aclnnGemm"):
         raise GemmError(f"{soc.title} has no aclnnGemm")
     for name, tensor in tensors.items():
         if tensor is None:
@@ -119,8 +114,8 @@ def _data_type(name: str, tensor: Any, soc: Soc) -> DataType:
             f"{name} must be a NumPy array or a torch tensor, not {type(tensor).__name__}"
         )
     dtype = lookup(tensor.dtype)
-    if dtype is None or dtype not in _TYPES[soc.arch]:
-        legal = ", ".join(map(str, _TYPES[soc.arch]))
+    if dtype is None or not support.takes(soc, "aclnnGemm", dtype):
+        legal = ", ".join(str(each) for each, _ in support.row("aclnnGemm")[soc.arch])
         raise GemmError(f"{name} is {tensor.dtype}, but aclnnGemm on {soc.title} takes {legal}")
     return dtype
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ascendsim import asc
+from ascendsim.api import support
 from ascendsim.api.matmul.rules import check_tiling
 from ascendsim.core.arguments import Placeholder
 from ascendsim.errors import KernelError, Kind
@@ -21,7 +22,7 @@ from ascendsim.numerics.integers import round_up
 from ascendsim.operators.call import Call
 from ascendsim.operators.matmul.plan import MatmulPlan
 from ascendsim.operators.matmul.strategy import LONGEST_ROW
-from ascendsim.soc import Arch, Soc
+from ascendsim.soc import Soc
 
 _CHUNK = 8192  # elements of an epilogue
 _UB_BYTES_PER_ELEMENT = 21  # two inputs, two outputs and a spare, and a little for the scales
@@ -95,7 +96,7 @@ def matmul_call(
 
 
 def has_padded_copy(soc: Soc) -> bool:
-    return soc.arch not in (Arch.V1001, Arch.V2002)
+    return support.has(soc, "data_copy_pad")
 
 
 def _held(plan: MatmulPlan) -> str:

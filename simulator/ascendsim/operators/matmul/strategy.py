@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, TypeAlias
 
+from ascendsim.api import support
 from ascendsim.api.matmul import search
 from ascendsim.api.matmul.search import Problem
 from ascendsim.errors import InputError
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0
 from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.integers import ceil_div, round_up
-from ascendsim.soc import Arch
 
 Keys: TypeAlias = dict[str, Any]
 Shape: TypeAlias = tuple[int, int]
@@ -229,7 +229,8 @@ def _rewritten(task: MatmulTask) -> str:
     """The operands that the vector cores rewrite as NZ first."""
     problem, a, b = task.problem, task.problem.spec.a, task.problem.spec.b
     m, n, k = problem.m, problem.n, problem.k
-    if not task.scratch or problem.soc.arch is not Arch.V2201 or a.dtype.bits < 16:
+    can_rewrite = support.has(problem.soc, "library matmuls that rewrite an operand as NZ")
+    if not task.scratch or not can_rewrite or a.dtype.bits < 16:
         return ""
 
     def loads_slowly(row: int, transposed: bool) -> bool:
