@@ -5,7 +5,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from ascendsim import asc
-from ascendsim.api.matmul.rules import check_tiling
+from ascendsim.api.tiling.rules import check_tiling
 from ascendsim.kernels.library.matmul import locate, share_out
 from ascendsim.soc import load_profile
 from tests.operators.matmul.support import plan_of

@@ -1,1 +1,1 @@
-"""The Matmul object: its tiling, and its lowering to the instructions a user could write."""
+"""The Matmul object, and its lowering to the instructions that a user could write."""

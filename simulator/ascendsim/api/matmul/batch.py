@@ -9,32 +9,13 @@ from functools import cache
 from typing import NamedTuple
 
 from ascendsim.api.matmul import support
-from ascendsim.api.matmul.spec import Job, Operand, OrgShape, l0_bytes, matrix_elements
+from ascendsim.api.matmul.job import Job, OrgShape, matrix_elements
+from ascendsim.api.tiling.spec import Axes, Layouts, Operand, l0_bytes
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Space, capacity_bytes
 from ascendsim.numerics.dtypes import INT4
 from ascendsim.numerics.integers import round_up
 from ascendsim.soc import Soc
-
-
-class Axes(NamedTuple):
-    """The layout of one operand, as the tiling gives it."""
-
-    b: int = 0
-    s: int = 0
-    n: int = 0
-    g: int = 0
-    d: int = 0
-
-    @property
-    def matrices(self) -> int:
-        return self.b * self.n * self.g
-
-
-class Layouts(NamedTuple):
-    a: Axes = Axes()
-    b: Axes = Axes()
-    c: Axes = Axes()
 
 
 class Batch(NamedTuple):
@@ -73,7 +54,7 @@ def check_batch(job: Job, layouts: Layouts, batch: Batch, soc: Soc) -> None:
     for name, operand, axes in zip("abc", spec[:3], layouts, strict=True):
         if operand.layout in ("NONE", "NORMAL"):
             continue
-        support.require(support.WITH_ASYNC, f"layout {operand.layout}", soc)
+        support.require(soc, "Matmul batch layouts", f"layout {operand.layout}")
         if min(axes) < 1:
             message = (
                 f"the layout {operand.layout} needs its axes: call set_{name}_layout on the host"

@@ -11,7 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ascendsim.api.matmul.spec import Input, Template
+from ascendsim.api.matmul.job import Input
+from ascendsim.api.tiling.spec import Template
 from ascendsim.core.core import Core
 from ascendsim.isa import layouts
 from ascendsim.isa.instruction import Flag, Instruction, Pipe
@@ -35,7 +36,7 @@ class Geometry(NamedTuple):
     kept_blocks: int  # how many outer blocks Norm keeps while the other operand goes by
 
 
-class Source(NamedTuple):
+class InputMatrix(NamedTuple):
     """An operand. It is `k_major` if its rows run along K: A plain, or B transposed."""
 
     tensor: Input
@@ -62,7 +63,7 @@ class Window(NamedTuple):
 class Resident(NamedTuple):
     """An operand that needs no copy: it is in L1 as a whole, or a constant."""
 
-    source: Source
+    source: InputMatrix
     geometry: Geometry
     tile_k: int = 1 << 30
 
@@ -80,7 +81,7 @@ class _Slot:
     released: bool = False
 
 
-class Feed:
+class CopyIn:
     def __init__(
         self, core: Core, l1: Pointer, geometry: Geometry, template: Template, pipe: Pipe, ids: int
     ):
@@ -94,7 +95,7 @@ class Feed:
         # The size of one copy, in base blocks.
         self._tile_outer = geometry.step_outer if self._is_mdl else 1
         self.tile_k = geometry.step_k if self._is_mdl else 1
-        self._source: Source | None = None
+        self._source: InputMatrix | None = None
         self._k_steps = self._resident = self._turn = 0
         self._ring: list[_Slot] = []
         self._in_use: _Slot | None = None
@@ -104,7 +105,7 @@ class Feed:
         self._kept: dict[int, int] = {}  # the pitch of each resident slot that is filled
         self._kept_were_read = False
 
-    def begin(self, source: Source, site: Location) -> "Feed | Resident":
+    def begin(self, source: InputMatrix, site: Location) -> "CopyIn | Resident":
         """Go on with this operand. Nothing of another stays cached."""
         if source == self._source:
             return self

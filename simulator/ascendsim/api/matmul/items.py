@@ -7,7 +7,8 @@ them. So a launch is too small only if each of its cores has made just one singl
 import math
 from collections import Counter
 
-from ascendsim.api.matmul.spec import Job, Tiling
+from ascendsim.api.matmul.job import Job
+from ascendsim.api.tiling.spec import Tiling
 from ascendsim.core.context import LaunchContext
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.integers import ceil_div

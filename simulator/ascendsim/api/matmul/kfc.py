@@ -1,14 +1,16 @@
 """How a Matmul call gets to the Cube: directly, or as a message from a vector core.
 
-In a mixed kernel the cube core turns server when the object is registered. It serves its vector
-cores one message at a time, the earliest first, and stays with one from Iterate to GetTensorC.
+The manual calls such a message a kernel function call (KFC). In a mixed kernel the cube core turns
+server when the object is registered. It serves its vector cores one message at a time, the
+earliest first, and stays with one from Iterate to GetTensorC.
 """
 
+from collections import defaultdict, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ascendsim.api.matmul.job import Job
 from ascendsim.api.matmul.lowering import Lowering
-from ascendsim.api.matmul.spec import Job
 from ascendsim.api.memory.buffers import Arena
 from ascendsim.core.core import BlockEnd, Core
 from ascendsim.core.grid import CoreId, CoreKind
@@ -30,6 +32,7 @@ class Cube:
         self.client: CoreId | None = None  # whose message is being served
         self._lowering: Lowering | None = None
         self._lent_bytes = 0  # at the top of L1, to the vector cores
+        self._asked: dict[CoreId, deque[tuple[Action, str]]] = defaultdict(deque)
 
     def lowering(self, job: Job, site: Location) -> Lowering:
         lowering = self._lowering
@@ -69,6 +72,19 @@ class Cube:
         if self.client is not None:
             self.core.issue(Signal(Pipe.FIX, _channel(name, self.core.id, self.client)), site)
 
+    def when_all_have_asked(self, action: "Action", name: str, site: Location) -> None:
+        """The vector cores make a call together. It is done once, with the first one's action,
+        and then announced to all of them, if it has a `name`."""
+        assert self.client is not None
+        clients = self.core.launch.grid.group_of(self.core.id)[1:]
+        self._asked[self.client].append((action, name))
+        if all(self._asked[client] for client in clients):
+            calls = [self._asked[client].popleft() for client in clients]
+            calls[0][0](self)
+            for client, (_, awaited) in zip(clients, calls, strict=True):
+                if awaited:
+                    self.core.issue(Signal(Pipe.FIX, _channel(awaited, self.core.id, client)), site)
+
     def close(self, site: Location) -> None:
         if self._lowering is not None:
             self._lowering.close(site)
@@ -96,7 +112,7 @@ class Message(NamedTuple):
     is_last: bool = False
 
 
-class Link:
+class KfcLink:
     """A core's connection to the Cube, made when it registers its first Matmul object."""
 
     def __init__(self, core: Core):
@@ -105,8 +121,8 @@ class Link:
         self.holds = False  # L0C has a result of this core
         self._core = core
         self._message_cycles = core.soc.matmul.message_cycles
-        self._server, *clients = core.launch.grid.group_of(core.id)
-        if self.is_client and not clients:
+        self._server, *self._clients = core.launch.grid.group_of(core.id)
+        if self.is_client and not self._clients:
             raise KernelError(
                 Kind.USAGE,
                 "a Matmul object needs a cube core, but the kernel runs on vector cores only. "
@@ -116,10 +132,13 @@ class Link:
         core.issue(ScalarWork(core.soc.matmul.startup_cycles))
         if self.is_client:
             core.at_exit(lambda: self._post(Message(None, site, is_last=True)))
-            return
-        core.at_exit(lambda: core.state(Cube).close(site))
-        if clients:
-            self._serve(clients, site)
+        else:
+            core.at_exit(lambda: core.state(Cube).close(site))
+
+    def serve_clients(self) -> None:
+        """A cube core that has vector cores does not return from here."""
+        if self._clients and not self.is_client:
+            self._serve(self._clients, self._core.site)
             raise BlockEnd
 
     def send(self, action: Action | None, site: Location, waits: bool = False) -> None:

@@ -12,11 +12,12 @@ Nothing is prefetched: the overlap comes from the scalar unit running ahead unti
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ascendsim.api.matmul.copy_in import Feed, Geometry, Source, Window
+from ascendsim.api.matmul.copy_in import CopyIn, Geometry, InputMatrix, Window
+from ascendsim.api.matmul.job import Block, Input, Job
 from ascendsim.api.matmul.output import Output, Target
-from ascendsim.api.matmul.rules import l1_need
-from ascendsim.api.matmul.spec import Block, Input, Job, Operand, Spec, Tiling, l0_bytes
 from ascendsim.api.memory.buffers import Arena
+from ascendsim.api.tiling.rules import l1_need
+from ascendsim.api.tiling.spec import Operand, Spec, Tiling, l0_bytes
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
@@ -81,8 +82,8 @@ class Lowering:
         (l1,) = self._lease(Space.L1, spec.a.dtype, size_a + size_b + size_rows)
         a, b = _geometries(t, size_a // t.depth_a1, size_b // t.depth_b1)
         l1_b = l1._replace(address=l1.address + size_a, dtype=spec.b.dtype)
-        self._a = Feed(core, l1, a, spec.template, _pipe_into_l1(spec.a), _A_IDS)
-        self._b = Feed(core, l1_b, b, spec.template, _pipe_into_l1(spec.b), _B_IDS)
+        self._a = CopyIn(core, l1, a, spec.template, _pipe_into_l1(spec.a), _A_IDS)
+        self._b = CopyIn(core, l1_b, b, spec.template, _pipe_into_l1(spec.b), _B_IDS)
         self._bias_l1_free = Flag(Pipe.MTE1, _pipe_into_l1(spec.bias), _BIAS_ID)
         self._bias_l1 = l1._replace(address=l1.address + size_a + size_b, dtype=spec.bias.dtype)
 
@@ -116,11 +117,14 @@ class Lowering:
         """Iterate: one base block over all of K, into L0C: its own buffer, or the kernel's."""
         core, org, base_k = self._core, job.org, self._stage.base_k
         a = self._a.begin(
-            Source(job.a, not job.a.transposed, job.spec.a.is_nz, job.m, job.k, org.m, org.k_a),
+            InputMatrix(
+                job.a, not job.a.transposed, job.spec.a.is_nz, job.m, job.k, org.m, org.k_a
+            ),
             site,
         )
         b = self._b.begin(
-            Source(job.b, job.b.transposed, job.spec.b.is_nz, job.n, job.k, org.n, org.k_b), site
+            InputMatrix(job.b, job.b.transposed, job.spec.b.is_nz, job.n, job.k, org.n, org.k_b),
+            site,
         )
         core.replay(site, _scalar_work, self._library.block_cycles)
         c, overlaps = (into, False) if into else self._take_result_buffer(partial_sum, site)

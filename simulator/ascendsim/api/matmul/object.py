@@ -6,13 +6,14 @@ from contextlib import ExitStack
 from typing import Literal, NamedTuple, TypeAlias
 
 from ascendsim.api.matmul import support
-from ascendsim.api.matmul.batch import Batch, Layouts, check_batch, products, result_elements
+from ascendsim.api.matmul.batch import Batch, check_batch, products, result_elements
 from ascendsim.api.matmul.items import Items
+from ascendsim.api.matmul.job import Block, Job
 from ascendsim.api.matmul.kfc import Cube
 from ascendsim.api.matmul.output import Target
 from ascendsim.api.matmul.setup import Setup, checked
-from ascendsim.api.matmul.spec import Block, Job, Spec
-from ascendsim.api.matmul.staging import Exchange, Registry
+from ascendsim.api.matmul.staging import Registry, Staging
+from ascendsim.api.tiling.spec import Layouts, Spec
 from ascendsim.core.core import Core
 from ascendsim.core.registers.atomics import AtomicMode
 from ascendsim.errors import KernelError, Kind
@@ -49,7 +50,7 @@ class MatmulObject:
         self.workspace: Pointer | None = None
         self._core = core
         self._items = core.launch.state(Items)
-        self._exchange: Exchange | None = None
+        self._staging: Staging | None = None
         self._number = 0
         self._blocks: Iterator[Block] = iter(())
         self._version = -1  # of the setup, when `_blocks` was started
@@ -58,29 +59,29 @@ class MatmulObject:
         self._pieces: deque[_Piece] = deque()
         self._unjoined: Counter[str] = Counter()
 
-    def register(self) -> None:
-        if self._exchange is None:
+    def register(self, is_direct: bool) -> None:
+        if self._staging is None:
             registry = self._core.state(Registry)
-            self._exchange, self._number = registry.register(), registry.objects
+            self._staging, self._number = registry.register(is_direct), registry.objects
 
     @property
-    def exchange(self) -> Exchange:
-        if self._exchange is None:
+    def staging(self) -> Staging:
+        if self._staging is None:
             raise KernelError(Kind.USAGE, "call register_matmul before using a Matmul object")
-        return self._exchange
+        return self._staging
 
     def iterate(self, partial_sum: bool, sync: bool, l0c: Pointer | None) -> bool:
         """Compute the next base block into L0C. False if there is none."""
-        exchange, site = self.exchange, self._core.site
+        staging, site = self.staging, self._core.site
         job = self._job(partial_sum, site)
         if (job.spec.c.space is Space.L0C) != (l0c is not None):
             message = "iterate takes a local_c_matrix if, and only if, C has the position CO1"
             raise KernelError(Kind.USAGE, message)
-        if l0c is not None and exchange.link.is_client:
+        if l0c is not None and staging.link.is_client:
             raise KernelError(Kind.USAGE, "a local_c_matrix needs matmul_cube_only=True")
         into = l0c and checked("C", job.spec.c, l0c)
         if not sync:
-            support.require(support.WITH_ASYNC, "asynchronous iterate", self._core.soc)
+            support.require(self._core.soc, "Matmul async", "asynchronous iterate")
         ahead = not (sync or partial_sum or into)
         if self._version != self.setup.version:
             self._version, self._blocks = self.setup.version, job.blocks()
@@ -94,9 +95,9 @@ class MatmulObject:
         return True
 
     def get_tensor_c(self, destinations: Sequence[Destination], sync: bool) -> None:
-        exchange, site = self.exchange, self._core.site
+        staging, site = self.staging, self._core.site
         if not sync:
-            support.require(support.WITH_ASYNC, "asynchronous get_tensor_c", self._core.soc)
+            support.require(self._core.soc, "Matmul async", "asynchronous get_tensor_c")
         if self._current is None and self._pieces:
             if self._pieces[0].stored is not None:
                 self.fetch(destinations[0].tensor)
@@ -116,8 +117,8 @@ class MatmulObject:
         with ExitStack() as stack:
             targets = [self._target(each, stack, site, is_pair) for each in destinations]
             waits = sync or any(each.tensor.space is not Space.GM for each in destinations)
-            exchange.link.holds = False
-            exchange.link.send(
+            staging.link.holds = False
+            staging.link.send(
                 lambda cube: cube.lowering(job, site).store(job, block, targets, site), site, waits
             )
 
@@ -130,7 +131,7 @@ class MatmulObject:
                 "sync=False and C in the UB, or iterate_n_batch",
             )
         self._latest = self._pieces.popleft()[:2]
-        self.exchange.link.expect(self._channel("a result in the workspace"), self._core.site)
+        self.staging.link.expect(self._channel("a result in the workspace"), self._core.site)
         return stored
 
     def fetch(self, tensor: Pointer) -> None:
@@ -139,10 +140,10 @@ class MatmulObject:
             self.get_tensor_c([Destination(tensor)], sync=False)
             return
         tensor = checked("C", self.setup.spec.c._replace(space=Space.UB), tensor)
-        self.exchange.fetch(tensor, self.next_in_workspace(), self._core.site)
+        self.staging.fetch(tensor, self.next_in_workspace(), self._core.site)
 
     def wait_for_fetch(self) -> None:
-        self.exchange.before_ub_work(Pipe.MTE2, self._core.site)
+        self.staging.before_ub_work(Pipe.MTE2, self._core.site)
 
     def iterate_all(self, destination: Destination | None, waiting: Waiting) -> None:
         """Without a destination, only the message is sent."""
@@ -153,7 +154,7 @@ class MatmulObject:
             work = []
             if destination is not None:
                 # Only the server of a mixed kernel passes the sequential write on.
-                sequential = destination.sequential and self.exchange.link.is_client
+                sequential = destination.sequential and self.staging.link.is_client
                 destination = destination._replace(sequential=sequential)
                 work = [(job, self._target(destination, stack, site))]
                 waiting = waiting if destination.tensor.space is Space.GM else "now"
@@ -192,7 +193,7 @@ class MatmulObject:
 
     def join(self, call: str) -> None:
         """Wait for an asynchronous iterate_all or iterate_batch."""
-        link = self.exchange.link
+        link = self.staging.link
         if self._unjoined[call]:
             self._unjoined[call] -= 1
         elif link.is_client:
@@ -209,17 +210,17 @@ class MatmulObject:
         return self._latest
 
     def end(self) -> None:
-        link = self.exchange.link
+        link = self.staging.link
         link.holds, self._current = False, None
         link.send(None, self._core.site)
         self.setup.forget()
 
     def _job(self, partial_sum: bool, site: Location) -> Job:
-        return self.exchange.exported(self._own_job(partial_sum), site)
+        return self.staging.exported(self._own_job(partial_sum), site)
 
     def _own_job(self, partial_sum: bool) -> Job:
         if partial_sum:
-            support.require(support.WITH_BATCH, "partial sum", self._core.soc)
+            support.require(self._core.soc, "Matmul partial sum", "partial sum")
             self.setup.disable_bias()
         job = self.setup.job()
         if partial_sum and (job.m > job.tiling.base_m or job.n > job.tiling.base_n):
@@ -235,8 +236,8 @@ class MatmulObject:
 
         self._latest = job, block
         self._current = None if into else self._latest
-        self.exchange.link.holds = True
-        self.exchange.run(job, compute, site, waits=False)
+        self.staging.link.holds = True
+        self.staging.run(job, compute, site, waits=False)
 
     def _run_all(
         self,
@@ -248,8 +249,10 @@ class MatmulObject:
         site: Location,
     ) -> None:
         if waiting != "now":
-            support.require(support.WITH_ASYNC, f"asynchronous {call}", self._core.soc)
+            support.require(self._core.soc, "Matmul async", f"asynchronous {call}")
         self._unjoined[call] += waiting == "later"
+        link, end = self.staging.link, self._channel(f"the end of {call}")
+        is_joint = link.is_client and job.spec.a.is_shared and job.spec.b.is_shared
 
         def run(cube: Cube) -> None:
             for each, target in work:
@@ -259,11 +262,17 @@ class MatmulObject:
                     lowering.store(each, block, (target,), site)
             if Pipe.FIX not in cube.core.pipes:  # there the library lets later loads see C
                 cube.core.issue_all(flag_pair(Pipe.MTE3, Pipe.MTE2), site)
-            if waiting == "later":
-                cube.announce(self._channel(f"the end of {call}"), site)
+            if waiting == "later" and not is_joint:
+                cube.announce(end, site)
 
-        self.exchange.link.holds, self._current = False, None
-        self.exchange.run(job, run, site, waiting == "now")
+        link.holds, self._current = False, None
+        if is_joint:
+            awaited = "" if waiting == "never" else end
+            link.send(lambda cube: cube.when_all_have_asked(run, awaited, site), site)
+            if waiting == "now":
+                link.expect(end, site)
+        else:
+            self.staging.run(job, run, site, waiting == "now")
         self.setup.forget()
 
     def _batch_work(
@@ -275,7 +284,7 @@ class MatmulObject:
             base = c.at(offset)._replace(atomic=Atomic("add", c.dtype) if adds else c.atomic)
             if adds and self.setup.spec.c.space is not Space.GM:
                 raise KernelError(Kind.USAGE, "a sum over the G axis needs C in GM")
-            work.append((self.exchange.exported(each, site), to._replace(base=base)))
+            work.append((self.staging.exported(each, site), to._replace(base=base)))
         return work
 
     def _run_ahead(self, job: Job, site: Location) -> None:
@@ -310,15 +319,15 @@ class MatmulObject:
 
         self._drop_pieces(site)
         self._pieces.extend(pieces)
-        if self.exchange.link.is_client:  # earlier results may still be on their way to the UB
-            self.exchange.after_ub_work(Pipe.MTE3, site)
-        self.exchange.link.holds, self._current = False, None
-        self.exchange.run(pieces[0].job, run, site, waits=False)
+        if self.staging.link.is_client:  # earlier results may still be on their way to the UB
+            self.staging.after_ub_work(Pipe.MTE3, site)
+        self.staging.link.holds, self._current = False, None
+        self.staging.run(pieces[0].job, run, site, waits=False)
 
     def _drop_pieces(self, site: Location) -> None:
         while self._pieces:
             if self._pieces.popleft().stored is not None:
-                self.exchange.link.expect(self._channel("a result in the workspace"), site)
+                self.staging.link.expect(self._channel("a result in the workspace"), site)
 
     def _workspace_for(self, call: str) -> Pointer:
         if self.workspace is None:
@@ -334,11 +343,12 @@ class MatmulObject:
         operand, soc = self.setup.spec.c, self._core.soc
         if operand.space is Space.L0C:
             raise KernelError(Kind.USAGE, "C has the position CO1: take it out with fixpipe")
-        if is_pair:
+        # The overload picks the way out, so an object with C in the UB can write to GM too.
+        if is_pair or (operand.space, to.tensor.space) == (Space.UB, Space.GM):
             operand = operand._replace(space=to.tensor.space)
         tensor = checked("C", operand, to.tensor)
         if to.sequential:
-            support.require(support.WITH_BATCH, "sequential write", soc)
+            support.require(soc, "Matmul sequential write", "sequential write")
         if to.atomic and (to.atomic not in _ATOMICS or tensor.space is not Space.GM):
             message = (
                 f"en_atomic is 0 or, with C in GM, 1 (add), 2 (max) or 3 (min); not {to.atomic}"
@@ -346,9 +356,9 @@ class MatmulObject:
             raise KernelError(Kind.USAGE, message)
         if to.atomic:
             tensor = tensor._replace(atomic=Atomic(_ATOMICS[to.atomic], tensor.dtype))
-        elif not self.exchange.link.is_client:
+        elif not self.staging.link.is_client:
             tensor = self._core.state(AtomicMode).applied_to(tensor)
-        return Target(stack.enter_context(self.exchange.receiving(tensor, site)), to.sequential)
+        return Target(stack.enter_context(self.staging.receiving(tensor, site)), to.sequential)
 
     def _channel(self, what: str) -> str:
         return f"{what} of Matmul object {self._number}"

@@ -7,8 +7,9 @@ by strip and reorders it there, and MTE3 stores it; the bias and the scales come
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ascendsim.api.matmul.spec import WORD_BYTES, Block, Job, Spec, Tiling
+from ascendsim.api.matmul.job import Block, Job
 from ascendsim.api.memory.buffers import Arena
+from ascendsim.api.tiling.spec import WORD_BYTES, Spec, Tiling
 from ascendsim.core.core import Core
 from ascendsim.isa import layouts
 from ascendsim.isa.cube import Fixpipe, Scale, UnitFlags
@@ -46,6 +47,19 @@ class Target(NamedTuple):
         return self.base.at(top * pitch + left).matrix(len(rows), len(columns), pitch)
 
 
+class LocalWorkspace:
+    """UB for the way out of L0C: what the kernel has set aside for it, or else free space."""
+
+    def __init__(self, core: Core):
+        self.tensor: Pointer | None = None
+        self._core = core
+
+    def take(self, size_bytes: int, label: str) -> int:
+        if self.tensor is not None and self.tensor.address + size_bytes <= self.tensor.limit:
+            return self.tensor.address
+        return self._core.state(Arena).lease(Space.UB, size_bytes, label)
+
+
 class Output:
     """`words` is where L1 has room for the scales of one block."""
 
@@ -62,7 +76,7 @@ class Output:
             strip = self._strip_rows * row_bytes
             bias = bool(tiling.is_bias) * tiling.base_n * spec.bias.dtype.size_bytes
             size = 2 * strip + bias + spec.scales_by_column * tiling.base_n * WORD_BYTES
-            first = core.state(Arena).lease(Space.UB, size, label)
+            first = core.state(LocalWorkspace).take(size, label)
             self._nz = Pointer(Space.UB, first, spec.c.dtype, first + strip)
             self._nd = Pointer(Space.UB, first + strip, spec.c.dtype, first + 2 * strip)
             self._bias = Pointer(Space.UB, first + 2 * strip, spec.bias.dtype, first + size)

@@ -2,9 +2,11 @@
 
 from ascendsim.api.matmul import support
 from ascendsim.api.matmul.items import Items
-from ascendsim.api.matmul.rules import check_tiling, check_whole_k
-from ascendsim.api.matmul.spec import Input, Job, Operand, OrgShape, Spec, Tiling
+from ascendsim.api.matmul.job import Input, Job, OrgShape
 from ascendsim.api.matmul.staging import Registry
+from ascendsim.api.support import has
+from ascendsim.api.tiling.rules import broken_rules, check_tiling, check_whole_k
+from ascendsim.api.tiling.spec import Operand, Spec, Tiling
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import hf32_mantissa_bits
@@ -12,7 +14,6 @@ from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Space, c0
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT4, INT8, UINT8, UINT64
 from ascendsim.numerics.hf32 import Hf32
 from ascendsim.numerics.integers import ceil_div, round_up
-from ascendsim.soc import Arch
 
 _LONGEST_PITCH = 65535  # that the ND-to-NZ copy has room for
 
@@ -27,14 +28,20 @@ class Setup:
         self._core = core
         self._tiling: Tiling | None = None
         self._org = OrgShape(0, 0, 0, 0, 0, 0)
-        self._org_is_set = False
+        self._org_is_set = self._defers_bias = False
         self._after_org: str | None = None  # a call since the last iteration that follows it
         self._single = (0, 0, 0)
         self._inputs: dict[str, Input] = {}
         self._hf32: Hf32 | None = None
         self._scale: int | Pointer | None = None
 
-    def init(self, tiling: Tiling) -> None:
+    def init(self, tiling: Tiling, is_static: bool) -> None:
+        """A static tiling allows a bias unless told otherwise, and needs room only to use one."""
+        self._defers_bias = bool(
+            is_static and tiling.is_bias and any(broken_rules(tiling, self.spec, self._core.soc))
+        )
+        if self._defers_bias:
+            tiling = tiling._replace(is_bias=0)
         check_tiling(tiling, self.spec, self._core.soc)
         self._core.launch.state(Items).check(tiling)
         self._tiling = tiling
@@ -76,14 +83,17 @@ class Setup:
         operand = self.spec.a if name == "A" else self.spec.b
         if transpose and not operand.transposed:
             message = f"{name} is passed as transposed, so its MatmulType needs is_trans=True"
-            raise KernelError(Kind.USAGE, message)
+            if operand.dtype.bits != 16:
+                raise KernelError(Kind.USAGE, message)
+            # Fractals of 16 bits are square, so L1 has the same room for both orientations.
+            self._core.launch.warnings.add(Kind.USAGE, message, subject=name)
         if isinstance(tensor, Pointer):
             if operand.transposed and not transpose and operand.dtype.bits < 16:
                 message = f"{name} is {operand.dtype} with is_trans=True, so it must be transposed"
                 raise KernelError(Kind.USAGE, message)
             self._inputs[name] = Input(checked(name, operand, tensor), transpose)
         else:
-            support.require(support.WITH_ASYNC, f"scalar {name}", self._core.soc)
+            support.require(self._core.soc, "Matmul scalar input", f"scalar {name}")
             if operand.dtype not in (FLOAT16, FLOAT32):
                 message = f"a scalar {name} is float16 or float32, not {operand.dtype}"
                 raise KernelError(Kind.UNSUPPORTED, message)
@@ -94,6 +104,8 @@ class Setup:
     def set_bias(self, tensor: Pointer) -> None:
         support.check_bias(self.spec, self._core.soc)
         bias = Input(checked("the bias", self.spec.bias, tensor))
+        if self._defers_bias:
+            check_tiling(self.tiling._replace(is_bias=1), self.spec, self._core.soc)
         if not self.tiling.is_bias:
             message = "set_bias needs a tiling with is_bias = 1: call enable_bias(True) on the host"
             raise KernelError(Kind.TILING, message)
@@ -169,7 +181,7 @@ class Setup:
         if operand.dtype is INT4 and (length % 2 or pitch % 2):
             message = f"an int4 {name} has rows of whole bytes, not {length} of {pitch} elements"
             raise KernelError(Kind.USAGE, message)
-        can_copy = self.spec.long_rows or self._core.soc.arch is Arch.V3510
+        can_copy = self.spec.long_rows or has(self._core.soc, "Matmul long rows")
         if pitch * min(operand.dtype.bits, 8) // 8 > _LONGEST_PITCH and not can_copy:
             self._core.launch.warnings.add(
                 Kind.PORTABILITY,
@@ -181,7 +193,7 @@ class Setup:
     def _local_pitches(self, job: Job) -> OrgShape:
         """A local input has the single shape; but in L1, under MDL on the 950, the org shape."""
         spec, org = job.spec, job.org
-        by_org = spec.template == "mdl" and self._core.soc.arch is Arch.V3510
+        by_org = spec.template == "mdl" and has(self._core.soc, "Matmul L1 pitch by org shape")
         if spec.a.space is Space.L1 and by_org:
             self._check_l1_pitch("A", job.a, job.a_shape, org.k_a if job.a.transposed else org.m)
         elif spec.a.space is not Space.GM:

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from ascendsim.api.matmul.kfc import Action, Cube, Link
-from ascendsim.api.matmul.spec import Input, Job, Operand, matrix_elements
+from ascendsim.api.matmul.job import Input, Job, matrix_elements
+from ascendsim.api.matmul.kfc import Action, Cube, KfcLink
 from ascendsim.api.memory.buffers import Arena
 from ascendsim.api.sync.cross_core import FlagIds
+from ascendsim.api.tiling.spec import Operand
 from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
@@ -31,24 +32,29 @@ class Registry:
 
     def __init__(self, core: Core):
         self.objects = 0
-        self.client: Exchange | None = None  # if they run on another core
+        self.client: Staging | None = None  # if they run on another core
         self.l1_pitches: dict[int, int] = {}  # of the last ND-to-NZ copy, by the end of its tensor
         self._core = core
 
-    def register(self) -> "Exchange":
+    def register(self, is_direct: bool) -> "Staging":
+        """A direct object is called on the core that has the Cube, and needs no messages."""
+        core = self._core
+        if is_direct:
+            return core.state(Staging)
         self.objects += 1
         if self.objects > _MAX_OBJECTS:
             raise KernelError(Kind.USAGE, f"a kernel has at most {_MAX_OBJECTS} Matmul objects")
-        if self._core.launch.grid.is_mixed:
-            self._core.state(FlagIds).reserve_for_matmul()
-        exchange = self._core.state(Exchange)
-        self.client = exchange if exchange.link.is_client else None
-        return exchange
+        if core.launch.grid.is_mixed:
+            core.state(FlagIds).reserve_for_matmul()
+        staging = core.state(Staging)
+        staging.link.serve_clients()
+        self.client = staging if staging.link.is_client else None
+        return staging
 
 
-class Exchange:
+class Staging:
     def __init__(self, core: Core):
-        self.link = core.state(Link)
+        self.link = core.state(KfcLink)
         self._core = core
         self._detours_in = self.link.is_client and "ub_l1" not in core.soc.paths
         self._workspace: Allocation | None = None

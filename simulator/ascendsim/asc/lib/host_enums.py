@@ -2,13 +2,8 @@
 
 from enum import Enum, auto
 
-from ascendsim.isa.operands import Space
+from ascendsim.api.tensor import Space
 from ascendsim.numerics import dtypes
-
-__all__ = [
-    "CubeFormat", "DataType", "DequantType", "MatrixMadType", "MatrixTraverse", "ScheduleType",
-    "TPosition",
-]  # fmt: skip
 
 
 class TPosition(Enum):
@@ -54,23 +49,6 @@ class DataType(Enum):
     DT_INT64 = dtypes.INT64
     DT_UINT64 = dtypes.UINT64
     DT_UNDEFINED = dtypes.VOID
-
-
-class DequantType(Enum):
-    SCALAR = auto()
-    TENSOR = auto()
-
-
-class MatrixMadType(Enum):
-    NORMAL = auto()
-    HF32 = auto()
-    MXMODE = auto()
-
-
-class MatrixTraverse(Enum):
-    NOSET = auto()
-    FIRSTM = auto()
-    FIRSTN = auto()
 
 
 class ScheduleType(Enum):

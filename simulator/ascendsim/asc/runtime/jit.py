@@ -10,7 +10,7 @@ from typing import Any, get_origin, overload
 
 import numpy as np
 
-from ascendsim.api.matmul.support import check_available
+from ascendsim.api.tiling.spec import check_available
 from ascendsim.asc.dialect import PYTHON
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.ops import Constant

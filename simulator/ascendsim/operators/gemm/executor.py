@@ -9,8 +9,8 @@ out = S                    cast, and copied if out is a strided view
 from dataclasses import replace
 from typing import NamedTuple
 
-from ascendsim.api.matmul.search import Problem
-from ascendsim.api.matmul.spec import Operand, Spec
+from ascendsim.api.tiling.search import TilingProblem
+from ascendsim.api.tiling.spec import Operand, Spec
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.arguments import Placeholder
 from ascendsim.isa.operands import FRACTAL_ROWS
@@ -94,7 +94,7 @@ class Executor:
         left, right = (Operand(precision.operands, transposed=x) for x in (trans_a, trans_b))
         spec = Spec(left, right, Operand(precision.product), Operand(precision.product))
         m, n, k = gemm.a.rows, gemm.b.columns, gemm.a.columns
-        plan = make_plan(Problem(m, n, k, spec, soc), soc.cores.cube, {})
+        plan = make_plan(TilingProblem(m, n, k, spec, soc), soc.cores.cube, {})
         is_direct = is_last and precision.product is dtype
         if soc.matmul is not None:
             result = self._place(m, n, precision.product, is_direct)

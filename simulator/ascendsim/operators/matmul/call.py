@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ascendsim import asc
 from ascendsim.api import support
-from ascendsim.api.matmul.rules import check_tiling
+from ascendsim.api.tiling.rules import check_tiling
 from ascendsim.core.arguments import Placeholder
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import accumulator

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ascendsim.api.matmul.search import Problem
-from ascendsim.api.matmul.spec import Operand, Spec
+from ascendsim.api.tiling.search import TilingProblem
+from ascendsim.api.tiling.spec import Operand, Spec
 from ascendsim.core.arguments import Placeholder
 from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.isa.cube import accumulator, check_cube_type, hf32_mantissa_bits
@@ -190,7 +190,7 @@ def plan_matmul(request: MatmulRequest, soc: Soc) -> Planned:
     )
     # The stages meet at a barrier, which needs vector cores and all blocks at once.
     scratch = not (request.is_fused or soc.cores.coupled) and cores <= soc.cores.cube
-    problem = Problem(m, n, k, spec, soc, has_bias=bool(request.bias))
+    problem = TilingProblem(m, n, k, spec, soc, has_bias=bool(request.bias))
     return Planned(make_plan(problem, cores, given, batch, scratch), cores, notes)
 
 

@@ -6,9 +6,9 @@ Whatever the text leaves out is filled in around what it gives.
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ascendsim.api.matmul import search
-from ascendsim.api.matmul.rules import l1_need
-from ascendsim.api.matmul.spec import Spec, Tiling
+from ascendsim.api.tiling import search
+from ascendsim.api.tiling.rules import l1_need
+from ascendsim.api.tiling.spec import Spec, Tiling
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.isa.operands import Space
 from ascendsim.numerics.integers import ceil_div, round_up
@@ -119,7 +119,7 @@ def _parse_value(key: str, value: str) -> Any:
 
 
 def make_plan(
-    problem: search.Problem, cores: int, given: Keys, batch: int = 1, scratch: bool = False
+    problem: search.TilingProblem, cores: int, given: Keys, batch: int = 1, scratch: bool = False
 ) -> MatmulPlan:
     """The library's strategy, unless `given` has a base or a single shape. Only with `scratch`
     may it split K or rewrite an operand.
@@ -153,7 +153,7 @@ def make_plan(
     return replace(plan, band=min(band, plan.rows), span=min(span, plan.columns))
 
 
-def _band(problem: search.Problem, height: int) -> int:
+def _band(problem: search.TilingProblem, height: int) -> int:
     """The rows of items whose part of A stays in L2 while B streams by."""
     rows, row_bytes = (
         ceil_div(problem.m, height),
@@ -163,7 +163,7 @@ def _band(problem: search.Problem, height: int) -> int:
     return ceil_div(rows, ceil_div(rows, fitting))
 
 
-def _apply(given: Keys, tiling: Tiling, problem: search.Problem) -> Tiling:
+def _apply(given: Keys, tiling: Tiling, problem: search.TilingProblem) -> Tiling:
     """Depths follow the steps that are given, and steps the depths."""
     values = tiling._asdict() | {
         field: given[key] for key, field in _FIELDS.items() if key in given

@@ -11,8 +11,8 @@ from itertools import product
 from typing import Any, TypeAlias
 
 from ascendsim.api import support
-from ascendsim.api.matmul import search
-from ascendsim.api.matmul.search import Problem
+from ascendsim.api.tiling import search
+from ascendsim.api.tiling.search import TilingProblem
 from ascendsim.errors import InputError
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0
 from ascendsim.numerics.dtypes import FLOAT32
@@ -35,7 +35,7 @@ _LONGEST_SIDE = 1024  # of a block, so that L0A and L0B hold two steps
 class MatmulTask:
     """`batch` matmuls of one shape on `cores` cores. Some strategies need `scratch` in GM."""
 
-    problem: Problem
+    problem: TilingProblem
     cores: int
     batch: int = 1
     scratch: bool = False
@@ -66,7 +66,7 @@ class MatmulTask:
         return base or any_base(problem, shape)
 
 
-def any_base(problem: Problem, shape: Shape) -> tuple[int, int, int]:
+def any_base(problem: TilingProblem, shape: Shape) -> tuple[int, int, int]:
     if base := search.choose_base(problem, *shape):
         return base
     raise InputError(f"the buffers of {problem.soc.name} are too small for any base block")
@@ -80,7 +80,7 @@ def choose(task: MatmulTask) -> Keys:
     return keys | {"to_nz": _rewritten(task)}
 
 
-def fits_l2(problem: search.Problem, m: int, n: int) -> bool:
+def fits_l2(problem: search.TilingProblem, m: int, n: int) -> bool:
     """Whether m x n of C stays in L2, with all that it needs of A and B."""
     spec, room = problem.spec, problem.soc.l2.size_mib * 2**20 * _L2_SHARE
     return ((m + n) * problem.k * spec.a.dtype.bits + m * n * spec.c.dtype.bits) / 8 <= room
@@ -136,7 +136,7 @@ def _full_base(task: MatmulTask) -> Shape:
     return tall if many_rows or (not many_columns and problem.m > problem.n) else wide
 
 
-def _elements_read(problem: Problem, shape: Shape) -> int:
+def _elements_read(problem: TilingProblem, shape: Shape) -> int:
     return problem.m * ceil_div(problem.n, shape[1]) + problem.n * ceil_div(problem.m, shape[0])
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from ascendsim.api.matmul.rules import broken_rules
+from ascendsim.api.tiling.rules import broken_rules
 from ascendsim.core.arguments import Placeholder
 from ascendsim.core.context import Settings
 from ascendsim.core.launch import blank_report

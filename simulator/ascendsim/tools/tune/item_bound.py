@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ascendsim.api.matmul.spec import l0_bytes
+from ascendsim.api.tiling.spec import l0_bytes
 from ascendsim.isa.cube import accumulator
 from ascendsim.isa.layouts import nz_window
 from ascendsim.isa.move import Copy, Nd2Nz

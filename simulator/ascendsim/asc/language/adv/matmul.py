@@ -1,34 +1,15 @@
-"""The Matmul object, with pyasc's signatures. `runtime/matmul` does the work."""
+"""The Matmul object, with pyasc's signatures."""
 
 from collections.abc import Iterator
 from itertools import count
-from operator import index
 from typing import Any, NamedTuple, NoReturn
 
-from ascendsim.api.matmul.batch import Batch
-from ascendsim.api.matmul.object import Destination, MatmulObject, Waiting
-from ascendsim.api.matmul.setup import Setup
-from ascendsim.api.matmul.support import (
-    SPLIT,
-    WITH_ASYNC,
-    WITH_BATCH,
-    WITH_MATMUL,
-    lacking,
-    require,
-)
+from ascendsim.api.matmul import interface
+from ascendsim.api.matmul.config import MatmulConfig, MatmulPolicy
+from ascendsim.api.tensor import Pointer
 from ascendsim.asc.entry import current_core
-from ascendsim.asc.language.adv.matmul_config import UNTIMED_OPTIONS, MatmulConfig
-from ascendsim.asc.language.adv.matmul_type import MatmulType, get_matmul_api_tiling, make_spec
-from ascendsim.asc.language.adv.tiling import (
-    MatmulApiStaticTiling,
-    TCubeTiling,
-    read_layouts,
-    read_tiling,
-)
-from ascendsim.asc.language.basic.call_forms import of_type
-from ascendsim.asc.language.basic.cube_support import located, not_modelled
-from ascendsim.asc.language.basic.fields import field, only_on
-from ascendsim.asc.language.core.cube_enums import IterateMode, IterateOrder, MatmulPolicy
+from ascendsim.asc.language.adv.matmul_type import MatmulType, get_matmul_api_tiling, operands
+from ascendsim.asc.language.adv.tiling import MatmulApiStaticTiling, TCubeTiling, fields_of
 from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.tensor import (
@@ -41,7 +22,6 @@ from ascendsim.asc.language.core.tensor import (
 from ascendsim.asc.language.fwk import TPipe
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Pointer, Region, Space
 from ascendsim.numerics.dtypes import INT32
 
 __all__ = ["Matmul", "MatmulType", "MatrixOffset", "get_matmul_api_tiling", "register_matmul"]
@@ -82,8 +62,6 @@ class MatmulIterator:
 
 
 class Matmul(ApiObject):
-    supported_on = WITH_MATMUL
-
     def __init__(
         self,
         a: MatmulType,
@@ -93,46 +71,24 @@ class Matmul(ApiObject):
         matmul_config: MatmulConfig | MatmulApiStaticTiling | None = None,
         matmul_policy: int = 0,
     ):
-        core, given = current_core(), matmul_config or MatmulConfig()
-        self._static = given if isinstance(given, MatmulApiStaticTiling) else None
-        config = self._static.cfg if self._static else of_type(given, MatmulConfig, "matmul_config")
-        self._config, policy = config, member(matmul_policy or 0, MatmulPolicy, "matmul_policy")
-        self._batches: tuple[int, int] | None = None
-        self._products_per_turn = 0  # of the last iterate_n_batch
-        self._made = MatmulObject(core, make_spec(a, b, c, bias, config, policy))
-        if config.intra_block_part_sum:
-            raise lacking("intra_block_part_sum", core.soc)
-        untimed = [name for name in UNTIMED_OPTIONS if getattr(config, name)]
-        if policy is MatmulPolicy.NBuffer33MatmulPolicy:
-            untimed.append("NBuffer33MatmulPolicy")
-        if untimed:
-            names = " and ".join(untimed)
-            message = f"the effect of {names} on time is not modelled; the values are right"
-            core.launch.warnings.add(Kind.PORTABILITY, message, subject=names)
+        core, config, static = current_core(), matmul_config or MatmulConfig(), None
+        if isinstance(config, MatmulApiStaticTiling):
+            config, static = config.cfg, fields_of(config)
+        if not isinstance(config, MatmulConfig):
+            message = f"matmul_config must be a MatmulConfig, not {type(config).__name__}"
+            raise KernelError(Kind.USAGE, message)
+        policy = member(matmul_policy or 0, MatmulPolicy, "matmul_policy")
+        self._made = interface.Matmul(core, operands(a, b, c, bias), config, policy, static)
 
     @property
-    def _object(self) -> MatmulObject:
+    def _object(self) -> interface.Matmul:
         """Every call goes through here, so that the core learns the caller's line."""
         current_core()
         return self._made
 
-    @property
-    def _setup(self) -> Setup:
-        return self._object.setup
-
     def init(self, tiling: TCubeTiling) -> None:
-        read, config = read_tiling(tiling), self._config
-        for axis in "mnk":
-            fixed, base = getattr(config, f"basic_{axis}"), getattr(read, f"base_{axis}")
-            if fixed and fixed != base:
-                message = f"the configuration has basic_{axis} = {fixed}, the tiling base_{axis} = "
-                raise KernelError(Kind.TILING, f"{message}{base}; they must be equal")
-        if config.iterate_order != IterateOrder.UNDEF:
-            read = read._replace(iterate_order=int(config.iterate_order))
-        self._setup.init(read)
-        self._object.layouts, self._batches = read_layouts(tiling), None
+        self._object.init(fields_of(tiling))
 
-    @only_on(WITH_MATMUL)
     def set_org_shape(
         self,
         org_m: Int,
@@ -141,51 +97,46 @@ class Matmul(ApiObject):
         org_kb: Int | None = None,
         org_kc: Int | None = None,
     ) -> None:
-        self._enabled("enable_set_org_shape")
-        sizes = org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or 0
-        self._setup.set_org_shape(*(field("an org size", x, 2**31 - 1) for x in sizes))
+        k_b = org_ka if org_kb is None else org_kb
+        self._object.set_org_shape(org_m, org_n, org_ka, k_b, org_kc or 0)
 
     def set_single_shape(self, single_m: Int, single_n: Int, single_k: Int) -> None:
-        self._setup.set_single_shape(index(single_m), index(single_n), index(single_k))
+        self._object.set_single_shape(single_m, single_n, single_k)
 
     def set_tail(self, tail_m: Int = -1, tail_n: Int = -1, tail_k: Int = -1) -> None:
-        self._enabled("enable_set_tail")
-        self._setup.set_tail(index(tail_m), index(tail_n), index(tail_k))
+        self._object.set_tail(tail_m, tail_n, tail_k)
 
     def set_tensor_a(
         self, tensor: object = None, transpose: object = False, *, scalar: Number | None = None
     ) -> None:
-        self._setup.set_tensor("A", _input(tensor, scalar, "A"), bool(transpose))
+        self._object.set_tensor_a(_input(tensor, scalar, "A"), transpose)
 
     def set_tensor_b(
         self, tensor: object = None, transpose: object = False, *, scalar: Number | None = None
     ) -> None:
-        self._setup.set_tensor("B", _input(tensor, scalar, "B"), bool(transpose))
+        self._object.set_tensor_b(_input(tensor, scalar, "B"), transpose)
 
     def set_bias(self, tensor: BaseTensor) -> None:
-        self._enabled("enable_set_bias")
-        self._setup.set_bias(pointer_of(tensor, "the bias"))
+        self._object.set_bias(pointer_of(tensor, "the bias"))
 
     def disable_bias(self) -> None:
-        self._setup.disable_bias()
+        self._object.disable_bias()
 
-    @only_on(SPLIT)
     def set_hf32(self, enable_hf32: object = False, trans_mode: Int = 0) -> None:
-        self._setup.set_hf32(bool(enable_hf32), index(trans_mode))
+        self._object.set_hf32(enable_hf32, trans_mode)
 
     def set_quant_scalar(self, quant_scalar: Int) -> None:
-        self._enabled("enable_quant_vector")
-        self._setup.set_scale(int(data_value(quant_scalar)) % 2**64)
+        self._object.set_quant_scalar(int(data_value(quant_scalar)))
 
     def set_quant_vector(self, quant_vector: GlobalTensor) -> None:
-        self._enabled("enable_quant_vector")
-        self._setup.set_scale(pointer_of(quant_vector, "quant_vector"))
+        self._object.set_quant_vector(pointer_of(quant_vector, "quant_vector"))
 
-    @only_on(WITH_ASYNC)
     def set_workspace(self, addr: GlobalTensor | GlobalAddress, size: Int | None = None) -> None:
-        """The end of the tensor bounds the workspace, so `size` is not needed."""
         is_address = isinstance(addr, GlobalAddress)
-        self._object.workspace = addr.pointer if is_address else located(addr, "addr", Space.GM)
+        self._object.set_workspace(addr.pointer if is_address else pointer_of(addr, "addr"))
+
+    def set_local_workspace(self, tmp_buffer: LocalTensor) -> None:
+        self._object.set_local_workspace(pointer_of(tmp_buffer, "tmp_buffer"))
 
     def iterate(
         self, en_partial_sum: object = False, sync: bool = True, local_c_matrix: object = None
@@ -196,9 +147,9 @@ class Matmul(ApiObject):
         self, en_partial_sum: object = False, sync: bool = True, local_c_matrix: object = None
     ) -> bool:
         """The manual's `Iterate`: compute the next base block, and say if there was one."""
-        self._iterates_by(IterateMode.ITERATE_MODE_NORMAL)
-        l0c = None if local_c_matrix is None else pointer_of(local_c_matrix, "local_c_matrix")
-        return self._object.iterate(bool(en_partial_sum), bool(sync), l0c)
+        return self._object.iterate(
+            en_partial_sum, sync, _optional(local_c_matrix, "local_c_matrix")
+        )
 
     def get_tensor_c(
         self,
@@ -209,34 +160,21 @@ class Matmul(ApiObject):
         optional_tensor: BaseTensor | None = None,
     ) -> GlobalTensor | None:
         """Without a tensor, gives the next block of an asynchronous iterate in the workspace."""
-        self._enabled("enable_get_tensor_c")
         if tensor is None or isinstance(tensor, int | Scalar):
-            if tensor or (tensor is None and en_atomic):
-                raise KernelError(Kind.USAGE, "a block in the workspace takes no en_atomic")
-            return _tensor_over(self._object.next_in_workspace())
-        sequential = bool(en_sequential_write)
-        destinations = [Destination(pointer_of(tensor, "C"), index(en_atomic), sequential)]
-        if optional_tensor is not None:
-            located(tensor, "with an optional_tensor, the first tensor", Space.GM)
-            second = located(optional_tensor, "optional_tensor", Space.UB)
-            require(WITH_BATCH, "result in GM and the UB at once", current_core().soc)
-            destinations.append(Destination(second, 0, sequential))
-        self._object.get_tensor_c(destinations, bool(sync))
+            atomic = en_atomic if tensor is None else tensor
+            return _tensor_over(self._object.get_tensor_c_in_workspace(atomic))
+        c, in_ub = pointer_of(tensor, "C"), _optional(optional_tensor, "optional_tensor")
+        self._object.get_tensor_c(c, en_atomic, en_sequential_write, sync, in_ub)
         return None
 
-    @only_on(SPLIT)
     def async_get_tensor_c(self, c: LocalTensor) -> None:
-        self._object.fetch(pointer_of(c, "C"))
+        self._object.async_get_tensor_c(pointer_of(c, "C"))
 
-    @only_on(SPLIT)
     def wait_get_tensor_c(self) -> None:
-        self._object.wait_for_fetch()
+        self._object.wait_get_tensor_c()
 
     def get_offset_c(self) -> MatrixOffset:
-        job, block = self._object.latest_block()
-        rows, columns = job.extent(block)
-        values = rows.start * job.org.c_row + columns.start, *block[:2], len(rows), len(columns)
-        return MatrixOffset(*(Scalar(value, INT32) for value in values))
+        return MatrixOffset(*(Scalar(value, INT32) for value in self._object.get_offset_c()))
 
     def iterate_all(
         self,
@@ -247,28 +185,23 @@ class Matmul(ApiObject):
         wait_iterate_all: bool | None = None,
         fake_msg: bool | None = None,
     ) -> None:
-        self._iterates_by(IterateMode.ITERATE_MODE_ALL)
-        to = Destination(pointer_of(tensor, "C"), index(en_atomic), bool(en_sequential_write))
-        self._object.iterate_all(None if fake_msg else to, _waiting(sync, wait_iterate_all))
+        options = en_atomic, en_sequential_write, sync, wait_iterate_all, fake_msg
+        self._object.iterate_all(pointer_of(tensor, "C"), *options)
 
-    @only_on(WITH_ASYNC)
     def wait_iterate_all(self) -> None:
-        self._object.join("iterate_all")
+        self._object.wait_iterate_all()
 
-    @only_on(WITH_BATCH)
     def set_batch_num(self, batch_a: Int, batch_b: Int) -> None:
-        self._batches = index(batch_a), index(batch_b)
+        self._object.set_batch_num(batch_a, batch_b)
 
-    @only_on(WITH_BATCH)
     def iterate_batch(self, tensor: BaseTensor, *args: Any, **kwargs: Any) -> None:
         """Has the arguments of `_counted_batch`, or in a cube-only kernel of `_preset_batch`."""
         first = args[0] if args else kwargs.get("batch_a", False)
         is_count = isinstance(first, int | Scalar) and not isinstance(first, bool)
         is_flag = isinstance(first, Scalar) and first.dtype.bits <= 8
-        counted = is_count and not is_flag and (bool(first) or self._batches is None)
+        counted = is_count and not is_flag and (bool(first) or not self._made.has_batch_num)
         (self._counted_batch if counted else self._preset_batch)(tensor, *args, **kwargs)
 
-    @only_on(SPLIT)
     def iterate_n_batch(
         self,
         batch_loop: Int,
@@ -281,14 +214,10 @@ class Matmul(ApiObject):
         sync: bool = True,
         wait_iterate_batch: object = False,
     ) -> None:
-        self._enabled("is_n_batch")
-        self._iterates_by(IterateMode.ITERATE_MODE_N_BATCH)
-        batch = self._batch(batch_a, batch_b, matrix_stride_a, matrix_stride_b, matrix_stride_c)
-        self._products_per_turn = batch.products
-        waiting = _waiting(sync, wait_iterate_batch)
-        self._object.iterate_n_batch(index(batch_loop), batch, bool(en_sequential_write), waiting)
+        strides = matrix_stride_a, matrix_stride_b, matrix_stride_c
+        options = en_sequential_write, sync, wait_iterate_batch
+        self._object.iterate_n_batch(batch_loop, (batch_a, batch_b), strides, *options)
 
-    @only_on(SPLIT)
     def get_batch_tensor_c(self, *args: Any, **kwargs: Any) -> GlobalTensor | None:
         """Has the arguments of `_next_batch`, of which the tensor may be left out."""
         if "tensor" in kwargs or (args and isinstance(args[0], BaseTensor)):
@@ -297,15 +226,19 @@ class Matmul(ApiObject):
 
     get_batch_c = get_batch_tensor_c
 
-    @only_on(SPLIT)
     def wait_iterate_batch(self) -> None:
-        self._object.join("iterate_batch")
+        self._object.wait_iterate_batch()
 
     def end(self) -> None:
         self._object.end()
 
-    set_sparse_index = not_modelled("4:2 sparsity")
-    set_self_define_data = set_user_def_info = not_modelled("data for C++ callbacks")
+    def set_sparse_index(self, *args: object, **kwargs: object) -> None:
+        self._object.set_sparse_index()
+
+    def set_self_define_data(self, *args: object, **kwargs: object) -> NoReturn:
+        raise KernelError(Kind.UNSUPPORTED, "data for C++ callbacks is not modelled")
+
+    set_user_def_info = set_self_define_data
 
     def _counted_batch(
         self,
@@ -321,13 +254,9 @@ class Matmul(ApiObject):
         sync: bool = True,
         wait_iterate_batch: object = None,
     ) -> None:
-        self._iterates_by(IterateMode.ITERATE_MODE_BATCH)
-        to = Destination(pointer_of(tensor, "C"), index(en_atomic or 0))
-        if en_sequential_write and to.tensor.space is Space.GM:
-            raise KernelError(Kind.USAGE, "iterate_batch into GM takes en_sequential_write=False")
-        batch = self._batch(batch_a, batch_b, matrix_stride_a, matrix_stride_b, matrix_stride_c)
-        waiting = _waiting(sync, wait_iterate_batch)
-        self._object.iterate_batch(to, batch, bool(en_partial_sum), waiting)
+        strides = matrix_stride_a, matrix_stride_b, matrix_stride_c
+        options = en_sequential_write, en_partial_sum, en_atomic or 0, sync, wait_iterate_batch
+        self._object.iterate_batch(pointer_of(tensor, "C"), (batch_a, batch_b), strides, *options)
 
     def _preset_batch(
         self,
@@ -340,10 +269,9 @@ class Matmul(ApiObject):
         matrix_stride_c: Int = 0,
         sync: bool = True,
     ) -> None:
-        a, b, _ = self._object.layouts
-        counts = self._batches or (a.matrices, b.matrices)
-        options = matrix_stride_a, matrix_stride_b, matrix_stride_c, en_partial_sum, en_atomic, sync
-        self._counted_batch(tensor, counts[0], counts[1], en_sequential_write, *options)
+        strides = matrix_stride_a, matrix_stride_b, matrix_stride_c
+        options = en_sequential_write, en_partial_sum, en_atomic or 0, sync, False
+        self._object.iterate_batch(pointer_of(tensor, "C"), None, strides, *options)
 
     def _next_batch(
         self,
@@ -353,33 +281,12 @@ class Matmul(ApiObject):
         en_sequential_write: object = False,
         sync: bool = False,
     ) -> GlobalTensor | None:
-        wanted, stored = max(index(batch_a), index(batch_b)), self._products_per_turn
-        if stored and wanted != stored:
-            message = f"iterate_n_batch gives {stored} products at a time, not {wanted}"
-            raise KernelError(Kind.USAGE, message)
         if tensor is None:
-            return _tensor_over(self._object.next_in_workspace())
-        self._object.fetch(pointer_of(tensor, "C"))
-        self._object.wait_for_fetch()
+            return _tensor_over(self._object.get_batch_in_workspace(batch_a, batch_b))
+        self._object.get_batch_tensor_c(pointer_of(tensor, "C"), batch_a, batch_b)
         return None
 
-    def _batch(self, a: Int, b: Int, stride_a: Int, stride_b: Int, stride_c: Int) -> Batch:
-        if stride_c:
-            raise KernelError(Kind.USAGE, "matrix_stride_c is reserved, and must be 0")
-        strides = index(stride_a), index(stride_b)
-        return Batch(index(a), index(b), *strides, bool(self._config.is_bias_batch))
 
-    def _enabled(self, option: str) -> None:
-        if not getattr(self._config, option):
-            raise KernelError(Kind.USAGE, f"this call needs a MatmulConfig with {option}=True")
-
-    def _iterates_by(self, mode: IterateMode) -> None:
-        if not self._config.iterate_mode & mode:
-            message = f"this call needs a MatmulConfig whose iterate_mode includes {mode.name}"
-            raise KernelError(Kind.USAGE, message)
-
-
-@only_on(WITH_MATMUL)
 def register_matmul(
     pipe: TPipe,
     workspace: GlobalAddress,
@@ -391,12 +298,7 @@ def register_matmul(
     more objects may follow, each with its tiling."""
     if not isinstance(matmul, Matmul):
         raise KernelError(Kind.USAGE, f"expected a Matmul object, not {type(matmul).__name__}")
-    static = matmul._static
-    if tiling is None and static is not None and static.single_core_m > 0:
-        tiling = static
-    if tiling is not None:
-        matmul.init(tiling)
-    matmul._object.register()
+    matmul._object.register(None if tiling is None else fields_of(tiling))
     if more:
         register_matmul(pipe, workspace, *more)
 
@@ -406,13 +308,11 @@ def _input(tensor: object, scalar: Number | None, name: str) -> Pointer | float:
     return data_value(given) if isinstance(given, int | float | Scalar) else pointer_of(given, name)
 
 
-def _waiting(sync: object, joined: object) -> Waiting:
-    if sync and joined:
-        raise KernelError(Kind.USAGE, "wait_iterate_all and wait_iterate_batch need sync=False")
-    return "now" if sync else "later" if joined else "never"
+def _optional(tensor: object, role: str) -> Pointer | None:
+    return None if tensor is None else pointer_of(tensor, role)
 
 
-def _tensor_over(region: Region) -> GlobalTensor:
-    tensor, base = GlobalTensor(), region.base
-    tensor.set_global_buffer(GlobalAddress(base), region.size_bytes // base.dtype.size_bytes)
+def _tensor_over(pointer: Pointer) -> GlobalTensor:
+    tensor, elements = GlobalTensor(), (pointer.limit - pointer.address) // pointer.dtype.size_bytes
+    tensor.set_global_buffer(GlobalAddress(pointer), elements)
     return tensor

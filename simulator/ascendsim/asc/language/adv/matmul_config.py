@@ -1,4 +1,4 @@
-"""The compile-time configuration of a Matmul object.
+"""pyasc's ways to make a MatmulConfig.
 
 pyasc's helpers never set the flag of their template, so that all give Norm. Here each gives the
 template of its name, as in C++.
@@ -7,12 +7,10 @@ template of its name, as in C++.
 from dataclasses import dataclass
 from typing import Any
 
-from ascendsim.api.matmul.spec import Template
-from ascendsim.asc.language.core.cube_enums import (
+from ascendsim.api.matmul.config import (
     BatchMode,
-    BatchOutMode,
-    IterateMode,
     IterateOrder,
+    MatmulConfig,
     MatmulConfigMode,
     ScheduleType,
 )
@@ -24,12 +22,6 @@ __all__ = [
     "get_mm_config", "get_normal_config", "get_special_basic_config", "get_special_mdl_config",
 ]  # fmt: skip
 
-# Options that change no value, and whose effect on time is not modelled.
-UNTIMED_OPTIONS = (
-    "batch_out_mode", "do_mte2_preload", "do_special_mdl", "en_vec_nd2nz", "enable_double_cache",
-    "enable_kdim_reorder_load", "enable_l1_cache_ub", "enable_mix_dual_master",
-    "enable_static_pad_zeros", "is_a2b2_shared", "is_co1_shared", "schedule_type",
-)  # fmt: skip
 # The helpers' names for options, where they are not those of MatmulConfig.
 _SPELLINGS = {
     "bmm_mode": "batch_mode",
@@ -50,65 +42,6 @@ _TEMPLATE_FLAGS = {
     MatmulConfigMode.CONFIG_SPECIALMDL: "do_special_mdl",
     MatmulConfigMode.CONFIG_IBSHARE: "do_ib_share_norm",
 }
-
-
-@dataclass
-class MatmulConfig:
-    do_norm: bool = True
-    do_basic_block: bool = False
-    do_multi_data_load: bool = False
-    basic_m: int = 0
-    basic_n: int = 0
-    basic_k: int = 0
-    intrinsics_check: bool = False
-    is_n_batch: bool = False
-    en_vec_nd2nz: bool = False
-    do_special_basic_block: bool = False
-    do_mte2_preload: int = 0
-    single_core_m: int = 0
-    single_core_n: int = 0
-    single_core_k: int = 0
-    step_m: int = 0
-    step_n: int = 0
-    base_mn: int = 0
-    single_core_mn: int = 0
-    en_unit_flag: bool = True
-    is_per_tensor: bool = False
-    has_anti_quant_offset: bool = False
-    do_ib_share_norm: bool = False
-    do_special_mdl: bool = False
-    enable_init: bool = True
-    batch_mode: BatchMode = BatchMode.BATCH_LESS_THAN_L1
-    enable_end: bool = True
-    enable_get_tensor_c: bool = True
-    enable_set_org_shape: bool = True
-    enable_set_bias: bool = True
-    enable_set_tail: bool = True
-    enable_quant_vector: bool = True
-    enable_set_define_data: bool = True
-    iterate_mode: IterateMode = IterateMode.ITERATE_MODE_DEFAULT
-    enable_reuse: bool = True
-    enable_ub_reuse: bool = False
-    enable_l1_cache_ub: bool = False
-    intra_block_part_sum: bool = False
-    iterate_order: IterateOrder = IterateOrder.UNDEF
-    schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT
-    enable_double_cache: bool = False
-    is_bias_batch: bool = True
-    enable_static_pad_zeros: bool = False
-    is_partial_output: bool = False
-    enable_mix_dual_master: bool = False
-    is_a2b2_shared: bool = False
-    is_enable_channel_split: bool = False
-    enable_kdim_reorder_load: bool = False
-    is_co1_shared: bool = False
-    shared_co1_buffer_size: int = 64 * 1024
-    batch_out_mode: BatchOutMode = BatchOutMode.SINGLE_BATCH
-
-    @property
-    def template(self) -> Template:
-        """The basic-block and IBShare templates copy as Norm does."""
-        return "mdl" if self.do_multi_data_load or self.do_special_mdl else "norm"
 
 
 @dataclass

@@ -3,16 +3,13 @@
 from operator import index
 from typing import TYPE_CHECKING
 
-from ascendsim.api.matmul.batch import Axes, Layouts
-from ascendsim.api.matmul.spec import Tiling
-from ascendsim.asc.language.adv.matmul_config import MatmulConfig
+from ascendsim.api.matmul.config import MatmulConfig
+from ascendsim.api.tiling.spec import TilingFields
 from ascendsim.asc.language.core.struct import Field, Struct
 from ascendsim.errors import KernelError, Kind, MissingApiError
 from ascendsim.numerics.dtypes import INT32
 
 __all__ = ["MatmulApiStaticTiling", "TCubeTiling"]
-
-_ZERO_MEANS_ONE = ("step_k_a", "step_k_b", "db_l0a", "db_l0b", "db_l0c")
 
 
 class TCubeTiling(Struct):
@@ -91,19 +88,7 @@ class MatmulApiStaticTiling(TCubeTiling):
         return config
 
 
-# The fields of the tiling that hold the axes of A, B and C.
-LAYOUT_FIELDS = [
-    [f"{operand}_layout_info_{axis}" for axis in axes]
-    for operand, axes in (("a", "bsngd"), ("b", "bsngd"), ("c", ("b", "s1", "n", "g", "s2")))
-]
-
-
-def read_layouts(tiling: TCubeTiling) -> Layouts:
-    return Layouts(*(Axes(*(index(getattr(tiling, x)) for x in names)) for names in LAYOUT_FIELDS))
-
-
-def read_tiling(tiling: object) -> Tiling:
+def fields_of(tiling: object) -> TilingFields:
     if not isinstance(tiling, TCubeTiling):
         raise KernelError(Kind.USAGE, f"expected a TCubeTiling, not {type(tiling).__name__}")
-    values = {name: index(getattr(tiling, name)) for name in Tiling._fields}
-    return Tiling(**values | {name: values[name] or 1 for name in _ZERO_MEANS_ONE})
+    return {name: index(getattr(tiling, name)) for name in tiling._fields}

@@ -1,98 +1,13 @@
-"""What a Matmul object is told: types and template, the tiling, and the product at hand."""
+"""One matmul on one core: its inputs, their pitches, and the base blocks of its result."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Space, c0
-from ascendsim.numerics.dtypes import DataType
+from ascendsim.api.tiling.spec import Operand, Spec, Tiling
+from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, c0
 from ascendsim.numerics.hf32 import Hf32
 from ascendsim.numerics.integers import ceil_div, round_up
-
-Template: TypeAlias = Literal["norm", "mdl"]
-WORD_BYTES = 8  # of a quantisation word
-
-
-class Operand(NamedTuple):
-    dtype: DataType
-    space: Space = Space.GM
-    is_nz: bool = False
-    transposed: bool = False  # for the object's type: may be transposed
-    aligned_rows: bool = False  # ND_ALIGN
-    layout: str = "NONE"  # of a batch
-
-    def row_length(self, columns: int) -> int:
-        return round_up(columns, c0(self.dtype)) if self.aligned_rows else columns
-
-
-class Spec(NamedTuple):
-    """The compile-time part."""
-
-    a: Operand
-    b: Operand
-    c: Operand
-    bias: Operand
-    template: Template = "norm"
-    unit_flag: bool = True
-    special_mdl: bool = False  # MDL that allows step_n = 2 without all of K in L1
-    channel_split: bool = False
-    partial_output: bool = False  # one result for each step of K
-    triangle: Literal["upper", "lower"] | None = None  # the blocks of C that are computed
-    scales_by_column: bool = False  # needs room for a quantisation word for each column
-    long_rows: bool = True  # intrinsics_check: copies ND rows one by one if the pitch is too long
-
-    @property
-    def is_quantised(self) -> bool:
-        """Whether C is scaled on its way out of L0C."""
-        if self.a.dtype.is_float():
-            return self.c.dtype.bits == 8
-        return self.c.dtype.bits < 32
-
-    @property
-    def c_group_width(self) -> int:
-        """Columns in an NZ group of C; 0 for ND."""
-        if not self.c.is_nz:
-            return 0
-        if self.c.dtype.bits == 8:
-            return BLOCK_BYTES
-        return FRACTAL_ROWS // 2 if self.channel_split else FRACTAL_ROWS
-
-
-class Tiling(NamedTuple):
-    """The fields of TCubeTiling that steer a core, under pyasc's names."""
-
-    used_core_num: int
-    m: int
-    n: int
-    k_a: int
-    k_b: int
-    single_core_m: int
-    single_core_n: int
-    single_core_k: int
-    base_m: int
-    base_n: int
-    base_k: int
-    depth_a1: int = 1
-    depth_b1: int = 1
-    step_m: int = 1
-    step_n: int = 1
-    step_k_a: int = 1
-    step_k_b: int = 1
-    is_bias: int = 0
-    iterate_order: int = 0
-    db_l0a: int = 1
-    db_l0b: int = 1
-    db_l0c: int = 1
-
-
-def l0_bytes(outer: int, k: int, dtype: DataType) -> int:
-    """Of a base block in L0A or L0B, whose outer dimension is M or N."""
-    return round_up(outer, FRACTAL_ROWS) * round_up(k, c0(dtype)) * dtype.bits // 8
-
-
-def l1_bytes(outer: int, k: int, dtype: DataType, k_major: bool) -> int:
-    """Of a base block in L1, which keeps the orientation that it has in GM."""
-    return l0_bytes(outer, k, dtype) if k_major else l0_bytes(k, outer, dtype)
 
 
 def matrix_elements(operand: Operand, rows: int, columns: int, pitch: int = 0) -> int:

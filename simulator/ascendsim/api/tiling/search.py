@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple, TypeAlias
 
-from ascendsim.api.matmul.rules import block_bytes, column_bytes, cut_units, nested
-from ascendsim.api.matmul.spec import WORD_BYTES, Spec, Tiling, l0_bytes, l1_bytes
+from ascendsim.api.tiling.rules import block_bytes, column_bytes, cut_units, nested
+from ascendsim.api.tiling.spec import WORD_BYTES, Spec, Tiling, l0_bytes, l1_bytes
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
 from ascendsim.soc import Soc
@@ -44,7 +44,7 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Problem:
+class TilingProblem:
     """C[m, n] = A[m, k] B[k, n]. A base size of 0 is free; `budgets` cap memories."""
 
     m: int
@@ -63,7 +63,7 @@ class Problem:
         return min(capacity, dict(self.budgets).get(space, capacity))
 
 
-def split_over_cores(problem: Problem, cores: int, split_k: bool = False) -> list[Share]:
+def split_over_cores(problem: TilingProblem, cores: int, split_k: bool = False) -> list[Share]:
     """The most promising shapes of one core's share, such that `cores` shares cover the product.
 
     A fixed K that is not split over cores leaves it to the kernel to go through the rest of K.
@@ -101,7 +101,7 @@ def split_over_cores(problem: Problem, cores: int, split_k: bool = False) -> lis
     return sorted(fitting, key=cost)[:_SHARES_TRIED]
 
 
-def choose_share(problem: Problem, shares: list[Share]) -> tuple[Share, Size] | None:
+def choose_share(problem: TilingProblem, shares: list[Share]) -> tuple[Share, Size] | None:
     """A share and its base block, which are chosen together: tails and cuts make the cost."""
 
     def cost(choice: tuple[Share, Size]) -> tuple[float, int]:
@@ -113,7 +113,7 @@ def choose_share(problem: Problem, shares: list[Share]) -> tuple[Share, Size] | 
     return min(choices, key=cost, default=None)
 
 
-def choose_base(problem: Problem, m: int, n: int) -> Size | None:
+def choose_base(problem: TilingProblem, m: int, n: int) -> Size | None:
     """The base block for m x n of C, where a tail costs as much as a whole block."""
 
     def cost(base: Size) -> tuple[float, int]:
@@ -124,7 +124,9 @@ def choose_base(problem: Problem, m: int, n: int) -> Size | None:
     return min(_bases(problem, m, n), key=cost, default=None)
 
 
-def fill_tiling(problem: Problem, single: tuple[int, int], base: tuple[int, int, int]) -> Tiling:
+def fill_tiling(
+    problem: TilingProblem, single: tuple[int, int], base: tuple[int, int, int]
+) -> Tiling:
     """Double buffers wherever they fit, and L1 tiles as long in K as half of L1 allows."""
     spec, (base_m, base_n, base_k) = problem.spec, base
     k_steps = ceil_div(problem.k, base_k)
@@ -177,7 +179,7 @@ def _power_of_two(value: int) -> int:
     return 1 << value.bit_length() - 1
 
 
-def _bases(problem: Problem, m: int, n: int) -> list[Size]:
+def _bases(problem: TilingProblem, m: int, n: int) -> list[Size]:
     fixed_m, fixed_n, fixed_k = problem.base
     candidates = [
         (base_m, base_n, fixed_k or _base_k(problem, base_m, base_n))
@@ -188,7 +190,7 @@ def _bases(problem: Problem, m: int, n: int) -> list[Size]:
     return [base for base in candidates if base[2]]
 
 
-def _sizes(problem: Problem, axis: int, extent: int) -> list[int]:
+def _sizes(problem: TilingProblem, axis: int, extent: int) -> list[int]:
     """Base sizes worth trying. Kernels that take C into the UB rarely handle tails."""
     unit, allowed = max(cut_units(problem.spec)["mn"[axis]], FRACTAL_ROWS), problem.bases[axis]
     most = min(round_up(extent, unit), _LARGEST_BASE, allowed.most)
@@ -200,7 +202,7 @@ def _sizes(problem: Problem, axis: int, extent: int) -> list[int]:
     return [size for size in sizes if size in even or size == _power_of_two(size)] or list(sizes)
 
 
-def _fits(problem: Problem, base_m: int, base_n: int) -> bool:
+def _fits(problem: TilingProblem, base_m: int, base_n: int) -> bool:
     spec, c_bytes = problem.spec, base_m * base_n * ACCUMULATOR_BYTES
     needs = {
         Space.L0C: c_bytes,
@@ -212,7 +214,7 @@ def _fits(problem: Problem, base_m: int, base_n: int) -> bool:
     return all(needs[space] <= problem.room(space) for space in present)
 
 
-def _l1_room(problem: Problem, m: int, n: int, base_n: int) -> int:
+def _l1_room(problem: TilingProblem, m: int, n: int, base_n: int) -> int:
     """What is left for blocks of A and B, beside an m x n share's operands that are there whole."""
     spec = problem.spec
     room = problem.room(Space.L1) - base_n * column_bytes(spec, problem.has_bias)
@@ -227,7 +229,7 @@ def _l1_room(problem: Problem, m: int, n: int, base_n: int) -> int:
     return room
 
 
-def _base_k(problem: Problem, base_m: int, base_n: int) -> int:
+def _base_k(problem: TilingProblem, base_m: int, base_n: int) -> int:
     """The longest allowed power of two of which L0A, L0B and L1 hold two steps; 0 if none."""
     dtype, allowed = problem.spec.a.dtype, problem.bases[2]
     unit = max(c0(dtype), FRACTAL_ROWS)
@@ -241,7 +243,7 @@ def _base_k(problem: Problem, base_m: int, base_n: int) -> int:
     return min(length, round_up(problem.k, unit)) if length <= once else 0
 
 
-def _block_cycles(problem: Problem, m: int, n: int, base_k: int = 0) -> float:
+def _block_cycles(problem: TilingProblem, m: int, n: int, base_k: int = 0) -> float:
     """Rough cycles for m x n of C: the slowest of Cube, loads and scalar unit, then the store."""
     soc, spec, k = problem.soc, problem.spec, problem.k
     assert soc.cube is not None
@@ -263,7 +265,7 @@ def _block_cycles(problem: Problem, m: int, n: int, base_k: int = 0) -> float:
     return max(cube, loads, scalar) + store + loads / 16
 
 
-def _share_cycles(problem: Problem, share: Share, base: Size) -> float:
+def _share_cycles(problem: TilingProblem, share: Share, base: Size) -> float:
     """Rough cycles for all blocks of a share, and for the short rows of their copies."""
     spec, path, sector = problem.spec, problem.soc.paths["gm_l1"], problem.soc.l2.sector_bytes
     own, size = replace(problem, k=share.k), spec.a.dtype.bits / 8

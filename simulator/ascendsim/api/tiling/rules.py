@@ -9,7 +9,7 @@ the whole shape, so those are not enforced, except for a K that is used as the t
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ascendsim.api.matmul.spec import WORD_BYTES, Operand, Spec, Tiling, l0_bytes, l1_bytes
+from ascendsim.api.tiling.spec import WORD_BYTES, Operand, Spec, Tiling, l0_bytes, l1_bytes
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import accumulator
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0, capacity_bytes

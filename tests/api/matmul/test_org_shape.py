@@ -5,6 +5,7 @@ import pytest
 
 import ascendsim
 from ascendsim import asc
+from ascendsim.api import support
 from ascendsim.asc.runtime.config import KernelType
 from ascendsim.kernels import matmul_l1, matmul_reuse
 from ascendsim.soc import Arch
@@ -59,7 +60,7 @@ def test_only_the_950_needs_the_call_and_only_for_another_shape(soc, m, is_wrong
 @pytest.mark.parametrize("soc", ["Ascend910A", "Ascend310P3-VectorCore"])
 def test_products_without_the_object_refuse(soc):
     assert refused(lambda: matmul(tiling(32, 32, 32)), soc=soc).startswith("unsupported")
-    assert set(Arch) - asc.adv.Matmul.set_org_shape.supported_on == {Arch.V1001, Arch.V2002_VECTOR}
+    assert set(Arch) - set(support.row("set_org_shape")) == {Arch.V1001, Arch.V2002_VECTOR}
 
 
 SETTERS = {
