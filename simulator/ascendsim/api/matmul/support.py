@@ -1,9 +1,9 @@
 """Whether a chip has a Matmul object of these types, positions and formats."""
 
 from ascendsim.api import support
+from ascendsim.api.cube.products import check_product
 from ascendsim.api.tiling.spec import Spec, check_available
 from ascendsim.errors import KernelError, Kind
-from ascendsim.api.cube.products import check_product
 from ascendsim.isa.cube import accumulator
 from ascendsim.isa.operands import Space
 from ascendsim.numerics.dtypes import FLOAT32, INT4, INT8, DataType

@@ -7,6 +7,7 @@ from enum import IntEnum
 from operator import index, mod
 from typing import Any
 
+from ascendsim.api.cube.products import check_product
 from ascendsim.api.tiling import search
 from ascendsim.api.tiling.rules import check_tiling, l1_need
 from ascendsim.api.tiling.search import Allowed, Share, Size, TilingProblem
@@ -23,7 +24,6 @@ from ascendsim.api.tiling.spec import (
 )
 from ascendsim.api.tiling.vendor_split import vendor_split
 from ascendsim.errors import KernelError, Kind
-from ascendsim.api.cube.products import check_product
 from ascendsim.isa.cube import accumulator
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0
 from ascendsim.numerics import dtypes
@@ -54,9 +54,9 @@ class MatrixTraverse(IntEnum):
 class Tiler:
     """Tiles a matmul for one core.
 
-    A kernel without tail handling needs the split of the vendor's library, so that is taken
-    whenever it leaves no tails. With `always_as_vendor` it is taken in any case; otherwise the
-    search then looks for a split whose rows are aligned.
+    With `always_as_vendor`, the split over cores is that of the vendor's library. Otherwise the
+    search finds one with aligned rows. If that is as many equal strips as the library cuts, the
+    library's are taken, since a kernel may then assume their direction.
     """
 
     def __init__(self, soc: Soc, always_as_vendor: bool = False):
@@ -284,34 +284,20 @@ class Tiler:
         whole = problem.m, problem.n, problem.k
         if self._kernel_splits():
             m, n, k = (min(x.most, size) for x, size in zip(problem.single, whole, strict=True))
-            shares = [Share(m, n, k, items=1, turns=1)]
-        elif share := self._vendors_share(problem, cores):
-            shares = [share]
-        elif not (shares := search.split_over_cores(problem, cores, self._split_k)):
+            return _best(problem, [Share(m, n, k, items=1, turns=1)])
+        # With bounds on the single shape, or with no M and N, the library has other rules.
+        is_known = set(problem.single) == {Allowed()} and max(self._problem.m, self._problem.n) > 0
+        vendors = Share(*vendor_split(problem, cores, self._split_k), items=1, turns=1)
+        if is_known and self._always_as_vendor:
+            return _best(problem, [vendors])
+        if not (shares := search.split_over_cores(problem, cores, self._split_k)):
             shape = " x ".join(map(str, whole))
-            raise KernelError(
-                Kind.TILING, f"no allowed single shape covers {shape} with {cores} cores"
-            )
-        if (choice := search.choose_share(problem, shares)) is None:
-            raise KernelError(
-                Kind.TILING, "no base block meets the sizes and budgets that were set"
-            )
-        return choice
-
-    def _vendors_share(self, problem: TilingProblem, cores: int) -> Share | None:
-        """With bounds on the single shape, or no M and N from set_shape, the search decides."""
-        if set(problem.single) != {Allowed()} or self._problem.m == self._problem.n == -1:
-            return None
-        single, whole = (
-            vendor_split(problem, cores, self._split_k),
-            (problem.m, problem.n, problem.k),
-        )
-        units = (base or FRACTAL_ROWS for base in problem.base)
-        has_tails = any(
-            size < of and (of % size or size % unit)
-            for size, of, unit in zip(single, whole, units, strict=True)
-        )
-        return None if has_tails and not self._always_as_vendor else Share(*single, 1, 1)
+            message = f"no allowed single shape covers {shape} with {cores} cores"
+            raise KernelError(Kind.TILING, message)
+        ours = _best(problem, shares)
+        if is_known and _equal_strips(problem, vendors) == _equal_strips(problem, ours[0]) > 1:
+            return _best(problem, [vendors])
+        return ours
 
     def _check_request(self, problem: TilingProblem) -> None:
         m, n, k, (a, b, c) = problem.m, problem.n, problem.k, problem.spec[:3]
@@ -383,6 +369,23 @@ class BatchTiler(Tiler):
     def get_core_num(self) -> tuple[int, int, int, int, int] | None:
         """The cores in all, along M and N, and along the batches of A and B."""
         return self._result and (self._result.used_core_num, *self._strips, 1, 1)
+
+
+def _best(problem: TilingProblem, shares: list[Share]) -> tuple[Share, Size]:
+    if (choice := search.choose_share(problem, shares)) is None:
+        raise KernelError(Kind.TILING, "no base block meets the sizes and budgets that were set")
+    return choice
+
+
+def _equal_strips(problem: TilingProblem, share: Share) -> int:
+    """How many there are, if only M or only N is cut, into whole base blocks; otherwise 0."""
+    for whole, single, base, others_are_whole in (
+        (problem.m, share.m, problem.base[0], (share.n, share.k) == (problem.n, problem.k)),
+        (problem.n, share.n, problem.base[1], (share.m, share.k) == (problem.m, problem.k)),
+    ):
+        if others_are_whole and not (whole % single or single % (base or FRACTAL_ROWS)):
+            return whole // single
+    return 0
 
 
 def _l0c_bytes(tiling: Tiling) -> int:

@@ -78,7 +78,7 @@ def _grids(problem: TilingProblem, fractals: Size, cores: int, split_k: bool) ->
 def _counts(fractals: int, cores: int, *more: int) -> list[int]:
     multiples = fractals, _padded(fractals), cores
     dividing = [i for i in range(1, min(cores, fractals) + 1) if any(x % i == 0 for x in multiples)]
-    return list(dict.fromkeys([*dividing, *filter(None, more)]))
+    return list(dict.fromkeys([*dividing, *(i for i in more if 0 < i <= fractals)]))
 
 
 def _grid(problem: TilingProblem, whole: Size, parts: Size) -> _Grid:
