@@ -22,7 +22,9 @@ from tests.api.cube.support import (
     A310P,
     A950,
     BF16,
+    CUBE,
     ints,
+    refused,
     run,
     to_nz,
     word,
@@ -179,3 +181,66 @@ def test_the_950_writes_a_result_into_the_ub_of_a_vector_core():
         take, np.zeros(C.shape, np.float32), soc=A950, kernel_type=KernelType.MIX_AIC_1_1
     )
     np.testing.assert_array_equal(c, C)
+
+
+def test_the_950_counts_the_stride_of_nz_groups_in_elements():
+    params = asc.FixpipeParamsArch3510(48, 32, 32, 32 * 16, Q.QF322F16_PRE, int(word(0.5)))
+    c = after_mmad(
+        lambda c, total: asc.fixpipe(c, total, params, asc.FixpipeConfig.cfg_nz()),
+        np.zeros((3, 32, 16), np.float16),
+        soc=A950,
+    )
+    np.testing.assert_array_equal(c, to_nz(C / 2, 16))
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_each_vector_core_can_take_half_of_a_result(axis):
+    halves = np.array(np.split(C[:, :32], 2, axis), np.float32)
+    out, size = np.zeros_like(halves), halves[0].size
+
+    def body(a, b, result):
+        total, ub = local(P.CO1, asc.float32), local(P.VECIN, asc.float32)
+        if asc.ascend_is_aic():
+            asc.mmad(total, *operands(a, b), asc.MmadParams(32, 32, 48, unit_flag=3))
+            width = halves.shape[2]
+            params = asc.FixpipeParamsArch3510(
+                32, 32, 32, width, unit_flag=3, dual_dst_ctl=axis + 1
+            )
+            asc.fixpipe(ub, total, params)
+            asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)
+        else:
+            asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_MTE3)
+            asc.data_copy(result[asc.get_sub_block_idx() * size], ub, size)
+
+    run(body, to_nz(A), to_nz(B.T[:32]), out, soc=A950, kernel_type=KernelType.MIX_AIC_1_2)
+    np.testing.assert_array_equal(out, halves)
+
+
+@pytest.mark.parametrize(("words", "outcome"), [(256, "not refused"), (272, "capacity")])
+def test_the_fixpipes_buffer_limits_accesses_and_not_reservations(words, outcome):
+    def body(source):
+        buffer, l1 = asc.TBuf(P.C2PIPE2GM), local(P.A1, asc.uint64)
+        asc.TPipe().init_buffer(buffer, 7 * 1024)
+        asc.data_copy(l1, source, words)
+        settle()
+        asc.data_copy(buffer.get(asc.uint64), l1, words)
+
+    assert refused(body, np.zeros(words, np.uint64), **CUBE).startswith(outcome)
+
+
+def test_a_broadcast_fills_every_row_of_a_fractal():
+    rows, out = ints(2, 16, dtype=np.float32), np.zeros((2, 16, 16), np.float32)
+
+    def body(source, result):
+        ub, l0c = local(P.VECIN, asc.float32), local(P.CO1, asc.float32)
+        asc.data_copy(ub, source, rows.size)
+        settle()
+        asc.broad_cast_vec_to_mm(l0c, ub, 1, 2, 0, 0)
+        settle()
+        matrix = asc.DataCopyEnhancedParams(asc.BlockMode.BLOCK_MODE_MATRIX)
+        asc.data_copy(ub, l0c, asc.DataCopyParams(1, 2), matrix)
+        settle()
+        asc.data_copy(result, ub, out.size)
+
+    run(body, rows, out, soc=A310P)
+    np.testing.assert_array_equal(out, rows[:, None].repeat(16, axis=1))

@@ -96,7 +96,8 @@ class Arena:
         address = round_up(self.used_bytes(space), alignment)
         wanted = Reservation(address, round_up(size_bytes, BLOCK_BYTES), label)
         capacity = capacity_bytes(space, self._core.soc)
-        if wanted.end > capacity:
+        # Libraries reserve more of the Fixpipe's buffer than it has, so only accesses count there.
+        if wanted.end > capacity and space is not Space.FIXPIPE:
             raise KernelError(
                 Kind.CAPACITY,
                 f"the buffers need {wanted.end} bytes of {space.name}, but {self._core.soc.name} "
@@ -104,7 +105,7 @@ class Arena:
                 f"{memory_map([*taken, wanted])}",
             )
         taken.append(wanted)
-        if space in self._core.spaces:
+        if space in self._core.spaces and wanted.end <= capacity:
             self._core.launch.operands.note_use(space, wanted.end)
         return address
 
