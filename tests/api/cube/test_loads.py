@@ -192,3 +192,28 @@ def test_a_constant_fills_fractals_of_l0():
     how = asc.InitConstValueParams(2, 1, 1, 1.5)
     l0 = loaded(lambda l0, l1: asc.init_const_value(l0, how), ints(16), P.A2).reshape(-1, 256)
     assert [(fractal == 1.5).all() for fractal in l0[:4]] == [True, False, True, False]
+
+
+def test_nd_to_nz_moves_int4_as_bytes():
+    packed, out = pack4(ints(16, 128, dtype=np.int8)), np.zeros(1024, np.uint8)
+
+    def body(source, result):
+        l1 = local(P.A1, asc.int4)
+        how = asc.Nd2NzParams(1, 16, 64, 0, 64, 16, 1, 0)
+        asc.data_copy(l1, source.reinterpret_cast(asc.int4), how)
+        settle()
+        asc.data_copy(result.reinterpret_cast(asc.int4), l1, 2048)
+
+    run(body, packed, out, **CUBE)
+    np.testing.assert_array_equal(out, to_nz(packed).ravel())
+
+
+def test_f_matrix_ctrl_takes_the_map_of_the_right_matrix():
+    matrix = ints(32, 32)
+
+    def load(l0, l1):
+        asc.set_fmatrix(1, 32, fmatrix_mode=asc.FmatrixMode.FMATRIX_RIGHT)
+        sizes = {"channel_size": 32, "k_extension": 32, "m_extension": 32}
+        asc.load_data(l0, l1, asc.LoadData3DParamsV2(l1_w=16, f_matrix_ctrl=True, **sizes))
+
+    assert_starts_with(loaded(load, to_nz(matrix), P.A2), to_zz(matrix))

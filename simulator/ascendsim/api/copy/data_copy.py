@@ -13,7 +13,6 @@ from ascendsim.api.copy.params import (
     Dn2NzParams,
     LoopModeParams,
     Nd2NzParams,
-    NdDmaParams,
     Nz2NdParamsFull,
     SliceInfo,
 )
@@ -182,22 +181,35 @@ def in_slices(
         issue_copy(core, Copy(target, source))
 
 
-def in_dimensions(core: Core, dst: Local, src: Global, params: NdDmaParams) -> None:
+def in_dimensions(
+    core: Core,
+    dst: Local,
+    src: Global,
+    loop_size: Sequence[Int],
+    loop_src_stride: Sequence[Int],
+    loop_dst_stride: Sequence[Int],
+    loop_lp_size: Sequence[Int],
+    loop_rp_size: Sequence[Int],
+    constant_value: float,
+    is_nearest_value_mode: object,
+) -> None:
+    """The lists are in elements, with the innermost dimension first. The padding is
+    `constant_value` or, in nearest value mode, the element next to it."""
     support.require(core.soc, "N-dimensional copy")
     check_same_type(located(dst, "dst", Space.UB), located(src, "src", Space.GM))
-    info, count = params.loop_info, len(params.loop_info.loop_size)
+    count = len(loop_size)
     lists = (
-        [field("loop_size", size, 2**20 - 1) for size in info.loop_size],
-        [field("loop_src_stride", stride, 2**40 - 1) for stride in info.loop_src_stride],
-        [field("loop_dst_stride", stride, 2**20 - 1) for stride in info.loop_dst_stride],
-        [field("loop_lp_size", size, 255) for size in info.loop_lp_size or [0] * count],
-        [field("loop_rp_size", size, 255) for size in info.loop_rp_size or [0] * count],
+        [field("loop_size", size, 2**20 - 1) for size in loop_size],
+        [field("loop_src_stride", stride, 2**40 - 1) for stride in loop_src_stride],
+        [field("loop_dst_stride", stride, 2**20 - 1) for stride in loop_dst_stride],
+        [field("loop_lp_size", size, 255) for size in loop_lp_size or [0] * count],
+        [field("loop_rp_size", size, 255) for size in loop_rp_size or [0] * count],
     )
     if not 1 <= count <= _MOST_DIMENSIONS or any(len(each) != count for each in lists):
         message = f"the lists of NdDmaLoopInfo have one length, from 1 to {_MOST_DIMENSIONS}"
         raise KernelError(Kind.USAGE, message)
     if all(lists[0]):
-        padding = None if params.is_nearest_value_mode else params.constant_value
+        padding = None if is_nearest_value_mode else constant_value
         core.issue(NdCopy.of(dst, src, tuple(map(Dimension, *lists)), padding, core.soc))
 
 

@@ -1,6 +1,5 @@
 """The parameters of `data_copy` and `data_copy_pad`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated
@@ -171,23 +170,3 @@ class LoopModeParams:
     loop1_dst_stride: U64 = 0
     loop2_src_stride: U64 = 0
     loop2_dst_stride: U64 = 0
-
-
-@dataclass
-class NdDmaLoopInfo:
-    """One number for each dimension, the innermost first. All are in elements."""
-
-    loop_src_stride: Sequence[Int]
-    loop_dst_stride: Sequence[Int]
-    loop_size: Sequence[Int]
-    loop_lp_size: Sequence[Int] = ()
-    loop_rp_size: Sequence[Int] = ()
-
-
-@dataclass
-class NdDmaParams:
-    """The padding is `constant_value` or, in nearest value mode, the element next to it."""
-
-    loop_info: NdDmaLoopInfo
-    constant_value: float = 0
-    is_nearest_value_mode: object = False

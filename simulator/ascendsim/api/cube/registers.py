@@ -1,7 +1,6 @@
 """The calls that write a register of the Cube side."""
 
 from operator import index
-from typing import Annotated
 
 from ascendsim.api import support
 from ascendsim.api.cube.enums import FmatrixMode, HF32Mode, HF32TransMode
@@ -80,7 +79,7 @@ def set_fmatrix(core: Core, l1_h: U16, l1_w: U16, pad_list: PadList, mode: Fmatr
     core.state(Img2ColRegisters).maps[side] = feature_map(l1_h, l1_w, pad_list)
 
 
-def set_load_data_padding_value(core: Core, pad_value: Annotated[float, "T"]) -> None:
+def set_load_data_padding_value(core: Core, pad_value: float) -> None:
     _write(core, "set_load_data_padding_value")
     core.state(Img2ColRegisters).padding = pad_value
 

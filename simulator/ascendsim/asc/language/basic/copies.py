@@ -1,5 +1,6 @@
 """`data_copy` and `data_copy_pad`, whose arguments choose among the forms in `api.copy`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -16,8 +17,6 @@ from ascendsim.api.copy.params import (
     Dn2NzParams,
     LoopModeParams,
     Nd2NzParams,
-    NdDmaLoopInfo,
-    NdDmaParams,
     Nz2NdParamsFull,
     PaddingMode,
     SliceInfo,
@@ -53,6 +52,26 @@ class DataCopyEnhancedParams(structs.DataCopyEnhancedParams):
     deq_tensor_addr: Int | None = None
 
 
+@dataclass
+class NdDmaLoopInfo:
+    """One number for each dimension, the innermost first. All are in elements."""
+
+    loop_src_stride: Sequence[Int]
+    loop_dst_stride: Sequence[Int]
+    loop_size: Sequence[Int]
+    loop_lp_size: Sequence[Int] = ()
+    loop_rp_size: Sequence[Int] = ()
+
+
+@dataclass
+class NdDmaParams:
+    """The padding is `constant_value` or, in nearest value mode, the element next to it."""
+
+    loop_info: NdDmaLoopInfo
+    constant_value: Number = 0
+    is_nearest_value_mode: object = False
+
+
 def with_data(params: Struct, name: str, kind: type | None = None) -> Struct:
     """The struct with a plain number in a field that only feeds data, as `kind` if one is given."""
     value = getattr(params, name)
@@ -86,7 +105,10 @@ def data_copy(
     elif (form := _FORMS.get(type(how))) is not None:
         form(core, target, source, how)
     elif isinstance(how, NdDmaParams):
-        forms.in_dimensions(core, target, source, with_data(how, "constant_value"))
+        info, padding = how.loop_info, (data_value(how.constant_value), how.is_nearest_value_mode)
+        loops = info.loop_size, info.loop_src_stride, info.loop_dst_stride
+        pads = info.loop_lp_size, info.loop_rp_size
+        forms.in_dimensions(core, target, source, *loops, *pads, *padding)
     elif isinstance(how, list | tuple):
         others = slice_list2 or enhanced_params or ()
         if not all(isinstance(each, SliceInfo) for each in (*how, *others)):
