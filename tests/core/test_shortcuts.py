@@ -1,12 +1,60 @@
-"""An instruction is checked and priced once, but every turn of a loop still counts."""
+"""A shortcut may change how long a run takes, and nothing else."""
+
+from contextlib import suppress
 
 import numpy as np
 import pytest
+from hypothesis import event, given, settings
+from hypothesis import strategies as st
 
 import ascendsim
 from ascendsim import asc
 from ascendsim.asc.runtime.config import KernelType
+from ascendsim.core.context import Settings
+from ascendsim.core.shortcuts import NO_SHORTCUTS, Shortcuts
+from ascendsim.session import Simulation
+from ascendsim.timing.recording import Detail
+from tests.core import generated
 from tests.support import gm, kinds, launch, ub
+
+
+def outcome(script, soc, **options):
+    """The report, and the results if the kernel got to its end."""
+    results = None
+    with Simulation(soc, Settings(**options)) as simulation, suppress(ascendsim.KernelError):
+        results = generated.start(script)
+    return simulation.launches[0].to_dict(), results
+
+
+@settings(max_examples=120)
+@given(
+    st.data(),
+    st.sampled_from(["Ascend910B1", "Ascend910B1", "Ascend950PR"]),
+    st.fixed_dictionaries({"timing_only": st.booleans(), "check": st.sampled_from([True, True, False])}),
+    st.sampled_from([512, 512, 2, 7, 40]),
+    st.booleans(),
+)
+def test_no_shortcut_and_no_chunk_size_changes_a_report(data, soc, mode, chunk_steps, explain):
+    script = data.draw(generated.scripts(with_values=not mode["timing_only"]))
+    fast, plain = (
+        outcome(script, soc, shortcuts=shortcuts, detail=Detail(explain), **mode)
+        for shortcuts in (Shortcuts(chunk_steps=chunk_steps), NO_SHORTCUTS)
+    )
+    for finding in plain[0]["findings"]:
+        event(finding["kind"] + (finding["message"][:90] if finding["severity"] == "error" else ""))
+    event(f"{script.product} {plain[0]['completed']}")
+    assert fast == plain
+
+
+@settings(max_examples=25)
+@given(generated.scripts(with_values=False))
+def test_neither_values_nor_checks_change_a_time(script):
+    reports = [
+        outcome(script, "Ascend910B1", timing_only=timing_only, check=check)[0] | {"findings": []}
+        for timing_only in (False, True)
+        for check in (False, True)
+    ]
+    assert all(report == reports[0] for report in reports)
 
 
 def test_every_turn_adds_its_bytes_and_its_time():
