@@ -39,6 +39,14 @@ def callers_of(site: Location) -> tuple[Location, ...]:
     return site.callers if isinstance(site, Called) else ()
 
 
+def way_out(site: Location) -> list[Location]:
+    """Its callers in short: the innermost one in each other file."""
+    first: dict[str, Location] = {}
+    for each in callers_of(site):
+        first.setdefault(each.file, each)
+    return [each for file, each in first.items() if file != site.file]
+
+
 UNKNOWN = Location("<unknown>", 0)
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "simpy"}
 

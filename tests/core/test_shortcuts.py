@@ -30,7 +30,9 @@ def outcome(script, soc, **options):
 @given(
     st.data(),
     st.sampled_from(["Ascend910B1", "Ascend910B1", "Ascend950PR"]),
-    st.fixed_dictionaries({"timing_only": st.booleans(), "check": st.sampled_from([True, True, False])}),
+    st.fixed_dictionaries(
+        {"timing_only": st.booleans(), "check": st.sampled_from([True, True, False])}
+    ),
     st.sampled_from([512, 512, 2, 7, 40]),
     st.booleans(),
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ascendsim.explain.advice import advise
-from ascendsim.explain.line_profile import line_times, path_report
+from ascendsim.explain.line_profile import line_times, path_report, stalls_with_chains
 from ascendsim.report.model import Launch
 from ascendsim.timing.critical_path import critical_path
 from ascendsim.timing.recording import Recording
@@ -16,6 +16,7 @@ def traced(launch: Launch, recording: Recording, keep_timeline: bool) -> Launch:
     timeline = Timeline(recording)
     return replace(
         launch,
+        lines=stalls_with_chains(launch.lines, timeline),
         line_times=line_times(timeline),
         critical_path=path_report(critical_path(timeline), launch.cycles),
         timeline=timeline if keep_timeline else None,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Space, capacity_bytes
 from ascendsim.report.bottleneck import judge
+from ascendsim.report.chains import Chains
 from ascendsim.report.model import (
     BufferReport,
     CoreReport,
@@ -123,16 +124,16 @@ def used_pipes(launch: Launch) -> dict[str, PipeReport]:
 
 def _lines(times: Sequence[CoreTimes]) -> list[LineReport]:
     lines: defaultdict[tuple[Location, Pipe], Counter[str]] = defaultdict(Counter)
+    chains = Chains()
     for core in times:
         for pipe, pipe_times in core.pipes.items():
             for cause, by_line in pipe_times.stalls.items():
                 for site, cycles in by_line.items():
                     if cycles:
                         lines[site, pipe][cause.value] += cycles
+                        chains.add(site, pipe, cycles)
     return [
-        LineReport(
-            file=site.file, line=site.line, pipe=pipe.name, stalls=dict(sorted(lost.items()))
-        )
+        LineReport(**chains.heaviest(site, pipe), pipe=pipe.name, stalls=dict(sorted(lost.items())))
         for (site, pipe), lost in sorted(lines.items())
     ]
 

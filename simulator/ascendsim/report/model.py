@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from ascendsim.dialect import PLAIN, Dialect
 from ascendsim.errors import Finding
 from ascendsim.report import notebook
-from ascendsim.source import Location
+from ascendsim.source import Called, Location, callers_of
 
 if TYPE_CHECKING:
     from ascendsim.timing.timeline import Timeline
@@ -38,29 +38,44 @@ class CoreReport(TypedDict):
     pipes: dict[str, PipeReport]
 
 
-class LineReport(TypedDict):
-    """The stalls of one pipe that are charged to one source line, summed over cores."""
+class Place(TypedDict):
+    """A source line. If the front end knows the calls that led to it, `callers` are those of the
+    chain with the most cycles, innermost first."""
 
     file: str
     line: int
+    callers: NotRequired[list[Location]]
+
+
+def place_of(site: Location) -> Place:
+    place = Place(file=site.file, line=site.line)
+    if callers := callers_of(site):
+        place["callers"] = list(callers)
+    return place
+
+
+def site_of(place: Place) -> Location:
+    site = Location(place["file"], place["line"])
+    return Called.within(site, place["callers"]) if "callers" in place else site
+
+
+class LineReport(Place):
+    """The stalls of one pipe that are charged to one source line, summed over cores."""
+
     pipe: str
     stalls: dict[str, int]
 
 
-class LineTime(TypedDict):
+class LineTime(Place):
     """The active cycles of one pipe that belong to one source line, summed over cores."""
 
-    file: str
-    line: int
     pipe: str
     active_cycles: int
 
 
-class PathEntry(TypedDict):
+class PathEntry(Place):
     """`parts` splits the cycles into work, latency, flag and the stalls within an instruction."""
 
-    file: str
-    line: int
     pipe: str
     cycles: int
     parts: dict[str, int]
@@ -164,7 +179,7 @@ def result_json(result: Any) -> str:
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Location):
-        return value._asdict()
+        return _plain(place_of(value))
     if is_dataclass(value):
         names = (each.name for each in fields(value) if each.metadata.get("json", True))
         return {name: _plain(getattr(value, name)) for name in names}

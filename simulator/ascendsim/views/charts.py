@@ -12,7 +12,7 @@ from ascendsim.explain.counters import count
 from ascendsim.isa.instruction import Pipe
 from ascendsim.report.accounting import used_pipes
 from ascendsim.report.model import Launch
-from ascendsim.source import Location
+from ascendsim.source import Location, callers_of, way_out
 from ascendsim.timing.critical_path import Link, critical_path
 from ascendsim.timing.steps import WHILE_ACTIVE, Cause
 from ascendsim.timing.timeline import Lane, Span, Timeline
@@ -150,12 +150,13 @@ def roofline(launch: Launch, timeline: Timeline) -> Figure | None:
 def timeline_data(launch: Launch, selection: Selection) -> Figure:
     """Spans as flat lists of (gap since the last, length, kind, label), which the page draws."""
     timeline = timeline_of(launch)
-    labels: dict[tuple[str, Location], int] = {}
+    labels: dict[tuple[str, Location, tuple[Location, ...]], int] = {}
 
     def row(name: str, entries: Sequence[tuple[Lane, Span, str, str]]) -> Figure:
         flat, last = [], 0
         for lane, span, kind, what in entries:
-            label = labels.setdefault((what, lane.site(span.place)), len(labels))
+            site = lane.site(span.place)
+            label = labels.setdefault((what, site, callers_of(site)), len(labels))
             flat += [span.start - last, span.end - span.start, _KINDS.index(kind), label]
             last = span.end
         return {"name": name, "spans": flat}
@@ -167,7 +168,7 @@ def timeline_data(launch: Launch, selection: Selection) -> Figure:
     rows = [row("critical path", path)]
     for lane in (lane for core in selection.cores for lane in core.lanes.values() if lane.steps):
         entries = [
-            (lane, piece, kind, span_name(lane, span))
+            (lane, piece, kind, span_name(lane, span, launch.dialect))
             for span in selection.spans(lane)
             for piece, kind in _pieces(lane, span)
             if piece.end > piece.start
@@ -175,7 +176,7 @@ def timeline_data(launch: Launch, selection: Selection) -> Figure:
         rows.append(row(f"{lane.core.name} {lane.pipe.name}", entries))
     return {
         "rows": rows,
-        "labels": [_label(*key) for key in labels],
+        "labels": [_label(what, site) for what, site, _ in labels],
         "kinds": [
             {"name": name, "colour": COLOURS[name], "waits": name in set(Cause) - set(WHILE_ACTIVE)}
             for name in _KINDS
@@ -215,4 +216,5 @@ def _pieces(lane: Lane, span: Span) -> list[tuple[Span, str]]:
 
 def _label(what: str, site: Location) -> str:
     parts = what, f"{Path(site.file).name}:{site.line}", source_line(site)[:_SOURCE_CHARACTERS]
-    return "<br>".join(escape(part, quote=False) for part in parts if part)
+    callers = (f"from {Path(each.file).name}:{each.line}" for each in way_out(site))
+    return "<br>".join(escape(part, quote=False) for part in (*parts, *callers) if part)

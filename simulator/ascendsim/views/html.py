@@ -15,9 +15,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ascendsim.dialect import Dialect
 from ascendsim.explain.buffers import BufferMap
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
-from ascendsim.report.model import Launch
+from ascendsim.report.model import Launch, site_of
 from ascendsim.report.summary import summarise
-from ascendsim.source import Location
+from ascendsim.source import UNKNOWN, Location, callers_of, way_out
 from ascendsim.source_text import line_text
 from ascendsim.timing.timeline import Timeline
 from ascendsim.views import TEMPLATES, charts, comparison, lines
@@ -33,13 +33,14 @@ _PATH_LINES = 8
 
 
 class SourceLine(NamedTuple):
-    """`marks` name the findings and the advice that concern it."""
+    """`marks` name the findings and the advice that concern it. `callers` led to its stalls."""
 
     number: int
     text: str
     figures: lines.Line
     marks: list[str]
     after_gap: bool
+    callers: list[Location]
 
 
 def page(runs: Sequence[Sequence[Launch]], wish: Wish | None = None) -> str:
@@ -94,7 +95,9 @@ def _templates() -> Environment:
         "size": size,
         "percent": percent,
         "place": place,
-        "site": lines.site_of,
+        "site": site_of,
+        "callers": callers_of,
+        "way_out": way_out,
         "source": source_line,
         "short": lambda site: f"{Path(site.file).name}:{site.line}",
         "whole": "{:,}".format,
@@ -151,12 +154,16 @@ def _annotated(launch: Launch) -> dict[str, list[SourceLine]]:
     for finding in launch.findings:
         for site in dict.fromkeys(finding.locations):
             marks[site].append(f"{finding.severity}: {finding.kind}")
+        for caller in dict.fromkeys(x for site in finding.locations for x in way_out(site)):
+            marks[caller].append(f"leads to {finding.severity}: {finding.kind}")
     for number, advice in enumerate(launch.advice or (), 1):
         for site in advice["locations"]:
             marks[site].append(f"advice {number}")
+    stalled = {site: site for site in map(site_of, launch.lines)}  # with their callers
+    callers = [caller for site in stalled for caller in way_out(site)]
     wanted: defaultdict[str, set[int]] = defaultdict(set)
     weight: Counter[str] = Counter()
-    for site in (each for each in (*figures, *marks) if line_text(each)):
+    for site in (each for each in (*figures, *marks, *callers) if line_text(each)):
         wanted[site.file].update(range(site.line - _CONTEXT_LINES, site.line + _CONTEXT_LINES + 1))
         weight[site.file] += figures[site].critical.total() if site in figures else 0
     return {
@@ -167,6 +174,7 @@ def _annotated(launch: Launch) -> dict[str, list[SourceLine]]:
                 figures.get(Location(file, number), lines.Line()),
                 marks[Location(file, number)],
                 number - 1 not in wanted[file],
+                way_out(stalled.get(Location(file, number), UNKNOWN)),
             )
             for number in sorted(wanted[file])
             if (text := line_text(Location(file, number)))

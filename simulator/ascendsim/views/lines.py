@@ -1,11 +1,9 @@
 """The figures of a launch by source line, as the terminal and the HTML page both show them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from ascendsim.report.model import Advice, Launch
+from ascendsim.report.model import Advice, Launch, site_of
 from ascendsim.source import Location
 
 LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
@@ -23,10 +21,6 @@ class Line:
     active: Counter[str] = field(default_factory=Counter)
     stalls: Counter[str] = field(default_factory=Counter)
     critical: Counter[str] = field(default_factory=Counter)
-
-
-def site_of(entry: Mapping[str, Any]) -> Location:
-    return Location(entry["file"], entry["line"])
 
 
 def by_line(launch: Launch) -> dict[Location, Line]:

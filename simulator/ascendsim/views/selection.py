@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ascendsim.dialect import Dialect
 from ascendsim.errors import InputError
 from ascendsim.isa.instruction import Pipe
 from ascendsim.report.model import Launch
@@ -128,8 +129,10 @@ def _note(
     return f"Shows {' and '.join(parts)}; choose with --trace-cores and --trace-window."
 
 
-def span_name(lane: Lane, span: Span) -> str:
+def span_name(lane: Lane, span: Span, dialect: Dialect) -> str:
     if span.cause is not None:
         return span.cause.value
     instruction = lane.steps[span.place].instruction
-    return "scalar" if lane.pipe is Pipe.S or instruction is None else instruction.name
+    if lane.pipe is Pipe.S or instruction is None:
+        return "scalar"
+    return dialect.spell_name(instruction.name)

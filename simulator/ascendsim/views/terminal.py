@@ -11,14 +11,15 @@ from rich.text import Text
 
 from ascendsim.errors import Finding
 from ascendsim.report.accounting import cores_by_kind, used_pipes
-from ascendsim.report.model import Launch
+from ascendsim.report.model import Launch, site_of
 from ascendsim.report.series import in_series
-from ascendsim.source import UNKNOWN, Location
+from ascendsim.source import UNKNOWN, Location, callers_of, way_out
 from ascendsim.timing.steps import Cause
-from ascendsim.views.lines import LISTED_LAUNCHES, effect, representative, site_of, without_advice
+from ascendsim.views.lines import LISTED_LAUNCHES, effect, representative, without_advice
 from ascendsim.views.text import percent, place, printable, size, source_line, table
 
 _OF_LAYOUT = (Cause.UB_BANK, Cause.UB_PORT, Cause.L1_BANK)
+_CALLER = " from "
 _LISTED_LINES = 3
 _NOTABLE_SHARE = 0.005
 _PATH_LINES = 5
@@ -110,15 +111,25 @@ def _with_source(
     text_columns: int,
     width: int,
 ) -> Table:
-    """A table of source lines, whose text gets the room that the other columns leave."""
+    """A table of source lines, whose text gets the room that the other columns leave. Below a line
+    of a library stand the calls that led to it, out to the user's or to one listed above."""
     result = table(*headings, "", text_columns=text_columns)
-    cells = [[_short(site), *rest] for site, rest in rows]
+    sites: list[Location] = []
+    cells: list[list[str]] = []
+    for site, rest in rows:
+        sites.append(site)
+        cells.append([_short(site), *rest])
+        for caller in way_out(site):
+            sites.append(caller)
+            cells.append([f"{_CALLER}{_short(caller)}", *[""] * len(rest)])
+            if caller in sites[:-1]:
+                break
     taken = sum(max(map(cell_len, column)) + 2 for column in zip(headings, *cells, strict=True))
     source = result.columns[-1]
     source.justify, source.no_wrap, source.overflow = "left", True, "ellipsis"
     source.max_width = max(width - taken, _SOURCE_COLUMNS)
-    for (site, _), row in zip(rows, cells, strict=True):
-        result.add_row(*row, source_line(site))
+    for site, row in zip(sites, cells, strict=True):
+        result.add_row(*row, source_line(site), style="dim" if row[0].startswith(_CALLER) else "")
     return result
 
 
@@ -226,6 +237,9 @@ def finding_parts(finding: Finding) -> Iterator[Text]:
     for location in finding.locations:
         if source := source_line(location):
             yield Text(f"{location.line:>6} | {source}", "dim", no_wrap=True)
+        for caller in callers_of(location):
+            text = f"{'':>6} called from {place(caller)}: {source_line(caller)}"
+            yield Text(text.removesuffix(": "), "dim", no_wrap=True)
 
 
 def _summary(launches: Sequence[Launch]) -> Table:

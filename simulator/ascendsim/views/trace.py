@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 from typing import Any
 
+from ascendsim.dialect import Dialect
 from ascendsim.isa.instruction import Pipe
 from ascendsim.report.model import Launch
+from ascendsim.source import callers_of
 from ascendsim.timing.steps import Cause, Step, numbered_flag
 from ascendsim.timing.timeline import Lane, Span
 from ascendsim.views.selection import (
@@ -145,7 +147,8 @@ class _Writer:
 
     def _events(self, lane: Lane, piece: _Slice) -> Iterator[Event]:
         span, place, start = piece.span, self._places[lane], piece.first_ns / 1000
-        args = _arguments(lane, span)
+        dialect = self._launch.dialect
+        args = _arguments(lane, span, dialect)
         if piece.flag:
             head = {"name": piece.flag, "ph": "B", "ts": start, "cname": _WAIT_COLOUR}
         else:
@@ -153,7 +156,7 @@ class _Writer:
                 args |= {cause.value: cycles for cause, cycles in lane.lost(span.place) if cycles}
             colour = _WAIT_COLOUR if span.cause else _LANES[lane.pipe][1]
             extent = _extent(piece.first_ns, piece.last_ns)
-            head = {"name": span_name(lane, span), **extent, "cname": colour}
+            head = {"name": span_name(lane, span, dialect), **extent, "cname": colour}
         yield {**head, **place, "args": args}
         for end, flow in piece.arrows:
             yield {"name": "flow", "cat": "flag", "ph": end, "id": flow, "ts": start, **place}
@@ -165,15 +168,19 @@ def _extent(first_ns: int, last_ns: int) -> Event:
     return {"ph": "X", "ts": first_ns / 1000, "dur": (last_ns - first_ns) / 1000}
 
 
-def _arguments(lane: Lane, span: Span) -> Event:
+def _arguments(lane: Lane, span: Span, dialect: Dialect) -> Event:
     is_issue = lane.pipe is Pipe.S and span.cause is None and span.end > span.start
-    detail = "" if is_issue else _detail(lane.steps[span.place])
-    return {"code": str(lane.site(span.place)), "detail": detail, "cycles": span.end - span.start}
+    detail = "" if is_issue else _detail(lane.steps[span.place], dialect)
+    site = lane.site(span.place)
+    arguments: Event = {"code": str(site), "detail": detail, "cycles": span.end - span.start}
+    if callers := callers_of(site):
+        arguments["callers"] = "\n".join(map(str, callers))
+    return arguments
 
 
-def _detail(step: Step) -> str:
+def _detail(step: Step, dialect: Dialect) -> str:
     if step.channel or step.names:
-        return step.channel.name if step.channel else step.names[0]
+        return dialect.spell_message(step.channel.name if step.channel else step.names[0])
     if not step.is_work and step.flag:
         src, dst, number = numbered_flag(step.flag)
         return f"PIPE:{_IN_FLAGS[src]},TRIGGERPIPE:{_IN_FLAGS[dst]},FLAGID:{number},"

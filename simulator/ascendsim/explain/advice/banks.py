@@ -6,10 +6,11 @@ from itertools import permutations
 from typing import NamedTuple
 
 from ascendsim.dialect import Dialect
-from ascendsim.explain.advice.change import Change, Reworked, Subject, listed
+from ascendsim.explain.advice.change import Change, Reworked, Subject, lines_of, listed
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
 from ascendsim.isa.vector import Access, Elementwise, Lanes, VectorCall, Workload
+from ascendsim.report.model import site_of
 from ascendsim.source import Location
 from ascendsim.timing.banks import READ_PORTS
 from ascendsim.timing.steps import Cause, Step
@@ -65,13 +66,7 @@ def port_stalls(subject: Subject) -> Iterator[Change]:
 
 
 def _stalling(subject: Subject, cause: Cause) -> Iterator[_Line]:
-    lost = Counter(
-        {
-            Location(x["file"], x["line"]): n
-            for x in subject.launch.lines
-            if (n := x["stalls"].get(cause))
-        }
-    )
+    lost = Counter({site_of(x): n for x in subject.launch.lines if (n := x["stalls"].get(cause))})
     for site, cycles in lost.most_common(_SITES):
         if cycles < _NOTABLE * subject.launch.pipes["V"]["active_cycles"]:
             return
@@ -167,8 +162,8 @@ def _padding(line: _Line, subject: Subject) -> Iterator[Change]:
         return
     text = listed(f"{line.name(x)} by {size * BLOCK_BYTES} B" for x, size in moves.items())
     text = (
-        f"Move {text}, with padding in front: the operands of {line.call.name} on line "
-        f"{line.site.line} meet in the same banks of the UB."
+        f"Move {text}, with padding in front: the operands of {line.call.name} on "
+        f"{lines_of([line.site])} meet in the same banks of the UB."
     )
     needed = subject.buffers.used_bytes(Space.UB) + sum(size for _, size in pads) * BLOCK_BYTES
     if (excess := needed - capacity_bytes(Space.UB, subject.soc)) > 0:
@@ -200,8 +195,8 @@ def _strides(line: _Line, subject: Subject) -> Iterator[Change]:
     stride = _operand(line.workloads[0], operand).block_stride
     text = (
         f"Give {line.name(operand)} a block stride of {stride + 1}, by padding its rows with "
-        f"{BLOCK_BYTES} B: at {stride}, the blocks of a repeat of {line.call.name} on line "
-        f"{line.site.line} share bank groups."
+        f"{BLOCK_BYTES} B: at {stride}, the blocks of a repeat of {line.call.name} on "
+        f"{lines_of([line.site])} share bank groups."
     )
 
     def edit(step: Step) -> Reworked | None:
@@ -222,8 +217,8 @@ def _overlap(line: _Line, subject: Subject) -> Change:
     pair = min(permutations(reads, 2), key=cycles)
     text = (
         f"If the algorithm allows, let {listed(map(line.name, pair))} be one tensor: "
-        f"{line.call.name} on line {line.site.line} reads {listed(map(line.name, reads))}, and the "
-        "UB has ports for only two."
+        f"{line.call.name} on {lines_of([line.site])} reads {listed(map(line.name, reads))}, "
+        "and the UB has ports for only two."
     )
 
     def edit(step: Step) -> Reworked | None:

@@ -68,7 +68,7 @@ def batches(subject: Subject) -> Iterator[Change]:
         sites = sorted({step.site for step in copies})
         text = (
             f"Copy {count} tiles with each call on {lines_of(sites)}, and loop over them in the "
-            f"UB: the copy on line {copies[0].site.line} moves only {size:,} B at a time."
+            f"UB: the copy on {lines_of([copies[0].site])} moves only {size:,} B at a time."
         )
         yield Change("small_copies", text, sites, recording)
 

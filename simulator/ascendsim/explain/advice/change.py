@@ -1,9 +1,10 @@
 """A change to a kernel, as the recording that the changed kernel would give."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePath
 from typing import NamedTuple
 
 from ascendsim.explain.buffers import BufferMap
@@ -12,7 +13,7 @@ from ascendsim.isa.operands import Region, Space, capacity_bytes
 from ascendsim.isa.vector import VectorCall, Workload
 from ascendsim.report.model import Launch
 from ascendsim.soc import Soc
-from ascendsim.source import Location
+from ascendsim.source import Location, way_out
 from ascendsim.timing.pricing import price
 from ascendsim.timing.recording import Recording
 from ascendsim.timing.steps import SET, WAIT, Step
@@ -109,5 +110,11 @@ def listed(items: Iterable[object]) -> str:
 
 
 def lines_of(sites: Iterable[Location]) -> str:
-    numbers = sorted({site.line for site in sites})
-    return f"line{'s' * (len(numbers) > 1)} {listed(numbers)}"
+    """A line that is called from another file gets the name of its own."""
+    by_file: defaultdict[str, list[int]] = defaultdict(list)
+    for site in sorted(set(sites)):
+        by_file[f" of {PurePath(site.file).name}" if way_out(site) else ""].append(site.line)
+    return listed(
+        f"line{'s' * (len(set(numbers)) > 1)} {listed(sorted(numbers))}{file}"
+        for file, numbers in by_file.items()
+    )

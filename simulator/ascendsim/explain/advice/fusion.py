@@ -66,8 +66,10 @@ def composites(subject: Subject) -> Iterator[Change]:
     recording = subject.with_streams(edit)
     if not found:
         return
+    spell = subject.launch.dialect.spell_name
     parts = [
-        f"{listed(name for name, _ in chain)} on {lines_of(site for _, site in chain)} by {fused}"
+        f"{listed(spell(name) for name, _ in chain)} on {lines_of(site for _, site in chain)} "
+        f"by {spell(fused)}"
         for chain, fused in islice(found.items(), _NAMED)
     ]
     more = f", and {len(found) - _NAMED} more like them" if len(found) > _NAMED else ""

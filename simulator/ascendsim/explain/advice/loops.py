@@ -19,6 +19,7 @@ from ascendsim.explain.advice.change import (
     Subject,
     gm_side,
     is_store,
+    lines_of,
     without_orphans,
 )
 from ascendsim.explain.buffers import Buffer, is_local
@@ -250,7 +251,7 @@ def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
         copies = [step for step in model if step.transfer]
         size, times = gm_side(copies[0]).size_bytes, "twice" if factor == 2 else f"{factor} times"
         text = (
-            f"Make the tiles {times} as large: the copy on line {copies[0].site.line} "
+            f"Make the tiles {times} as large: the copy on {lines_of([copies[0].site])} "
             f"moves only {size:,} B at a time, and the UB has room for {size * factor:,}."
         )
         sites = sorted({step.site for step in copies})

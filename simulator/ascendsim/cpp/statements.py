@@ -1,0 +1,156 @@
+"""Cuts C++ source into statements, for reports. It reads tokens, and expands no macro."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from ascendsim.dialect import Statement
+from ascendsim.source import Location
+from ascendsim.source_text import source_lines
+
+_TOKEN = re.compile(
+    r"""(?P<ignored> //(?:\\\n|[^\n])* | /\*.*?(?:\*/|\Z) | ^[ \t]*\#(?:\\\n|[^\n])*
+        | [^\S\n]+ | \n )
+      | \w*R"(?P<mark>[^()\s]{0,16})\(.*?\)(?P=mark)" | "(?:\\.|[^"\\\n])*" | '(?:\\.|[^'\\\n])*'
+      | \d[\w.']* | \w+ | :: | -> | .""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
+_BEFORE_A_BLOCK = {")", "}", ":", "else", "do", "try", "const", "noexcept", "override"}
+_SCOPES = {"namespace", "class", "struct", "union", "enum", "extern"}
+_LABELS = {"public", "private", "protected", "default", "case"}
+
+
+class _Token(NamedTuple):
+    text: str
+    line: int
+
+
+class _Parsed(NamedTuple):
+    function: str
+    tokens: list[_Token]
+
+
+def statement_at(site: Location) -> Statement | None:
+    """The last one that has a token on the line. Of one with a body, only the heading counts."""
+    for function, tokens in _on_line(site)[-1:]:
+        return Statement(function, _joined([token.text for token in tokens]))
+    return None
+
+
+def argument(site: Location, callees: Collection[str], position: int) -> str | None:
+    """An argument of the call to one of `callees` at `site`, without its subscripts."""
+    for _, tokens in _on_line(site):
+        words = [token.text for token in tokens]
+        for i in (i for i, word in enumerate(words) if word in callees):
+            opening = _after_template(words, i + 1)
+            if words[opening : opening + 1] != ["("]:
+                continue
+            arguments = list(_arguments(words, opening))
+            return _tensor(arguments[position]) if position < len(arguments) else None
+    return None
+
+
+def _on_line(site: Location) -> list[_Parsed]:
+    return _by_line("".join(source_lines(site.file))).get(site.line, [])
+
+
+@lru_cache(maxsize=64)
+def _by_line(source: str) -> dict[int, list[_Parsed]]:
+    found: dict[int, list[_Parsed]] = {}
+    for parsed in _statements(source):
+        for line in range(parsed.tokens[0].line, parsed.tokens[-1].line + 1):
+            found.setdefault(line, []).append(parsed)
+    return found
+
+
+def _tokens(source: str) -> Iterator[_Token]:
+    line = 1
+    for match in _TOKEN.finditer(source):
+        if match["ignored"] is None:
+            yield _Token(match[0], line)
+        line += match[0].count("\n")
+
+
+def _statements(source: str) -> Iterator[_Parsed]:
+    functions = [""]  # for each open block, the function that it lies in
+    tokens: list[_Token] = []
+    depth = 0  # of brackets within the statement
+    for token in _tokens(source):
+        text = token.text
+        opens = text == "{" and not depth and _is_heading(tokens)
+        ends_label = text == ":" and bool(tokens) and tokens[0].text in _LABELS
+        if depth or not (opens or ends_label or text in (";", "}")):
+            depth = max(depth + (text in _OPENING) - (text in _CLOSING), 0)
+            tokens.append(token)
+            continue
+        if opens:
+            functions.append(functions[-1] or _defined(tokens))
+        if tokens:
+            yield _Parsed(functions[-1], tokens)
+        if text == "}" and len(functions) > 1:
+            functions.pop()
+        tokens = []
+
+
+def _is_heading(tokens: Sequence[_Token]) -> bool:
+    """Whether a brace after these opens a block, and not a list of values."""
+    words = {token.text for token in tokens}
+    if not tokens or tokens[-1].text in _BEFORE_A_BLOCK:
+        return True
+    return not words.isdisjoint(_SCOPES) or ({")", "->"} <= words and "=" not in words)
+
+
+def _defined(heading: Sequence[_Token]) -> str:
+    """The function whose definition it begins. Attributes such as `__mix__(1, 2)` come first."""
+    depth = 0
+    for before, token in pairwise(heading):
+        is_name = before.text.isidentifier() and not before.text.startswith("__")
+        if token.text == "(" and is_name and not depth:
+            return before.text
+        depth += (token.text in _OPENING) - (token.text in _CLOSING)
+    return ""
+
+
+def _after_template(words: Sequence[str], start: int) -> int:
+    """Past the template arguments that begin at `start`, if any do. A comparison is told from them
+    by what follows its `>`."""
+    depth = 0
+    for i in range(start, len(words) if words[start : start + 1] == ["<"] else start):
+        depth += (words[i] == "<") - (words[i] == ">")
+        if not depth:
+            return i + 1 if words[i + 1 : i + 2] in (["("], ["{"], ["::"]) else start
+    return start
+
+
+def _arguments(words: Sequence[str], opening: int) -> Iterator[Sequence[str]]:
+    depth, first, i = 0, opening + 1, opening + 1
+    while i < len(words):
+        word = words[i]
+        if not depth and word in (",", ")"):
+            yield words[first:i]
+            if word == ")":
+                return
+            first = i + 1
+        depth += (word in _OPENING) - (word in _CLOSING)
+        i = _after_template(words, i + 1) if word.isidentifier() else i + 1
+
+
+def _tensor(words: Sequence[str]) -> str:
+    """`this->tiles[i][64]` is `tiles`."""
+    depth, end = 0, len(words)
+    while end and (depth or words[end - 1] == "]"):
+        end -= 1
+        depth += (words[end] == "]") - (words[end] == "[")
+    return _joined(words[:end]).removeprefix("this->")
+
+
+def _joined(words: Sequence[str]) -> str:
+    """With a space only after a comma or a semicolon, and between two words."""
+    text = "".join(words[:1])
+    for before, word in pairwise(words):
+        is_apart = before in (",", ";") or re.fullmatch(r"\w\w", before[-1] + word[0])
+        text += f" {word}" if is_apart else word
+    return text
