@@ -18,7 +18,7 @@ from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import Await, Barrier, Signal
-from ascendsim.machine.memory import window_name
+from ascendsim.machine.memory import remote_name
 from ascendsim.machine.sequencer import Sequencer
 from ascendsim.source import Location
 
@@ -106,7 +106,7 @@ def touched(each, footprints):
     result = defaultdict(int)
     for footprint in footprints:
         space, allocation = footprint.base.space, footprint.base.allocation
-        local = allocation.name if allocation else window_name(space, each.core_name)
+        local = allocation.name if allocation else remote_name(space, each.core_name)
         present = np.zeros(footprint.end, np.bool_)
         present[footprint.addresses()] = True
         bits = int.from_bytes(np.packbits(present, bitorder="little").tobytes(), "little")

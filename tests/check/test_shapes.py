@@ -1,9 +1,9 @@
-"""Overlap is exact to the byte, and the atlas misses no neighbour."""
+"""Overlap is exact to the byte, and the index misses no neighbour."""
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ascendsim.check.shapes import Atlas, Shape
+from ascendsim.check.shapes import Shape, ShapeIndex
 from ascendsim.isa.operands import Pointer, Region, Space
 from ascendsim.isa.vector import Lanes, Loop
 from ascendsim.numerics.dtypes import FLOAT32
@@ -38,21 +38,21 @@ def test_the_atlas_finds_every_overlap(random):
         base = Pointer(Space.GM, random.randrange(-500, 20_000), FLOAT32, 0)
         return Region(base, row_bytes, rows, random.choice([300, 300, 512]))
 
-    atlas, size = Atlas(), (random.randint(1, 5), random.randint(1, 40))
-    shapes = [atlas.enter(Shape(region(*size))) for _ in range(300)]
+    index, size = ShapeIndex(), (random.randint(1, 5), random.randint(1, 40))
+    shapes = [index.enter(Shape(region(*size))) for _ in range(300)]
     shapes = list(dict.fromkeys(shapes))
     for _ in range(20):
-        atlas.remove(shapes.pop())
+        index.remove(shapes.pop())
         query = Shape(region(random.randint(1, 4), random.choice([1, 30, 280, 700])))
         assert (
             {each for each in shapes if each.overlaps(query)}
-            <= set(atlas.near(query))
+            <= set(index.near(query))
             <= set(shapes)
         )
 
 
 def test_column_strips_of_one_matrix_have_few_neighbours():
-    atlas = Atlas()
+    index = ShapeIndex()
     strips = [Region(Pointer(Space.GM, 32 * i, FLOAT32, 0), 32, 100, 32_000) for i in range(1000)]
-    shapes = [atlas.enter(Shape(strip)) for strip in strips]
-    assert max(len(list(atlas.near(shape))) for shape in shapes) <= 3
+    shapes = [index.enter(Shape(strip)) for strip in strips]
+    assert max(len(list(index.near(shape))) for shape in shapes) <= 3

@@ -29,7 +29,7 @@ class Script(NamedTuple):
     actions: tuple[Action, ...]
     turns: int
     blocks: int
-    product: str | None  # where the Matmul object finds A
+    product: str | None  # a Matmul that stays in GM, takes A from L1, or leaves C in the UB
     sync: tuple[bool, bool]
 
 
@@ -145,13 +145,13 @@ _NAMES = [name for name in vars(Stage) if not name.startswith("_")]
 
 def multiply(stage, script, matrices, workspace, tiling):
     a, b, c = map(gm, matrices)
-    in_l1 = script.product == "L1"
+    in_l1, to_ub = script.product == "L1", script.product == "UB"
     mm = asc.adv.Matmul(
         asc.adv.MatmulType(asc.TPosition.TSCM, asc.CubeFormat.NZ, a.dtype)
         if in_l1
         else asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, a.dtype),
         asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, b.dtype),
-        asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, c.dtype),
+        asc.adv.MatmulType(asc.TPosition["VECIN" if to_ub else "GM"], asc.CubeFormat.ND, c.dtype),
     )
     asc.adv.register_matmul(stage.pipe, workspace, mm, tiling)
     own = asc.LocalTensor(a.dtype, asc.TPosition.TSCM, 1 << 18, SIDE * SIDE) if in_l1 else None
@@ -160,8 +160,18 @@ def multiply(stage, script, matrices, workspace, tiling):
             asc.data_copy(own, a, SIDE * SIDE)
         mm.set_tensor_a(own if in_l1 else a)
         mm.set_tensor_b(b[turn // 2 * 16 :])  # the last turn reads past its end
-        mm.iterate_all(c)
+        if to_ub:
+            mm.iterate_all(ub(F32, 65536, SIDE * SIDE), sync=False)  # it races with what follows
+            take_actions(stage, script)
+        else:
+            mm.iterate_all(c)
         mm.end()
+
+
+def take_actions(stage, script):
+    for action in script.actions:
+        if action.only in (None, stage.block):
+            getattr(stage, action.name)(action.a, action.b)
 
 
 @asc.jit
@@ -170,9 +180,7 @@ def kernel(script: asc.ConstExpr, x, y, words, a, b, c, workspace, tiling):
     if script.product:
         multiply(stage, script, (a, b, c), workspace, tiling)
     for _ in range(0 if script.product == "L1" else script.turns):
-        for action in script.actions:
-            if action.only in (None, stage.block):
-                getattr(stage, action.name)(action.a, action.b)
+        take_actions(stage, script)
 
 
 def start(script):
@@ -184,10 +192,12 @@ def start(script):
     tiling.single_core_m = tiling.single_core_n = tiling.single_core_k = SIDE
     tiling.base_m = tiling.base_n = tiling.base_k = SIDE // 2
     tiling.depth_a1 = tiling.depth_b1 = 2
-    kinds = {None: KernelType.MIX_AIV_1_0, "GM": KernelType.MIX_AIC_1_2, "L1": KernelType.AIC_ONLY}
+    kinds = {None: KernelType.MIX_AIV_1_0, "L1": KernelType.AIC_ONLY}
     options = dict(zip(("auto_sync", "insert_sync"), script.sync, strict=True))
     arguments = x, y, words, a, b, c, np.zeros(1 << 20, np.uint8), tiling
-    kernel[script.blocks](script, *arguments, kernel_type=kinds[script.product], **options)
+    kernel[script.blocks](
+        script, *arguments, kernel_type=kinds.get(script.product, KernelType.MIX_AIC_1_2), **options
+    )
     return y.tobytes(), c.tobytes()
 
 
@@ -206,6 +216,6 @@ def scripts(draw, with_values):
         tuple(actions),
         turns=draw(st.integers(1, 3)),
         blocks=draw(st.sampled_from([2, 3, 1])),
-        product=draw(st.sampled_from([None, None, None, "GM", "L1"])),
+        product=draw(st.sampled_from([None, None, None, "GM", "L1", "UB"])),
         sync=draw(st.sampled_from([(True, False), (False, False), (True, True)])),
     )

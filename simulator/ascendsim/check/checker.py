@@ -16,15 +16,15 @@ from ascendsim.check.local_history import LONG_MMADS, LocalHistory, race_group
 from ascendsim.check.log import Warnings
 from ascendsim.check.order import GM_LOADS, Actor, Mail, Order
 from ascendsim.check.races import Races, Side
-from ascendsim.check.shapes import Atlas, Shape
-from ascendsim.check.shared import SharedJudge
+from ascendsim.check.shapes import Shape, ShapeIndex
+from ascendsim.check.shared import SharedChecker
 from ascendsim.check.shared_history import READ, WRITE, SharedHistory
 from ascendsim.check.uninitialised import Operand, Origin, Shadows, Tracker
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Instruction, Pipe
 from ascendsim.isa.operands import Footprint, Pointer, Space
 from ascendsim.isa.scalar import CacheFlush, Dump, ScalarAccess
 from ascendsim.isa.sync import Barrier, SetFlag, Signal, WaitFlag
-from ascendsim.machine.memory import CoreMemory, window_name
+from ascendsim.machine.memory import CoreMemory, remote_name
 from ascendsim.machine.sequencer import Sequencer
 from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
@@ -51,12 +51,12 @@ class LaunchChecker:
         self.warnings = warnings
         self.compiler_syncs = compiler_syncs
         self.races = Races(warnings)
-        self.shared = SharedJudge(self.races, soc.scalar.cache_kib * 1024, lists)
+        self.shared = SharedChecker(self.races, soc.scalar.cache_kib * 1024, lists)
         self.uninitialised = Tracker(soc, warnings)
         self.mail = Mail()
         self.cores: list[CoreChecker] = []
-        self.windows: dict[str, CoreChecker] = {}
-        self.atlases: defaultdict[Space, Atlas] = defaultdict(Atlas)
+        self.remote_views: dict[str, CoreChecker] = {}
+        self.indexes: defaultdict[Space, ShapeIndex] = defaultdict(ShapeIndex)
         self.shapes: dict[Footprint, Shape] = {}
 
     def shape_of(self, footprint: Footprint) -> Shape:
@@ -64,10 +64,10 @@ class LaunchChecker:
         try:
             return self.shapes[footprint]
         except KeyError:
-            atlas = self.atlases[footprint.base.space]
-            return self.shapes.setdefault(footprint, atlas.enter(Shape(footprint)))
+            index = self.indexes[footprint.base.space]
+            return self.shapes.setdefault(footprint, index.enter(Shape(footprint)))
         except TypeError:  # it holds an array of offsets, and cannot be hashed
-            return self.atlases[footprint.base.space].enter(Shape(footprint))
+            return self.indexes[footprint.base.space].enter(Shape(footprint))
 
     def finish(self) -> None:
         self.shared.caches.finish()
@@ -79,7 +79,7 @@ class _Local:
     def __init__(self, history: LocalHistory, data: Array | None):
         self.history = history
         self.shadows = None if data is None else Shadows(data)
-        self.window: SharedHistory | None = None  # once another core has reached into it
+        self.remote_history: SharedHistory | None = None  # once another core has reached into it
 
 
 class CoreChecker:
@@ -101,7 +101,7 @@ class CoreChecker:
             (_EVERY_PIPE, _V) if launch.compiler_syncs else (_S, _NO_PIPE)
         )
         launch.cores.append(self)
-        launch.windows |= {window_name(space, name): self for space in Space}
+        launch.remote_views |= {remote_name(space, name): self for space in Space}
 
     def begin_block(self, block: int) -> None:
         self.order.actor = Actor(self.name, block)
@@ -270,10 +270,10 @@ class CoreChecker:
                     shape = launch.shape_of(footprint)
                     if exempt != _EVERY_PIPE:
                         local.history.touch(access, shape, is_write, group, exempt)
-                    if local.window is not None:
+                    if local.remote_history is not None:
                         self._share(Side(access, shape, is_write))
                 else:
-                    owner, shape = launch.windows[base.allocation.name], Shape(footprint)
+                    owner, shape = launch.remote_views[base.allocation.name], Shape(footprint)
                     local = owner._share(Side(access, shape, is_write))
                 if local.shadows is not None:
                     operands[is_write].append((local.shadows, shape, space))
@@ -283,18 +283,18 @@ class CoreChecker:
         """An access, by any core, to a memory of this one that another reaches."""
         space = side.shape.footprint.base.space
         local = self._local(space)
-        if local.window is None:
-            local.window = SharedHistory()
+        if local.remote_history is None:
+            local.remote_history = SharedHistory()
             for access, shape, wrote in local.history.sides():
-                local.window.record(access, shape, WRITE if wrote else READ)
-        name = window_name(space, self.name)
-        self._launch.shared.touch_window(local.window, name, side)
+                local.remote_history.record(access, shape, WRITE if wrote else READ)
+        name = remote_name(space, self.name)
+        self._launch.shared.touch_remote(local.remote_history, name, side)
         return local
 
     def _local(self, space: Space) -> _Local:
         if space not in self._locals:
             data = None if self._memory is None else self._memory.local(space)
-            history = LocalHistory(space.name, self._launch.atlases[space], self._launch.races)
+            history = LocalHistory(space.name, self._launch.indexes[space], self._launch.races)
             self._locals[space] = _Local(history, data)
         return self._locals[space]
 

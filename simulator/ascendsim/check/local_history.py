@@ -2,7 +2,7 @@
 
 Only the latest access of each pipe to each shape is kept: whatever it precedes, the earlier ones
 precede too. In a pipeline few accesses are still under way, so a new one is held against those.
-Where many are, the atlas picks out its neighbours.
+Where many are, the index picks out its neighbours.
 """
 
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from ascendsim.check.order import LANE_BITS, LANE_MASK, Access
 from ascendsim.check.races import Races, Side
-from ascendsim.check.shapes import Atlas, Shape
+from ascendsim.check.shapes import Shape, ShapeIndex
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS
@@ -42,9 +42,9 @@ class _Trail:
 
 
 class LocalHistory:
-    def __init__(self, name: str, atlas: Atlas, races: Races):
+    def __init__(self, name: str, index: ShapeIndex, races: Races):
         self._name = name
-        self._atlas = atlas
+        self._index = index
         self._races = races
         self._trails: dict[int, _Trail] = {}
         self._written: list[_Trail] = []
@@ -90,13 +90,13 @@ class LocalHistory:
             return
         near = [
             Side(found, other, trail.writes)
-            for other in self._atlas.near(shape)
+            for other in self._index.near(shape)
             if (found := trail.accesses.get(other)) is not None
             and found.number > complete
             and other.start < end
             and start < other.end
         ]
-        # The latest first. The atlas's own order depends on what other cores have entered.
+        # The latest first. The index's own order depends on what other cores have entered.
         near.sort(key=lambda side: (-side.access.number, side.shape.start, side.shape.end))
         for rival in near:
             if self._compare(Side(access, shape, writes), rival):

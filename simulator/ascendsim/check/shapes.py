@@ -83,7 +83,7 @@ class Shape:
         ]
 
 
-class Atlas:
+class ShapeIndex:
     """The distinct shapes seen in one memory, in grids that find neighbours in constant time.
 
     Shapes of one pitch are rectangles in a matrix of that width. Each class of pitch and size has

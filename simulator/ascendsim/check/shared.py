@@ -25,7 +25,7 @@ class Doubt(NamedTuple):
     rivals: list[tuple[Rival, bytes | None]]
 
 
-class SharedJudge:
+class SharedChecker:
     def __init__(self, races: Races, cache_bytes: int, lists: bool):
         self.caches = ScalarCaches(cache_bytes, races)
         self.doubts: list[Doubt] = []
@@ -69,7 +69,7 @@ class SharedJudge:
         history.polled[shape.key] = shape
         return [each for each in history.stores(shape) if each.actor is not actor]
 
-    def touch_window(self, history: SharedHistory, name: str, side: Side) -> None:
+    def touch_remote(self, history: SharedHistory, name: str, side: Side) -> None:
         """An access to a local memory that another core reaches. Its own pipes are judged apart."""
         access, shape, writes = side
         is_owner, mode = shape.footprint.base.allocation is None, WRITE if writes else READ

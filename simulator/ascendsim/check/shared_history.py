@@ -12,7 +12,7 @@ from typing import Final, NamedTuple, TypeAlias
 
 from ascendsim.check.order import Access, Actor
 from ascendsim.check.scalar_cache import LINE_BYTES
-from ascendsim.check.shapes import Atlas, Shape
+from ascendsim.check.shapes import Shape, ShapeIndex
 from ascendsim.isa.operands import Footprint, Region
 
 # Modes of access. An atomic store has its `Atomic` for a mode, and so agrees with its like.
@@ -30,22 +30,22 @@ class Rival(NamedTuple):
     mode: Hashable
 
 
-class _Drawer:
+class _OfMode:
     """The accesses of one mode: for each shape, the latest of each pipe of each block."""
 
     def __init__(self, mode: Hashable):
         self.mode = mode
-        self.atlas = Atlas()
+        self.index = ShapeIndex()
         self.files: dict[Shape, dict[_Key, Access]] = {}
 
     def file(self, access: Access, shape: Shape) -> None:
-        file, key = self.files.setdefault(self.atlas.enter(shape), {}), (access.actor, access.lane)
+        file, key = self.files.setdefault(self.index.enter(shape), {}), (access.actor, access.lane)
         if key not in file or file[key].number < access.number:
             file[key] = access
 
     def search(self, access: Access, shape: Shape, outdoes: bool, found: list[Rival]) -> None:
         outdone: list[tuple[Shape, _Key]] = []
-        for other in self.atlas.near(shape):
+        for other in self.index.near(shape):
             if not other.overlaps(shape):
                 continue
             for key, earlier in reversed(self.files[other].items()):
@@ -66,7 +66,7 @@ class _Drawer:
         access = self.files[shape].pop(key)
         if not self.files[shape]:
             del self.files[shape]
-            self.atlas.remove(shape)
+            self.index.remove(shape)
         for start, end in ((shape.start, store.start), (store.end, shape.end)):
             if start < end:
                 base = shape.footprint.base._replace(address=start)
@@ -117,29 +117,29 @@ class SharedHistory:
         self.listing = _Listing() if lists else None
         self.agreed: set[object] = set()  # keys of shapes where cores have stored the same values
         self.polled: dict[object, Shape] = {}
-        self._drawers: dict[Hashable, _Drawer] = {}
+        self._by_mode: dict[Hashable, _OfMode] = {}
 
     def record(self, access: Access, shape: Shape, mode: Hashable) -> None:
-        if mode not in self._drawers:
-            self._drawers[mode] = _Drawer(mode)
-        self._drawers[mode].file(access, shape)
+        if mode not in self._by_mode:
+            self._by_mode[mode] = _OfMode(mode)
+        self._by_mode[mode].file(access, shape)
 
     def rivals(self, access: Access, shape: Shape, mode: Hashable) -> list[Rival]:
         """Conflicting accesses that do not precede this one: the latest of each shape and mode."""
         self._file_listing()
         found: list[Rival] = []
-        for other_mode, drawer in self._drawers.items():
-            if drawer.files and _conflict(mode, other_mode):
-                drawer.search(access, shape, mode is WRITE and other_mode is not FILL, found)
+        for other_mode, accesses in self._by_mode.items():
+            if accesses.files and _conflict(mode, other_mode):
+                accesses.search(access, shape, mode is WRITE and other_mode is not FILL, found)
         return found
 
     def stores(self, shape: Shape) -> Iterator[Access]:
         """The stores, plain and atomic, that touch a shape."""
         self._file_listing()
-        for mode, drawer in self._drawers.items():
+        for mode, accesses in self._by_mode.items():
             if mode not in (READ, FILL):
-                for other in filter(shape.overlaps, drawer.atlas.near(shape)):
-                    yield from reversed(drawer.files[other].values())
+                for other in filter(shape.overlaps, accesses.index.near(shape)):
+                    yield from reversed(accesses.files[other].values())
 
     def is_signalling(self, shape: Shape, rival: Rival) -> bool:
         """Whether two accesses meet in a word that cores poll."""

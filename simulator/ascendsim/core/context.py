@@ -77,7 +77,7 @@ class LaunchContext:
             self.checker = LaunchChecker(soc, self.warnings, compiler_syncs, lists)
         # What a front end notes about the running kernel's source, for its own checks.
         self.facts: set[Any] | None = set() if settings.check else None
-        self.decode_cache = DecodeCache(soc, self.operands, settings.shortcuts)
+        self.decode_cache = DecodeCache(soc, grid, self.operands, settings.shortcuts)
         self.instructions = 0
         self.blocks_done = 0
         self._state: dict[Any, Any] = {}

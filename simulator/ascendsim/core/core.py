@@ -24,7 +24,7 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import Allocation, Footprint, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier
-from ascendsim.machine.memory import CoreMemory, window_name
+from ascendsim.machine.memory import CoreMemory, remote_name
 from ascendsim.machine.sequencer import Executor, Sequencer
 from ascendsim.source import UNKNOWN, Called, Location
 from ascendsim.timing.steps import WORK, Step
@@ -112,7 +112,7 @@ class Core:
     def remote_view(self, space: Space) -> Allocation:
         """One of this core's memories, for another core to reach into."""
         data = None if self.memory is None else self.memory.local(space)
-        return Allocation(window_name(space, self.id.name), capacity_bytes(space, self.soc), data)
+        return Allocation(remote_name(space, self.id.name), capacity_bytes(space, self.soc), data)
 
     def mark_undefined(self, footprint: Footprint, pipe: Pipe, what: str) -> None:
         """What `pipe` has been given so far leaves these local bytes undefined, as `what`."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from ascendsim.check.block_summary import Summary
 from ascendsim.check.operands import OperandChecker
-from ascendsim.core.grid import CoreKind
+from ascendsim.core.grid import CoreKind, Grid
 from ascendsim.core.shortcuts import Shortcuts
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.scalar import CacheFlush
@@ -48,10 +48,11 @@ class InstructionBlock:
 class DecodeCache:
     """What is warned of is never kept, so that every time counts."""
 
-    def __init__(self, soc: Soc, operands: OperandChecker, shortcuts: Shortcuts):
+    def __init__(self, soc: Soc, grid: Grid, operands: OperandChecker, shortcuts: Shortcuts):
         self.decoded: defaultdict[CoreKind, dict[Hashable, Decoded]] = defaultdict(dict)
         self.blocks: dict[Hashable, InstructionBlock] = {}
         self._soc = soc
+        self._shared_spaces = grid.shared_spaces(soc)
         self._operands = operands
         self._shortcuts = shortcuts
         self._tally = Tally()
@@ -65,7 +66,7 @@ class DecodeCache:
         kind: CoreKind,
     ) -> Decoded:
         """Check and count an instruction. `key` is its place and its signature."""
-        decoded = Decoded(instruction, pipe, _is_shared(instruction))
+        decoded = Decoded(instruction, pipe, self._is_shared(instruction))
         if self._operands.check(instruction, site) and key[1] and self._shortcuts.decode_cache:
             if len(self.decoded[kind]) >= _MOST_KEPT:
                 self._count_and_forget()
@@ -91,7 +92,7 @@ class DecodeCache:
             pipe = instruction.pipe_on(self._soc)
             passes &= self._operands.check(instruction, site)
             block.instructions.append((instruction, pipe))
-            block.is_shared = block.is_shared or _is_shared(instruction)
+            block.is_shared = block.is_shared or self._is_shared(instruction)
             steps = self.steps(instruction, pipe, site, delay)
             delay = steps[0].issue_cycles if (steps[0].kind, pipe) == (WORK, Pipe.S) else 0
             if not delay:
@@ -121,9 +122,8 @@ class DecodeCache:
                 self._tally.add(instruction, block.uses)
         self.blocks.clear()
 
-
-def _is_shared(instruction: Instruction) -> bool:
-    for footprint in (*instruction.reads, *instruction.writes):
-        if footprint.base.allocation is not None:
-            return True
-    return isinstance(instruction, CacheFlush)
+    def _is_shared(self, instruction: Instruction) -> bool:
+        for footprint in (*instruction.reads, *instruction.writes):
+            if footprint.base.allocation is not None or footprint.base.space in self._shared_spaces:
+                return True
+        return isinstance(instruction, CacheFlush)

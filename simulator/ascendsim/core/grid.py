@@ -91,6 +91,11 @@ class Grid:
     def is_mixed(self) -> bool:
         return self.cores_per_block > 1
 
+    def shared_spaces(self, soc: Soc) -> frozenset[Space]:
+        """The memories that more than one core can reach."""
+        crosses = self.is_mixed and not soc.paths.keys().isdisjoint(("l0c_ub", "l1_ub", "ub_l1"))
+        return frozenset({Space.GM, Space.UB, Space.L1} if crosses else {Space.GM})
+
     def group_of(self, core_id: CoreId) -> tuple[CoreId, ...]:
         """The cores of a group; its cube core comes first."""
         first = core_id.group * self.cores_per_block

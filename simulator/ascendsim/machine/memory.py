@@ -12,7 +12,7 @@ STALE_BYTE = 0xFF
 _COMBINE: dict[str, np.ufunc] = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
-def window_name(space: Space, core: str) -> str:
+def remote_name(space: Space, core: str) -> str:
     """What one core's memory is called when another reaches into it."""
     return f"the {space.name} of {core}"
 
