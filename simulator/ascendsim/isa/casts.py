@@ -1,129 +1,49 @@
 """The cast instruction: which pairs of types each architecture converts, and in which modes."""
 
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
 
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.composite import HAVE_DEQ, scaled
-from ascendsim.isa.legality import Types, on
+from ascendsim.isa.composite import scaled
 from ascendsim.isa.vector import VectorOp, vector_op
 from ascendsim.numerics.alu import Alu
 from ascendsim.numerics.dtypes import (
     BFLOAT16,
-    FLOAT8_E4M3,
-    FLOAT8_E5M2,
-    FLOAT16,
-    FLOAT32,
-    FLOAT64,
-    INT4,
-    INT8,
-    INT16,
-    INT32,
-    INT64,
-    UINT8,
-    UINT16,
-    UINT32,
     Array,
     DataType,
 )
 from ascendsim.numerics.rounding import TO_WHOLE, RoundMode, convert, saturate
-from ascendsim.soc import Arch, Soc
+from ascendsim.soc import Arch, Soc, support
+from ascendsim.soc.support import Types
 
 Modes: TypeAlias = frozenset[RoundMode]
 
-_NONE = frozenset({RoundMode.CAST_NONE})
-_RINT = frozenset({RoundMode.CAST_RINT})
-_TRUNC = frozenset({RoundMode.CAST_TRUNC})
-_ODD = frozenset({RoundMode.CAST_ODD})
-_FIVE = frozenset(RoundMode) - _NONE - _ODD
-
-
-def _pairs(modes: Modes, src: DataType, *dsts: DataType) -> dict[Types, Modes]:
-    return {(src, dst): modes for dst in dsts}
-
-
-_COMMON = (
-    _pairs(_NONE, INT8, FLOAT16)
-    | _pairs(_NONE, UINT8, FLOAT16)
-    | _pairs(_NONE, FLOAT16, FLOAT32)
-    | _pairs(_FIVE, FLOAT16, INT32)
-    # For 1001 and 2002 the manual's table has int64 here, and the vendor's headers int32.
-    | _pairs(_FIVE, FLOAT32, INT32)
-)
-_V1001 = (
-    _COMMON
-    | _pairs(_NONE, INT16, FLOAT16)
-    | _pairs(_NONE, INT32, FLOAT32)
-    | _pairs(_FIVE - _RINT | _NONE, FLOAT16, INT8, UINT8)
-    | _pairs(_NONE | _ODD, FLOAT32, FLOAT16)
-)
-_V2002 = (
-    _V1001
-    | _pairs(_NONE, FLOAT16, INT4)
-    | _pairs(_RINT, FLOAT16, INT16)
-    | _pairs(_NONE, INT32, INT16)
-)
-_SINCE_2201 = (
-    _COMMON
-    | _pairs(_NONE, INT16, FLOAT32)
-    | _pairs(_NONE, BFLOAT16, FLOAT32)
-    | _pairs(_NONE, INT32, INT16, INT64)
-    | _pairs(_NONE, INT64, INT32)
-    | _pairs(_FIVE, FLOAT16, INT16)
-    | _pairs(_FIVE, BFLOAT16, INT32)
-    | _pairs(_FIVE, FLOAT32, INT16, INT64, BFLOAT16, FLOAT32)
-    | _pairs(_FIVE, INT64, FLOAT32)
-    | _pairs(_FIVE | _NONE | _ODD, FLOAT32, FLOAT16)
-)
-
-
-def _inexact(modes: Modes, *from_half: DataType) -> dict[Types, Modes]:
-    return (
-        _pairs(modes, INT16, FLOAT16)
-        | _pairs(modes, FLOAT16, INT8, UINT8, *from_half)
-        | _pairs(modes, INT32, FLOAT32)
-    )
-
-
-_V2201 = _SINCE_2201 | _inexact(_FIVE | _NONE, INT4) | _pairs(_NONE, INT4, FLOAT16)
-_V3002 = _SINCE_2201 | _inexact(_FIVE | _NONE) | _pairs(_NONE, INT32, FLOAT16)
-_V3510 = (
-    _SINCE_2201
-    | _inexact(_FIVE, INT4, BFLOAT16)
-    | _pairs(_NONE, INT4, INT16, FLOAT16, BFLOAT16)
-    | _pairs(_NONE, INT8, INT16, INT32)
-    | _pairs(_NONE, UINT8, UINT16, UINT32)
-    | _pairs(_NONE, INT16, INT4, UINT8, INT32, UINT32)
-    | _pairs(_NONE, UINT16, UINT8, UINT32)
-    | _pairs(_NONE, INT32, UINT8, UINT16)
-    | _pairs(_NONE, UINT32, UINT8, INT16, UINT16)
-    | _pairs(_NONE, FLOAT8_E4M3, FLOAT32)
-    | _pairs(_NONE, FLOAT8_E5M2, FLOAT32)
-    | _pairs(_RINT, FLOAT32, FLOAT8_E4M3, FLOAT8_E5M2)
-    | _pairs(_FIVE, BFLOAT16, FLOAT16)
-    | _pairs(_FIVE, INT64, FLOAT64)
-    | _pairs(_FIVE, FLOAT64, BFLOAT16, FLOAT32)
-    | _pairs(_TRUNC, FLOAT64, INT32, INT64)
-)
-
-# The manual has no table for 2002's Vector Core, and for 3003 only five sample pairs. Each is
-# given that of its nearest relative.
-MODES: dict[Arch, dict[Types, Modes]] = {
-    Arch.V1001: _V1001,
-    Arch.V2002: _V2002,
-    Arch.V2002_VECTOR: _V2002,
-    Arch.V2201: _V2201,
-    Arch.V3002: _V3002,
-    Arch.V3003: _V3002,
-    Arch.V3510: _V3510,
+_FIVE = frozenset(RoundMode) - {RoundMode.CAST_NONE, RoundMode.CAST_ODD}
+# The rows of the support table that list pairs of types, and the modes that each stands for.
+_ROWS: dict[str, Modes] = {
+    "cast in five modes": _FIVE,
+    "cast in four modes": _FIVE - {RoundMode.CAST_RINT},
+    "cast in CAST_NONE": frozenset({RoundMode.CAST_NONE}),
+    "cast in CAST_RINT": frozenset({RoundMode.CAST_RINT}),
+    "cast in CAST_TRUNC": frozenset({RoundMode.CAST_TRUNC}),
+    "cast in CAST_ODD": frozenset({RoundMode.CAST_ODD}),
 }
 
 
-def _cast_in(mode: RoundMode) -> VectorOp:
-    types = {arch: [pair for pair in table if mode in table[pair]] for arch, table in MODES.items()}
+@cache
+def cast_modes(arch: Arch) -> dict[Types, Modes]:
+    """The pairs of types that an architecture converts without a scale, and their modes."""
+    found: dict[Types, Modes] = {}
+    for row, modes in _ROWS.items():
+        for pair in support.row(row).get(arch, ()):
+            found[pair] = found.get(pair, modes) | modes
+    return found
 
-    @vector_op("cast", types, integer_cost="integer_cast")
+
+def _cast_in(mode: RoundMode) -> VectorOp:
+    @vector_op("cast", integer_cost="integer_cast", row=None)
     def cast(alu: Alu, to: DataType, src: Array) -> Array:
         """float32 to float32 rounds to a whole number, and gives +0 for -0."""
         if src.dtype == to.numpy == np.float32:
@@ -134,19 +54,28 @@ def _cast_in(mode: RoundMode) -> VectorOp:
     return cast
 
 
+def _truncate_in(mode: RoundMode) -> VectorOp:
+    @vector_op("cast")
+    def truncate(src: Array) -> Array:
+        return TO_WHOLE[mode](src.astype(np.float32))
+
+    return truncate
+
+
 CASTS = {mode: _cast_in(mode) for mode in RoundMode}
+TRUNCATES = {mode: _truncate_in(mode) for mode in sorted(_FIVE)}
 
 
-@vector_op("deq", on(HAVE_DEQ, (INT32, FLOAT16)), name="cast")
+@vector_op("deq", name="cast", row="cast by the deq scale")
 def scaling_cast(to: DataType, src: Array, deq: Array) -> Array:
     return convert(scaled(src, deq), to)
 
 
 def cast_op(soc: Soc, src: DataType, dst: DataType, mode: RoundMode) -> VectorOp:
     """The instruction for a conversion, or the reason why the chip has none."""
-    if (src, dst) in scaling_cast.types.get(soc.arch, ()):
+    if support.takes(soc, "cast by the deq scale", src, dst):
         return scaling_cast
-    table = MODES[soc.arch]
+    table = cast_modes(soc.arch)
     modes = table.get((src, dst))
     if modes is None:
         targets = ", ".join(str(pair[1]) for pair in table if pair[0] is src) or "nothing"
@@ -161,5 +90,5 @@ def cast_op(soc: Soc, src: DataType, dst: DataType, mode: RoundMode) -> VectorOp
 
 def nearest_cast(soc: Soc, src: DataType, dst: DataType) -> VectorOp:
     """The cast to nearest even, under whichever of its two names the chip knows for the pair."""
-    has_none = RoundMode.CAST_NONE in MODES[soc.arch].get((src, dst), ())
+    has_none = RoundMode.CAST_NONE in cast_modes(soc.arch).get((src, dst), ())
     return cast_op(soc, src, dst, RoundMode.CAST_NONE if has_none else RoundMode.CAST_RINT)

@@ -3,23 +3,16 @@
 import numpy as np
 
 from ascendsim.isa.elementwise import rectified
-from ascendsim.isa.legality import AI_CORES, FLOATS, LONGS, SINCE_2002, WORDS, on
 from ascendsim.isa.vector import vector_op
 from ascendsim.numerics.alu import Alu
 from ascendsim.numerics.dtypes import (
     BFLOAT16,
     FLOAT16,
-    FLOAT32,
-    INT8,
     INT16,
-    INT32,
-    INT64,
-    UINT8,
     Array,
     DataType,
 )
 from ascendsim.numerics.rounding import convert
-from ascendsim.soc import Arch
 
 # The int32 scaling goes by way of this factor and its inverse.
 DEQ_SHIFT = 2.0**17
@@ -28,58 +21,45 @@ DEQ_SCALE_BITS = 0xFFFFE000
 DEQ_OFFSET_SHIFT, DEQ_OFFSET_BITS = 37, 0x1FF
 DEQ_SIGNED_SHIFT = 46
 
-HAVE_DEQ = (Arch.V2002, Arch.V2201, Arch.V3510)
-_MOST = SINCE_2002 - {Arch.V3003}
-_NEWEST = (Arch.V3510,)
-_WIDENING = (FLOAT16, FLOAT32)
-_FROM_LONG = ((INT64, FLOAT32), (INT64, INT32))
-_RELU = on(_MOST, INT16, *FLOATS, newest=LONGS) | {Arch.V3002: FLOATS}
-_NARROWING = ((FLOAT16, INT8), (FLOAT32, FLOAT16))
-_RELU_CAST = on(_MOST, *_NARROWING, (INT16, INT8), newest=_FROM_LONG) | {Arch.V3002: _NARROWING}
-_TO_BYTES = ((INT16, INT8), (INT16, UINT8))
-_DEQ = on(HAVE_DEQ, *_TO_BYTES, (INT32, FLOAT16)) | {Arch.V2002: _TO_BYTES}
 
-
-@vector_op("fma", on(AI_CORES, *FLOATS, _WIDENING, newest=(BFLOAT16, *LONGS)))
+@vector_op("fma")
 def axpy(alu: Alu, to: DataType, dst: Array, src: Array, scalar: Array) -> Array:
     """For bfloat16 it is a multiply and an add."""
     return alu.add(src * scalar, dst) if to is BFLOAT16 else alu.mul_add(src, scalar, dst)
 
 
-@vector_op(
-    "fma", on(SINCE_2002, *FLOATS, _WIDENING, newest=LONGS) | {Arch.V3002: (*FLOATS, *WORDS)}
-)
+@vector_op("fma")
 def mul_add_dst(alu: Alu, dst: Array, src0: Array, src1: Array) -> Array:
     """Three distinct reads on two ports: half rate unless operands overlap."""
     return alu.mul_add(src0, src1, dst)
 
 
-@vector_op("fma", on(SINCE_2002, *FLOATS, newest=(BFLOAT16, *LONGS)))
+@vector_op("fma")
 def fused_mul_add(alu: Alu, dst: Array, src0: Array, src1: Array) -> Array:
     return alu.mul_add(src0, dst, src1)
 
 
-@vector_op("fma", on(_MOST, *FLOATS, newest=LONGS))
+@vector_op("fma")
 def fused_mul_add_relu(alu: Alu, dst: Array, src0: Array, src1: Array) -> Array:
     return rectified(alu.mul_add(src0, dst, src1))
 
 
-@vector_op("fused", on(_MOST, (FLOAT16, INT8), (FLOAT16, UINT8), newest=_FROM_LONG))
+@vector_op("fused")
 def mul_cast(alu: Alu, to: DataType, src0: Array, src1: Array) -> Array:
     return alu.narrow(alu.mul(src0, src1), to)
 
 
-@vector_op("mul", on(_NEWEST, (FLOAT32, FLOAT16)))
+@vector_op("mul")
 def muls_cast(alu: Alu, to: DataType, src: Array, scalar: Array) -> Array:
     return alu.narrow(src * scalar, to)
 
 
-@vector_op("add", _RELU, integer_cost="integer_add", accumulates=True)
+@vector_op("add", integer_cost="integer_add", accumulates=True)
 def add_relu(alu: Alu, src0: Array, src1: Array) -> Array:
     return rectified(alu.add(src0, src1))
 
 
-@vector_op("add", _RELU, integer_cost="integer_add", accumulates=True)
+@vector_op("add", integer_cost="integer_add", accumulates=True)
 def sub_relu(alu: Alu, src0: Array, src1: Array) -> Array:
     return rectified(alu.sub(src0, src1))
 
@@ -89,22 +69,22 @@ def _clamping(alu: Alu, src: Array) -> Alu:
     return alu._replace(saturates=True) if src.dtype == np.int16 and not alu.in_registers else alu
 
 
-@vector_op("fused", _RELU_CAST)
+@vector_op("fused")
 def add_relu_cast(alu: Alu, to: DataType, src0: Array, src1: Array) -> Array:
     return alu.narrow(rectified(_clamping(alu, src0).add(src0, src1)), to)
 
 
-@vector_op("fused", _RELU_CAST)
+@vector_op("fused")
 def sub_relu_cast(alu: Alu, to: DataType, src0: Array, src1: Array) -> Array:
     return alu.narrow(rectified(_clamping(alu, src0).sub(src0, src1)), to)
 
 
-@vector_op("add", on(_NEWEST, *FLOATS))
+@vector_op("add")
 def abs_sub(alu: Alu, src0: Array, src1: Array) -> Array:
     return np.abs(alu.sub(src0, src1))
 
 
-@vector_op("exp", on(_NEWEST, _WIDENING, FLOAT32))
+@vector_op("exp")
 def exp_sub(alu: Alu, to: DataType, src0: Array, src1: Array) -> Array:
     return alu.slow(np.exp(np.subtract(src0, src1, dtype=np.float32).astype(np.float64)), to)
 
@@ -128,16 +108,16 @@ def _dequantised(alu: Alu, to: DataType, src: Array, deq: Array) -> Array:
     return np.where(deq >> DEQ_SIGNED_SHIFT & 1, total.clip(-128, 127), total.clip(0, 255))
 
 
-cast_deq = vector_op("deq", _DEQ, name="cast_deq")(_dequantised)
-cast_deq_by_table = vector_op("deq_table", _DEQ, name="cast_deq")(_dequantised)
+cast_deq = vector_op("deq", name="cast_deq")(_dequantised)
+cast_deq_by_table = vector_op("deq_table", name="cast_deq")(_dequantised)
 
 
-@vector_op("deq", on(HAVE_DEQ, (INT32, FLOAT16)))
+@vector_op("deq")
 def add_deq_relu(alu: Alu, to: DataType, src0: Array, src1: Array, deq: Array) -> Array:
     """One loop where the unit works in registers; elsewhere a library runs its stages in turn."""
     return rectified(alu.narrow(scaled(alu.add(src0, src1), deq), to))
 
 
-@vector_op("cast", on(HAVE_DEQ, (FLOAT32, FLOAT16)), name="cast")
+@vector_op("cast", name="cast", row="cast in CAST_NONE")
 def narrowing_stage(alu: Alu, to: DataType, src: Array) -> Array:
     return alu.narrow(src, to)

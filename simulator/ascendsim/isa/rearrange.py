@@ -6,33 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ascendsim.isa.instruction import Memory, Pipe, all_fields
-from ascendsim.isa.legality import AI_CORES, BYTES, FLOATS, LONGS, MOVABLE, WORDS, Legal, on
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, c0
 from ascendsim.isa.vector import REPEAT_BLOCKS, Access, Lanes, VectorCall, Workload, alu_of
-from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, INT16, INT64, UINT16, UINT32, Array
+from ascendsim.numerics.dtypes import FLOAT16, Array
 from ascendsim.numerics.integers import ceil_div
-from ascendsim.soc import Arch, Soc
+from ascendsim.soc import Soc, support
 
 TILE_BLOCKS = 16
-
-_PLAIN = (*FLOATS, *WORDS)
-_UNSIGNED = (*FLOATS, UINT16, UINT32)
-_HALVES = (FLOAT16, INT16, UINT16)
-_NEWEST = {Arch.V3510: (*MOVABLE, *BYTES, *LONGS)}
-_INDEXED = {Arch.V3002: (*_PLAIN, *BYTES), **_NEWEST}
-BRCB_TYPES = Legal({Arch.V2002: _PLAIN, Arch.V2201: MOVABLE, Arch.V3003: _UNSIGNED, **_NEWEST})
-INDEXED_TYPES = {
-    "gather": Legal({Arch.V2002: _PLAIN, Arch.V2201: MOVABLE, **_INDEXED}),
-    "gatherb": Legal(
-        {Arch.V2201: (UINT16, UINT32), Arch.V3002: (*MOVABLE, *BYTES, INT64), **_NEWEST}
-    ),
-    "scatter": Legal({Arch.V2002: _UNSIGNED, **_INDEXED}),
-}
-TILE_TYPES = Legal(on(AI_CORES, *_HALVES))
-LAYOUT_TYPES = Legal(on(AI_CORES - {Arch.V1001, Arch.V3002}, *_PLAIN, *BYTES))
-TO_5HD_TYPES = Legal(
-    on(AI_CORES, *_PLAIN, *BYTES, newest=(BFLOAT16,)) | {Arch.V1001: (*_HALVES, *BYTES)}
-)
 
 
 @dataclass(slots=True)
@@ -66,7 +46,7 @@ class Brcb(VectorCall):
 
     def pipe_on(self, soc: Soc) -> Pipe:
         if not self.in_library:
-            BRCB_TYPES.require(self.name, soc, self.src.base.dtype, self.dst.base.dtype)
+            support.require_types(soc, self.name, self.src.base.dtype, self.dst.base.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -108,8 +88,7 @@ class Indexed(VectorCall):
         return self.lanes.loop.numbers()[0], self.touched.base.address + self.places
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        legal = INDEXED_TYPES[self.title]
-        legal.require(self.title, soc, self.touched.base.dtype, self.lanes.base.dtype)
+        support.require_types(soc, self.title, self.touched.base.dtype, self.lanes.base.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -199,12 +178,8 @@ class Transpose(VectorCall):
         return Workload("transpose", tiles * (1 + self.change_of_layout), self.src.dtype.bits)
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        if self.change_of_layout:
-            LAYOUT_TYPES.require(
-                "transpose between NCHW and NHWC", soc, self.src.dtype, self.dst.dtype
-            )
-        else:
-            TILE_TYPES.require(self.name, soc, self.src.dtype, self.dst.dtype)
+        row = "transpose between NCHW and NHWC" if self.change_of_layout else self.name
+        support.require_types(soc, row, self.src.dtype, self.dst.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -242,7 +217,7 @@ class TransDataTo5Hd(VectorCall):
         return self.src[0].row_bytes
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        TO_5HD_TYPES.require(self.name, soc, self.src[0].base.dtype, self.dst[0].base.dtype)
+        support.require_types(soc, self.name, self.src[0].base.dtype, self.dst[0].base.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:

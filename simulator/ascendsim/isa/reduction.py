@@ -1,21 +1,20 @@
 """The reductions: of pairs, of blocks and of whole repeats."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from ascendsim.isa.instruction import Memory, Pipe, all_fields
-from ascendsim.isa.legality import AI_CORES, FLOATS, LONGS, WORDS, Legal, on
+from ascendsim.isa.instruction import Memory, Pipe
 from ascendsim.isa.operands import Footprint, Pointer, Region, c0
 from ascendsim.isa.scattered import Scattered, runs_at
 from ascendsim.isa.vector import Lanes, Loop, VectorCall, Workload, alu_of
 from ascendsim.numerics.alu import Alu, maximum, minimum
-from ascendsim.numerics.dtypes import FLOAT16, INT16, INT32, UINT8, UINT16, UINT32, Array
-from ascendsim.soc import Arch, Soc
+from ascendsim.numerics.dtypes import UINT8, Array
+from ascendsim.soc import Soc, support
 
 Operation: TypeAlias = Literal["sum", "max", "min"]
 Scope: TypeAlias = Literal["pair", "block", "repeat"]
@@ -30,28 +29,17 @@ class ReduceOrder(IntEnum):
     ORDER_ONLY_INDEX = 3
 
 
-_FIRST_GENERATION = {Arch.V1001: (FLOAT16,)}
-PARTIAL_TYPES = Legal(on(AI_CORES, *FLOATS) | _FIRST_GENERATION)
-EXTREME_TYPES = Legal(on(AI_CORES, *FLOATS, newest=(*WORDS, *LONGS)) | _FIRST_GENERATION)
-SUM_TYPES = Legal(
-    on(AI_CORES, *FLOATS, newest=(INT32, UINT32, (INT16, INT32), (UINT16, UINT32), *LONGS))
-    | _FIRST_GENERATION
-)
 _WITH_INDEX = (ReduceOrder.ORDER_VALUE_INDEX, ReduceOrder.ORDER_INDEX_VALUE)
-ORDERS: dict[Arch, Sequence[ReduceOrder]] = {
-    Arch.V1001: _WITH_INDEX[:1],
-    Arch.V2002: _WITH_INDEX,
-    Arch.V2201: tuple(ReduceOrder),
-    Arch.V3002: (ReduceOrder.ORDER_VALUE_INDEX, ReduceOrder.ORDER_ONLY_VALUE),
-    Arch.V3003: _WITH_INDEX,
-    Arch.V3510: tuple(ReduceOrder),
-}
 
 
-def types_of(operation: Operation, scope: Scope) -> Legal:
-    return (
-        PARTIAL_TYPES if scope != "repeat" else SUM_TYPES if operation == "sum" else EXTREME_TYPES
-    )
+class ResultRegisters:
+    """What reductions leave for the scalar unit: ACC_VAL, the last sum across repeats, and
+    MAX_MIN_CNT, the last extreme of all repeats with its index. Few kernels read the second, so it
+    is worked out on demand."""
+
+    def __init__(self) -> None:
+        self.total: Array | None = None
+        self.extreme: Callable[[], Array] | None = None
 
 
 @dataclass(slots=True)
@@ -68,10 +56,12 @@ class Reduce(VectorCall):
     order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE
     fills: bool = False
     across: Across | None = None
+    registers: ResultRegisters | None = None
 
     @property
     def signature(self) -> Hashable:
-        return all_fields(self)
+        layout = self.dst_stride, self.order, self.fills, self.across
+        return self.title, self.operation, self.scope, self.dst, self.src, layout
 
     @property
     def name(self) -> str:
@@ -114,8 +104,8 @@ class Reduce(VectorCall):
         return self.rows.row_bytes
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        legal = types_of(self.operation, self.scope)
-        legal.require(self.title, soc, self.src.base.dtype, self.dst.dtype)
+        row = f"{'whole' if self.scope == 'repeat' else self.scope}_reduce_{self.operation}"
+        support.require_types(soc, row, self.src.base.dtype, self.dst.dtype, called=self.title)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -124,6 +114,10 @@ class Reduce(VectorCall):
         grid = np.full(runs.shape, self._neutral(), self.dst.dtype.numpy)
         grid[runs] = self.src.load(memory)
         results = self._sums(grid, alu) if self.operation == "sum" else self._extremes(grid, runs)
+        if self.registers is not None and self.operation == "sum":
+            self.registers.total = results
+        elif self.registers is not None:
+            self.registers.extreme = partial(self._overall, grid, runs)
         written, offsets, _ = self._results()
         rows = np.ascontiguousarray(results).reshape(len(results), -1).view(np.uint8)
         places = offsets[:, None] + np.arange(self.result_bytes)
@@ -160,6 +154,10 @@ class Reduce(VectorCall):
             return index.astype(np.uint32)
         pair = [best, index.astype(f"u{best.itemsize}").view(best.dtype)]
         return np.hstack(pair if self.order is ReduceOrder.ORDER_VALUE_INDEX else pair[::-1])
+
+    def _overall(self, grid: Array, runs: Array) -> Array:
+        whole = replace(self, order=ReduceOrder.ORDER_VALUE_INDEX, across="tree")
+        return whole._extremes(grid, runs).ravel()
 
     def _results(self) -> tuple[Array, Array, Region | Scattered]:
         loop = self.src.loop.part(0, 1) if self.across else self.src.loop

@@ -8,39 +8,15 @@ import numpy as np
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Memory, Pipe
-from ascendsim.isa.legality import (
-    AI_CORES,
-    BYTES,
-    FLOATS,
-    LONGS,
-    MOVABLE,
-    SINCE_2002,
-    WORDS,
-    Legal,
-    on,
-)
 from ascendsim.isa.operands import Footprint, Pointer, Region
 from ascendsim.isa.scattered import Bits
 from ascendsim.isa.vector import Lanes, VectorCall, Workload, lanes_of, works_in_registers
-from ascendsim.numerics.dtypes import BFLOAT16, FLOAT64, INT32, UINT8, Array
+from ascendsim.numerics.dtypes import INT32, UINT8, Array
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.numerics.rounding import element
-from ascendsim.soc import Arch, Soc
+from ascendsim.soc import Soc, support
 
 COMPARE_MASK_BYTES = 16
-
-_ALL = (BFLOAT16, *WORDS, *BYTES, *LONGS)
-_INT32_EQUALITY = (Arch.V2201, Arch.V3003)
-_COMPARED = on(AI_CORES, *FLOATS, newest=(*_ALL, FLOAT64)) | on(_INT32_EQUALITY, *FLOATS, INT32)
-COMPARE_TYPES = Legal(_COMPARED)
-COMPARE_SCALAR_TYPES = Legal({**_COMPARED, Arch.V1001: (), Arch.V3002: (*FLOATS, *WORDS)})
-SELECT_TYPES = Legal(on(AI_CORES, *FLOATS, newest=_ALL) | {Arch.V3003: (*FLOATS, *WORDS, *BYTES)})
-GATHER_MASK_TYPES = Legal(
-    on(SINCE_2002 - {Arch.V3003}, *FLOATS, *WORDS, newest=(BFLOAT16, *BYTES))
-    | {Arch.V2201: MOVABLE}
-)
-# Elsewhere a compare runs all lanes of a repeat, whatever the mask.
-COMPARE_HONOURS_MASK = (Arch.V3002, Arch.V3510)
 
 # The built-in patterns of gather_mask, as (period, lane kept).
 PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}
@@ -76,9 +52,20 @@ def _tensors(*operands: object) -> tuple[Lanes, ...]:
     return tuple(operand for operand in operands if isinstance(operand, Lanes))
 
 
-def _second(src0: Lanes, src1: Lanes | float | CompareMask, memory: Memory) -> Array:
+def _in_memory(*operands: object) -> tuple[Lanes | Region, ...]:
+    return tuple(operand for operand in operands if isinstance(operand, Lanes | Region))
+
+
+def _alignment_bytes(src1: object, operand: Footprint) -> int | None:
+    """A scalar may be any element of a tensor."""
+    return src1.size_bytes if operand is src1 and isinstance(src1, Region) else None
+
+
+def _second(src0: Lanes, src1: Lanes | float | Region | CompareMask, memory: Memory) -> Array:
     if isinstance(src1, CompareMask):
         return src1.data.view(src0.base.dtype.numpy)[0]
+    if isinstance(src1, Region):
+        return memory.read(src1)[0]
     return src1.load(memory) if isinstance(src1, Lanes) else element(src1, src0.base.dtype)
 
 
@@ -86,7 +73,7 @@ def _second(src0: Lanes, src1: Lanes | float | CompareMask, memory: Memory) -> A
 class Compare(VectorCall):
     dst: Bits | CompareMask
     src0: Lanes
-    src1: Lanes | float
+    src1: Lanes | float | Region
     mode: CMPMODE
 
     @property
@@ -94,8 +81,8 @@ class Compare(VectorCall):
         return "compare" if isinstance(self.src1, Lanes) else "compare_scalar"
 
     @property
-    def reads(self) -> tuple[Lanes, ...]:
-        return _tensors(self.src0, self.src1)
+    def reads(self) -> Sequence[Footprint]:
+        return _in_memory(self.src0, self.src1)
 
     @property
     def writes(self) -> Sequence[Footprint]:
@@ -103,13 +90,17 @@ class Compare(VectorCall):
 
     @property
     def workload(self) -> Workload:
-        return Workload("compare", self.src0.loop.repeats, self.src0.base.dtype.bits, self.reads)
+        sources = _tensors(self.src0, self.src1)
+        return Workload("compare", self.src0.loop.repeats, self.src0.base.dtype.bits, sources)
+
+    def alignment_bytes(self, operand: Footprint) -> int | None:
+        return _alignment_bytes(self.src1, operand)
 
     def pipe_on(self, soc: Soc) -> Pipe:
         dtype = self.src0.base.dtype
-        legal = COMPARE_TYPES if isinstance(self.src1, Lanes) else COMPARE_SCALAR_TYPES
-        legal.require(self.name, soc, dtype)
-        if dtype is INT32 and soc.arch in _INT32_EQUALITY and self.mode is not CMPMODE.EQ:
+        support.require_types(soc, self.name, dtype)
+        only_equality = dtype is INT32 and support.has(soc, "compare of int32 only for EQ")
+        if only_equality and self.mode is not CMPMODE.EQ:
             message = f"{self.name} on {soc.title} tests int32 only for EQ, not {self.mode.name}"
             raise KernelError(Kind.UNSUPPORTED, message)
         return Pipe.V
@@ -127,12 +118,14 @@ class Compare(VectorCall):
 
 @dataclass(slots=True)
 class Select(VectorCall):
-    """A set bit picks `src0`. The register may hold the bits, or else a scalar for `src1`."""
+    """A set bit picks `src0`, or `src1` if they are `swapped`. The register may hold the bits, or
+    else a scalar for `src1`."""
 
     dst: Lanes
     bits: Bits | CompareMask
     src0: Lanes
-    src1: Lanes | float | CompareMask
+    src1: Lanes | float | Region | CompareMask
+    swapped: bool = False
 
     @property
     def name(self) -> str:
@@ -140,7 +133,7 @@ class Select(VectorCall):
 
     @property
     def reads(self) -> Sequence[Footprint]:
-        sources = _tensors(self.src0, self.src1)
+        sources = _in_memory(self.src0, self.src1)
         return (*sources, self.bits.footprint()) if isinstance(self.bits, Bits) else sources
 
     @property
@@ -152,8 +145,11 @@ class Select(VectorCall):
         sources, dst = _tensors(self.src0, self.src1), self.dst
         return Workload("select", dst.loop.repeats, dst.base.dtype.bits, sources, dst)
 
+    def alignment_bytes(self, operand: Footprint) -> int | None:
+        return _alignment_bytes(self.src1, operand)
+
     def pipe_on(self, soc: Soc) -> Pipe:
-        SELECT_TYPES.require(self.name, soc, self.src0.base.dtype, self.dst.base.dtype)
+        support.require_types(soc, self.name, self.src0.base.dtype, self.dst.base.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -162,7 +158,7 @@ class Select(VectorCall):
         else:
             picks = Bits(self.dst.base, self.dst.loop, 0).take(self.bits.data)
         other = _second(self.src0, self.src1, memory)
-        self.dst.store(memory, np.where(picks, self.src0.load(memory), other))
+        self.dst.store(memory, np.where(picks != self.swapped, self.src0.load(memory), other))
 
 
 @dataclass(slots=True)
@@ -194,8 +190,7 @@ class MoveCompareMask(VectorCall):
         return Workload("move", 1, 16)
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        if soc.arch not in AI_CORES:
-            raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no {self.name}")
+        support.require(soc, self.name)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -241,8 +236,8 @@ class GatherMask(VectorCall):
         return Workload("gather_mask", loop.repeats * passes, dtype.bits, reads)
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        GATHER_MASK_TYPES.require(self.name, soc, self.src.base.dtype, self.dst.dtype)
-        if self.pattern == 7 and soc.arch is Arch.V2002:
+        support.require_types(soc, self.name, self.src.base.dtype, self.dst.dtype)
+        if self.pattern == 7 and not support.has(soc, "gather_mask with pattern 7"):
             raise KernelError(Kind.UNSUPPORTED, f"gather_mask on {soc.title} has no pattern 7")
         return Pipe.V
 

@@ -11,22 +11,17 @@ from enum import IntEnum
 import numpy as np
 
 from ascendsim.isa.instruction import Memory, Pipe
-from ascendsim.isa.legality import FLOATS, SINCE_2201, Legal, on
 from ascendsim.isa.operands import Footprint, Pointer, Region
 from ascendsim.isa.vector import Lanes, Loop, VectorCall, Workload, lanes_of
-from ascendsim.numerics.dtypes import FLOAT16, Array, DataType
+from ascendsim.numerics.dtypes import Array, DataType
 from ascendsim.numerics.integers import ceil_div
-from ascendsim.soc import Arch, Soc
+from ascendsim.soc import Soc, support
 
 RECORD_BYTES = 8
 SORT_LANES = 32
 PROPOSAL_ELEMENTS = 8
 PROPOSAL_LANES = 16
 MERGE_WAYS = 4
-RECORD_TYPES = Legal(on(SINCE_2201, *FLOATS))
-PROPOSAL_TYPES = Legal({Arch.V1001: (FLOAT16,), Arch.V2002: FLOATS})
-# The library's sort, which is made of either kind of instruction.
-SORT_TYPES = Legal(on((*SINCE_2201, Arch.V2002), *FLOATS) | {Arch.V3003: (FLOAT16,)})
 
 
 class ProposalField(IntEnum):
@@ -39,7 +34,7 @@ class ProposalField(IntEnum):
 
 
 def sorts_proposals(soc: Soc) -> bool:
-    return soc.arch in PROPOSAL_TYPES
+    return support.has(soc, "rp_sort16")
 
 
 def record_elements(dtype: DataType, of_proposals: bool) -> int:
@@ -76,7 +71,7 @@ class Sort32(VectorCall):
         return Workload("sort", self.repeats, self.dst.dtype.bits)
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        SORT_TYPES.require(self.name, soc, self.scores.dtype, self.dst.dtype)
+        support.require_types(soc, "sort", self.scores.dtype, self.dst.dtype, called=self.name)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -124,7 +119,7 @@ class MoveField(VectorCall):
         return Workload("move", self.fields.loop.repeats, self.values.dtype.bits)
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        PROPOSAL_TYPES.require(self.name, soc, self.reads[0].base.dtype, self.writes[0].base.dtype)
+        support.require_types(soc, self.name, self.reads[0].base.dtype, self.writes[0].base.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -163,7 +158,7 @@ class Sort16(VectorCall):
         return Workload("sort", ceil_div(self.count, SORT_LANES), self.dst.dtype.bits)
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        PROPOSAL_TYPES.require(self.name, soc, self.src.dtype, self.dst.dtype)
+        support.require_types(soc, self.name, self.src.dtype, self.dst.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -208,9 +203,9 @@ class MergeSort(VectorCall):
         return self.width * self.dst.dtype.size_bytes if by_record else None
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        legal = PROPOSAL_TYPES if self.of_proposals else SORT_TYPES
+        row = self.name if self.of_proposals else "sort"
         for each in self.lists:
-            legal.require(self.name, soc, each.base.dtype, self.dst.dtype)
+            support.require_types(soc, row, each.base.dtype, self.dst.dtype, called=self.name)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:

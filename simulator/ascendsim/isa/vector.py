@@ -12,14 +12,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from ascendsim.isa.instruction import Instruction, Memory, Pipe
-from ascendsim.isa.legality import Legal, Table
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, c0
 from ascendsim.numerics.alu import Alu
 from ascendsim.numerics.dtypes import INT4, Array, DataType
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.numerics.packing import pack_int4, unpack_int4
 from ascendsim.numerics.rounding import element, saturate_half
-from ascendsim.soc import Arch, Soc
+from ascendsim.soc import Soc, support
 
 REPEAT_BYTES = 256
 REPEAT_BLOCKS = REPEAT_BYTES // BLOCK_BYTES
@@ -38,7 +37,7 @@ def lanes_of(*dtypes: DataType) -> int:
 
 def works_in_registers(soc: Soc) -> bool:
     """Whether the vector API is a library of loops over register instructions."""
-    return soc.arch is Arch.V3510
+    return support.has(soc, "vector registers")
 
 
 def alu_of(soc: Soc, ieee_casts: bool = False) -> Alu:
@@ -226,7 +225,10 @@ class VectorCall(Instruction):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class VectorOp:
-    """An element-wise instruction. The formula's parameters name what it reads."""
+    """An element-wise instruction. The formula's parameters name what it reads.
+
+    `row` has its types in the support table. A cast has none: `cast_op` checks its pair and mode.
+    """
 
     name: str
     formula: Formula
@@ -234,18 +236,28 @@ class VectorOp:
     sources: tuple[str, ...]
     cost: str
     integer_cost: str
-    types: Legal
+    row: str | None
     accumulates: bool
+
+    def require(self, soc: Soc, src: DataType, dst: DataType | None = None) -> None:
+        if self.row is not None:
+            support.require_types(soc, self.row, src, dst)
 
 
 def vector_op(
-    cost: str, types: Table, *, integer_cost: str = "", accumulates: bool = False, name: str = ""
+    cost: str,
+    *,
+    integer_cost: str = "",
+    accumulates: bool = False,
+    name: str = "",
+    row: str | None = "",
 ) -> Callable[[Formula], VectorOp]:
     """Define an instruction from a formula over `dst`, `src`, `src0`, `src1` and `scalar`.
 
-    It may also ask for the `alu`, for the type that it converts `to`, and for each lane's word of
-    the `deq` register. `cost` is its class in the profile's vector tables. One that `accumulates`
-    may read as `src1` what its last repeat wrote.
+    It may also ask for the `alu`, for the type that it converts `to`, for each lane's `position` in
+    the call, and for each lane's word of the `deq` register. `cost` is its class in the profile's
+    vector tables. One that `accumulates` may read as `src1` what its last repeat wrote. Its `row`
+    in the support table is that of its name, unless another is given.
     """
 
     def define(formula: Formula) -> VectorOp:
@@ -253,7 +265,8 @@ def vector_op(
         sources = tuple(each for each in parameters if each.startswith("src"))
         title = name or formula.__name__.rstrip("_")
         costs = (cost, integer_cost or cost)
-        return VectorOp(title, formula, parameters, sources, *costs, Legal(types), accumulates)
+        types = title if row == "" else row
+        return VectorOp(title, formula, parameters, sources, *costs, types, accumulates)
 
     return define
 
@@ -306,7 +319,7 @@ class Elementwise(VectorCall):
         return operand.base.dtype.size_bytes if operand is self.scalar else None
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        self.op.types.require(self.op.name, soc, self.source_type, self.dst.base.dtype)
+        self.op.require(soc, self.source_type, self.dst.base.dtype)
         return Pipe.V
 
     def execute(self, memory: Memory, soc: Soc) -> None:
@@ -341,6 +354,9 @@ class Elementwise(VectorCall):
             return dst.load(memory)
         if name == "to":
             return dst.base.dtype
+        if name == "position":
+            repeats, lanes = dst.loop.numbers()
+            return repeats * dst.loop.lanes + lanes
         if isinstance(self.scalar, Region):
             table = memory.read(self.scalar)[0]
             return table[dst.loop.numbers()[1] % len(table)]

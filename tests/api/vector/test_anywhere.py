@@ -5,7 +5,7 @@ import pytest
 
 from ascendsim import KernelError, asc
 from ascendsim.asc.runtime.config import KernelType
-from ascendsim.soc import load_profile
+from ascendsim.soc import load_profile, support
 from tests.support import COUPLED, SPLIT, VECTOR_ONLY, launch, ub
 
 
@@ -74,10 +74,15 @@ def report_of(function, soc, timing_only=False, **options):
     return report
 
 
+def is_supported(function, soc):
+    archs = getattr(function, "supported_on", None)
+    return support.has(soc, function.__name__) if archs is None else soc.arch in archs
+
+
 @EACH_CALL
 @pytest.mark.parametrize("soc", [*COUPLED, *SPLIT, *VECTOR_ONLY])
 def test_a_call_runs_exactly_where_it_says_that_it_is_supported(function, soc):
-    if load_profile(soc).soc.arch in function.supported_on:
+    if is_supported(function, load_profile(soc).soc):
         assert report_of(function, soc).cycles == report_of(function, soc, timing_only=True).cycles
     else:
         with pytest.raises(KernelError, match="unsupported"):

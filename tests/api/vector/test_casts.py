@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 
 from ascendsim import KernelError, asc
-from ascendsim.isa.casts import MODES
+from ascendsim.isa.casts import cast_modes
 from ascendsim.numerics.rounding import convert
 from ascendsim.soc import Arch
 from tests.api.vector import exact
@@ -13,9 +13,9 @@ RINT, NONE = asc.RoundMode.CAST_RINT, asc.RoundMode.CAST_NONE
 PAIRS = [
     pytest.param(soc, src.name, dst.name, modes, id=f"{soc}-{src}-{dst}")
     for soc, arch in ((A2, Arch.V2201), (A950, Arch.V3510))
-    for (src, dst), modes in MODES[arch].items()
+    for (src, dst), modes in cast_modes(arch).items()
     if asc.int4 not in (src, dst) and dst is not asc.fp8_e4m3fn
-    if arch is Arch.V2201 or (src, dst) not in MODES[Arch.V2201]
+    if arch is Arch.V2201 or (src, dst) not in cast_modes(Arch.V2201)
 ]
 
 

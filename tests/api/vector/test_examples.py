@@ -5,9 +5,8 @@ import re
 import pytest
 
 import ascendsim
-from ascendsim import asc
 from ascendsim.kernels import composites, ub_stalls
-from ascendsim.soc import Arch
+from ascendsim.soc import Arch, support
 
 
 def launches(example, soc="Ascend910B1"):
@@ -33,7 +32,7 @@ def test_each_stall_goes_with_its_cure():
 
 
 def test_functions_say_where_they_exist():
-    assert asc.exp_sub.supported_on == {Arch.V3510}
-    assert asc.scatter.supported_on == {Arch.V2002, Arch.V3002, Arch.V3510}
-    assert asc.add.supported_on == set(Arch)
-    assert asc.set_aipp_functions.supported_on == set()
+    assert set(support.row("exp_sub")) == {Arch.V3510}
+    assert set(support.row("scatter")) == {Arch.V2002, Arch.V3002, Arch.V3510}
+    assert set(support.row("add")) == set(Arch)
+    assert set(support.row("set_aipp_functions")) == set()

@@ -8,7 +8,7 @@ from ascendsim.api.vector.scratch import check_operands, in_turn, leave_undefine
 from ascendsim.core.core import Core
 from ascendsim.errors import Kind
 from ascendsim.isa import elementwise
-from ascendsim.isa.casts import MODES, cast_op, nearest_cast
+from ascendsim.isa.casts import cast_modes, cast_op, nearest_cast
 from ascendsim.isa.instruction import Instruction
 from ascendsim.isa.operands import Pointer
 from ascendsim.isa.overlap import share_bytes
@@ -113,7 +113,7 @@ class Value:
 
     def whole(self, mode: RoundMode) -> "Value":
         """Rounded to a whole number, by way of int32 on a chip that has no cast for it."""
-        if (FLOAT32, FLOAT32) in MODES[self.soc.arch]:
+        if (FLOAT32, FLOAT32) in cast_modes(self.soc.arch):
             return self.then(cast_op(self.soc, FLOAT32, FLOAT32, mode))
         rounded = self.then(cast_op(self.soc, FLOAT32, INT32, mode), to=INT32).cast(FLOAT32)
         return rounded.where(abs(self) < _ALL_WHOLE, self)

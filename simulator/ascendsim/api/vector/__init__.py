@@ -1,1 +1,2 @@
-"""The registers of the Vector unit, and the library calls that lower to its instructions."""
+"""The calls of the Vector unit. Where a call has both forms, `add` takes a count and `add_masked`
+a mask with repeats."""

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ascendsim.api import support
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region
-from ascendsim.isa.rearrange import INDEXED_TYPES, Indexed
+from ascendsim.isa.rearrange import Indexed
 from ascendsim.isa.scattered import runs_at
 from ascendsim.isa.vector import Lanes
 from ascendsim.machine.memory import STALE_BYTE, CoreMemory
@@ -44,7 +45,7 @@ def unknown(core: Core) -> int | None:
 def indexed(
     core: Core, name: str, lanes: Lanes, table: Pointer, offsets: Lanes, first_byte: int = 0
 ) -> Indexed:
-    INDEXED_TYPES[name].require(name, core.soc, table.dtype, lanes.base.dtype)
+    support.require_types(core.soc, name, table.dtype, lanes.base.dtype)
     item_bytes = BLOCK_BYTES if name == "gatherb" else table.dtype.size_bytes
     touched, places = reach(core, name, table, offsets, item_bytes, first_byte)
     return Indexed(name, lanes, offsets, first_byte, touched, places)

@@ -1,10 +1,12 @@
 """Calls of the basic API that the vendor's library makes of several instructions."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from ascendsim.api import support
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.vector.offsets import indexed, reach
 from ascendsim.api.vector.scratch import (
@@ -16,6 +18,7 @@ from ascendsim.api.vector.scratch import (
     work_space,
 )
 from ascendsim.core.core import Core
+from ascendsim.core.registers.vector import Registers
 from ascendsim.isa import composite, elementwise
 from ascendsim.isa.casts import nearest_cast
 from ascendsim.isa.instruction import Instruction, Pipe
@@ -35,7 +38,7 @@ from ascendsim.isa.vector import (
 )
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, UINT16, UINT32, DataType
 from ascendsim.numerics.integers import round_up
-from ascendsim.soc import Arch, Soc
+from ascendsim.soc import Soc
 
 _FOLDED_SUM_BYTES = range(257, 1025)
 
@@ -77,12 +80,14 @@ def _through_scalar_unit(core: Core) -> None:
 
 def reduce_sum(core: Core, dst: Pointer, src: Lanes, work: Pointer, is_counted: bool) -> None:
     """Each repeat is summed as a tree. How repeats are combined depends on chip and call form."""
-    if is_counted and core.soc.arch is Arch.V2201:
-        core.issue(Reduce("reduce_sum", "sum", "repeat", dst, src, across="in_turn"))
+    results = core.state(Registers).results
+    whole = partial(Reduce, "reduce_sum", "sum", "repeat", dst, src, registers=results)
+    if is_counted and support.has(core.soc, "reduce_sum through the accumulator"):
+        core.issue(whole(across="in_turn"))
         core.issue_all(flag_pair(Pipe.V, Pipe.S))
         _through_scalar_unit(core)
-    elif is_counted and works_in_registers(core.soc) and src.size_bytes in _FOLDED_SUM_BYTES:
-        core.issue(Reduce("reduce_sum", "sum", "repeat", dst, src, across="by_lane"))
+    elif is_counted and works_in_registers(core.soc):
+        core.issue(whole(across="by_lane" if src.size_bytes in _FOLDED_SUM_BYTES else "tree"))
     else:
         reduce(core, "sum", dst, src, work)
 
@@ -96,7 +101,8 @@ def reduce(core: Core, operation: Operation, dst: Pointer, src: Lanes, work: Poi
     while src.loop.repeats > 1:
         in_turn(core, [Reduce(name, operation, "repeat", work, src)])
         src = Lanes.packed(work, Loop.counted(src.loop.lanes, src.loop.repeats))
-    core.issue(Reduce(name, operation, "repeat", dst, src))
+    results = None if operation == "sum" else core.state(Registers).results
+    core.issue(Reduce(name, operation, "repeat", dst, src, registers=results))
 
 
 def reduce_with_index(
@@ -104,18 +110,20 @@ def reduce_with_index(
 ) -> None:
     """Each level keeps pairs of value and lane. The scalar unit follows the winner back down."""
     name, order = f"reduce_{operation}", ReduceOrder.ORDER_VALUE_INDEX
+    results = core.state(Registers).results
+    pairs_of = partial(Reduce, name, operation, "repeat", order=order, registers=results)
     if works_in_registers(core.soc) or src.loop.repeats == 1:
-        core.issue(Reduce(name, operation, "repeat", dst, src, order=order, across="tree"))
+        core.issue(pairs_of(dst, src, across="tree"))
         return
     dtype, lanes, work = dst.dtype, src.loop.lanes, work.as_type(dst.dtype)
     index_type, levels, level = DataType(f"uint{dtype.bits}"), [], src
     while level.loop.repeats > 1:
-        in_turn(core, [Reduce(name, operation, "repeat", work, level, order=order)])
+        in_turn(core, [pairs_of(work, level)])
         levels.append(work.as_type(index_type))
         pairs = Loop.counted(lanes, 2 * level.loop.repeats)
         values = Loop(lanes, pairs.repeats, pairs.mask & EVEN_LANES, pairs.last_mask & EVEN_LANES)
         level, work = Lanes.packed(work, values), work.at(round_up(pairs.running, c0(dtype)))
-    core.issue(Reduce(name, operation, "repeat", work, level, order=order))
+    core.issue(pairs_of(work, level))
     core.issue_all(flag_pair(Pipe.V, Pipe.S))
     top, repeat = work.as_type(index_type), 0
     value_bits, lane = (int(scalar_access.load(core, top.at(i)) or 0) for i in range(2))
@@ -142,7 +150,7 @@ class Bilinear(NamedTuple):
 
 
 def bilinear_interpolation(core: Core, call: Bilinear, temporary: Pointer) -> None:
-    is_native = core.soc.arch is Arch.V2002
+    is_native = support.has(core.soc, "bilinear instruction")
     if is_native:
         per_repeat = REPEAT_BLOCKS * UINT32.size_bytes
     else:

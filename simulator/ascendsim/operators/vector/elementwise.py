@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import combinations, groupby, pairwise
 
+from ascendsim.api import support
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.arguments import Placeholder
 from ascendsim.errors import InputError, KernelError, Kind
@@ -79,9 +80,9 @@ def binary_call(
     wide = x.dtype
     if not (x.dtype is y.dtype is z.dtype) or wide is BFLOAT16:
         check_floats(f"{instruction.name} of mixed types", *tensors)
-        is_native = x.dtype is y.dtype is z.dtype and (wide, wide) in instruction.types[soc.arch]
+        is_native = x.dtype is y.dtype is z.dtype and support.takes(soc, instruction.name, wide)
         wide = wide if is_native else FLOAT32
-    instruction.types.require(instruction.name, soc, wide)
+    instruction.require(soc, wide)
 
     sizes, x_view, y_view = _merged_axes(x.shape, y.shape)
     blocks = blocks or _useful_blocks(z.size, _LEAST_SHARE, soc)
@@ -137,11 +138,11 @@ def _hop_modes(
         # On the way, nothing may be lost that the result could hold.
         rounds_early = start.is_float() and to is FLOAT16 and to is not dst and src.bits > 8
         clips = to is INT32 and src.bits == 64 and dst.is_float()
-        if rounds_early or clips or (start, to) in casts.scaling_cast.types.get(soc.arch, ()):
+        if rounds_early or clips or support.takes(soc, "cast by the deq scale", start, to):
             return None
         truncates = start.is_float() and not to.is_float()
         wanted = [RoundMode.CAST_TRUNC] if truncates else [RoundMode.CAST_NONE, RoundMode.CAST_RINT]
-        legal = casts.MODES[soc.arch].get((start, to), ())
+        legal = casts.cast_modes(soc.arch).get((start, to), ())
         return next((mode for mode in wanted if mode in legal and start is not to), None)
 
     return mode_of

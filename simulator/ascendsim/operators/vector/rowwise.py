@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from ascendsim.api import support
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.arguments import Placeholder
 from ascendsim.isa.operands import c0
-from ascendsim.isa.rearrange import BRCB_TYPES
 from ascendsim.isa.reduction import ORDERS, ReduceOrder
 from ascendsim.kernels.library import norms, rowwise
 from ascendsim.kernels.library.rowwise import BLOCK, LANES, MOST_REPEATS, Recipe, RowPlan
@@ -78,4 +78,4 @@ def _spreads_rows(recipe: Recipe, soc: Soc) -> bool:
     """Whether the chip has the instructions that reduce many rows at once."""
     has_bare_maximum = ReduceOrder.ORDER_ONLY_VALUE in ORDERS.get(soc.arch, ())
     only_sums = all(stage.is_sum for stage in recipe.stages)
-    return soc.arch in BRCB_TYPES and (only_sums or has_bare_maximum)
+    return support.has(soc, "brcb") and (only_sums or has_bare_maximum)

@@ -1,120 +1,30 @@
-"""The element-wise instructions, plain and composite, under their names in pyasc."""
+"""The element-wise calls, plain and composite, under their names in pyasc."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ascendsim.asc.language.basic.call_forms import (
-    Form,
-    Mask,
-    api_function,
-    bind,
-    elementwise_forms,
-    issue,
-    named,
-    of_type,
-    scalar_for,
-    supported_on,
-    ub_pointer,
-)
-from ascendsim.asc.language.basic.fields import field
-from ascendsim.asc.language.core.scalar import Int, data_value
-from ascendsim.asc.language.core.tensor import LocalTensor
-from ascendsim.isa import composite, elementwise
-from ascendsim.isa.vector import VectorOp
-from ascendsim.numerics.dtypes import FLOAT32
+from ascendsim.api.signature import Bool, Int, Mask
+from ascendsim.api.tensor import Pointer
+from ascendsim.api.vector import arithmetic, composites, flexible
+from ascendsim.api.vector.elementwise import Function
+from ascendsim.api.vector.operands import BinaryRepeatParams, UnaryRepeatParams
+from ascendsim.asc.language.overloads import Overload, overloaded
+from ascendsim.core.core import Core
 
 __all__ = [
-    "CopyRepeatParams", "abs", "abs_sub", "add", "add_relu", "add_relu_cast", "adds", "axpy",
-    "bitwise_and", "bitwise_not", "bitwise_or", "copy", "div", "duplicate", "exp", "exp_sub",
-    "fused_mul_add", "fused_mul_add_relu", "leaky_relu", "ln", "max", "maxs", "min", "mins", "mul",
-    "mul_add_dst", "mul_cast", "muls", "muls_cast", "reciprocal", "relu", "rsqrt", "shift_left",
-    "shift_right", "sqrt", "sub", "sub_relu", "sub_relu_cast",
+    "BinaryRepeatParams", "CopyRepeatParams", "UnaryRepeatParams", "abs", "abs_sub", "add",
+    "add_relu", "add_relu_cast", "adds", "ands", "axpy", "bitwise_and", "bitwise_not", "bitwise_or",
+    "copy", "div", "divs", "duplicate", "exp", "exp_sub", "fused_mul_add", "fused_mul_add_relu",
+    "leaky_relu", "ln", "max", "maxs", "min", "mins", "mul", "mul_add_dst", "mul_cast", "muls",
+    "muls_cast", "neg", "ors", "prelu", "reciprocal", "relu", "rsqrt", "shift_left", "shift_right",
+    "sqrt", "sub", "sub_relu", "sub_relu_cast", "subs",
 ]  # fmt: skip
-
-abs = api_function(elementwise.abs_)
-add = api_function(elementwise.add)
-adds = api_function(elementwise.adds)
-bitwise_and = api_function(elementwise.bitwise_and)
-bitwise_not = api_function(elementwise.bitwise_not)
-bitwise_or = api_function(elementwise.bitwise_or)
-div = api_function(elementwise.div)
-exp = api_function(elementwise.exp)
-leaky_relu = api_function(elementwise.leaky_relu)
-ln = api_function(elementwise.ln)
-max = api_function(elementwise.max_)
-maxs = api_function(elementwise.maxs)
-min = api_function(elementwise.min_)
-mins = api_function(elementwise.mins)
-mul = api_function(elementwise.mul)
-muls = api_function(elementwise.muls)
-reciprocal = api_function(elementwise.reciprocal)
-relu = api_function(elementwise.relu)
-rsqrt = api_function(elementwise.rsqrt)
-sqrt = api_function(elementwise.sqrt)
-sub = api_function(elementwise.sub)
-
-abs_sub = api_function(composite.abs_sub, count_only=True)
-add_relu = api_function(composite.add_relu)
-add_relu_cast = api_function(composite.add_relu_cast)
-axpy = api_function(composite.axpy)
-exp_sub = api_function(composite.exp_sub, count_only=True)
-fused_mul_add = api_function(composite.fused_mul_add)
-fused_mul_add_relu = api_function(composite.fused_mul_add_relu)
-mul_add_dst = api_function(composite.mul_add_dst)
-mul_cast = api_function(composite.mul_cast)
-sub_relu = api_function(composite.sub_relu)
-sub_relu_cast = api_function(composite.sub_relu_cast)
-
-_SCALAR_FORMS = elementwise_forms("dst", "src", "scalar")
-_DUPLICATE_FORMS = (
-    Form("dst", "scalar", "count", is_set_mask=True),
-    Form(
-        *("dst", "scalar", "mask", "repeat_times", "dst_block_stride", "dst_repeat_stride"),
-        is_set_mask=True,
-    ),
-)
-
-
-def _shift(op: VectorOp) -> Callable[..., None]:
-    @supported_on(op.types)
-    def call(*args: Any, **kwargs: Any) -> None:
-        given = bind(op.name, _SCALAR_FORMS, args, kwargs)
-        width = ub_pointer(given["src"], "src").dtype.bits
-        issue(op, given, field("the shift", int(data_value(given["scalar"])), width))
-
-    return named(call, op.name, _SCALAR_FORMS)
-
-
-shift_left = _shift(elementwise.shift_left)
-shift_right = _shift(elementwise.shift_right)
-
-
-@supported_on(composite.muls_cast.types)
-def muls_cast(dst: LocalTensor, src: Any, scalar: Any, count: Int) -> None:
-    """The scalar may come first, or be the first element of a tensor."""
-    if not isinstance(src, LocalTensor):
-        src, scalar = scalar, src
-    given = {"dst": dst, "src": src, "count": count}
-    if isinstance(scalar, LocalTensor):
-        issue(composite.muls_cast, given, ub_pointer(scalar, "scalar", (FLOAT32,)).span(1))
-    else:
-        issue(composite.muls_cast, given, data_value(scalar))
-
-
-@supported_on(elementwise.duplicate.types)
-def duplicate(*args: Any, **kwargs: Any) -> None:
-    given = bind("duplicate", _DUPLICATE_FORMS, args, kwargs)
-    block_stride = field("dst_block_stride", given.get("dst_block_stride", 1))
-    repeat_stride = field("dst_repeat_stride", given.get("dst_repeat_stride", 8), 255)
-    strides = ((block_stride, repeat_stride),)
-    scalar = scalar_for(ub_pointer(given["dst"], "dst"), given["scalar"], "duplicate")
-    issue(elementwise.duplicate, given, scalar, strides=strides)
 
 
 @dataclass
-class CopyRepeatParams:
-    """A stride is from block to block, a repeat size from repeat to repeat; both are in blocks."""
+class CopyRepeatParams(arithmetic.CopyRepeatParams):
+    """pyasc's defaults are all 0."""
 
     dst_stride: Int = 0
     src_stride: Int = 0
@@ -122,22 +32,91 @@ class CopyRepeatParams:
     src_repeat_size: Int = 0
 
 
-@supported_on(elementwise.copy.types)
-def copy(
-    dst: LocalTensor,
-    src: LocalTensor,
+def both_forms(counted: Function, masked: Function) -> Callable[..., Any]:
+    """pyasc's count forms take `is_set_mask` even where it means nothing."""
+    return overloaded(counted.__name__, Overload(counted, is_set_mask=True), masked)
+
+
+def _with_flexible_scalar(counted: Function, masked: Function) -> Callable[..., Any]:
+    others = (getattr(flexible, each.__name__) for each in (counted, masked))
+    return overloaded(counted.__name__, counted, masked, *others)
+
+
+def _shift_right_masked(
+    core: Core,
+    dst: Pointer,
+    src: Pointer,
+    scalar: float,
     mask: Mask,
-    repeat_time: Int,
-    repeat_params: CopyRepeatParams,
-    is_set_mask: bool = True,
+    repeat_times: Int,
+    repeat_params: UnaryRepeatParams,
+    is_set_mask: Bool = True,
+    round_en: Bool = False,
 ) -> None:
-    params = of_type(repeat_params, CopyRepeatParams, "repeat_params")
-    strides = tuple(
-        (
-            field(f"{name}_stride", getattr(params, f"{name}_stride")),
-            field(f"{name}_repeat_size", getattr(params, f"{name}_repeat_size"), 4095),
-        )
-        for name in ("dst", "src")
+    """pyasc has no `round_en`, so here it comes last."""
+    arithmetic.shift_right_masked(
+        core, dst, src, scalar, mask, repeat_times, repeat_params, round_en, is_set_mask=is_set_mask
     )
-    given = {"dst": dst, "src": src, "mask": mask, "repeat_times": repeat_time}
-    issue(elementwise.copy, given | {"is_set_mask": is_set_mask}, strides=strides)
+
+
+abs = both_forms(arithmetic.abs, arithmetic.abs_masked)
+add = both_forms(arithmetic.add, arithmetic.add_masked)
+bitwise_and = both_forms(arithmetic.bitwise_and, arithmetic.bitwise_and_masked)
+bitwise_not = both_forms(arithmetic.bitwise_not, arithmetic.bitwise_not_masked)
+bitwise_or = both_forms(arithmetic.bitwise_or, arithmetic.bitwise_or_masked)
+div = both_forms(arithmetic.div, arithmetic.div_masked)
+exp = both_forms(arithmetic.exp, arithmetic.exp_masked)
+ln = both_forms(arithmetic.ln, arithmetic.ln_masked)
+max = both_forms(arithmetic.max, arithmetic.max_masked)
+min = both_forms(arithmetic.min, arithmetic.min_masked)
+mul = both_forms(arithmetic.mul, arithmetic.mul_masked)
+reciprocal = both_forms(arithmetic.reciprocal, arithmetic.reciprocal_masked)
+relu = both_forms(arithmetic.relu, arithmetic.relu_masked)
+rsqrt = both_forms(arithmetic.rsqrt, arithmetic.rsqrt_masked)
+sqrt = both_forms(arithmetic.sqrt, arithmetic.sqrt_masked)
+sub = both_forms(arithmetic.sub, arithmetic.sub_masked)
+neg = overloaded("neg", arithmetic.neg)
+prelu = overloaded("prelu", arithmetic.prelu)
+
+adds = _with_flexible_scalar(arithmetic.adds, arithmetic.adds_masked)
+ands = _with_flexible_scalar(arithmetic.ands, arithmetic.ands_masked)
+divs = _with_flexible_scalar(arithmetic.divs, arithmetic.divs_masked)
+maxs = _with_flexible_scalar(arithmetic.maxs, arithmetic.maxs_masked)
+mins = _with_flexible_scalar(arithmetic.mins, arithmetic.mins_masked)
+muls = _with_flexible_scalar(arithmetic.muls, arithmetic.muls_masked)
+ors = _with_flexible_scalar(arithmetic.ors, arithmetic.ors_masked)
+subs = _with_flexible_scalar(arithmetic.subs, arithmetic.subs_masked)
+leaky_relu = overloaded("leaky_relu", arithmetic.leaky_relu, arithmetic.leaky_relu_masked)
+shift_left = overloaded(
+    "shift_left",
+    arithmetic.shift_left,
+    arithmetic.shift_left_masked,
+    arithmetic.shift_left_by_tensor,
+)
+shift_right = overloaded(
+    "shift_right", arithmetic.shift_right, _shift_right_masked, arithmetic.shift_right_by_tensor
+)
+duplicate = overloaded(
+    "duplicate",
+    Overload(arithmetic.duplicate, is_set_mask=True),
+    arithmetic.duplicate_masked,
+    arithmetic.duplicate_element,
+)
+copy = overloaded("copy", arithmetic.copy_masked, arithmetic.copy)
+
+add_relu = both_forms(composites.add_relu, composites.add_relu_masked)
+add_relu_cast = both_forms(composites.add_relu_cast, composites.add_relu_cast_masked)
+fused_mul_add = both_forms(composites.fused_mul_add, composites.fused_mul_add_masked)
+fused_mul_add_relu = both_forms(composites.fused_mul_add_relu, composites.fused_mul_add_relu_masked)
+mul_add_dst = both_forms(composites.mul_add_dst, composites.mul_add_dst_masked)
+mul_cast = both_forms(composites.mul_cast, composites.mul_cast_masked)
+sub_relu = both_forms(composites.sub_relu, composites.sub_relu_masked)
+sub_relu_cast = both_forms(composites.sub_relu_cast, composites.sub_relu_cast_masked)
+abs_sub = overloaded("abs_sub", composites.abs_sub)
+axpy = overloaded("axpy", composites.axpy, composites.axpy_masked)
+exp_sub = overloaded("exp_sub", composites.exp_sub)
+muls_cast = overloaded(
+    "muls_cast",
+    composites.muls_cast,
+    Overload(flexible.muls_cast, {"src0": "src", "src1": "scalar"}),
+)

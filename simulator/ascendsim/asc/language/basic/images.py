@@ -1,9 +1,10 @@
 """The image pre-processor (AIPP), which is not modelled. Each of its names is refused."""
 
+from collections.abc import Callable
 from enum import IntEnum
-from functools import partial
+from typing import NoReturn
 
-from ascendsim.asc.language.basic.call_forms import refused
+from ascendsim.errors import KernelError, Kind
 
 __all__ = [
     "AippChannelPaddingParams",
@@ -27,9 +28,14 @@ class AippInputFormat(IntEnum):
     YUV400_U8 = 9
 
 
-_refused = partial(
-    refused, reason="is part of the image pre-processor (AIPP), which is not modelled"
-)
+def _refused(name: str) -> Callable[..., NoReturn]:
+    def refuse(*args: object, **kwargs: object) -> NoReturn:
+        message = f"{name} is part of the image pre-processor (AIPP), which is not modelled"
+        raise KernelError(Kind.UNSUPPORTED, message)
+
+    refuse.__name__ = refuse.__qualname__ = name
+    return refuse
+
 
 AippChannelPaddingParams = _refused("AippChannelPaddingParams")
 AippColorSpaceConvParams = _refused("AippColorSpaceConvParams")

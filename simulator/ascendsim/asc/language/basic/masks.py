@@ -1,16 +1,15 @@
 """The mask register and its two modes."""
 
-from enum import IntEnum
 from typing import Any
 
-from ascendsim.api.vector.registers import Registers
+from ascendsim.api.signature import Int
+from ascendsim.api.vector import masks
+from ascendsim.api.vector.masks import MaskMode
+from ascendsim.api.vector.operands import MASK_PLACEHOLDER
 from ascendsim.asc.entry import current_core
-from ascendsim.asc.language.basic.call_forms import MASK_PLACEHOLDER, Form, bind, mask_bits
-from ascendsim.asc.language.basic.fields import field
-from ascendsim.asc.language.core.enums import member
+from ascendsim.asc.language.overloads import overloaded
 from ascendsim.core.core import Core
 from ascendsim.errors import Kind
-from ascendsim.isa.scalar import ScalarWork
 from ascendsim.numerics.dtypes import DataType
 
 __all__ = [
@@ -22,47 +21,35 @@ __all__ = [
     "set_vector_mask",
 ]
 
-
-class MaskMode(IntEnum):
-    NORMAL = 0
-    COUNTER = 1
-
-
-_MASK_FORMS = (
-    Form("length", dtype=None, mode=MaskMode.NORMAL),
-    Form("mask_high", "mask_low", dtype=None, mode=MaskMode.NORMAL),
-)
+reset_mask = overloaded("reset_mask", masks.reset_mask)
+set_mask_count = overloaded("set_mask_count", masks.set_mask_count)
+set_mask_norm = overloaded("set_mask_norm", masks.set_mask_norm)
 
 
-def write_register(core: Core) -> Registers:
-    """The registers, after the time that the scalar unit takes to set one."""
-    core.issue(ScalarWork(core.soc.scalar.flag_issue_cycles))
-    return core.state(Registers)
+def _length(
+    core: Core, length: Int, dtype: object = None, mode: MaskMode = MaskMode.NORMAL
+) -> None:
+    masks.set_vector_mask(core, length, mode=mode)
 
 
-def set_mask_count() -> None:
-    write_register(current_core()).enter_counter_mode()
+def _bits(
+    core: Core,
+    mask_high: Int,
+    mask_low: Int,
+    dtype: object = None,
+    mode: MaskMode = MaskMode.NORMAL,
+) -> None:
+    masks.set_vector_mask_bits(core, mask_high, mask_low, mode=mode)
 
 
-def set_mask_norm() -> None:
-    write_register(current_core()).is_counter = False
-
-
-def reset_mask() -> None:
-    write_register(current_core()).reset_mask()
+_set_either = overloaded("set_vector_mask", _length, _bits)
+_set_bits = overloaded("set_vector_mask", _bits)
 
 
 def set_vector_mask(*args: Any, **kwargs: Any) -> None:
-    """`(length)` or `(mask_high, mask_low)`. `mode` says how to read a length, and switches
-    nothing. Lanes that `dtype` does not have are ignored when an instruction runs."""
-    is_pair = len(args) > 1 and not isinstance(args[1], DataType)
-    given, core = bind("set_vector_mask", _MASK_FORMS[is_pair:], args, kwargs), current_core()
+    """`(length)` or `(mask_high, mask_low)`, and then `dtype` and `mode`."""
     if any(isinstance(arg, DataType) for arg in args):
         message = "pyasc takes the dtype and the mode of set_vector_mask only as keywords"
-        core.launch.warnings.add(Kind.PORTABILITY, message)
-    is_counter = member(given["mode"], MaskMode, "mode") is MaskMode.COUNTER
-    registers = write_register(core)
-    if "length" in given:
-        registers.set_length(field("length", given["length"], 2**32 - 1), is_counter)
-    else:
-        registers.mask = mask_bits((given["mask_low"], given["mask_high"]))
+        current_core().launch.warnings.add(Kind.PORTABILITY, message)
+    is_pair = len(args) > 1 and not isinstance(args[1], DataType)
+    (_set_bits if is_pair else _set_either)(*args, **kwargs)

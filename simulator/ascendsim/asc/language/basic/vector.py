@@ -1,8 +1,6 @@
 """All calls of the Vector unit."""
 
 from ascendsim.asc.language.basic.arithmetic import *  # noqa: F403
-from ascendsim.asc.language.basic.call_forms import BinaryRepeatParams as BinaryRepeatParams
-from ascendsim.asc.language.basic.call_forms import UnaryRepeatParams as UnaryRepeatParams
 from ascendsim.asc.language.basic.conversions import *  # noqa: F403
 from ascendsim.asc.language.basic.masks import *  # noqa: F403
 from ascendsim.asc.language.basic.rearrange import *  # noqa: F403

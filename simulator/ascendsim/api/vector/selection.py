@@ -1,0 +1,421 @@
+"""compare, which makes one bit for each lane, and select, which chooses by such bits."""
+
+from enum import IntEnum
+
+from ascendsim.api import support
+from ascendsim.api.fields import count_of
+from ascendsim.api.signature import (
+    U8,
+    U32,
+    Bool,
+    Int,
+    Local,
+    LocalU,
+    Mask,
+    Value,
+    declared,
+)
+from ascendsim.api.vector import scratch
+from ascendsim.api.vector.flexible import Source, sources_of
+from ascendsim.api.vector.operands import (
+    MASK_PLACEHOLDER,
+    BinaryRepeatParams,
+    Strides,
+    UnaryRepeatParams,
+    binary_strides,
+    counted_loop,
+    in_ub,
+    is_empty,
+    keep_behind,
+    loop_of,
+    unary_strides,
+    warn_of_overlap,
+)
+from ascendsim.core.core import Core
+from ascendsim.core.registers.vector import Registers
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.overlap import judge
+from ascendsim.isa.scattered import Bits
+from ascendsim.isa.selection import CMPMODE as CMPMODE
+from ascendsim.isa.selection import Compare, CompareMask, MoveCompareMask, Select
+from ascendsim.isa.vector import Lanes, Loop, lanes_of, works_in_registers
+from ascendsim.numerics.dtypes import INT8, UINT8, UINT16, UINT32, UINT64
+from ascendsim.numerics.integers import round_down
+
+_PACKED: Strides = ((1, 8),) * 3
+_MIRRORED = {
+    CMPMODE.LT: CMPMODE.GT,
+    CMPMODE.GT: CMPMODE.LT,
+    CMPMODE.LE: CMPMODE.GE,
+    CMPMODE.GE: CMPMODE.LE,
+}
+
+
+@declared("SELMODE")
+class SelMode(IntEnum):
+    """Mode 0 uses the same bits in every repeat. The others take new bits for each."""
+
+    VSEL_CMPMASK_SPR = 0
+    VSEL_TENSOR_SCALAR_MODE = 1
+    VSEL_TENSOR_TENSOR_MODE = 2
+
+
+def _whole_repeats(core: Core, src0: Pointer, count: Int) -> Loop:
+    lanes, count = lanes_of(src0.dtype), count_of(count)
+    if count % lanes:
+        message = (
+            f"compare takes whole repeats of {lanes} elements, so the last {count % lanes} of "
+            f"these {count} get no bit. Round the count up"
+        )
+        core.launch.warnings.add(Kind.BOUNDS, message)
+    return counted_loop(core, lanes, round_down(count, lanes))
+
+
+def _compared_lanes(core: Core, src0: Pointer, mask: Mask, repeats: Int, is_set_mask: Bool) -> Loop:
+    loop = loop_of(core, lanes_of(src0.dtype), mask, repeats, is_set_mask)
+    is_masked = support.has(core.soc, "compare under a mask")
+    return loop if is_masked else Loop.masked(loop.lanes, loop.repeats)
+
+
+def _compare(
+    core: Core,
+    dst: Pointer | None,
+    src0: Pointer,
+    src1: Pointer | float | Region,
+    mode: CMPMODE,
+    loop: Loop,
+    strides: Strides = _PACKED,
+) -> None:
+    """Without a dst, the bits go to the compare register."""
+    sources = [Lanes(in_ub(src0, "src0"), loop, *strides[1])]
+    second: Lanes | float | Region
+    if isinstance(src1, Pointer):
+        sources.append(second := Lanes(in_ub(src1, "src1", (src0.dtype,)), loop, *strides[2]))
+    else:
+        second = src1
+    if is_empty(loop):
+        return
+    bits: Bits | CompareMask = core.state(Registers).compare_mask
+    if dst is not None:
+        bits = Bits(in_ub(dst, "dst", (UINT8, INT8)), loop, loop.lanes)
+    call = Compare(bits, sources[0], second, mode)
+    if dst is not None:
+        row_bytes = loop.lanes // 8
+        keep_behind(core, call.name, Region(dst, row_bytes, loop.repeats, row_bytes), *sources)
+    core.issue(call)
+
+
+@declared("Compare")
+def compare(
+    core: Core, dst: LocalU, src0: Local, src1: Local, cmp_mode: CMPMODE, count: U32
+) -> None:
+    _compare(core, dst, src0, src1, cmp_mode, _whole_repeats(core, src0, count))
+
+
+@declared("Compare")
+def compare_masked(
+    core: Core,
+    dst: LocalU,
+    src0: Local,
+    src1: Local,
+    cmp_mode: CMPMODE,
+    mask: Mask,
+    repeat_times: U8,
+    repeat_params: BinaryRepeatParams,
+    *,
+    is_set_mask: Bool = True,
+) -> None:
+    loop = _compared_lanes(core, src0, mask, repeat_times, is_set_mask)
+    _compare(core, dst, src0, src1, cmp_mode, loop, binary_strides(repeat_params))
+
+
+@declared("Compare")
+def compare_into_register(
+    core: Core,
+    src0: Local,
+    src1: Local,
+    cmp_mode: CMPMODE,
+    mask: Mask,
+    repeat_params: BinaryRepeatParams,
+    *,
+    is_set_mask: Bool = True,
+) -> None:
+    """One repeat, into the register that `get_cmp_mask` reads."""
+    loop = _compared_lanes(core, src0, mask, 1, is_set_mask)
+    _compare(core, None, src0, src1, cmp_mode, loop, binary_strides(repeat_params))
+
+
+@declared("Compares")
+@declared("CompareScalar")
+def compare_scalar(
+    core: Core, dst: LocalU, src0: Local, src1_scalar: Value, cmp_mode: CMPMODE, count: U32
+) -> None:
+    compare_flexibly(core, dst, src0, src1_scalar, cmp_mode, count)
+
+
+@declared("Compares")
+@declared("CompareScalar")
+def compare_scalar_masked(
+    core: Core,
+    dst: LocalU,
+    src0: Local,
+    src1_scalar: Value,
+    cmp_mode: CMPMODE,
+    mask: Mask,
+    repeat_times: U8,
+    repeat_params: UnaryRepeatParams,
+    *,
+    is_set_mask: Bool = True,
+) -> None:
+    compare_flexibly_masked(
+        core,
+        dst,
+        src0,
+        src1_scalar,
+        cmp_mode,
+        mask,
+        repeat_times,
+        repeat_params,
+        is_set_mask=is_set_mask,
+    )
+
+
+def compare_flexibly(
+    core: Core,
+    dst: Pointer,
+    src0: Source,
+    src1: Source,
+    cmp_mode: CMPMODE,
+    count: Int,
+    *,
+    scalar_index: Int = 1,
+) -> None:
+    src, scalar, is_first = sources_of(core, "compare_scalar", src0, src1, scalar_index)
+    mode = _MIRRORED.get(cmp_mode, cmp_mode) if is_first else cmp_mode
+    _compare(core, dst, src, scalar, mode, _whole_repeats(core, src, count))
+
+
+def compare_flexibly_masked(
+    core: Core,
+    dst: Pointer,
+    src0: Source,
+    src1: Source,
+    cmp_mode: CMPMODE,
+    mask: Mask,
+    repeat_times: Int,
+    repeat_params: UnaryRepeatParams,
+    *,
+    is_set_mask: Bool = True,
+    scalar_index: Int = 1,
+) -> None:
+    src, scalar, is_first = sources_of(core, "compare_scalar", src0, src1, scalar_index)
+    mode = _MIRRORED.get(cmp_mode, cmp_mode) if is_first else cmp_mode
+    loop = _compared_lanes(core, src, mask, repeat_times, is_set_mask)
+    _compare(core, dst, src, scalar, mode, loop, unary_strides(repeat_params))
+
+
+@declared("GetCmpMask")
+def get_cmp_mask(core: Core, dst: Local) -> None:
+    core.issue(MoveCompareMask(core.state(Registers).compare_mask, in_ub(dst, "dst"), False))
+
+
+@declared("SetCmpMask")
+def set_cmp_mask(core: Core, src: Local) -> None:
+    core.issue(MoveCompareMask(core.state(Registers).compare_mask, in_ub(src, "src"), True))
+
+
+def _select(
+    core: Core,
+    dst: Pointer,
+    sel_mask: Pointer | None,
+    src0: Pointer,
+    src1: Pointer | float | Region | CompareMask,
+    mode: SelMode,
+    loop: Loop,
+    strides: Strides,
+    swapped: bool = False,
+) -> None:
+    is_streaming = mode is not SelMode.VSEL_CMPMASK_SPR
+    if is_streaming and not support.has(core.soc, "select with new bits in each repeat"):
+        raise KernelError(Kind.UNSUPPORTED, f"select on {core.soc.title} has only VSEL_CMPMASK_SPR")
+    if isinstance(src1, Pointer) == (mode is SelMode.VSEL_TENSOR_SCALAR_MODE):
+        wanted = "a number" if mode is SelMode.VSEL_TENSOR_SCALAR_MODE else "a tensor"
+        raise KernelError(Kind.USAGE, f"in {mode.name}, src1 of select must be {wanted}")
+    if is_empty(loop):
+        return
+    target, dtypes = Lanes(in_ub(dst, "dst"), loop, *strides[0]), (dst.dtype,)
+    sources = {"src0": Lanes(in_ub(src0, "src0", dtypes), loop, *strides[1])}
+    second: Lanes | float | Region | CompareMask
+    if isinstance(src1, Pointer):
+        second = sources["src1"] = Lanes(in_ub(src1, "src1", dtypes), loop, *strides[2])
+    else:
+        second = src1
+    if problem := judge(target, sources).problem:
+        warn_of_overlap(core, "select", problem)
+    register = core.state(Registers).compare_mask
+    bits: Bits | CompareMask = register
+    if sel_mask is not None:
+        in_ub(sel_mask, "sel_mask", (UINT8, UINT16, UINT32, UINT64))
+        bits = Bits(sel_mask, loop, loop.lanes * is_streaming)
+    elif is_streaming:
+        address = int(register.data.view(UINT32.numpy)[0])
+        bits = Bits(
+            Pointer(Space.UB, address, UINT8, capacity_bytes(Space.UB, core.soc)), loop, loop.lanes
+        )
+    core.issue(Select(target, bits, sources["src0"], second, swapped))
+    loads_register = is_streaming and sel_mask is not None and second is not register
+    if loads_register and not works_in_registers(core.soc):
+        # The library loads the compare register by way of its reserved space.
+        scratch.leave_undefined(core, scratch.reserved(core).span(BLOCK_BYTES), "select")
+
+
+@declared("Select")
+def select(
+    core: Core,
+    dst: Local,
+    sel_mask: LocalU,
+    src0: Local,
+    src1: Local,
+    sel_mode: SelMode,
+    count: U32,
+) -> None:
+    loop = counted_loop(core, lanes_of(dst.dtype), count)
+    _select(core, dst, sel_mask, src0, src1, sel_mode, loop, _PACKED)
+
+
+@declared("Select")
+def select_masked(
+    core: Core,
+    dst: Local,
+    sel_mask: LocalU,
+    src0: Local,
+    src1: Local,
+    sel_mode: SelMode,
+    mask: Mask,
+    repeat_times: U8,
+    repeat_params: BinaryRepeatParams,
+    *,
+    is_set_mask: Bool = True,
+) -> None:
+    loop = loop_of(core, lanes_of(dst.dtype), mask, repeat_times, is_set_mask)
+    _select(core, dst, sel_mask, src0, src1, sel_mode, loop, binary_strides(repeat_params))
+
+
+@declared("Select")
+def select_scalar(
+    core: Core,
+    dst: Local,
+    sel_mask: LocalU,
+    src0: Local,
+    src1: Value,
+    sel_mode: SelMode,
+    count: U32,
+) -> None:
+    select_flexibly(core, dst, sel_mask, src0, src1, sel_mode, count)
+
+
+@declared("Select")
+def select_scalar_masked(
+    core: Core,
+    dst: Local,
+    sel_mask: LocalU,
+    src0: Local,
+    src1: Value,
+    sel_mode: SelMode,
+    mask: Mask,
+    repeat_times: U8,
+    repeat_params: BinaryRepeatParams,
+    *,
+    is_set_mask: Bool = True,
+) -> None:
+    select_flexibly_masked(
+        core,
+        dst,
+        sel_mask,
+        src0,
+        src1,
+        sel_mode,
+        mask,
+        repeat_times,
+        repeat_params,
+        is_set_mask=is_set_mask,
+    )
+
+
+def select_flexibly(
+    core: Core,
+    dst: Pointer,
+    sel_mask: Pointer,
+    src0: Source,
+    src1: Source,
+    sel_mode: SelMode,
+    count: Int,
+    *,
+    scalar_index: Int = 1,
+) -> None:
+    src, scalar, is_first = sources_of(core, "select", src0, src1, scalar_index)
+    loop = counted_loop(core, lanes_of(dst.dtype), count)
+    _select(core, dst, sel_mask, src, scalar, sel_mode, loop, _PACKED, is_first)
+
+
+def select_flexibly_masked(
+    core: Core,
+    dst: Pointer,
+    sel_mask: Pointer,
+    src0: Source,
+    src1: Source,
+    sel_mode: SelMode,
+    mask: Mask,
+    repeat_times: Int,
+    repeat_params: BinaryRepeatParams,
+    *,
+    is_set_mask: Bool = True,
+    scalar_index: Int = 1,
+) -> None:
+    src, scalar, is_first = sources_of(core, "select", src0, src1, scalar_index)
+    loop = loop_of(core, lanes_of(dst.dtype), mask, repeat_times, is_set_mask)
+    strides = binary_strides(repeat_params)
+    _select(
+        core,
+        dst,
+        sel_mask,
+        src,
+        scalar,
+        sel_mode,
+        loop,
+        (strides[0], strides[1 + is_first]),
+        is_first,
+    )
+
+
+@declared("Select")
+def select_scalar_of_register(
+    core: Core,
+    dst: Local,
+    sel_mask: LocalU,
+    src0: Local,
+    repeat_times: U8,
+    repeat_params: BinaryRepeatParams,
+) -> None:
+    """Mode 1 under the mask register. The compare register holds the scalar."""
+    loop = loop_of(core, lanes_of(dst.dtype), MASK_PLACEHOLDER, repeat_times, is_set_mask=False)
+    scalar, mode = core.state(Registers).compare_mask, SelMode.VSEL_TENSOR_SCALAR_MODE
+    _select(core, dst, sel_mask, src0, scalar, mode, loop, binary_strides(repeat_params))
+
+
+@declared("Select")
+def select_by_register(
+    core: Core,
+    dst: Local,
+    src0: Local,
+    src1: Local,
+    repeat_times: U8,
+    repeat_params: BinaryRepeatParams,
+    *,
+    sel_mode: SelMode,
+) -> None:
+    """Under the mask register. The compare register holds the bits in mode 0, and their address in
+    mode 2."""
+    loop = loop_of(core, lanes_of(dst.dtype), MASK_PLACEHOLDER, repeat_times, is_set_mask=False)
+    _select(core, dst, None, src0, src1, sel_mode, loop, binary_strides(repeat_params))
