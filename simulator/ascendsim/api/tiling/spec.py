@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntEnum
+from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
 from ascendsim.errors import KernelError, Kind
@@ -123,6 +124,8 @@ _LAYOUT_FIELDS = [
     [f"{operand}_layout_info_{axis}" for axis in axes]
     for operand, axes in (("a", "bsngd"), ("b", "bsngd"), ("c", ("b", "s1", "n", "g", "s2")))
 ]
+# Those fields of a TCubeTiling that are filled or read here.
+FIELDS = (*Tiling._fields, *chain(*_LAYOUT_FIELDS), "share_l1_size", "share_l0c_size", "batch_num")
 _ZERO_MEANS_ONE = ("step_k_a", "step_k_b", "db_l0a", "db_l0b", "db_l0c")
 # A TCubeTiling, by pyasc's names of its fields.
 TilingFields: TypeAlias = Mapping[str, int]

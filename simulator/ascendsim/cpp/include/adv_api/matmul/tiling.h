@@ -1,0 +1,3 @@
+#pragma once
+
+#include "ascendsim/matmul/config.h"

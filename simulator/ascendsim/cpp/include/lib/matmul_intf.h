@@ -1,0 +1,41 @@
+// Matmul and REGIST_MATMUL_OBJ. Both depend on whether ASCENDC_CUBE_ONLY is defined before this.
+#pragma once
+
+#include "ascendsim/matmul/object.h"
+
+namespace ascendsim {
+
+// Each object may be followed by its tiling.
+template <typename Object, typename Next = std::nullptr_t, typename... More>
+ASCENDSIM_INLINE void RegisterMatmuls(Object& object, Next&& next = nullptr, More&&... more) {
+    if constexpr (std::is_convertible_v<Next, const TCubeTiling*>) {
+        object.Register(next);
+        if constexpr (sizeof...(more) > 0) RegisterMatmuls(more...);
+    } else {
+        object.Register(nullptr);
+        RegisterMatmuls(next, more...);
+    }
+}
+
+}  // namespace ascendsim
+
+namespace AscendC {
+
+template <typename A, typename B, typename C, typename Bias = C, const auto& config = CFG_NORM,
+          typename Callbacks = MatmulCallBackFunc<>,
+          ASCENDSIM_POLICY Policy = Impl::Detail::MatmulPolicy>
+#ifdef ASCENDC_CUBE_ONLY
+using Matmul = MatmulImpl<A, B, C, Bias, config, Callbacks, Policy>;
+#else
+using Matmul = MatmulClient<A, B, C, Bias, config, Callbacks, Policy>;
+#endif
+
+}  // namespace AscendC
+
+#if defined(ASCENDC_CUBE_ONLY) && defined(__DAV_VEC__)
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...) return
+#else
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...) ::ascendsim::RegisterMatmuls(__VA_ARGS__)
+#endif
+#define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
+#define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ
