@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
+from ascendsim.api.signature import declared
 from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
@@ -16,6 +17,7 @@ _MUTEXES = 28
 _FIRST_MUTEX = 256  # above the flags of all other library code
 
 
+@declared("TPosition")
 class TPosition(IntEnum):
     """A logical position. Several share one physical memory."""
 
@@ -32,9 +34,10 @@ class TPosition(IntEnum):
     VECOUT = 10
     VECCALC = 11
     MAX = 12
-    # pyasc lacks these two.
+    # pyasc lacks these.
     TSCM = 13
     C2PIPE2GM = 14
+    LCM = VECCALC
 
 
 _SPACES = {

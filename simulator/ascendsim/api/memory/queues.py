@@ -1,31 +1,28 @@
-"""Queues of buffers, lowered to flags, and the pools that give them memory.
+"""Queues of buffers, lowered to flags.
 
 No queue call blocks the program: all bookkeeping happens at issue. The flags depend on the
 queue's position alone, not on what touched the buffer.
 """
 
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from ascendsim.api import support
+from ascendsim.api.fields import field as checked
 from ascendsim.api.memory.buffers import (
-    Arena,
     EventIds,
     Reservation,
     TPosition,
     local_space,
-    memory_map,
 )
+from ascendsim.api.signature import Int
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space
-from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag
-from ascendsim.numerics.integers import round_up
-from ascendsim.soc.schema import Arch
+from ascendsim.isa.sync import SetFlag, WaitFlag
 
-MAX_BUFFERS = 64
-_WITH_MUTEXES = frozenset({Arch.V3510})  # one for each UB buffer, in place of event ids
 _IN_UB = (TPosition.VECIN, TPosition.VECOUT, TPosition.VECCALC)
 _IN_L1 = (TPosition.A1, TPosition.B1, TPosition.C1, TPosition.TSCM)
 
@@ -72,6 +69,9 @@ class Queue:
     """Without a `depth` it is a TBuf, which has no flags."""
 
     def __init__(self, core: Core, src: TPosition, dst: TPosition, depth: int | None):
+        if depth is not None and depth < 0:
+            raise KernelError(Kind.USAGE, f"a queue's depth is at least 0, not {depth}")
+        self._is_tbuf = depth is None
         self.position = home(src, dst)
         self.space = local_space(self.position, core)
         self.depth = depth or 0
@@ -91,7 +91,7 @@ class Queue:
         if self._stages is None:
             return
         for buffer in self.buffers:
-            if self.space is Space.UB and self._core.soc.arch in _WITH_MUTEXES:
+            if self.space is Space.UB and support.has(self._core.soc, "queue mutexes"):
                 buffer.mutex = self._ids.take_mutex()
             elif self.depth == 0:
                 for src, dst in (self._stages, self._stages[::-1]):
@@ -108,7 +108,33 @@ class Queue:
         self.buffers, self._next = [], 0
         self.waiting.clear()
 
-    def require_buffers(self, complaint: str) -> None:
+    def announce(self, num: Int) -> None:
+        """Expect this many buffers, which the kernel places one by one."""
+        count = checked("num", num, 255)
+        if not count or (count > 1 and self._is_tbuf):
+            message = f"a queue has at least one buffer and a TBuf exactly one, not {count}"
+            raise KernelError(Kind.USAGE, message)
+        self.clear()
+        self.by_hand = [None] * count
+
+    def only_buffer(self, offset: int = 0) -> Buffer:
+        """Of a TBuf, for a tensor that starts `offset` bytes into it."""
+        if offset % BLOCK_BYTES:
+            message = f"buf_offset = {offset} is not a multiple of {BLOCK_BYTES}"
+            raise KernelError(Kind.ALIGNMENT, message)
+        self._require_buffers("the TBuf has no memory yet: call pipe.init_buffer first")
+        return self.buffers[0]
+
+    def count(self) -> int:
+        return len(self.waiting)
+
+    def is_vacant(self) -> bool:
+        return len(self.waiting) < self.depth
+
+    def has_idle_buffer(self) -> bool:
+        return any(not buffer.in_use for buffer in self.buffers)
+
+    def _require_buffers(self, complaint: str) -> None:
         if self.buffers:
             return
         if None in self.by_hand:
@@ -116,7 +142,7 @@ class Queue:
         raise KernelError(Kind.USAGE, complaint)
 
     def allocate(self) -> Buffer:
-        self.require_buffers("the queue has no buffers: call pipe.init_buffer first")
+        self._require_buffers("the queue has no buffers: call pipe.init_buffer first")
         for _ in self.buffers:
             buffer = self.buffers[self._next]
             self._next = (self._next + 1) % len(self.buffers)
@@ -130,7 +156,10 @@ class Queue:
             "would wait for ever. A free_tensor is missing, or init_buffer needs more buffers",
         )
 
-    def enqueue(self, buffer: Buffer | None, pipes: tuple[Pipe, Pipe] | None = None) -> None:
+    def enqueue(
+        self, buffer: Buffer | None, ends: tuple[TPosition, TPosition] | None = None
+    ) -> None:
+        """`ends` are positions whose pipes get the flag, in place of the queue's own."""
         buffer = self._own(buffer, "enque")
         if self._erased:
             return
@@ -140,11 +169,12 @@ class Queue:
                 "Deque first, or give the queue more depth"
             )
             self._core.launch.warnings.add(Kind.QUEUE, message)
-        pipes = pipes or self._stages
+        pipes = (ends and stages(*ends, self._core)) or self._stages
         self.waiting.append((buffer, self._set(buffer, *pipes) if pipes else None))
 
     def dequeue(self, wanted: Buffer | None = None) -> Buffer:
-        """The oldest buffer. An in-place call names the one that it wants."""
+        """The oldest buffer. At depth 0, the one that the call names."""
+        wanted = None if self.depth else wanted
         if self._erased and self.buffers:
             return self._own(wanted or self.buffers[self._next - 1], "deque")
         for entry in self.waiting:
@@ -193,149 +223,3 @@ class Queue:
             self._core.issue(WaitFlag(flag))
             if flag not in buffer.own_flags.values():
                 self._ids.release(*flag)
-
-
-class Lender:
-    """What a TPipe and a TBufPool have in common: they give memory to queues and to pools."""
-
-    def __init__(self, core: Core, name: str, most_buffers: int):
-        self._core = core
-        self._name = name
-        self._most_buffers = most_buffers
-        self._buffer_count = 0
-        self._queues: list[Queue] = []
-        self._pools: list[Pool] = []
-
-    def init_buffer(self, queue: Queue, count: int, size_bytes: int) -> None:
-        if count < 1 or size_bytes < 1:
-            raise KernelError(
-                Kind.USAGE,
-                f"init_buffer needs at least one buffer of at least one byte, "
-                f"not {count} of {size_bytes}",
-            )
-        self._count_buffers(count)
-        size_bytes = round_up(size_bytes, BLOCK_BYTES)
-        label = f"{queue.position.name}, {count} x {size_bytes} bytes, line {self._core.site.line}"
-        address = self._reserve(queue.space, count * size_bytes, label)
-        queue.place(Reservation(address + i * size_bytes, size_bytes, label) for i in range(count))
-        self._queues.append(queue)
-
-    def init_pool(self, pool: "Pool", size_bytes: int, shared: "Pool | None") -> None:
-        """A pool that shares another starts at the same address, and takes no more memory."""
-        if size_bytes < 1:
-            raise KernelError(Kind.USAGE, f"a pool needs at least one byte, not {size_bytes}")
-        size_bytes = round_up(size_bytes, BLOCK_BYTES)
-        if shared is None:
-            label = f"a pool of {size_bytes} bytes, line {self._core.site.line}"
-            address = self._reserve(pool.space, size_bytes, label)
-        else:
-            address, room, _ = shared.extent(pool.space)
-            if size_bytes > room:
-                message = f"a pool of {size_bytes} bytes cannot share one of {room}"
-                raise KernelError(Kind.CAPACITY, message)
-        pool.reset()
-        pool.memory = Reservation(address, size_bytes, "")
-        self._pools.append(pool)
-
-    def reset(self) -> None:
-        """Wait for all pending frees, and take back every buffer."""
-        for queue in self._queues:
-            queue.clear()
-        for pool in self._pools:
-            pool.reset()
-        self._queues, self._pools, self._buffer_count = [], [], 0
-
-    def _count_buffers(self, more: int) -> None:
-        self._buffer_count += more
-        if self._buffer_count > self._most_buffers:
-            message = f"{self._name} holds at most {self._most_buffers} buffers"
-            raise KernelError(Kind.CAPACITY, message)
-
-    def _reserve(self, space: Space, size_bytes: int, label: str) -> int:
-        raise NotImplementedError
-
-
-class Pool(Lender):
-    """A piece of a memory with a bump pointer of its own."""
-
-    def __init__(self, core: Core, position: TPosition, most_buffers: int):
-        super().__init__(core, f"a TBufPool with buf_id_size {most_buffers}", most_buffers)
-        self.space = local_space(position, core)
-        self.memory: Reservation | None = None
-        self._taken: list[Reservation] = []
-
-    def extent(self, space: Space) -> Reservation:
-        if self.memory is None:
-            raise KernelError(Kind.USAGE, "the pool has no memory yet: call init_buf_pool first")
-        if space is not self.space:
-            message = f"a pool in {self.space.name} cannot hold a buffer of {space.name}"
-            raise KernelError(Kind.USAGE, message)
-        return self.memory
-
-    def place_buffer(self, queue: Queue, number: int, address: int, size_bytes: int) -> None:
-        """One buffer at an address of the kernel's choice. The queue works once it has them all."""
-        if not 0 <= number < len(queue.by_hand) or size_bytes < 1:
-            raise KernelError(
-                Kind.USAGE,
-                f"init_buf_handle takes one of the {len(queue.by_hand)} buffers that "
-                f"init_start_buf_handle announced, and at least one byte; not buffer {number} of "
-                f"{size_bytes} bytes",
-            )
-        memory = self.extent(queue.space)
-        place = Reservation(address, round_up(size_bytes, BLOCK_BYTES), "")
-        if place.address < memory.address or place.end > memory.end:
-            raise KernelError(
-                Kind.CAPACITY,
-                f"a buffer from byte {place.address} to {place.end} leaves its pool, which lies "
-                f"from {memory.address} to {memory.end}",
-            )
-        self._count_buffers(queue.by_hand[number] is None)
-        queue.by_hand[number] = place
-        if all(queue.by_hand):
-            queue.place(filter(None, queue.by_hand))
-            self._queues.append(queue)
-
-    def reset(self) -> None:
-        super().reset()
-        self._taken.clear()
-
-    def _reserve(self, space: Space, size_bytes: int, label: str) -> int:
-        memory = self.extent(space)
-        address = self._taken[-1].end if self._taken else memory.address
-        self._taken.append(Reservation(address, size_bytes, label))
-        if address + size_bytes > memory.end:
-            raise KernelError(
-                Kind.CAPACITY,
-                f"the buffers need {address + size_bytes - memory.address} bytes of a pool that "
-                f"has {memory.size_bytes}{memory_map(self._taken)}",
-            )
-        return address
-
-
-class Pipeline(Lender):
-    """The state behind a core's TPipe."""
-
-    def __init__(self, core: Core):
-        super().__init__(core, "a TPipe", MAX_BUFFERS)
-        self._automatic: dict[Hashable, Buffer] = {}
-        core.at_exit(self.destroy)
-
-    def automatic(self, site: Hashable, size_bytes: int) -> Buffer:
-        """The one UB buffer of a place in the kernel's code, however often that is run."""
-        if site not in self._automatic or self._automatic[site].size_bytes < size_bytes:
-            queue = Queue(self._core, TPosition.VECCALC, TPosition.VECCALC, None)
-            self.init_buffer(queue, 1, size_bytes)
-            self._automatic[site] = queue.buffers[0]
-        return self._automatic[site]
-
-    def reset(self) -> None:
-        super().reset()
-        self._automatic.clear()
-        self._core.state(Arena).rewind()
-
-    def destroy(self) -> None:
-        self.reset()
-        self._core.issue(Barrier())
-
-    def _reserve(self, space: Space, size_bytes: int, label: str) -> int:
-        return self._core.state(Arena).reserve(space, size_bytes, label)

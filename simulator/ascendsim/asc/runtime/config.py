@@ -2,6 +2,7 @@
 
 from enum import Enum
 
+from ascendsim.api.kernel_types import KernelType as KernelType
 from ascendsim.session import current_simulation
 
 
@@ -25,17 +26,6 @@ class Platform(Enum):
     Ascend910_9382 = "Ascend910_9382"
     Ascend910_9391 = "Ascend910_9391"
     Ascend910_9392 = "Ascend910_9392"
-
-
-class KernelType(Enum):
-    AIV_ONLY = 0
-    AIC_ONLY = 1
-    MIX_AIV_HARD_SYNC = 2
-    MIX_AIC_HARD_SYNC = 3
-    MIX_AIV_1_0 = 4
-    MIX_AIC_1_0 = 5
-    MIX_AIC_1_1 = 6
-    MIX_AIC_1_2 = 7
 
 
 def set_platform(

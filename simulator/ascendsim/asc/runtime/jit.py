@@ -11,6 +11,7 @@ from typing import Any, get_origin, overload
 import numpy as np
 
 from ascendsim.api.tiling.spec import check_available
+from ascendsim.api.kernel_types import MIXES
 from ascendsim.asc.dialect import PYTHON
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.ops import Constant
@@ -25,23 +26,12 @@ from ascendsim.asc.runtime.syntax import visible_names
 from ascendsim.core.arguments import GlobalMemory, is_tensor
 from ascendsim.core.context import Kernel
 from ascendsim.core.core import Core, running_core
-from ascendsim.core.grid import Mix
 from ascendsim.errors import KernelError, Kind, did_you_mean
 from ascendsim.numerics.dtypes import INT8
 from ascendsim.session import Simulation, current_simulation
 from ascendsim.source import caller, is_simulator, last_user_line, user_traceback
 
 _NUMBERS = frozenset({int, float, bool})
-_MIXES = {
-    KernelType.AIV_ONLY: Mix(0, 1, scheduler=False),
-    KernelType.MIX_AIV_HARD_SYNC: Mix(0, 1),
-    KernelType.MIX_AIV_1_0: Mix(0, 1),
-    KernelType.AIC_ONLY: Mix(1, 0, scheduler=False),
-    KernelType.MIX_AIC_HARD_SYNC: Mix(1, 0),
-    KernelType.MIX_AIC_1_0: Mix(1, 0),
-    KernelType.MIX_AIC_1_1: Mix(1, 1),
-    KernelType.MIX_AIC_1_2: Mix(1, 2),
-}
 
 
 class JitFunction:
@@ -160,7 +150,7 @@ class JitFunction:
         if kernel_type is None:
             mixed = KernelType.MIX_AIC_1_2 if has_matmul else KernelType.AIV_ONLY
             kernel_type = KernelType.AIC_ONLY if options.get("matmul_cube_only") else mixed
-        mix = _MIXES[KernelType(kernel_type)]
+        mix = MIXES[KernelType(kernel_type)]
         insert_sync = options.get("insert_sync")
         if insert_sync is None:
             insert_sync = "LocalTensorAuto" in names

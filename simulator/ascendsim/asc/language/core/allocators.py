@@ -6,8 +6,8 @@ from collections.abc import Hashable, Iterable
 from operator import index
 from types import FrameType
 
-from ascendsim.api.memory.buffers import local_space
-from ascendsim.api.memory.queues import Pipeline
+from ascendsim.api.memory.pipe import Pipeline
+from ascendsim.api.tensor import allocate, managed_space
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import Hardware, TPosition, member
 from ascendsim.asc.language.core.loops import Unrolling
@@ -18,7 +18,6 @@ from ascendsim.asc.language.core.tensor import data_type as checked_type
 from ascendsim.asc.missing import ApiObject
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Space, capacity_bytes
 from ascendsim.numerics.dtypes import UINT32, DataType
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.source import is_simulator
@@ -55,10 +54,8 @@ class LocalMemAllocator(ApiObject):
     """A bump pointer from address 0. It does not round, and knows nothing of TPipe."""
 
     def __init__(self, hard: Hardware = Hardware.UB):
-        name = member(hard, Hardware, "hard").name
-        if name in ("GM", "MAX"):
-            raise KernelError(Kind.USAGE, f"Hardware.{name} is not a local memory")
-        self._space = Space.FIXPIPE if name == "FIXBUF" else Space[name]
+        self._hardware = member(hard, Hardware, "hard")
+        managed_space(self._hardware)
         self._address = 0
 
     def get_cur_addr(self) -> Scalar:
@@ -67,19 +64,7 @@ class LocalMemAllocator(ApiObject):
     def alloc(
         self, pos: TPosition, data_type: DataType, tile_size: Int | Constant[int]
     ) -> LocalTensor:
-        core = current_core()
-        if local_space(pos, core) is not self._space:
-            message = f"{TPosition(pos).name} does not lie in {self._space.name}, which it manages"
-            raise KernelError(Kind.USAGE, f"the allocator cannot do this: {message}")
-        size = index(Constant.unwrap(tile_size))
-        if size < 1:
-            raise KernelError(Kind.USAGE, f"alloc needs at least one element, not {size}")
-        tensor = LocalTensor(data_type, pos, self._address, size)
-        self._address, capacity = tensor.pointer.limit, capacity_bytes(self._space, core.soc)
-        if self._address > capacity:
-            raise KernelError(
-                Kind.CAPACITY,
-                f"the allocator's tensors need {self._address} bytes of {self._space.name}, but "
-                f"{core.soc.name} has {capacity}",
-            )
-        return tensor
+        pos, size = member(pos, TPosition, "pos"), index(Constant.unwrap(tile_size))
+        start, dtype = self._address, checked_type(data_type)
+        self._address = allocate(current_core(), self._hardware, pos, dtype, start, size)
+        return LocalTensor(dtype, pos, start, size)

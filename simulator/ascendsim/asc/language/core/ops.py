@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Generic, NoReturn, TypeAlias, TypeVar
 
+from ascendsim.api.tensor import BLOCK_BYTES, Space, capacity_bytes
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Number, Scalar, run_time
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
 from ascendsim.numerics.dtypes import INT16, INT32, DataType
 
 __all__ = [

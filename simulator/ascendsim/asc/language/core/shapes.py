@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from operator import index
 
+from ascendsim.api.tensor import check_shapes
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import DataFormat
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, run_time
@@ -12,8 +13,6 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT32, DataType
 
 __all__ = ["ShapeInfo", "array", "get_shape_size"]
-
-_MAX_DIMS = 8
 
 
 def _within(what: str, position: Int, length: int) -> int:
@@ -77,8 +76,7 @@ class ShapeInfo(ApiObject):
         self.dims = tuple(map(index, shape or ()))
         self.original_dims = tuple(map(index, original_shape or ()))
         self.data_format = DataFormat(data_format or DataFormat.ND)
-        if max(len(self.dims), len(self.original_dims)) > _MAX_DIMS:
-            raise KernelError(Kind.USAGE, f"a ShapeInfo has at most {_MAX_DIMS} dimensions")
+        check_shapes(self.dims, self.original_dims)
 
     def shape(self, dim: Int) -> Scalar:
         return Scalar(self.dims[_within("a shape", dim, len(self.dims))], INT32)

@@ -1,13 +1,12 @@
 """Addresses and tensors: typed views of GM and of the local memories."""
 
 from operator import index
-from pathlib import Path
 from typing import NoReturn, Self
 
-from ascendsim.api.debug import dumps
+from ascendsim.api import tensor as tensors
 from ascendsim.api.memory import scalar_access
-from ascendsim.api.memory.buffers import local_space
 from ascendsim.api.memory.queues import Buffer
+from ascendsim.api.tensor import Pointer
 from ascendsim.api.vector.offsets import AddressTypes
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition, member
@@ -16,7 +15,6 @@ from ascendsim.asc.language.core.shapes import ShapeInfo
 from ascendsim.asc.language.core.uninitialised import loaded
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Pointer, c0
 from ascendsim.numerics.dtypes import INT32, UINT32, UINT64, DataType
 
 __all__ = ["GlobalAddress", "GlobalTensor", "LocalTensor"]
@@ -128,13 +126,8 @@ class GlobalTensor(BaseTensor):
     def set_l2_cache_hint(
         self, mode: CacheMode = CacheMode.CACHE_MODE_NORMAL, rw_mode: CacheRwMode = CacheRwMode.RW
     ) -> None:
-        mode = member(mode, CacheMode, "mode")
-        if not (soc := current_core().soc).has_l2_hint:
-            raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no set_l2_cache_hint")
-        if mode not in (CacheMode.CACHE_MODE_NORMAL, CacheMode.CACHE_MODE_DISABLE):
-            message = f"no product has the L2 hint {mode.name}, so the tensor is cached as usual"
-            current_core().launch.warnings.add(Kind.PORTABILITY, message)
-        self._pointer = self.pointer._replace(bypass_l2=mode == CacheMode.CACHE_MODE_DISABLE)
+        bypasses = tensors.bypasses_l2(current_core(), member(mode, CacheMode, "mode"))
+        self._pointer = self.pointer._replace(bypass_l2=bypasses)
 
 
 class LocalTensor(BaseTensor):
@@ -158,10 +151,9 @@ class LocalTensor(BaseTensor):
         self._position = TPosition.VECIN if pos is None else member(pos, TPosition, "pos")
         if pos is not None or addr is not None or tile_size:
             address, self._size = index(addr or 0), index(tile_size)
-            if self._size < 0:
-                raise KernelError(Kind.USAGE, f"tile_size is at least 0, not {self._size}")
-            dtype, space = data_type(dtype), local_space(self._position, current_core())
-            self._pointer = Pointer(space, address, dtype, address + self._size * dtype.bits // 8)
+            self._pointer = tensors.placed(
+                current_core(), data_type(dtype), self._position, address, self._size
+            )
             self._start = address
 
     @property
@@ -213,22 +205,11 @@ class LocalTensor(BaseTensor):
         self.__dict__.update(moved.__dict__)
 
     def print(self, data_len: Int | None = None) -> None:
-        """One line for each 32-byte block."""
         count = self._size if data_len is None else index(data_len)
-        words = dumps.as_text(dumps.inspect(current_core(), self.pointer, count))
-        width = c0(self.dtype)
-        for start in range(0, len(words), width):
-            print(f"{start:04d}: {' '.join(words[start : start + width])}")
+        tensors.print_blocks(current_core(), self.pointer, count)
 
     def to_file(self, file_name: str) -> None:
-        """Write the tensor's bytes. When only timing is simulated, no file is written."""
-        values = dumps.inspect(current_core(), self.pointer, self._size)
-        if values is not None and values.size:
-            try:
-                Path(file_name).write_bytes(values.tobytes())
-            except OSError as error:
-                message = f"to_file cannot write {file_name}: {error.strerror}"
-                raise KernelError(Kind.USAGE, message) from None
+        tensors.to_file(current_core(), self.pointer, self._size, file_name)
 
 
 def data_type(dtype: object) -> DataType:

@@ -1,0 +1,78 @@
+"""The calls of a TPipe beyond its buffers: its life, and its event ids."""
+
+from collections.abc import Hashable
+
+from ascendsim.core.registers.atomics import AtomicMode
+from ascendsim.api.enums import HardEvent
+from ascendsim.api.memory.buffers import Arena, EventIds, TPosition
+from ascendsim.api.memory.pools import Lender
+from ascendsim.api.memory.queues import Buffer, Queue
+from ascendsim.api.sync.flags import pipes_of
+from ascendsim.api.vector.registers import Registers
+from ascendsim.core.core import Core
+from ascendsim.isa.operands import Space
+from ascendsim.isa.sync import Barrier
+
+MAX_BUFFERS = 64
+
+
+class Pipeline(Lender):
+    """The state behind a core's TPipe, of which there is one at a time."""
+
+    def __init__(self, core: Core):
+        super().__init__(core, "a TPipe", MAX_BUFFERS)
+        self.is_open = True
+        self._automatic: dict[Hashable, Buffer] = {}
+        core.at_exit(self.close)
+
+    def automatic(self, site: Hashable, size_bytes: int) -> Buffer:
+        """The one UB buffer of a place in the kernel's code, however often that is run."""
+        if site not in self._automatic or self._automatic[site].size_bytes < size_bytes:
+            queue = Queue(self._core, TPosition.VECCALC, TPosition.VECCALC, None)
+            self.init_buffer(queue, 1, size_bytes)
+            self._automatic[site] = queue.buffers[0]
+        return self._automatic[site]
+
+    def reset(self) -> None:
+        super().reset()
+        self._automatic.clear()
+        self._core.state(Arena).rewind()
+
+    def destroy(self) -> None:
+        self.reset()
+        self._core.issue(Barrier())
+
+    def close(self) -> None:
+        """Its destructor."""
+        if self.is_open:
+            self.destroy()
+        self.is_open = False
+
+    def _reserve(self, space: Space, size_bytes: int, label: str) -> int:
+        return self._core.state(Arena).reserve(space, size_bytes, label)
+
+
+def open_pipe(core: Core) -> Pipeline:
+    """A TPipe's constructor, which restores the normal mask and switches atomics off."""
+    pipeline = core.state(Pipeline)
+    pipeline.is_open = True
+    core.state(Registers).reset()
+    core.state(AtomicMode).current = None
+    return pipeline
+
+
+def reset_pipe(core: Core) -> None:
+    core.state(Pipeline).reset()
+    open_pipe(core)
+
+
+def alloc_event_id(core: Core, event: HardEvent) -> int:
+    return core.state(EventIds).take(*pipes_of(event))
+
+
+def fetch_event_id(core: Core, event: HardEvent) -> int:
+    return core.state(EventIds).lowest_free(*pipes_of(event))
+
+
+def release_event_id(core: Core, event: HardEvent, event_id: int) -> None:
+    core.state(EventIds).release(*pipes_of(event), event_id)
