@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+# C++ builds are named by their contents, so all tests and all runs can share them.
+os.environ.setdefault("ASCENDSIM_BUILD_CACHE", str(Path(__file__).parents[1] / "build" / "cpp"))
 
 
 @pytest.fixture(autouse=True)

@@ -19,6 +19,7 @@ __all__ = [
     "asc",
     "estimate",
     "gemm",
+    "load",
     "placeholder",
     "simulate",
     "tune",
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from ascendsim import aclnn, asc
     from ascendsim.aclnn import gemm
     from ascendsim.core.arguments import placeholder
+    from ascendsim.cpp.module import load
     from ascendsim.errors import AscendsimError, Finding, InputError, KernelError
     from ascendsim.operators.estimate import estimate
     from ascendsim.report.model import Launch
@@ -45,6 +47,7 @@ _HOMES = {
     "Simulation": "session",
     "estimate": "operators.estimate",
     "gemm": "aclnn",
+    "load": "cpp.module",
     "placeholder": "core.arguments",
     "simulate": "session",
     "tune": "tools.tune.kernel",

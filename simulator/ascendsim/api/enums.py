@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from ascendsim.api.signature import declared
+
 
 class AtomicDtype(IntEnum):
     ATOMIC_NONE = 0
@@ -22,6 +24,7 @@ class CacheLine(IntEnum):
     ENTIRE_DATA_CACHE = 1
 
 
+@declared("DataFormat")
 class DataFormat(IntEnum):
     ND = 0
     NZ = 1
@@ -37,6 +40,7 @@ class DcciDst(IntEnum):
     CACHELINE_ATOMIC = 3
 
 
+@declared("Hardware")
 class Hardware(IntEnum):
     GM = 0
     UB = 1
@@ -68,6 +72,7 @@ class pad_t(IntEnum):  # noqa: N801
     PAD_MODE8 = 8
 
 
+@declared("CacheMode")
 class CacheMode(IntEnum):
     CACHE_MODE_NORMAL = 0
     CACHE_MODE_DISABLE = 1
@@ -75,12 +80,14 @@ class CacheMode(IntEnum):
     CACHE_MODE_PERSISTENT = 4
 
 
+@declared("CacheRwMode")
 class CacheRwMode(IntEnum):
     READ = 1
     WRITE = 2
     RW = 3
 
 
+@declared("HardEvent")
 class HardEvent(IntEnum):
     """The pipe that sets a flag, and the pipe that waits for it."""
 
@@ -121,6 +128,7 @@ class HardEvent(IntEnum):
     FIX_FIX = 34
 
 
+@declared("pipe_t", namespace="", unscoped=True)
 class PipeID(IntEnum):
     PIPE_S = 0
     PIPE_V = 1

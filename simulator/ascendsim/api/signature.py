@@ -56,7 +56,8 @@ TypeU: TypeAlias = Annotated[DataType, "Type<U>"]
 
 
 class Named(NamedTuple):
-    """In `Annotated`: the manual's name of a field, where that is not ours in camelCase."""
+    """In `Annotated`: the manual's name of a field, where that is not ours in camelCase. Further
+    names are aliases of the first."""
 
     name: str
 

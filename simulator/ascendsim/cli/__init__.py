@@ -12,6 +12,7 @@ import click
 from ascendsim.cli.bench import bench
 from ascendsim.cli.calibrate import calibrate
 from ascendsim.cli.compare import compare
+from ascendsim.cli.cpp import cpp
 from ascendsim.cli.diff import diff
 from ascendsim.cli.estimate import estimate
 from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
@@ -69,3 +70,4 @@ main.add_command(tune)
 main.add_command(bench)
 main.add_command(compare)
 main.add_command(calibrate)
+main.add_command(cpp)

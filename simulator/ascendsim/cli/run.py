@@ -8,14 +8,27 @@ from typing import Any, Literal
 
 import click
 
+from ascendsim.cli.cpp import Compilation, compiler_options, is_program
 from ascendsim.cli.reporting import BAD_INPUT, FAILED, INTERRUPTED, Reporter, report_options
 from ascendsim.errors import InputError, KernelError
 from ascendsim.source import last_user_line, user_traceback
 
+_NO_OUTPUTS = "--timing-only computes no outputs, so a check of them fails"
+_OWN_ARGS = "ascendsim.own_args"  # how many arguments follow --
 
-@click.command()
-@click.argument("script", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.argument("args", nargs=-1, type=click.UNPROCESSED, metavar="[-- ARGS]")
+
+class _Run(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[_OWN_ARGS] = len(args) - args.index("--") - 1 if "--" in args else 0
+        return super().parse_args(ctx, args)
+
+
+@click.command(cls=_Run)
+@click.argument(
+    "script", metavar="FILE", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.argument("args", nargs=-1, type=click.UNPROCESSED, metavar="[MORE.cpp ...] [-- ARGS]")
+@compiler_options
 @click.option("--timing-only", is_flag=True, help="Compute no values; tensors stay as they are.")
 @click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
 @click.option(
@@ -33,24 +46,29 @@ def run(
     /,
     script: Path,
     args: tuple[str, ...],
+    defines: tuple[str, ...],
+    include: tuple[Path, ...],
+    auto_sync: str | None,
     timing_only: bool,
     strict: bool,
     check: bool,
     overflow: Literal["ieee", "saturate"] | None,
     **options: Any,
 ) -> None:
-    """Run a pyasc script as __main__, and report every launch."""
-    from ascendsim.host.script import run_script
+    """Run a C++ program, one that CMake made, or a pyasc script; report every launch."""
     from ascendsim.session import Simulation
 
     reporter = Reporter(**options)
-    settings = replace(reporter.settings(timing_only, [script]), overflow=overflow, check=check)
+    compilation = Compilation(defines, include, auto_sync)
+    start, inputs = compilation.starter(script, args, ctx.meta[_OWN_ARGS])
+    settings = replace(reporter.settings(timing_only, inputs), overflow=overflow, check=check)
+    is_script = not is_program(script)
     runs, errors, folder = [], [], Path.cwd()
     for soc in reporter.each_soc:
         os.chdir(folder)  # the script may have left it
         simulation = Simulation(soc, settings)
         with reporter.guarding_stdout():
-            error = run_script(script, args, simulation)
+            error = start(simulation)
         launches = simulation.launches
         if isinstance(error, KernelError) and all(
             error.finding not in x.findings for x in launches
@@ -62,15 +80,14 @@ def run(
             break
     status = reporter.emit(runs, strict)
     if errors:
-        ctx.exit(max([_explain(error, timing_only) for error in errors]))
+        ctx.exit(max([_explain(error, timing_only, is_script) for error in errors]))
     if not any(runs):
-        click.echo(
-            "the script launched no kernel, other than in `simulate` blocks of its own", err=True
-        )
+        own = "script launched no kernel, other than in `simulate` blocks of its own"
+        click.echo(f"the {own if is_script else 'program launched no kernel'}", err=True)
     ctx.exit(status)
 
 
-def _explain(error: BaseException, timing_only: bool) -> int:
+def _explain(error: BaseException, timing_only: bool, is_script: bool) -> int:
     """Say how the script ended, unless the report has. Returns the exit status."""
     from ascendsim.views.text import place, printable
 
@@ -85,10 +102,14 @@ def _explain(error: BaseException, timing_only: bool) -> int:
         click.echo(f"{where}error: {printable(str(error))}", err=True)
         return BAD_INPUT
     if isinstance(error, SystemExit):
-        click.echo(f"the script exited with {error.code!r}", err=True)
+        click.echo(
+            f"the {'script' if is_script else 'program'} exited with {error.code!r}", err=True
+        )
+        if timing_only and not is_script:
+            click.echo(_NO_OUTPUTS, err=True)
         return FAILED
     lines = traceback.format_exception(type(error), error, user_traceback(error.__traceback__))
     click.echo(printable("".join(lines)), err=True, nl=False)
     if timing_only and isinstance(error, AssertionError):
-        click.echo("--timing-only computes no outputs, so a check of them fails", err=True)
+        click.echo(_NO_OUTPUTS, err=True)
     return FAILED

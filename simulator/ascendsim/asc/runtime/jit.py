@@ -10,8 +10,8 @@ from typing import Any, get_origin, overload
 
 import numpy as np
 
-from ascendsim.api.tiling.spec import check_available
 from ascendsim.api.kernel_types import MIXES
+from ascendsim.api.tiling.spec import check_available
 from ascendsim.asc.dialect import PYTHON
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.ops import Constant

@@ -1,0 +1,1 @@
+"""C++ Ascend C: compiles the user's source against our headers, and runs its calls on `api`."""

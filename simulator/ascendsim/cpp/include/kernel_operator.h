@@ -1,0 +1,24 @@
+// Ascend C, on the simulator. These headers hold no meaning: each call goes to ascendsim.api.
+#pragma once
+
+// Programs count on the vendor's headers to include these.
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <cfloat>
+#include <climits>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ascendsim/queues.h"
+
+#include "ascendsim/declarations.h"
+
+#include "ascendsim/copies.h"
+#include "ascendsim/cube.h"

@@ -1,0 +1,260 @@
+"""Writes the C++ declarations of `api`'s calls, structs and enums, as api/signature.py says."""
+
+import dataclasses
+import inspect
+import pkgutil
+import re
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, IntEnum
+from importlib import import_module
+from types import NoneType, UnionType
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
+
+from ascendsim import api
+from ascendsim.api.signature import Declaration, Named, declarations, declared
+
+_PLAIN: dict[object, str] = {bool: "bool", int: "int32_t", float: "float", str: "const char*"}
+_OURS = re.compile(r"\b(AnyTensor|Exactly|Type|Mask)\b")
+_ARRAY = re.compile(r"(?:const )?(.+)\[(\d+)\]")
+_EMPTY = inspect.Parameter.empty
+
+
+class _Slot(NamedTuple):
+    """A parameter or a field. `default` is C++, or empty."""
+
+    name: str
+    type: str
+    default: str
+    aliases: Sequence[str] = ()
+
+    @property
+    def is_type(self) -> bool:
+        return self.type.startswith("ascendsim::Type<")
+
+    @property
+    def argument(self) -> str:
+        if array := _ARRAY.fullmatch(self.type):
+            return f"ascendsim::Span({self.name}, {array[2]})"
+        return f"{self.type}{{}}" if self.is_type else self.name
+
+    def parameter(self, default: str | None = None) -> str:
+        default = self.default if default is None else default
+        if array := _ARRAY.fullmatch(self.type):
+            return f"const {array[1]} {self.name}[{array[2]}]"
+        by_value = (
+            self.type.endswith(("*", "&", "GM_ADDR"))
+            or "Exactly" in self.type
+            or re.fullmatch(r"(const )?[a-z]\w*", self.type)
+        )
+        text = f"{self.type} {self.name}" if by_value else f"const {self.type}& {self.name}"
+        return f"{text} = {default}" if default else text
+
+
+class Declarations:
+    """`enums` needs only the bridge; `calls` needs the tensors too."""
+
+    def __init__(self) -> None:
+        self._enums: list[str] = []
+        self._calls: list[str] = []
+        self._names: dict[type, str] = {}
+        for target, value in _declared():
+            if isinstance(value, type):
+                self._class(value)
+            else:
+                self._calls += [self._function(target, value, x) for x in declarations(value)]
+
+    @property
+    def enums(self) -> str:
+        return "\n".join(['#pragma once\n#include "bridge.h"', *self._enums, ""])
+
+    @property
+    def calls(self) -> str:
+        return "\n".join(['#pragma once\n#include "tensor.h"', *self._calls, ""])
+
+    def _class(self, kind: type) -> str:
+        """Its C++ name. It is written out at its first mention."""
+        if kind not in self._names:
+            own, *aliases = declarations(kind) or declarations(declared(kind.__name__)(lambda: 0))
+            is_enum = issubclass(kind, Enum)
+            text, name = (self._enum if is_enum else self._struct)(kind, own)
+            self._names[kind] = full = f"{own.namespace and '::' + own.namespace}::{name}"
+            header = _template([full])
+            texts = [_inside(own.namespace, text)]
+            texts += [_inside(x.namespace, f"{header}using {x.name} = {full};") for x in aliases]
+            (self._enums if is_enum else self._calls).extend(texts)
+        return self._names[kind]
+
+    def _enum(self, kind: Any, own: Declaration) -> tuple[str, str]:
+        assert issubclass(kind, IntEnum), f"{kind} has to be an IntEnum"
+        members = ", ".join(f"{name} = {int(x)}" for name, x in kind.__members__.items())
+        return (
+            f"enum {'' if own.unscoped else 'class '}{own.name} : int32_t {{ {members} }};\n"
+            f"inline void Put(ascendsim::Record& record, {own.name} value) "
+            f'{{ record.Add(ascendsim::kEnum, "{_path(kind)}", value); }}'
+        ), own.name
+
+    def _struct(self, kind: Any, own: Declaration) -> tuple[str, str]:
+        hints = get_type_hints(kind, include_extras=True)
+        slots = {
+            each.name: self._slot(each.name, hints[each.name], _default_of(each))
+            for each in dataclasses.fields(kind)
+            if each.init
+        }
+        members = [each for each in slots.values() if not each.is_type]
+        lines = [_member(each) for each in members]
+        if not own.aggregate:
+            lines.append(f"constexpr {own.name}() = default;")
+            lists = [[slots[name] for name in names] for names in own.constructors] or [members]
+            lines += [_constructor(own.name, each) for each in lists if each]
+        types = [each.type for each in slots.values()]
+        header, name = _template(types), own.name + _template_arguments(types)
+        values = "".join(
+            f", {x.argument if x.is_type else 'value.' + x.name}" for x in slots.values()
+        )
+        body = "".join(f"    {line}\n" for line in lines)
+        return (
+            f"{header}struct {own.name} {{\n{body}}};\n"
+            f"{header}inline void Put(ascendsim::Record& record, const {name}& value) "
+            f'{{ record.Struct("{_path(kind)}"{values}); }}'
+        ), name
+
+    def _function(self, target: str, function: Callable[..., Any], own: Declaration) -> str:
+        hints = get_type_hints(function, include_extras=True)
+        given = [x for x in inspect.signature(function).parameters.values() if x.name != "core"]
+        slots = [(self._slot(x.name, hints[x.name], x.default), x.kind) for x in given]
+        run_time = [slot for slot, kind in slots if kind is not inspect.Parameter.KEYWORD_ONLY]
+        fixed = [slot for slot, kind in slots if kind is inspect.Parameter.KEYWORD_ONLY]
+        result = self._result(hints.get("return"))
+        if own.template is None:
+            values = [self._template_parameter(each) for each in fixed if not each.is_type]
+            header = _template([result, *(slot.type for slot, _ in slots)], values)
+        else:
+            header = f"template <{own.template}> " if own.template else ""
+        arguments = [each.argument for each in run_time]
+        for each in fixed:
+            is_named = re.search(rf"\b{each.name}\b", header) and not each.is_type
+            is_given = is_named or (
+                each.is_type
+                and (not each.default or _variables([each.type])[0] in re.findall(r"\w+", header))
+            )
+            arguments.append(each.argument if is_given else f"{each.type}({each.default})")
+        parameters = ", ".join(each.parameter() for each in run_time if not each.is_type)
+        call = (
+            f"ascendsim::Call<{result}>({', '.join([f'{chr(34)}{target}{chr(34)}', *arguments])})"
+        )
+        text = f"{header}ASCENDSIM_INLINE {result} {own.name}({parameters}) {{ return {call}; }}"
+        return _inside(own.namespace, text)
+
+    def _template_parameter(self, slot: _Slot) -> str:
+        if any(name == slot.type and not issubclass(x, Enum) for x, name in self._names.items()):
+            return slot.parameter(slot.default and f"ascendsim::Default<{slot.type}>")
+        return f"{slot.type} {slot.name}" + (f" = {slot.default}" if slot.default else "")
+
+    def _result(self, hint: Any) -> str:
+        return "void" if hint in (None, NoneType) else self._type(_without_none(hint))
+
+    def _slot(self, name: str, hint: Any, default: object) -> _Slot:
+        inner = _without_none(hint)
+        spelt = [each.name for each in getattr(inner, "__metadata__", ()) if type(each) is Named]
+        kind = self._type(inner)
+        if inner is not hint and not kind.startswith("ascendsim::Type<"):
+            kind = f"ascendsim::Exactly<ascendsim::Maybe<{kind}>>"
+        return _Slot(spelt[0] if spelt else _camel(name), kind, self._value(default), spelt[1:])
+
+    def _type(self, hint: Any) -> str:
+        if get_origin(hint) is Annotated:
+            spelt = [each for each in hint.__metadata__ if isinstance(each, str)]
+            return _OURS.sub(r"ascendsim::\1", spelt[-1]) if spelt else self._type(hint.__origin__)
+        if isinstance(hint, type) and (issubclass(hint, Enum) or dataclasses.is_dataclass(hint)):
+            return self._class(hint)
+        assert hint in _PLAIN, f"{hint} has no C++ type: annotate it as api/signature.py shows"
+        return _PLAIN[hint]
+
+    def _value(self, value: object) -> str:
+        match value:
+            case Enum():
+                return f"{self._class(type(value))}::{value.name}"
+            case bool():
+                return str(value).lower()
+            case int():
+                return f"{value}u" if value >= 2**63 else str(value)
+            case float():
+                return repr(value).replace("inf", "__builtin_inf()")
+            case tuple() | list():
+                return f"{{{', '.join(map(self._value, value))}}}"
+        return "" if value is _EMPTY else "{}"
+
+
+def _declared() -> Iterator[tuple[str, Any]]:
+    """Each marked object once, with a name by which the bridge finds it."""
+    seen = set()
+    for module in pkgutil.walk_packages(api.__path__, f"{api.__name__}."):
+        for name, value in list(vars(import_module(module.name)).items()):
+            if declarations(value) and id(value) not in seen:
+                seen.add(id(value))
+                home = getattr(value, "__module__", "")
+                is_home = (
+                    home.startswith(api.__name__)
+                    and getattr(import_module(home), name, None) is value
+                )
+                yield (
+                    f"{(home if is_home else module.name).removeprefix(api.__name__ + '.')}:{name}",
+                    value,
+                )
+
+
+def _without_none(hint: Any) -> Any:
+    options = [each for each in get_args(hint) if each is not NoneType]
+    return options[0] if get_origin(hint) in (Union, UnionType) and len(options) == 1 else hint
+
+
+def _default_of(field: dataclasses.Field[Any]) -> object:
+    if field.default_factory is not dataclasses.MISSING:
+        return field.default_factory()
+    return _EMPTY if field.default is dataclasses.MISSING else field.default
+
+
+def _member(slot: _Slot) -> str:
+    array = _ARRAY.fullmatch(slot.type)
+    text = f"{array[1]} {slot.name}[{array[2]}]" if array else f"{slot.type} {slot.name}"
+    text += f" = {slot.default or '{}'};"
+    aliases = "".join(f" {slot.type} {alias};" for alias in slot.aliases)
+    return f"union {{ {text}{aliases} }};" if aliases else text
+
+
+def _constructor(name: str, slots: Sequence[_Slot]) -> str:
+    """No parameter has a default, so the length of a braced list chooses among overloads."""
+    parameters = ", ".join(each.parameter("") for each in slots)
+    body = " ".join(
+        f"for (int i = 0; i < {array[2]}; ++i) this->{each.name}[i] = {each.name}[i];"
+        if (array := _ARRAY.fullmatch(each.type))
+        else f"this->{each.name} = {each.name};"
+        for each in slots
+    )
+    # A lone number must not turn into the struct, or overloads with a count would be ambiguous.
+    return f"{'explicit ' * (len(slots) == 1)}constexpr {name}({parameters}) {{ {body} }}"
+
+
+def _variables(types: Sequence[str]) -> list[str]:
+    return sorted(set(re.findall(r"\b[TUV]\b", " ".join(types))))
+
+
+def _template(types: Sequence[str], values: Sequence[str] = ()) -> str:
+    parameters = [*(f"typename {name}" for name in _variables(types)), *values]
+    return f"template <{', '.join(parameters)}> " if parameters else ""
+
+
+def _template_arguments(types: Sequence[str]) -> str:
+    return f"<{', '.join(names)}>" if (names := _variables(types)) else ""
+
+
+def _inside(namespace: str, text: str) -> str:
+    return f"namespace {namespace} {{\n{text}\n}}" if namespace else text
+
+
+def _path(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
+def _camel(name: str) -> str:
+    return re.sub(r"_([a-z0-9])", lambda match: match[1].upper(), name.strip("_"))

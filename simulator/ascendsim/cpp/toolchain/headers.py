@@ -1,0 +1,91 @@
+"""Our headers as a build sees them: written and generated ones together, and precompiled."""
+
+import shutil
+import tomllib
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
+
+from ascendsim.cpp.toolchain import store
+from ascendsim.cpp.toolchain.compiler import Compiler
+from ascendsim.cpp.toolchain.diagnostics import UNSUPPORTED
+
+_CPP = Path(__file__).parents[1]
+_WRITTEN = _CPP / "include"
+# The packages that declarations come from, and their generator.
+_MEANING = ("api", "core/registers", "isa", "numerics", "cpp/toolchain")
+# Nearly every program includes these, and they take longer to read than the program does.
+_COMMON = ("kernel_operator.h", "fstream", "iostream", "iomanip", "functional", "map", "memory")
+
+
+@cache
+def _version() -> str:
+    files = [file for part in _MEANING for file in sorted((_CPP.parent / part).rglob("*.py"))]
+    return store.digest(file.read_bytes() for file in (*files, *_written()))
+
+
+def _written() -> list[Path]:
+    return sorted(file for file in _WRITTEN.rglob("*") if file.is_file())
+
+
+def folder() -> Path:
+    """It is named by its contents, so a change of Python alone keeps earlier builds."""
+
+    def generate(into: Path) -> None:
+        from ascendsim.cpp.toolchain.declarations import Declarations
+
+        declared = Declarations()
+        (into / "enums.h").write_text(declared.enums, encoding="utf-8")
+        (into / "declarations.h").write_text(declared.calls, encoding="utf-8")
+        texts = [declared.enums, declared.calls]
+        written = [part for file in _written() for part in (file.name, file.read_bytes())]
+        (into / "digest").write_text(store.digest([*texts, *written]), encoding="utf-8")
+
+    def gather(into: Path) -> None:
+        shutil.copytree(_WRITTEN, into, dirs_exist_ok=True)
+        for file in generated.glob("*.h"):
+            shutil.copy(file, into / "ascendsim")
+        (into / "common.h").write_text("".join(f"#include <{name}>\n" for name in _COMMON))
+
+    generated = store.entry("generated", [_version()], generate)
+    return store.entry("headers", [(generated / "digest").read_bytes()], gather)
+
+
+def precompiled(compiler: Compiler, headers: Path, flags: Sequence[str]) -> Path:
+    def make(into: Path) -> None:
+        options = ["-I", headers, "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
+        compiler.compile(
+            *flags, *options, "-x", "c++-header", headers / "common.h", "-o", into / "pch"
+        )
+
+    return store.entry("precompiled", [compiler.identity, str(headers), *flags], make) / "pch"
+
+
+def stubs(names: Iterable[str]) -> Path:
+    """Headers for those of these names that stubs.toml forwards or refuses."""
+    table = tomllib.loads((_CPP / "stubs.toml").read_text(encoding="utf-8"))
+    texts = {}
+    for name in sorted(names):
+        if (
+            not (_WRITTEN / name).is_file()
+            and not name.startswith(("/", ".."))
+            and "/../" not in name
+        ):
+            forwarded = (f'#include "{x}"' for x, y in table["forwarded"].items() if _fits(name, y))
+            refused = (
+                f'#error "{UNSUPPORTED}{x}"' for x, y in table["refused"].items() if _fits(name, y)
+            )
+            if text := next(refused, None) or next(forwarded, None):
+                texts[name] = f"{text}\n"
+
+    def write(into: Path) -> None:
+        for name, text in texts.items():
+            (into / name).parent.mkdir(parents=True, exist_ok=True)
+            (into / name).write_text(text, encoding="utf-8")
+
+    return store.entry("stubs", [repr(texts)], write)
+
+
+def _fits(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatch(name, pattern) for pattern in patterns)
