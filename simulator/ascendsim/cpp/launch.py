@@ -106,7 +106,9 @@ def launch(
                 stacks[core.id.number],
                 (core.block, blocks, core.id.sub_index, core.id.ratio),
             )
-            stack.prepare(entry, ctypes.addressof(data), len(arguments), place, bridge.library.ranges)
+            stack.prepare(
+                entry, ctypes.addressof(data), len(arguments), place, bridge.library.ranges
+            )
             bridge.run(stack, core)
 
         return Kernel(name, body, blocks, cores, host.auto_sync, dialect=CPP)
@@ -121,9 +123,7 @@ def launch(
 
 def _for_cube(host: Host, entry: int) -> int:
     if (twin := host.library.twin_of(entry, host.cube_library)) is None:
-        raise KernelError(
-            Kind.USAGE, "this launch is left out of the build for cube cores"
-        )
+        raise KernelError(Kind.USAGE, "this launch is left out of the build for cube cores")
     return twin
 
 

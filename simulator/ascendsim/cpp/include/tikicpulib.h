@@ -17,7 +17,9 @@ using ::KernelMode;
 inline void SetKernelMode(KernelMode) {}
 
 // GM that the host can reach too.
-inline void* GmAlloc(size_t size) { return (void*)ascendsim::Call<uint64_t>(".acl:malloc_shared", size); }
+inline void* GmAlloc(size_t size) {
+    return (void*)ascendsim::Call<uint64_t>(".acl:malloc_shared", size);
+}
 inline void GmFree(void* pointer) { aclrtFree(pointer); }
 
 }  // namespace AscendC

@@ -22,6 +22,7 @@ _FLAGS = (
     *("-fno-strict-aliasing", "-fno-delete-null-pointer-checks", "-fno-finite-loops"),
     *("-fno-strict-return", "-fno-optimize-sibling-calls", "-fno-threadsafe-statics"),
     *("-Wno-c++11-narrowing", "-Wno-register", "-fdiscard-value-names", "-fno-stack-protector"),
+    *("-mllvm", "-sink-common-insts=false", "-mllvm", "-hoist-common-insts=false"),
     *("-U_FORTIFY_SOURCE", "-fno-color-diagnostics", "-fmacro-backtrace-limit=0"),
 )
 # The IR is optimised already. A second pass would move the hooks.

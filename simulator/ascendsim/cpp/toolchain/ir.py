@@ -60,6 +60,8 @@ class Module:
         if found is None:
             return ()
         line, file = int(found[1]), self._file(found[2])
+        if not line and (scope := re.search(r"\bline: (\d+)", self._nodes[found[2]])):
+            line = int(scope[1])  # the optimiser has merged several lines of this block
         outer = self.chain(found[3]) if found[3] else ()
         return (Location(file, line), *outer) if line and file else outer
 

@@ -18,15 +18,58 @@ constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0;
 constexpr aclError ACL_ERROR_INVALID_PARAM = 100000, ACL_ERROR_REPEAT_INITIALIZE = 100002;
 constexpr aclError ACL_ERROR_BAD_ALLOC = 200000, ACL_ERROR_FAILURE = 500001;
 
-enum aclrtMemMallocPolicy { ACL_MEM_MALLOC_HUGE_FIRST, ACL_MEM_MALLOC_HUGE_ONLY, ACL_MEM_MALLOC_NORMAL_ONLY, ACL_MEM_TYPE_HIGH_BAND_WIDTH = 0x1000 };
-enum aclrtMemcpyKind { ACL_MEMCPY_HOST_TO_HOST, ACL_MEMCPY_HOST_TO_DEVICE, ACL_MEMCPY_DEVICE_TO_HOST, ACL_MEMCPY_DEVICE_TO_DEVICE, ACL_MEMCPY_DEFAULT };
+enum aclrtMemMallocPolicy {
+    ACL_MEM_MALLOC_HUGE_FIRST,
+    ACL_MEM_MALLOC_HUGE_ONLY,
+    ACL_MEM_MALLOC_NORMAL_ONLY,
+    ACL_MEM_TYPE_HIGH_BAND_WIDTH = 0x1000
+};
+enum aclrtMemcpyKind {
+    ACL_MEMCPY_HOST_TO_HOST,
+    ACL_MEMCPY_HOST_TO_DEVICE,
+    ACL_MEMCPY_DEVICE_TO_HOST,
+    ACL_MEMCPY_DEVICE_TO_DEVICE,
+    ACL_MEMCPY_DEFAULT
+};
 enum aclrtRunMode { ACL_DEVICE, ACL_HOST };
-enum aclrtDevAttr { ACL_DEV_ATTR_AICORE_CORE_NUM = 101, ACL_DEV_ATTR_CUBE_CORE_NUM = 102, ACL_DEV_ATTR_VECTOR_CORE_NUM = 201 };
-enum aclFormat { ACL_FORMAT_UNDEFINED = -1, ACL_FORMAT_NCHW, ACL_FORMAT_NHWC, ACL_FORMAT_ND, ACL_FORMAT_NC1HWC0, ACL_FORMAT_FRACTAL_Z, ACL_FORMAT_FRACTAL_NZ = 29 };
-enum aclDataType { ACL_DT_UNDEFINED = -1, ACL_FLOAT, ACL_FLOAT16, ACL_INT8, ACL_INT32, ACL_UINT8, ACL_INT16 = 6, ACL_UINT16, ACL_UINT32, ACL_INT64, ACL_UINT64, ACL_DOUBLE, ACL_BOOL, ACL_BF16 = 27, ACL_INT4 = 29 };
+enum aclrtDevAttr {
+    ACL_DEV_ATTR_AICORE_CORE_NUM = 101,
+    ACL_DEV_ATTR_CUBE_CORE_NUM = 102,
+    ACL_DEV_ATTR_VECTOR_CORE_NUM = 201
+};
+enum aclFormat {
+    ACL_FORMAT_UNDEFINED = -1,
+    ACL_FORMAT_NCHW,
+    ACL_FORMAT_NHWC,
+    ACL_FORMAT_ND,
+    ACL_FORMAT_NC1HWC0,
+    ACL_FORMAT_FRACTAL_Z,
+    ACL_FORMAT_FRACTAL_NZ = 29
+};
+enum aclDataType {
+    ACL_DT_UNDEFINED = -1,
+    ACL_FLOAT,
+    ACL_FLOAT16,
+    ACL_INT8,
+    ACL_INT32,
+    ACL_UINT8,
+    ACL_INT16 = 6,
+    ACL_UINT16,
+    ACL_UINT32,
+    ACL_INT64,
+    ACL_UINT64,
+    ACL_DOUBLE,
+    ACL_BOOL,
+    ACL_BF16 = 27,
+    ACL_INT4 = 29
+};
 
 // Calls that have nothing to do.
-#define ASCENDSIM_SUCCEEDS(name) template <typename... Arguments> aclError name(Arguments...) { return ACL_SUCCESS; }
+#define ASCENDSIM_SUCCEEDS(name)     \
+    template <typename... Arguments> \
+    aclError name(Arguments...) {    \
+        return ACL_SUCCESS;          \
+    }
 ASCENDSIM_SUCCEEDS(aclInit)
 ASCENDSIM_SUCCEEDS(aclFinalize)
 ASCENDSIM_SUCCEEDS(aclrtSetDevice)
@@ -59,17 +102,27 @@ inline char the_device;
 
 }  // namespace ascendsim
 
-inline aclError aclrtCreateContext(aclrtContext* context, int32_t) { return ascendsim::Give(context, &ascendsim::the_device); }
-inline aclError aclrtGetCurrentContext(aclrtContext* context) { return aclrtCreateContext(context, 0); }
-inline aclError aclrtCreateStream(aclrtStream* stream) { return ascendsim::Give(stream, &ascendsim::the_device); }
+inline aclError aclrtCreateContext(aclrtContext* context, int32_t) {
+    return ascendsim::Give(context, &ascendsim::the_device);
+}
+inline aclError aclrtGetCurrentContext(aclrtContext* context) {
+    return aclrtCreateContext(context, 0);
+}
+inline aclError aclrtCreateStream(aclrtStream* stream) {
+    return ascendsim::Give(stream, &ascendsim::the_device);
+}
 inline aclError aclrtGetDevice(int32_t* device) { return ascendsim::Give(device, 0); }
 inline aclError aclrtGetDeviceCount(uint32_t* count) { return ascendsim::Give(count, 1); }
 inline aclError aclrtGetRunMode(aclrtRunMode* mode) { return ascendsim::Give(mode, ACL_HOST); }
-inline aclError aclrtGetHardwareSyncAddr(void** address) { return ascendsim::Give(address, &ascendsim::the_device); }
+inline aclError aclrtGetHardwareSyncAddr(void** address) {
+    return ascendsim::Give(address, &ascendsim::the_device);
+}
 inline const char* aclGetRecentErrMsg() { return nullptr; }
 
 inline aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) {
-    return ascendsim::Give(value, ascendsim::Call<int64_t>(".acl:core_count", attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM));
+    return ascendsim::Give(
+        value,
+        ascendsim::Call<int64_t>(".acl:core_count", attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM));
 }
 
 inline const char* aclrtGetSocName() {
@@ -83,8 +136,12 @@ inline aclError aclrtMalloc(void** pointer, size_t size, int policy) {
     return *pointer ? ACL_SUCCESS : size ? ACL_ERROR_BAD_ALLOC : ACL_ERROR_INVALID_PARAM;
 }
 
-inline aclError aclrtMallocAlign32(void** pointer, size_t size, int policy) { return aclrtMalloc(pointer, size, policy); }
-inline aclError aclrtFree(void* pointer) { return ascendsim::Call<aclError>(".acl:free", (uint64_t)pointer); }
+inline aclError aclrtMallocAlign32(void** pointer, size_t size, int policy) {
+    return aclrtMalloc(pointer, size, policy);
+}
+inline aclError aclrtFree(void* pointer) {
+    return ascendsim::Call<aclError>(".acl:free", (uint64_t)pointer);
+}
 
 inline aclError aclrtMallocHost(void** pointer, size_t size) {
     *pointer = size ? calloc(size, 1) : nullptr;
@@ -99,18 +156,22 @@ inline aclError aclrtFreeHost(void* pointer) {
 namespace ascendsim {
 
 // Where the host finds the bytes at an address of its own or of the device's.
-inline void* Reach(const void* pointer, size_t size) { return (void*)Call<uint64_t>(".acl:reach", (uint64_t)pointer, size); }
+inline void* Reach(const void* pointer, size_t size) {
+    return (void*)Call<uint64_t>(".acl:reach", (uint64_t)pointer, size);
+}
 
 }  // namespace ascendsim
 
-inline aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind) {
+inline aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
+                            aclrtMemcpyKind) {
     if (!count) return ACL_SUCCESS;
     if (!dst || !src || count > destMax) return ACL_ERROR_INVALID_PARAM;
     memmove(ascendsim::Reach(dst, count), ascendsim::Reach(src, count), count);
     return ACL_SUCCESS;
 }
 
-inline aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind, aclrtStream) {
+inline aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
+                                 aclrtMemcpyKind kind, aclrtStream) {
     return aclrtMemcpy(dst, destMax, src, count, kind);
 }
 
@@ -120,13 +181,18 @@ inline aclError aclrtMemset(void* pointer, size_t maxCount, int32_t value, size_
     return ACL_SUCCESS;
 }
 
-inline aclError aclrtMemsetAsync(void* pointer, size_t maxCount, int32_t value, size_t count, aclrtStream) {
+inline aclError aclrtMemsetAsync(void* pointer, size_t maxCount, int32_t value, size_t count,
+                                 aclrtStream) {
     return aclrtMemset(pointer, maxCount, value, count);
 }
 
 inline aclError aclrtCreateEvent(aclrtEvent* event) { return ascendsim::Give(event, new double()); }
-inline aclError aclrtRecordEvent(aclrtEvent event, aclrtStream) { return ascendsim::Give(event, ascendsim::Call<double>(".acl:elapsed_us")); }
-inline aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) { return ascendsim::Give(ms, (*end - *start) / 1000); }
+inline aclError aclrtRecordEvent(aclrtEvent event, aclrtStream) {
+    return ascendsim::Give(event, ascendsim::Call<double>(".acl:elapsed_us"));
+}
+inline aclError aclrtEventElapsedTime(float* ms, aclrtEvent start, aclrtEvent end) {
+    return ascendsim::Give(ms, (*end - *start) / 1000);
+}
 
 inline aclError aclrtDestroyEvent(aclrtEvent event) {
     delete event;
@@ -134,4 +200,6 @@ inline aclError aclrtDestroyEvent(aclrtEvent event) {
 }
 
 inline float aclFloat16ToFloat(aclFloat16 bits) { return __builtin_bit_cast(half, bits); }
-inline aclFloat16 aclFloatToFloat16(float value) { return __builtin_bit_cast(aclFloat16, half(value)); }
+inline aclFloat16 aclFloatToFloat16(float value) {
+    return __builtin_bit_cast(aclFloat16, half(value));
+}

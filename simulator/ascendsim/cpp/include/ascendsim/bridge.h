@@ -76,12 +76,16 @@ struct Maybe {
     bool given = false;
 };
 
-template <typename T, typename = std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T> || kIsFloat<T>>>
+template <typename T,
+          typename = std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T> || kIsFloat<T>>>
 void Put(Record& record, const T& value) {
     if constexpr (kIsFloat<T>) {
         record.Add(kDouble, __builtin_bit_cast(uint64_t, static_cast<double>(value)));
     } else {
-        record.Add(std::is_same_v<T, bool> ? kBool : std::is_unsigned_v<T> ? kUnsigned : kSigned, value);
+        record.Add(std::is_same_v<T, bool> ? kBool
+                   : std::is_unsigned_v<T> ? kUnsigned
+                                           : kSigned,
+                   value);
     }
 }
 
@@ -133,8 +137,10 @@ void Put(Record& record, const Maybe<T>& maybe) {
 // The kernel pays for nothing inside it. Arguments come by value, so that the optimiser may keep
 // the kernel's objects in registers across the call, as it would across an instruction.
 template <typename Result = void, typename... Arguments>
-__attribute__((noinline, nomerge)) Result Call(const char* target, Arguments... arguments) noexcept {
-    constexpr bool is_number = std::is_integral_v<Result> || std::is_enum_v<Result> || kIsFloat<Result>;
+__attribute__((noinline, nomerge)) Result Call(const char* target,
+                                               Arguments... arguments) noexcept {
+    constexpr bool is_number =
+        std::is_integral_v<Result> || std::is_enum_v<Result> || kIsFloat<Result>;
     Record record;
     (Put(record, arguments), ...);
     const uint64_t* result = ascendsim_call(target, is_number, record.words, record.count);

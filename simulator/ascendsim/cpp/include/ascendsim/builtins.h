@@ -15,7 +15,16 @@ ASCENDSIM_INLINE int64_t get_block_num() { return block_num; }
 ASCENDSIM_INLINE int64_t get_subblockid() { return ascendsim_sub_block_idx; }
 ASCENDSIM_INLINE int64_t get_subblockdim() { return ascendsim_sub_block_num; }
 
-enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+enum event_t {
+    EVENT_ID0,
+    EVENT_ID1,
+    EVENT_ID2,
+    EVENT_ID3,
+    EVENT_ID4,
+    EVENT_ID5,
+    EVENT_ID6,
+    EVENT_ID7
+};
 
 #ifndef likely
 #define likely(test) __builtin_expect(!!(test), 1)

@@ -49,10 +49,11 @@ int Enter(const Closure* closure) {
     return 0;
 }
 
-// kernel<<<blocks, ...>>>(arguments) is rewritten as ASCENDSIM_LAUNCH(kernel)(blocks, ...)(arguments).
-// Launches are synchronous, so the stream is not used.
-#define ASCENDSIM_LAUNCH(...) \
-    ::ascendsim::Launcher<__LINE__>(#__VA_ARGS__, [=](auto&... ascendsim_arguments) { __VA_ARGS__(ascendsim_arguments...); })
+// kernel<<<blocks, ...>>>(arguments) is rewritten as ASCENDSIM_LAUNCH(kernel)(blocks,
+// ...)(arguments). Launches are synchronous, so the stream is not used.
+#define ASCENDSIM_LAUNCH(...)        \
+    ::ascendsim::Launcher<__LINE__>( \
+        #__VA_ARGS__, [=](auto&... ascendsim_arguments) { __VA_ARGS__(ascendsim_arguments...); })
 
 template <int line, typename Kernel>
 auto Launcher(const char* name, Kernel kernel) {
@@ -60,7 +61,8 @@ auto Launcher(const char* name, Kernel kernel) {
         return [=](auto... arguments) {
             auto closure = [=]() mutable { kernel(arguments...); };
             auto* entry = Enter<line, decltype(closure)>;
-            Call(".launch:from_host", name, (uint64_t)entry, blocks, Bytes{&closure, sizeof closure});
+            Call(".launch:from_host", name, (uint64_t)entry, blocks,
+                 Bytes{&closure, sizeof closure});
         };
     };
 }
@@ -87,21 +89,25 @@ int EnterByName(const char* bytes) {
 
 template <typename Parameter>
 auto Describe() {
-    const char* kind = std::is_pointer_v<Parameter> ? "pointer" : std::is_class_v<Parameter> ? "struct" : "number";
+    const char* kind = std::is_pointer_v<Parameter> ? "pointer"
+                       : std::is_class_v<Parameter> ? "struct"
+                                                    : "number";
     return Tuple(kind, TypeName<std::remove_pointer_t<Parameter>>(), sizeof(Parameter));
 }
 
 template <auto kernel, typename... Parameters>
 bool Export(void (*)(Parameters...), const char* name, const char* parameters) {
     auto* entry = EnterByName<kernel, Parameters...>;
-    Call(".launch:export", name, parameters, (uint64_t)entry, Tuple<decltype(Describe<std::decay_t<Parameters>>())...>(Describe<std::decay_t<Parameters>>()...));
+    Call(".launch:export", name, parameters, (uint64_t)entry,
+         Tuple<decltype(Describe<std::decay_t<Parameters>>())...>(
+             Describe<std::decay_t<Parameters>>()...));
     return true;
 }
 
 #define ASCENDSIM_JOIN_EXPANDED(a, b) a##b
 #define ASCENDSIM_JOIN(a, b) ASCENDSIM_JOIN_EXPANDED(a, b)
 #define ASCENDSIM_TEXT(...) #__VA_ARGS__
-#define ASCENDSIM_EXPORT(parameters, ...) \
+#define ASCENDSIM_EXPORT(parameters, ...)                                                 \
     [[maybe_unused]] static const bool ASCENDSIM_JOIN(ascendsim_exported_, __COUNTER__) = \
         ::ascendsim::Export<&__VA_ARGS__>(&__VA_ARGS__, ASCENDSIM_TEXT(__VA_ARGS__), #parameters);
 
@@ -117,7 +123,8 @@ auto StubArgument(const Argument& argument) {
     }
 }
 
-#define ACLRT_LAUNCH_KERNEL(kernel) ::ascendsim::Stub{#kernel}
+#define ACLRT_LAUNCH_KERNEL(kernel) \
+    ::ascendsim::Stub { #kernel }
 
 struct Stub {
     template <typename... Arguments>

@@ -26,7 +26,8 @@ namespace ascendsim {
 // A queue whatever its positions. A TBuf has the depth -1.
 class Queue {
 public:
-    constexpr Queue(AscendC::TPosition src, AscendC::TPosition dst, int32_t depth) : src_(src), dst_(dst), depth_(depth) {}
+    constexpr Queue(AscendC::TPosition src, AscendC::TPosition dst, int32_t depth)
+        : src_(src), dst_(dst), depth_(depth) {}
 
     ASCENDSIM_INLINE Handle Open() {
         if (!handle_) handle_ = Call<Handle>(".objects:new_queue", src_, dst_, depth_);
@@ -44,7 +45,8 @@ private:
 template <typename T>
 ASCENDSIM_INLINE AscendC::LocalTensor<T> TensorOver(Words<4> buffer) {
     AscendC::LocalTensor<T> tensor;
-    tensor.address_ = {uint32_t(buffer[0]), uint32_t(buffer[1]), (AscendC::TBufHandle)buffer[2], uint8_t(buffer[3])};
+    tensor.address_ = {uint32_t(buffer[0]), uint32_t(buffer[1]), (AscendC::TBufHandle)buffer[2],
+                       uint8_t(buffer[3])};
     tensor.limit_ = buffer[0] + buffer[1];
     return tensor;
 }
@@ -120,17 +122,24 @@ public:
     }
 
     void FreeAllEvent() { ascendsim::Call("memory.queues:Queue.free_all_events", queue_.Open()); }
-    int32_t GetTensorCountInQue() { return ascendsim::Call<int32_t>("memory.queues:Queue.count", queue_.Open()); }
+    int32_t GetTensorCountInQue() {
+        return ascendsim::Call<int32_t>("memory.queues:Queue.count", queue_.Open());
+    }
     bool HasTensorInQue() { return GetTensorCountInQue(); }
-    bool VacantInQue() { return ascendsim::Call<bool>("memory.queues:Queue.is_vacant", queue_.Open()); }
-    bool HasIdleBuffer() { return ascendsim::Call<bool>("memory.queues:Queue.has_idle_buffer", queue_.Open()); }
+    bool VacantInQue() {
+        return ascendsim::Call<bool>("memory.queues:Queue.is_vacant", queue_.Open());
+    }
+    bool HasIdleBuffer() {
+        return ascendsim::Call<bool>("memory.queues:Queue.has_idle_buffer", queue_.Open());
+    }
 
     ascendsim::Queue queue_{src, dst, depth};
 
 protected:
     template <typename T, typename... More>
     ASCENDSIM_INLINE LocalTensor<T> Take(const char* target, More... more) {
-        return ascendsim::TensorOver<T>(ascendsim::Call<ascendsim::Words<4>>(target, queue_.Get(), more...));
+        return ascendsim::TensorOver<T>(
+            ascendsim::Call<ascendsim::Words<4>>(target, queue_.Get(), more...));
     }
 
     template <typename... More>
@@ -189,7 +198,8 @@ template <TPosition position, uint32_t bufIDSize = 4>
 class TBufPool : public ascendsim::Lender {
 public:
     ascendsim::Handle Open() {
-        if (!handle_) handle_ = ascendsim::Call<ascendsim::Handle>("memory.pools:Pool", position, bufIDSize);
+        if (!handle_)
+            handle_ = ascendsim::Call<ascendsim::Handle>("memory.pools:Pool", position, bufIDSize);
         return handle_;
     }
 
@@ -239,7 +249,9 @@ public:
         return FetchEventID(event);
     }
 
-    TEventID FetchEventID(HardEvent event) { return ascendsim::Call<TEventID>("memory.pipe:fetch_event_id", event); }
+    TEventID FetchEventID(HardEvent event) {
+        return ascendsim::Call<TEventID>("memory.pipe:fetch_event_id", event);
+    }
 };
 
 }  // namespace AscendC

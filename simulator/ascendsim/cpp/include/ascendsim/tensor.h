@@ -34,12 +34,15 @@ constexpr uint32_t K_MAX_DIM = 8;
 
 struct ShapeInfo {
     ShapeInfo() = default;
-    ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims, const uint32_t originalSizes[], DataFormat format)
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], uint8_t originalDims,
+              const uint32_t originalSizes[], DataFormat format)
         : shapeDim(dims), originalShapeDim(originalDims), dataFormat(format) {
         for (uint32_t i = 0; i < dims && i < K_MAX_DIM; ++i) shape[i] = sizes[i];
-        for (uint32_t i = 0; i < originalDims && i < K_MAX_DIM; ++i) originalShape[i] = originalSizes[i];
+        for (uint32_t i = 0; i < originalDims && i < K_MAX_DIM; ++i)
+            originalShape[i] = originalSizes[i];
     }
-    ShapeInfo(uint8_t dims, const uint32_t sizes[], DataFormat format = DataFormat::ND) : ShapeInfo(dims, sizes, dims, sizes, format) {}
+    ShapeInfo(uint8_t dims, const uint32_t sizes[], DataFormat format = DataFormat::ND)
+        : ShapeInfo(dims, sizes, dims, sizes, format) {}
 
     uint8_t shapeDim = 0;
     uint8_t originalShapeDim = 0;
@@ -71,12 +74,15 @@ struct AnyTensor {
     using PrimType = AscendC::PrimT<T>;
 
     ASCENDSIM_INLINE Operand AsOperand() const {
-        if (is_local_) return {kLocal, TypeName<T>(), {address_.logicPos, address_.bufferAddr, limit_}};
+        if (is_local_)
+            return {kLocal, TypeName<T>(), {address_.logicPos, address_.bufferAddr, limit_}};
         return {kPointer, TypeName<T>(), {gm_, bypasses_l2_}};
     }
 
     // Shapes are seldom set, and tensors are often copied, so Python keeps them.
-    void SetShapeInfo(const AscendC::ShapeInfo& info) { shape_ = Call<Handle>(".objects:save", Bytes{&info, sizeof info}); }
+    void SetShapeInfo(const AscendC::ShapeInfo& info) {
+        shape_ = Call<Handle>(".objects:save", Bytes{&info, sizeof info});
+    }
 
     AscendC::ShapeInfo GetShapeInfo() const {
         AscendC::ShapeInfo info;
@@ -90,18 +96,25 @@ struct AnyTensor {
         return value;
     }
 
-    ASCENDSIM_INLINE void Store(Operand element, PrimType value) const { Call(".memory:set_value", element, Bytes{&value, sizeof value}); }
+    ASCENDSIM_INLINE void Store(Operand element, PrimType value) const {
+        Call(".memory:set_value", element, Bytes{&value, sizeof value});
+    }
 
     template <typename Other>
     ASCENDSIM_INLINE Other Retyped() const {
         return __builtin_bit_cast(Other, *this);
     }
 
-    static constexpr uint64_t BytesOf(uint64_t elements) { return kBits<T> < 8 ? elements / 2 : elements * sizeof(PrimType); }
-    static constexpr uint64_t ElementsOf(uint64_t bytes) { return kBits<T> < 8 ? bytes * 2 : bytes / sizeof(PrimType); }
+    static constexpr uint64_t BytesOf(uint64_t elements) {
+        return kBits<T> < 8 ? elements / 2 : elements * sizeof(PrimType);
+    }
+    static constexpr uint64_t ElementsOf(uint64_t bytes) {
+        return kBits<T> < 8 ? bytes * 2 : bytes / sizeof(PrimType);
+    }
 
     AscendC::TBuffAddr address_;
-    uint32_t limit_ = 0;  // the end of the buffer, which SetSize does not move; 0 if it is not known
+    uint32_t limit_ =
+        0;  // the end of the buffer, which SetSize does not move; 0 if it is not known
     uint64_t gm_ = 0;
     uint64_t gm_bytes_ = 0;
     Handle shape_;
@@ -128,8 +141,10 @@ public:
 
     ASCENDSIM_INLINE LocalTensor() { this->is_local_ = true; }
 
-    ASCENDSIM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t tileSize) : LocalTensor() {
-        SetAddr({static_cast<uint32_t>(Base::BytesOf(tileSize)), address, nullptr, static_cast<uint8_t>(position)});
+    ASCENDSIM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t tileSize)
+        : LocalTensor() {
+        SetAddr({static_cast<uint32_t>(Base::BytesOf(tileSize)), address, nullptr,
+                 static_cast<uint8_t>(position)});
     }
 
     ASCENDSIM_INLINE void SetAddr(const TBuffAddr& address) {
@@ -154,9 +169,15 @@ public:
         *this = src[offset].template ReinterpretCast<T>();
     }
 
-    ASCENDSIM_INLINE uint64_t GetPhyAddr(uint32_t offset = 0) const { return ascendsim::LocalAddress(address_.logicPos, (*this)[offset].address_.bufferAddr); }
-    ASCENDSIM_INLINE PrimType& operator()(uint32_t offset) const { return *(PrimType*)GetPhyAddr(offset); }
-    ASCENDSIM_INLINE PrimType GetValue(uint32_t index) const { return this->Load((*this)[index].AsOperand()); }
+    ASCENDSIM_INLINE uint64_t GetPhyAddr(uint32_t offset = 0) const {
+        return ascendsim::LocalAddress(address_.logicPos, (*this)[offset].address_.bufferAddr);
+    }
+    ASCENDSIM_INLINE PrimType& operator()(uint32_t offset) const {
+        return *(PrimType*)GetPhyAddr(offset);
+    }
+    ASCENDSIM_INLINE PrimType GetValue(uint32_t index) const {
+        return this->Load((*this)[index].AsOperand());
+    }
 
     template <typename S>
     ASCENDSIM_INLINE void SetValue(uint32_t index, S value) const {
@@ -167,12 +188,16 @@ public:
     void SetSize(uint32_t size) { address_.dataLen = Base::BytesOf(size); }
     uint32_t GetLength() const { return address_.dataLen; }
     void SetBufferLen(uint32_t dataLen) { address_.dataLen = dataLen; }
-    void InitBuffer(uint32_t offset, uint32_t size) { *this = LocalTensor(TPosition(address_.logicPos), offset, size); }
+    void InitBuffer(uint32_t offset, uint32_t size) {
+        *this = LocalTensor(TPosition(address_.logicPos), offset, size);
+    }
     int32_t GetPosition() const { return address_.logicPos; }
     TBufHandle GetBufferHandle() const { return address_.bufferHandle; }
     ascendsim::Handle Buffer() const { return {(uint64_t)address_.bufferHandle}; }
     void SetUserTag(TTagType tag) { ascendsim::Call(".objects:set_user_tag", Buffer(), tag); }
-    TTagType GetUserTag() const { return ascendsim::Call<TTagType>(".objects:get_user_tag", Buffer()); }
+    TTagType GetUserTag() const {
+        return ascendsim::Call<TTagType>(".objects:get_user_tag", Buffer());
+    }
     void Print() const { Print(GetSize()); }
     void Print(uint32_t length) const { ascendsim::Call("tensor:print_blocks", *this, length); }
 
@@ -213,16 +238,24 @@ public:
         this->bypasses_l2_ = ascendsim::Call<bool>("tensor:bypasses_l2", mode);
     }
 
-    ASCENDSIM_INLINE PrimType* GetPhyAddr(uint64_t offset = 0) const { return (PrimType*)(*this)[offset].gm_; }
+    ASCENDSIM_INLINE PrimType* GetPhyAddr(uint64_t offset = 0) const {
+        return (PrimType*)(*this)[offset].gm_;
+    }
     ASCENDSIM_INLINE PrimType& operator()(uint64_t offset) const { return *GetPhyAddr(offset); }
-    ASCENDSIM_INLINE PrimType GetValue(uint64_t offset) const { return this->Load((*this)[offset].AsOperand()); }
-    ASCENDSIM_INLINE void SetValue(uint64_t offset, PrimType value) const { this->Store((*this)[offset].AsOperand(), value); }
+    ASCENDSIM_INLINE PrimType GetValue(uint64_t offset) const {
+        return this->Load((*this)[offset].AsOperand());
+    }
+    ASCENDSIM_INLINE void SetValue(uint64_t offset, PrimType value) const {
+        this->Store((*this)[offset].AsOperand(), value);
+    }
     uint64_t GetSize() const { return Base::ElementsOf(this->gm_bytes_); }
 };
 
 template <Hardware hard = Hardware::UB>
 class LocalMemAllocator {
-    static constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC, TPosition::A1, TPosition::A2, TPosition::B2, TPosition::CO1, TPosition::C2, TPosition::C2PIPE2GM};
+    static constexpr TPosition kPositions[] = {TPosition::GM, TPosition::VECCALC,  TPosition::A1,
+                                               TPosition::A2, TPosition::B2,       TPosition::CO1,
+                                               TPosition::C2, TPosition::C2PIPE2GM};
     static constexpr TPosition kPosition = kPositions[static_cast<int>(hard)];
 
 public:
@@ -231,7 +264,8 @@ public:
     template <TPosition position, typename T>
     LocalTensor<T> Alloc(uint32_t tileSize) {
         LocalTensor<T> tensor(position, address_, tileSize);
-        address_ = ascendsim::Call<uint32_t>("tensor:allocate", hard, position, ascendsim::Type<T>{}, address_, tileSize);
+        address_ = ascendsim::Call<uint32_t>("tensor:allocate", hard, position,
+                                             ascendsim::Type<T>{}, address_, tileSize);
         return tensor;
     }
 
