@@ -2,7 +2,6 @@
 
 import ctypes
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -73,7 +72,7 @@ def _address(parameter: Parameter, value: Any, device: DeviceMemory) -> int:
 
 def _number(parameter: Parameter, value: Any) -> bytes:
     dtype, value = parameter.dtype, value.item() if isinstance(value, np.generic) else value
-    if not isinstance(value, Real if dtype.is_float() else Integral):
+    if not isinstance(value, int | float if dtype.is_float() else int):
         raise _mismatch(parameter, "a number" if dtype.is_float() else "an integer", value)
     if dtype.is_int() and not dtype.integer_range[0] <= int(value) <= dtype.integer_range[1]:
         raise KernelError(Kind.USAGE, f"argument {parameter.name} = {value} does not fit {dtype}")

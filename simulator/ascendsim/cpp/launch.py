@@ -128,7 +128,7 @@ def _for_cube(host: Host, entry: int) -> int:
 
 
 def _mix(host: Host, entry: int) -> Mix:
-    """As the kernel is marked; or else, as with the vendor's compiler, by the calls that it makes."""
+    """As the kernel is marked, or else by the calls that it can make."""
     facts = host.library.facts(entry)
     for word in ("type", "mix", "default"):
         for fact in sorted(facts):

@@ -34,7 +34,7 @@ def _run(host: Host, program: Program, args: Sequence[str]) -> None:
             f"{path.name} has no main function. Name the file that has it too, or launch its "
             "kernels from Python with ascendsim.load"
         )
-    words = [os.fsencode(each) for each in (path.with_suffix(""), *args)]
+    words = [os.fsencode(each) for each in (str(path.with_suffix("")), *args)]
     argv = (ctypes.c_char_p * (len(words) + 1))(*words)
     native().ascendsim_forget_destructors()
     status = host.construct().call(main, len(words), ctypes.addressof(argv))

@@ -156,21 +156,14 @@ def _compile(
     flags = [*_FLAGS, *target.macros, *(x for x in source.flags if x.startswith(("-std=", "-O")))]
     with store.saying(f"compiling {source.path.name}"):
         if source.path.suffix == ".asc" or any(map(_LANGUAGE.match, found.outside)):
-            prelude = ["-include-pch", headers.precompiled(compiler, ours, flags)]
+            prelude = ["-include-pch", str(headers.precompiled(compiler, ours, flags))]
         else:
-            prelude = ["-include", ours / "ascendsim" / "launch.h"]
+            prelude = ["-include", f"{ours}/ascendsim/launch.h"]
         folders = [*source.include, ours, headers.stubs(found.outside)]
-        compiler.compile(
-            *(*flags, *prelude, *source.flags, *(f"-I{folder}" for folder in folders)),
-            *(
-                "-ivfsoverlay",
-                _overlay(source, found, export, into),
-                "-MMD",
-                "-MF",
-                into / "included",
-            ),
-            *("-S", "-emit-llvm", "-x", "c++", source.path, "-o", into / "unit.ll"),
-        )
+        flags += [*prelude, *source.flags, *(f"-I{folder}" for folder in folders)]
+        flags += ["-ivfsoverlay", str(_overlay(source, found, export, into))]
+        flags += ["-MMD", "-MF", str(into / "included"), "-S", "-emit-llvm", "-x", "c++"]
+        compiler.compile(*flags, source.path, "-o", into / "unit.ll")
         text, summary = instrument(
             (into / "unit.ll").read_text(encoding="latin-1"), number, is_alone
         )

@@ -40,10 +40,9 @@ class Compiler:
 
     def link(self, objects: list[Path], library: Path, needs_cpp_library: bool) -> None:
         linker = self.link_cpp if needs_cpp_library else self.link_c
-        command = [*linker, *_LINK, *objects, "-o", library]
         note = "linking C++. The first time, this builds the standard library, in about two minutes"
         with store.saying(note if self.is_zig else "linking C++"):
-            _run(*command)
+            _run(*linker, *_LINK, *objects, "-o", library)
 
 
 def find_compiler() -> Compiler:

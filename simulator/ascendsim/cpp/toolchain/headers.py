@@ -54,7 +54,7 @@ def folder() -> Path:
 
 def precompiled(compiler: Compiler, headers: Path, flags: Sequence[str]) -> Path:
     def make(into: Path) -> None:
-        options = ["-I", headers, "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
+        options = [f"-I{headers}", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
         compiler.compile(
             *flags, *options, "-x", "c++-header", headers / "common.h", "-o", into / "pch"
         )
