@@ -1,6 +1,7 @@
 """`fixpipe`, and the `data_copy` that does the same."""
 
 from dataclasses import replace
+from functools import cache
 from operator import index
 from typing import NoReturn, TypeAlias
 
@@ -171,7 +172,7 @@ def _store(
     """`rows_above` are rows that were taken out before, whose unit flags go with these."""
     mode, is_nz = QuantModes(params.quant_pre), layout is CO2Layout.NZ
     column_major, is_v220 = layout is CO2Layout.COLUMN_MAJOR, isinstance(params, FixpipeParamsV220)
-    _check_conversion(core, mode, dst, src)
+    _check_conversion(core, mode, src.dtype, dst.dtype)
     if mode in _BY_COLUMN and words is None:
         message = f"{mode.name} needs a word for each column: give fixpipe a cbuf_workspace, or "
         raise KernelError(Kind.USAGE, message + "call set_fix_pipe_config before data_copy")
@@ -234,22 +235,25 @@ def _column_parts(
     return [part for part in ((0, merged, BLOCK_BYTES), (merged, n - merged, width)) if part[1]]
 
 
-def _check_conversion(core: Core, mode: QuantModes, dst: Pointer, src: Pointer) -> None:
-    def converts(each: QuantModes) -> bool:
-        if each is QuantModes.NoQuant:
-            return src.dtype is dst.dtype
-        source, results = _CONVERSIONS.get(each.name.removeprefix("V"), (None, ()))
-        return src.dtype is source and dst.dtype in results
+@cache
+def _converts(mode: QuantModes, src: DataType, dst: DataType) -> bool:
+    if mode is QuantModes.NoQuant:
+        return src is dst
+    source, results = _CONVERSIONS.get(mode.name.removeprefix("V"), (None, ()))
+    return src is source and dst in results
 
-    def exists(each: QuantModes) -> bool:
-        return each <= QuantModes.VREQ8 or support.has(core.soc, "scaling into floating types")
 
-    if not exists(mode):
+def _has_mode(core: Core, mode: QuantModes) -> bool:
+    return mode <= QuantModes.VREQ8 or support.has(core.soc, "scaling into floating types")
+
+
+def _check_conversion(core: Core, mode: QuantModes, src: DataType, dst: DataType) -> None:
+    if not _has_mode(core, mode):
         raise KernelError(Kind.UNSUPPORTED, f"{core.soc.title} has no quant_pre = {mode.name}")
-    if not converts(mode):
+    if not _converts(mode, src, dst):
         if "HIF8" in mode.name:
             _not_modelled(f"the mode {mode.name}")
-        modes = " or ".join(each.name for each in QuantModes if converts(each) and exists(each))
-        cure = f"use {modes}" if modes else "no mode does"
-        message = f"quant_pre = {mode.name} does not turn {src.dtype} into {dst.dtype}; {cure}"
+        modes = [x.name for x in QuantModes if _converts(x, src, dst) and _has_mode(core, x)]
+        cure = f"use {' or '.join(modes)}" if modes else "no mode does"
+        message = f"quant_pre = {mode.name} does not turn {src} into {dst}; {cure}"
         raise KernelError(Kind.USAGE, message)
