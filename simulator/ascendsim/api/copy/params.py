@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 from ascendsim.api.cube.enums import BlockMode, DeqScale
 from ascendsim.api.enums import pad_t
 from ascendsim.api.fields import field
 from ascendsim.api.signature import U8, U16, U32, U64, Bool, Int, Named, TypeT, Value, declared
 from ascendsim.isa.operands import BLOCK_BYTES
+
+# Fields that the 950 has widened.
+U16Or32: TypeAlias = Annotated[Int, "ascendsim::Widened<uint16_t, uint32_t>"]
+U16Or64: TypeAlias = Annotated[Int, "ascendsim::Widened<uint16_t, uint64_t>"]
+U32OrSigned64: TypeAlias = Annotated[Int, "ascendsim::Widened<uint32_t, int64_t>"]
 
 
 @declared("PaddingMode")
@@ -51,8 +56,8 @@ class DataCopyExtParams:
 
     block_count: U16 = 1
     block_len: U32 = 0
-    src_stride: U32 = 0
-    dst_stride: U32 = 0
+    src_stride: U32OrSigned64 = 0
+    dst_stride: U32OrSigned64 = 0
     rsv: U32 = 0
 
 
@@ -104,12 +109,12 @@ class Nd2NzParams:
 
     nd_num: U16 = 0
     n_value: U16 = 0
-    d_value: U16 = 0
-    src_nd_matrix_stride: U16 = 0
-    src_d_value: U16 = 0
+    d_value: U16Or32 = 0
+    src_nd_matrix_stride: U16Or64 = 0
+    src_d_value: U16Or64 = 0
     dst_nz_c0_stride: U16 = 0
     dst_nz_n_stride: U16 = 0
-    dst_nz_matrix_stride: U16 = 0
+    dst_nz_matrix_stride: U16Or32 = 0
 
 
 @declared("Dn2NzParams")

@@ -69,6 +69,14 @@ namespace ascendsim {
 template <typename T>
 using Exactly = AscendC::PrimT<T>;
 
+// The type of a field that the 950 has widened.
+template <typename Narrow, typename Wide>
+#if __NPU_ARCH__ == 3510
+using Widened = Wide;
+#else
+using Widened = Narrow;
+#endif
+
 template <typename T>
 constexpr int kBits = std::is_same_v<AscendC::PrimT<T>, Int4> ? 4 : 8 * sizeof(AscendC::PrimT<T>);
 
