@@ -114,12 +114,13 @@ def _end_of_grid(tokens: _Tokens, index: int) -> int | None:
 
 
 def _places(tokens: _Tokens) -> Iterator[_Edit]:
-    """An index that happens to be called `aicore` is not followed by a name."""
+    """An index that happens to be called `aicore` is not followed by a name. At the end of a
+    macro nothing follows, and the keyword before it decides."""
     for index, token in enumerate(tokens):
         for place in ([b"aicore"], [b"host", b",", b"aicore"]) if token == b"[" else ():
             end = index + len(place) + 1
-            if tokens[index + 1 : end + 1] == [*place, b"]"] and _WORD.fullmatch(
-                tokens.at(end + 1)
+            if tokens[index + 1 : end + 1] == [*place, b"]"] and (
+                _WORD.fullmatch(tokens.at(end + 1)) or tokens.at(index - 1) == b"__forceinline__"
             ):
                 yield from ((*span, b" ") for span in tokens.spans[index : end + 1])
 
