@@ -201,13 +201,14 @@ class CoreChecker:
 
     def _scalar_in_gm(self, instruction: ScalarAccess, site: Location) -> None:
         shared, element = self._launch.shared, instruction.element.span(1)
+        for store in shared.poll(self.order.actor, element) if self.is_polling else ():
+            self.order.observe(store)
         if instruction.value is None:
-            for store in shared.poll(self.order.actor, element) if self.is_polling else ():
-                self.order.observe(store)
             load = self.order.access(_S, GM_LOADS, "get_value", site)
-            shared.touch(load, element, False, self.is_polling)
+            shared.touch(load, element, False, self.is_polling, instruction.uncached)
             return
-        shared.touch(self.order.access(_S, _S, "set_value", site), element, True)
+        store = self.order.access(_S, _S, "set_value", site)
+        shared.touch(store, element, True, uncached=instruction.uncached)
         if self._memory is not None:
             instruction.execute(self._memory, self._launch.soc)
             if self.scalar_origin:

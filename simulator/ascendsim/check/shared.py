@@ -35,7 +35,7 @@ class SharedChecker:
         )
 
     def touch(
-        self, access: Access, footprint: Footprint, writes: bool, polls: bool = False
+        self, access: Access, footprint: Footprint, writes: bool, polls: bool = False, uncached: bool = False
     ) -> None:
         """An access to GM, before it is carried out."""
         base = footprint.base
@@ -48,7 +48,7 @@ class SharedChecker:
             if rivals := history.rivals(access, shape, mode):
                 self._judge(allocation, Side(access, shape, writes), mode, rivals)
             history.record(access, shape, mode)
-        if 0 < access.lane < GM_LOADS:
+        if uncached or 0 < access.lane < GM_LOADS:
             if self.caches.held.get(allocation):
                 self.caches.copy(access, footprint, writes)
         elif self.caches.scalar(access, footprint, writes, polls):

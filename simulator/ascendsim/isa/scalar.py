@@ -64,6 +64,7 @@ class ScalarAccess(Instruction):
     element: Pointer
     value: float | None = None
     cache_miss: bool = False
+    uncached: bool = False  # it goes past the data cache, straight to GM
 
     @property
     def name(self) -> str:

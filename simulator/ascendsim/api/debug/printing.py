@@ -1,7 +1,7 @@
 """Text from inside a kernel. Each core's lines come in order; cores interleave."""
 
 import re
-from typing import NamedTuple
+from typing import TypeAlias
 
 from ascendsim.api import support
 from ascendsim.api.signature import U32, declared
@@ -11,20 +11,18 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.numerics.dtypes import DataType
 
-_CONVERSION = re.compile(r"%([-+ #0]*\d*(?:\.\d+)?)[hlz]*(.?)")
+_CONVERSION = re.compile(r"%([-+ #0]*\d*(?:\.\d+)?)[hljzt]*(.?)")
 
 
-class Typed(NamedTuple):
-    """A number to print. Its value is None if a timing-only run has not computed it."""
-
-    value: float | None
-    dtype: DataType
+# A number to print. Its value is None if a timing-only run has not computed it.
+Typed: TypeAlias = tuple[float | None, DataType]
 
 
 def printf(core: Core, desc: str, *params: str | Typed) -> None:
     support.require(core.soc, "printf")
     text = formatted(core, desc, *params)
     _pay_for_record(core)
+    core.catch_up()
     print(text, end="")
 
 
@@ -50,17 +48,18 @@ def print_time_stamp(core: Core, desc_id: U32) -> None:
 def _shown(core: Core, flags: str, kind: str, param: str | Typed) -> str:
     if kind == "s" and isinstance(param, str):
         return f"%{flags}s" % param
-    if kind not in tuple("diuxXpfegs") or isinstance(param, str):
-        given = param if isinstance(param, str) else param.value
+    if kind not in tuple("diuoxXcpfFeEgGs") or isinstance(param, str):
+        given = param if isinstance(param, str) else param[0]
         raise KernelError(Kind.USAGE, f"printf cannot show {given!r} as %{flags}{kind}")
     value, dtype = param
     if value is None:
         return "<not computed>"
-    if kind == "s" or (kind in "feg") != dtype.is_float():
+    if kind == "s" or (kind in "fFeEgG") != dtype.is_float():
         message = f"%{kind} does not fit a {dtype}, and the device would print nonsense"
         core.launch.warnings.add(Kind.PORTABILITY, message)
         return repr(value)
-    shown = value % 2 ** max(dtype.bits, 32) if kind in "uxXp" else value
+    wrap = 256 if kind == "c" else 2 ** max(dtype.bits, 32)
+    shown = value % wrap if kind in "cuoxXp" else value
     return f"{shown:#x}" if kind == "p" else str(f"%{flags}{kind}" % shown)
 
 

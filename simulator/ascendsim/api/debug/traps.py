@@ -5,6 +5,7 @@ from itertools import product
 from typing import NoReturn
 
 from ascendsim.api import support
+from ascendsim.api.debug.printing import Typed, formatted
 from ascendsim.api.fields import field
 from ascendsim.api.signature import U8, U32, Bool, declared
 from ascendsim.core.core import Core
@@ -14,6 +15,12 @@ from ascendsim.errors import KernelError, Kind
 
 def trap(core: Core) -> NoReturn:
     raise KernelError(Kind.USAGE, f"the kernel trapped in block {core.block_index}")
+
+
+def assertion_failed(core: Core, test: str, desc: str = "", *params: str | Typed) -> NoReturn:
+    detail = formatted(core, desc, *params).strip()
+    message = f"the assertion `{test}` failed in block {core.block_index}"
+    raise KernelError(Kind.USAGE, f"{message}: `{detail}`" if detail else message)
 
 
 @dataclass

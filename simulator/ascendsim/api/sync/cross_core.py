@@ -87,6 +87,11 @@ def wait_flag(core: Core, flag_id: U16, *, mode_id: U8 = 0, pipe: PipeID = PipeI
     core.issue(Await((_name(number),)))
 
 
+def send_message(core: Core, pipe: PipeID, message: Int) -> None:
+    """The compiler's form of `set_flag`: bits 4 and 5 are the mode, and bits 8 to 11 the id."""
+    set_flag(core, index(message) >> 8 & 15, mode_id=index(message) >> 4 & 3, pipe=pipe)
+
+
 @declared("SyncAll")
 def sync_all(core: Core, *, is_aiv_only: Bool = True) -> None:
     """Every step is a flag, so the cost is one trip between cores for each."""

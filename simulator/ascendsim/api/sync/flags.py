@@ -40,11 +40,11 @@ def wait_flag(core: Core, event_id: I32, *, event: HardEvent) -> None:
 
 def set_flag_between(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
     """The form of `TQueSync` and of the compiler's intrinsic, which name the two pipes."""
-    _set(core, _flag(core, _one_pipe(src), _one_pipe(dst), event_id))
+    _set(core, _flag(core, one_pipe(src), one_pipe(dst), event_id))
 
 
 def wait_flag_between(core: Core, src: PipeID, dst: PipeID, event_id: I32) -> None:
-    _wait(core, _flag(core, _one_pipe(src), _one_pipe(dst), event_id))
+    _wait(core, _flag(core, one_pipe(src), one_pipe(dst), event_id))
 
 
 @declared("PipeBarrier")
@@ -64,7 +64,7 @@ def data_sync_barrier(core: Core, *, arg0: MemDsbT) -> None:
     core.issue(ScalarBarrier(core.soc.scalar.access_cycles))
 
 
-def _one_pipe(pipe: PipeID) -> Pipe:
+def one_pipe(pipe: PipeID) -> Pipe:
     if (one := pipe_of(pipe)) is None:
         raise KernelError(Kind.USAGE, "a flag goes from one pipe to another: PIPE_ALL has none")
     return one

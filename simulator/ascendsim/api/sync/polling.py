@@ -6,11 +6,12 @@ is a race by design; so the kernel's workspace is checked, but stays zero.
 """
 
 from collections import Counter
+from operator import index
 from typing import Annotated, TypeAlias
 
 from ascendsim.api import support
 from ascendsim.api.fields import field
-from ascendsim.api.signature import I32, Bool, Int, declared
+from ascendsim.api.signature import I32, U32, Bool, GmAddress, Int, declared
 from ascendsim.api.sync.cross_core import numbers, require_one_round
 from ascendsim.core.context import LaunchContext
 from ascendsim.core.core import Core
@@ -18,9 +19,11 @@ from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.move import Copy
-from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Pointer, Region, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier, Channel, Signal
+from ascendsim.numerics.dtypes import INT32
 
+_GROUP_LINE_BYTES = 512
 GlobalWords: TypeAlias = Annotated[Pointer, "GlobalTensor<int32_t>"]
 LocalWords: TypeAlias = Annotated[Pointer, "LocalTensor<int32_t>"]
 
@@ -66,6 +69,15 @@ def ib_wait(
         poller.ib_wait(*_word(poller, block_idx, event_id))
 
 
+@declared("InitDetermineComputeWorkspace")
+def init_determine_compute_workspace(
+    core: Core, gm_workspace: GlobalWords, ub_workspace: LocalWords
+) -> None:
+    """Clears the words of `wait_pre_block`, so the host need not."""
+    if poller := _poller(core, "init_determine_compute_workspace", gm_workspace, ub_workspace):
+        poller.clear()
+
+
 @declared("NotifyNextBlock")
 def notify_next_block(core: Core, gm_workspace: GlobalWords, ub_workspace: LocalWords) -> None:
     if poller := _poller(core, "notify_next_block", gm_workspace, ub_workspace):
@@ -76,6 +88,29 @@ def notify_next_block(core: Core, gm_workspace: GlobalWords, ub_workspace: Local
 def wait_pre_block(core: Core, gm_workspace: GlobalWords, ub_workspace: LocalWords) -> None:
     if poller := _poller(core, "wait_pre_block", gm_workspace, ub_workspace):
         poller.wait_pre_block()
+
+
+def arrive(core: Core, workspace: GmAddress, arrive_size: U32, arrive_index: U32) -> None:
+    """At a GroupBarrier, where one group of vector cores waits for another."""
+    if poller := _group_poller(core, workspace):
+        poller.arrive(field("arrive_index", arrive_index, index(arrive_size) - 1))
+
+
+def wait_for_group(
+    core: Core, workspace: GmAddress, arrive_size: U32, wait_size: U32, wait_index: U32
+) -> None:
+    if poller := _group_poller(core, workspace):
+        field("wait_index", wait_index, index(wait_size) - 1)
+        poller.wait_for_group(index(arrive_size))
+
+
+def _group_poller(core: Core, workspace: Pointer) -> "_Poller | None":
+    """Its words pass through the last block of the UB."""
+    if workspace.address % _GROUP_LINE_BYTES:
+        message = f"the workspace of a GroupBarrier must be aligned to {_GROUP_LINE_BYTES} bytes"
+        raise KernelError(Kind.ALIGNMENT, message)
+    top = capacity_bytes(Space.UB, core.soc)
+    return _poller(core, "GroupBarrier", workspace, Pointer(Space.UB, top - BLOCK_BYTES, INT32, top))
 
 
 def _poller(core: Core, call: str, gm: Pointer, ub: Pointer) -> "_Poller | None":
@@ -95,6 +130,7 @@ class _Progress:
         size = capacity_bytes(Space.UB, core.soc)
         self.line = core.scratch("the workspace of a software sync", size)
         self.seen: Counter[str] = Counter()
+        self.cleared: set[tuple[Allocation | None, int]] = set()
 
 
 class _Claims(Counter[str]):
@@ -141,6 +177,25 @@ class _Poller:
         self._claim(raised, free=0)
         self._publish(Channel(lowered, (self._core.id.number,), self._cores))
         self._check_workspace(event_id * self.core_count + block, 1)
+
+    def clear(self) -> None:
+        self._progress.cleared.add((self._gm.allocation, self._gm.address))
+        ub, gm = self._words(1)
+        self._core.issue_all([Barrier(), Copy(ub, gm), Barrier(), Copy(gm, ub), Barrier()])
+        self._check_workspace(0, self.core_count)
+
+    def arrive(self, arriver: int) -> None:
+        """A core of the first group of a GroupBarrier tells every core."""
+        self._publish(Channel(self._arrival(arriver), (self._core.id.number,), self._cores))
+
+    def wait_for_group(self, arrivers: int) -> None:
+        self._core.issue(Barrier())
+        for arriver in range(arrivers):
+            self._await(self._arrival(arriver))
+        self._poll(1)
+
+    def _arrival(self, arriver: int) -> str:
+        return f"arrival {arriver} at the GroupBarrier at byte {self._gm.address} of its workspace"
 
     def notify_next_block(self) -> None:
         """The last block's word lets the first one start its next turn."""
@@ -192,6 +247,8 @@ class _Poller:
                 f"but it has {gm.limit - gm.address}"
             )
             core.launch.warnings.add(Kind.BOUNDS, message)
+        elif (gm.allocation, gm.address) in self._progress.cleared:
+            return
         elif core.memory is not None and core.memory.read(words).any():
             message = (
                 f"the gm_workspace of {self._call} is not zero, so on a device a core may go on "

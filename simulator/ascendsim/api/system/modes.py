@@ -11,3 +11,10 @@ def init_soc_state(core: Core) -> None:
     """Normal mask mode with all lanes on, no atomic mode, and the deq scale as at launch."""
     reset_registers(core)
     set_atomic_none(core)
+
+
+@declared("SetNextTaskStart", "pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool = false")
+@declared("WaitPreTaskEnd", "bool = false")
+def mark_task_boundary(core: Core) -> None:
+    """These act only inside a fused SuperKernel. A kernel that is launched alone passes them by."""
+    core.operations += 1

@@ -8,6 +8,7 @@ from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Allocation, Pointer, Space
 from ascendsim.numerics.dtypes import UINT8
+from ascendsim.soc import Soc
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 _SYSTEM_WORKSPACE = "the system workspace"
@@ -21,6 +22,31 @@ class _Addresses(dict[str, Pointer]):
 class _SystemWorkspace:
     def __init__(self, launch: LaunchContext):
         self.memory: Allocation | None = None
+
+
+def reserved_bytes(soc: Soc) -> int:
+    """How much of a launch's workspace is the system's. The kernel's own part follows it."""
+    if support.has(soc, "16 MiB of system workspace"):
+        return SYSTEM_WORKSPACE_BYTES
+    return 2 << 20 if support.has(soc, "2 MiB of system workspace") else 0
+
+
+def offer_sys_workspace(core: Core, workspace: GmAddress) -> None:
+    """It counts only if none has been set, since an operator's entry code sets the real one."""
+    if _SYSTEM_WORKSPACE not in core.state(_Addresses):
+        set_sys_workspace(core, workspace)
+
+
+def get_user_workspace(core: Core, workspace: Pointer | None) -> Pointer | None:
+    """What follows the system's part of the workspace that was set, or else of the argument. An
+    argument that is too small to have such a part is all the kernel's own."""
+    support.require(core.soc, "get_user_workspace")
+    reserved = reserved_bytes(core.soc)
+    if (system := core.state(_Addresses).get(_SYSTEM_WORKSPACE)) is not None:
+        return system.plus_bytes(reserved)
+    if workspace is None or workspace.address + reserved > workspace.limit:
+        return workspace
+    return workspace.plus_bytes(reserved)
 
 
 def set_sys_workspace(core: Core, workspace: GmAddress) -> None:

@@ -32,7 +32,7 @@ def _printable(param: object) -> str | printing.Typed:
     if isinstance(param, str):
         return param.replace("\\n", "\n")
     number = run_time(param.pointer.address if isinstance(param, GlobalAddress) else param)
-    return printing.Typed(number.value, number.dtype)
+    return number.value, number.dtype
 
 
 def dump_tensor(
