@@ -1,0 +1,36 @@
+"""The parts of the vendor's toolkit that are not modelled, and what to say about each."""
+
+from enum import Enum
+
+from ascendsim.errors import KernelError, Kind
+
+_RUNS = "Kernels in Ascend C's basic and high-level API run, in C++ or in pyasc"
+_LOAD = "Launch the kernel's own file with ascendsim.load"
+_OPERATOR = "Run the operator's own folder with `ascendsim op`"
+
+
+class Unmodelled(Enum):
+    """Each has its name, and what runs instead."""
+
+    SIMT = "SIMT", _RUNS
+    C_API = "the C API", _RUNS
+    TENSOR_API = "the tensor API", _RUNS
+    REGISTERS = "the register language (RegBase)", "The vector calls on LocalTensors run"
+    HCCL = "communication between chips (HCCL)", "Kernels on one chip run"
+    AI_CPU = "the AI CPU", "Kernels on the AI Core run"
+    CUBE_GROUPS = "the management of cube groups", "The Matmul object and cross-core flags run"
+    INTRINSICS = "a rare intrinsic of the compiler", "Its equivalent in the basic API runs"
+    TORCH_EXTENSION = "a PyTorch extension", _LOAD
+    GRAPHS = "a graph or a model of a framework", _LOAD
+    RUN_TIME_COMPILATION = "run-time compilation", _LOAD
+    OPERATOR_PACKAGE = "an installed operator package (aclnn, aclop)", _OPERATOR
+    PROFILER = "the vendor's profiler", "Every run gives a report of its own"
+    ASC2 = "the tile language asc2", _RUNS
+    TRITON = "Triton", _RUNS
+    TILELANG = "TileLang", _RUNS
+    PTO = "the tile library PTO", _RUNS
+
+    def refusal(self, name: str) -> KernelError:
+        """`name` is the header, call or module by which the program uses it."""
+        title, instead = self.value
+        return KernelError(Kind.UNSUPPORTED, f"`{name}` needs {title}, which is not modelled. {instead}")
