@@ -44,6 +44,7 @@ class _Mutexes:
 
 @declared("AllocMutexID")
 def alloc_mutex_id(core: Core) -> int:
+    support.require(core.soc, "alloc_mutex_id")
     allocated = core.state(_Mutexes).allocated
     number = next(each for each in count() if each not in allocated)
     if number >= _MUTEXES:
@@ -55,6 +56,7 @@ def alloc_mutex_id(core: Core) -> int:
 
 @declared("ReleaseMutexID")
 def release_mutex_id(core: Core, mutex_id: U8) -> None:
+    support.require(core.soc, "release_mutex_id")
     core.operations += 1
     core.state(_Mutexes).allocated.discard(field("id", mutex_id, _MUTEXES - 1))
 

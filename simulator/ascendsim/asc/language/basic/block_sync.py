@@ -5,10 +5,12 @@ from ascendsim.api.tensor import Pointer
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import PipeID, member
 from ascendsim.asc.language.core.scalar import Int
-from ascendsim.asc.language.core.tensor import GlobalTensor, LocalTensor, pointer_of
+from ascendsim.asc.language.core.tensor import GlobalAddress, GlobalTensor, LocalTensor, pointer_of
+from ascendsim.asc.language.basic.system import address_of
+from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import Kind
 
-__all__ = [
+__all__ = ["GroupBarrier","init_determine_compute_workspace",
     "cross_core_set_flag",
     "cross_core_wait_flag",
     "ib_set",
@@ -78,3 +80,23 @@ def wait_pre_block(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> Non
 
 def _workspaces(gm_workspace: object, ub_workspace: object) -> tuple[Pointer, Pointer]:
     return pointer_of(gm_workspace, "gm_workspace"), pointer_of(ub_workspace, "ub_workspace")
+
+
+def init_determine_compute_workspace(gm_workspace: GlobalTensor, ub_workspace: LocalTensor) -> None:
+    core = current_core()
+    polling.init_determine_compute_workspace(core, *_workspaces(gm_workspace, ub_workspace))
+
+
+class GroupBarrier(ApiObject):
+    """A group of `wait_size` vector cores waits until a group of `arrive_size` has arrived."""
+
+    def __init__(self, workspace: GlobalAddress, arrive_size: Int, wait_size: Int):
+        self._workspace = address_of(workspace, "workspace")
+        self._arrive_size, self._wait_size = arrive_size, wait_size
+
+    def arrive(self, arrive_index: Int) -> None:
+        polling.arrive(current_core(), self._workspace, self._arrive_size, arrive_index)
+
+    def wait(self, wait_index: Int) -> None:
+        sizes = self._arrive_size, self._wait_size
+        polling.wait_for_group(current_core(), self._workspace, *sizes, wait_index)

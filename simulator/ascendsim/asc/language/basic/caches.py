@@ -1,14 +1,15 @@
 """Control of the scalar unit's data cache and instruction cache."""
 
-from ascendsim.api.system import caches
+from ascendsim.api.system import caches, uncached
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import CacheLine, DcciDst
-from ascendsim.asc.language.core.scalar import Int, Scalar
-from ascendsim.asc.language.core.tensor import BaseTensor, GlobalTensor, pointer_of
+from ascendsim.asc.language.core.scalar import Int, Scalar, data_value
+from ascendsim.asc.language.basic.system import address_of
+from ascendsim.asc.language.core.tensor import BaseTensor, GlobalAddress, GlobalTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT64
 
-__all__ = [
+__all__ = ["read_gm_by_pass_dcache","write_gm_by_pass_dcache",
     "data_cache_clean_and_invalid",
     "data_cache_preload",
     "get_icache_preload_status",
@@ -38,3 +39,12 @@ def icache_preload(pre_fetch_len: Int) -> None:
 
 def get_icache_preload_status() -> Scalar:
     return Scalar(caches.get_icache_preload_status(current_core()), INT64)
+
+
+def read_gm_by_pass_dcache(addr: GlobalAddress) -> Scalar:
+    value = uncached.read_gm_by_pass_dcache(current_core(), address_of(addr, "addr"))
+    return Scalar(value, addr.dtype)
+
+
+def write_gm_by_pass_dcache(addr: GlobalAddress, value: Int) -> None:
+    uncached.write_gm_by_pass_dcache(current_core(), address_of(addr, "addr"), data_value(value))

@@ -1,15 +1,15 @@
 """What a core knows about itself and its launch."""
 
-from ascendsim.api.system import modes, variables, workspaces
+from ascendsim.api.system import control, modes, variables, workspaces
 from ascendsim.api.tensor import Pointer
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import GlobalAddress
 from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
-from ascendsim.numerics.dtypes import BIT, INT32, INT64, UINT32
+from ascendsim.numerics.dtypes import BIT, INT32, INT64, UINT8, UINT32
 
-__all__ = [
+__all__ = ["get_user_workspace","get_ctrl_spr","set_ctrl_spr","reset_ctrl_spr",
     "ascend_is_aic",
     "ascend_is_aiv",
     "get_arch_version",
@@ -100,3 +100,20 @@ def address_of(address: object, role: str) -> Pointer:
     if not isinstance(address, GlobalAddress):
         raise KernelError(Kind.USAGE, f"{role} is a tensor argument, not {type(address).__name__}")
     return address.pointer
+
+
+def get_user_workspace(workspace: GlobalAddress) -> GlobalAddress:
+    given = address_of(workspace, "workspace").as_type(UINT8)
+    return GlobalAddress(workspaces.get_user_workspace(current_core(), given) or given)
+
+
+def get_ctrl_spr(start_bit: Int, end_bit: Int) -> Scalar:
+    return Scalar(control.get_ctrl_spr(current_core(), start_bit=start_bit, end_bit=end_bit), INT64)
+
+
+def set_ctrl_spr(value: Int, start_bit: Int, end_bit: Int) -> None:
+    control.set_ctrl_spr(current_core(), value, start_bit=start_bit, end_bit=end_bit)
+
+
+def reset_ctrl_spr(start_bit: Int, end_bit: Int) -> None:
+    control.reset_ctrl_spr(current_core(), start_bit=start_bit, end_bit=end_bit)
