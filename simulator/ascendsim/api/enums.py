@@ -19,6 +19,7 @@ class AtomicOp(IntEnum):
     ATOMIC_SUM = 0
 
 
+@declared("CacheLine")
 class CacheLine(IntEnum):
     SINGLE_CACHE_LINE = 0
     ENTIRE_DATA_CACHE = 1
@@ -33,6 +34,7 @@ class DataFormat(IntEnum):
     NHWC = 4
 
 
+@declared("DcciDst")
 class DcciDst(IntEnum):
     CACHELINE_ALL = 0
     CACHELINE_UB = 1

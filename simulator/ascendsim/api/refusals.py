@@ -2,8 +2,6 @@
 
 from enum import Enum
 
-from ascendsim.errors import KernelError, Kind
-
 _RUNS = "Kernels in Ascend C's basic and high-level API run, in C++ or in pyasc"
 _LOAD = "Launch the kernel's own file with ascendsim.load"
 _OPERATOR = "Run the operator's own folder with `ascendsim op`"
@@ -30,7 +28,7 @@ class Unmodelled(Enum):
     TILELANG = "TileLang", _RUNS
     PTO = "the tile library PTO", _RUNS
 
-    def refusal(self, name: str) -> KernelError:
+    def message(self, name: str) -> str:
         """`name` is the header, call or module by which the program uses it."""
         title, instead = self.value
-        return KernelError(Kind.UNSUPPORTED, f"`{name}` needs {title}, which is not modelled. {instead}")
+        return f"`{name}` needs {title}, which is not modelled. {instead}"

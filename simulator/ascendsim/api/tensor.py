@@ -9,6 +9,7 @@ from ascendsim.api.memory.buffers import TPosition, local_space
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES as BLOCK_BYTES
+from ascendsim.isa.operands import LOCAL_SPACES as LOCAL_SPACES
 from ascendsim.isa.operands import Pointer as Pointer
 from ascendsim.isa.operands import Space as Space
 from ascendsim.isa.operands import c0

@@ -35,7 +35,12 @@ class SharedChecker:
         )
 
     def touch(
-        self, access: Access, footprint: Footprint, writes: bool, polls: bool = False, uncached: bool = False
+        self,
+        access: Access,
+        footprint: Footprint,
+        writes: bool,
+        polls: bool = False,
+        uncached: bool = False,
     ) -> None:
         """An access to GM, before it is carried out."""
         base = footprint.base

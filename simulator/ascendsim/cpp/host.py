@@ -29,7 +29,7 @@ class Host(Bridge):
         self.auto_sync = auto_sync
         self._sources, self._soc, self._export = sources, soc, export
         self._cube: Library | None = None
-        target = Target(soc.arch, "" if soc.cores.coupled else core)
+        target = Target.of(soc, core)
         super().__init__(Library(build(sources, target, export)), Addresses(DeviceMemory()))
 
     def construct(self) -> "Host":

@@ -3,6 +3,7 @@
 from typing import TypeAlias
 
 from ascendsim.api.memory.buffers import TPosition
+from ascendsim.api.memory.pools import Pool
 from ascendsim.api.memory.queues import Buffer, Queue
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
@@ -32,6 +33,10 @@ def free_tensor(queue: Queue | None, buffer: Buffer | None) -> None:
 
 def get(queue: Queue | None, offset: int) -> _Address:
     return _address(_opened(queue).only_buffer(offset))
+
+
+def pool_address(pool: Pool) -> int:
+    return pool.extent(pool.space).address
 
 
 def set_user_tag(buffer: Buffer | None, tag: int) -> None:

@@ -4,7 +4,7 @@ import ast
 from pathlib import Path
 
 from ascendsim.api.refusals import Unmodelled
-from ascendsim.errors import KernelError
+from ascendsim.errors import KernelError, Kind
 from ascendsim.source import Location
 
 _LANGUAGES = {"asc2": Unmodelled.ASC2, "triton": Unmodelled.TRITON, "tilelang": Unmodelled.TILELANG}
@@ -12,7 +12,9 @@ _LANGUAGES = {"asc2": Unmodelled.ASC2, "triton": Unmodelled.TRITON, "tilelang": 
 
 def refusal_of(module: str | None) -> KernelError | None:
     package = (module or "").partition(".")[0]
-    return _LANGUAGES[package].refusal(f"import {package}") if package in _LANGUAGES else None
+    if package not in _LANGUAGES:
+        return None
+    return KernelError(Kind.UNSUPPORTED, _LANGUAGES[package].message(f"import {package}"))
 
 
 def check_imports(script: Path) -> None:

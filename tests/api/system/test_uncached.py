@@ -70,7 +70,11 @@ def test_ctrl_takes_back_what_it_gave_and_refuses_another_overflow_mode():
 
 @pytest.mark.parametrize(
     ("soc", "size", "start"),
-    [("Ascend910B1", 17 << 20, 16 << 20), ("Ascend310P3", 3 << 20, 2 << 20), ("Ascend910B1", 64, 0)],
+    [
+        ("Ascend910B1", 17 << 20, 16 << 20),
+        ("Ascend310P3", 3 << 20, 2 << 20),
+        ("Ascend910B1", 64, 0),
+    ],
 )
 def test_the_users_workspace_follows_the_systems(soc, size, start):
     workspace = np.zeros(size, np.uint8)

@@ -87,7 +87,9 @@ def unlock(core: Core, mutex_id: U8, *, pipe: PipeID) -> None:
     if holder not in core.pipes:
         return
     if not mutex.is_locked or mutex.holder is not holder:
-        raise KernelError(Kind.USAGE, f"{pipe.name} unlocks mutex {number}, which it has not locked")
+        raise KernelError(
+            Kind.USAGE, f"{pipe.name} unlocks mutex {number}, which it has not locked"
+        )
     mutex.is_locked = False
     if (successor := mutexes.successors.get(holder, holder)) is not holder:
         mutex.signal = Flag(holder, successor, _FIRST_FLAG + number)

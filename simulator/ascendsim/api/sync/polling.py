@@ -110,7 +110,9 @@ def _group_poller(core: Core, workspace: Pointer) -> "_Poller | None":
         message = f"the workspace of a GroupBarrier must be aligned to {_GROUP_LINE_BYTES} bytes"
         raise KernelError(Kind.ALIGNMENT, message)
     top = capacity_bytes(Space.UB, core.soc)
-    return _poller(core, "GroupBarrier", workspace, Pointer(Space.UB, top - BLOCK_BYTES, INT32, top))
+    return _poller(
+        core, "GroupBarrier", workspace, Pointer(Space.UB, top - BLOCK_BYTES, INT32, top)
+    )
 
 
 def _poller(core: Core, call: str, gm: Pointer, ub: Pointer) -> "_Poller | None":

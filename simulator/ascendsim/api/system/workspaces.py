@@ -3,12 +3,12 @@
 from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import U32, GmAddress, Int, declared
+from ascendsim.api.tiling.platform import library_workspace_bytes
 from ascendsim.core.context import LaunchContext
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Allocation, Pointer, Space
 from ascendsim.numerics.dtypes import UINT8
-from ascendsim.soc import Soc
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 _SYSTEM_WORKSPACE = "the system workspace"
@@ -24,13 +24,6 @@ class _SystemWorkspace:
         self.memory: Allocation | None = None
 
 
-def reserved_bytes(soc: Soc) -> int:
-    """How much of a launch's workspace is the system's. The kernel's own part follows it."""
-    if support.has(soc, "16 MiB of system workspace"):
-        return SYSTEM_WORKSPACE_BYTES
-    return 2 << 20 if support.has(soc, "2 MiB of system workspace") else 0
-
-
 def offer_sys_workspace(core: Core, workspace: GmAddress) -> None:
     """It counts only if none has been set, since an operator's entry code sets the real one."""
     if _SYSTEM_WORKSPACE not in core.state(_Addresses):
@@ -41,7 +34,7 @@ def get_user_workspace(core: Core, workspace: Pointer | None) -> Pointer | None:
     """What follows the system's part of the workspace that was set, or else of the argument. An
     argument that is too small to have such a part is all the kernel's own."""
     support.require(core.soc, "get_user_workspace")
-    reserved = reserved_bytes(core.soc)
+    reserved = library_workspace_bytes(core.soc)
     if (system := core.state(_Addresses).get(_SYSTEM_WORKSPACE)) is not None:
         return system.plus_bytes(reserved)
     if workspace is None or workspace.address + reserved > workspace.limit:

@@ -22,3 +22,7 @@
 
 #include "ascendsim/copies.h"
 #include "ascendsim/cube.h"
+#include "ascendsim/debug.h"
+#include "ascendsim/instructions.h"
+#include "ascendsim/intrinsics.h"
+#include "ascendsim/scalars.h"

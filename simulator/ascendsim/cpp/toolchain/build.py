@@ -9,9 +9,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from ascendsim.api.tensor import LOCAL_SPACES, capacity_bytes
+from ascendsim.api.tiling.platform import library_workspace_bytes
 from ascendsim.cpp.toolchain import headers, store
 from ascendsim.cpp.toolchain.compiler import Compiler, find_compiler
 from ascendsim.cpp.toolchain.sources import Scan, Source, scan
+from ascendsim.soc import Soc
 
 _HERE = Path(__file__).parent
 _FLAGS = (
@@ -46,12 +49,20 @@ class Target(NamedTuple):
 
     arch: str
     core: str = ""
+    sizes: tuple[tuple[str, int], ...] = ()  # in bytes, for constants.h
+
+    @classmethod
+    def of(cls, soc: Soc, core: str) -> "Target":
+        sizes = [(space.name, capacity_bytes(space, soc)) for space in LOCAL_SPACES]
+        sizes.append(("SYSTEM_WORKSPACE", library_workspace_bytes(soc)))
+        return cls(soc.arch, "" if soc.cores.coupled else core, tuple(sizes))
 
     @property
     def macros(self) -> list[str]:
         number, name = _OLDER_NAMES[self.arch]
         names = ["__CCE__", f"__NPU_ARCH__={self.arch[:4]}", f"__CCE_AICORE__={number}"]
         names += [f"__DAV_{name}__"] * (name != "C220")
+        names += [f"ASCENDSIM_{memory}_BYTES={size}" for memory, size in self.sizes]
         if self.core:
             names += [f"__DAV_{self.core}__", f"__DAV_{name}_{self.core}__"]
         return [f"-D{each}" for each in names]

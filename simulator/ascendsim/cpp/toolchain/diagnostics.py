@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ascendsim.cpp.toolchain.stubs import refusal_in
 from ascendsim.errors import KernelError, Kind
 from ascendsim.source import Location
 
@@ -46,6 +47,8 @@ def failure(output: str) -> CompileError:
             sites = [Location(name, int(number)) for name, number in chain if is_users(name)]
             reason = text.partition(UNSUPPORTED)[2].strip('"')
             return CompileError(Kind.UNSUPPORTED, reason, sites[:1])
+        if level != "note" and (refusal := refusal_in(text)):
+            return CompileError(Kind.UNSUPPORTED, refusal, [message.site])
         if level != "note":
             groups.append([])
         if groups:

@@ -1,15 +1,13 @@
 """Our headers as a build sees them: written and generated ones together, and precompiled."""
 
 import shutil
-import tomllib
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 
 from ascendsim.cpp.toolchain import store
 from ascendsim.cpp.toolchain.compiler import Compiler
-from ascendsim.cpp.toolchain.diagnostics import UNSUPPORTED
+from ascendsim.cpp.toolchain.stubs import forwarded_to
 
 _CPP = Path(__file__).parents[1]
 _WRITTEN = _CPP / "include"
@@ -63,21 +61,13 @@ def precompiled(compiler: Compiler, headers: Path, flags: Sequence[str]) -> Path
 
 
 def stubs(names: Iterable[str]) -> Path:
-    """Headers for those of these names that stubs.toml forwards or refuses."""
-    table = tomllib.loads((_CPP / "stubs.toml").read_text(encoding="utf-8"))
-    texts = {}
-    for name in sorted(names):
-        if (
-            not (_WRITTEN / name).is_file()
-            and not name.startswith(("/", ".."))
-            and "/../" not in name
-        ):
-            forwarded = (f'#include "{x}"' for x, y in table["forwarded"].items() if _fits(name, y))
-            refused = (
-                f'#error "{UNSUPPORTED}{x}"' for x, y in table["refused"].items() if _fits(name, y)
-            )
-            if text := next(refused, None) or next(forwarded, None):
-                texts[name] = f"{text}\n"
+    """Headers for those of these names that stubs.toml forwards."""
+    texts = {
+        name: f'#include "{ours}"\n'
+        for name in sorted(names)
+        if not ((_WRITTEN / name).is_file() or name.startswith(("/", "..")) or "/../" in name)
+        and (ours := forwarded_to(name))
+    }
 
     def write(into: Path) -> None:
         for name, text in texts.items():
@@ -85,7 +75,3 @@ def stubs(names: Iterable[str]) -> Path:
             (into / name).write_text(text, encoding="utf-8")
 
     return store.entry("stubs", [repr(texts)], write)
-
-
-def _fits(name: str, patterns: Iterable[str]) -> bool:
-    return any(fnmatch(name, pattern) for pattern in patterns)

@@ -4,13 +4,18 @@ from collections.abc import Callable
 
 from ascendsim.api.system import atomics, uncached
 from ascendsim.asc.entry import current_core
+from ascendsim.asc.language.basic.system import address_of
 from ascendsim.asc.language.core.enums import AtomicDtype, AtomicOp, member
 from ascendsim.asc.language.core.scalar import Number, Scalar, run_time
-from ascendsim.asc.language.basic.system import address_of
 from ascendsim.asc.language.core.tensor import GlobalAddress, data_type
 from ascendsim.numerics.dtypes import INT16, DataType
 
-__all__ = ["atomic_add","atomic_max","atomic_min","atomic_exch","atomic_cas",
+__all__ = [
+    "atomic_add",
+    "atomic_cas",
+    "atomic_exch",
+    "atomic_max",
+    "atomic_min",
     "get_store_atomic_config",
     "set_atomic_add",
     "set_atomic_max",

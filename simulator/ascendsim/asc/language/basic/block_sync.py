@@ -3,18 +3,20 @@
 from ascendsim.api.sync import cross_core, polling
 from ascendsim.api.tensor import Pointer
 from ascendsim.asc.entry import current_core
+from ascendsim.asc.language.basic.system import address_of
 from ascendsim.asc.language.core.enums import PipeID, member
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import GlobalAddress, GlobalTensor, LocalTensor, pointer_of
-from ascendsim.asc.language.basic.system import address_of
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import Kind
 
-__all__ = ["GroupBarrier","init_determine_compute_workspace",
+__all__ = [
+    "GroupBarrier",
     "cross_core_set_flag",
     "cross_core_wait_flag",
     "ib_set",
     "ib_wait",
+    "init_determine_compute_workspace",
     "notify_next_block",
     "sync_all",
     "wait_pre_block",

@@ -2,18 +2,20 @@
 
 from ascendsim.api.system import caches, uncached
 from ascendsim.asc.entry import current_core
+from ascendsim.asc.language.basic.system import address_of
 from ascendsim.asc.language.core.enums import CacheLine, DcciDst
 from ascendsim.asc.language.core.scalar import Int, Scalar, data_value
-from ascendsim.asc.language.basic.system import address_of
 from ascendsim.asc.language.core.tensor import BaseTensor, GlobalAddress, GlobalTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT64
 
-__all__ = ["read_gm_by_pass_dcache","write_gm_by_pass_dcache",
+__all__ = [
     "data_cache_clean_and_invalid",
     "data_cache_preload",
     "get_icache_preload_status",
     "icache_preload",
+    "read_gm_by_pass_dcache",
+    "write_gm_by_pass_dcache",
 ]
 
 

@@ -6,7 +6,15 @@ from ascendsim.asc.language.core.enums import HardEvent, MemDsbT, PipeID, member
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.numerics.dtypes import UINT8
 
-__all__ = ["Mutex","alloc_mutex_id","release_mutex_id","data_sync_barrier", "pipe_barrier", "set_flag", "wait_flag"]
+__all__ = [
+    "Mutex",
+    "alloc_mutex_id",
+    "data_sync_barrier",
+    "pipe_barrier",
+    "release_mutex_id",
+    "set_flag",
+    "wait_flag",
+]
 
 
 def set_flag(event: HardEvent, event_id: Int = 0) -> None:

@@ -9,12 +9,13 @@ from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import BIT, INT32, INT64, UINT8, UINT32
 
-__all__ = ["get_user_workspace","get_ctrl_spr","set_ctrl_spr","reset_ctrl_spr",
+__all__ = [
     "ascend_is_aic",
     "ascend_is_aiv",
     "get_arch_version",
     "get_block_idx",
     "get_block_num",
+    "get_ctrl_spr",
     "get_data_block_size_in_bytes",
     "get_hccl_context",
     "get_program_counter",
@@ -23,7 +24,10 @@ __all__ = ["get_user_workspace","get_ctrl_spr","set_ctrl_spr","reset_ctrl_spr",
     "get_sys_workspace",
     "get_system_cycle",
     "get_task_ratio",
+    "get_user_workspace",
     "init_soc_state",
+    "reset_ctrl_spr",
+    "set_ctrl_spr",
     "set_hccl_context",
     "set_sys_workspace",
 ]

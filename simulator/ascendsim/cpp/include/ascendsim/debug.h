@@ -53,7 +53,9 @@ int printf(const char* format, First first, Rest... rest) {
     return ascendsim::Print(format, first, rest...);
 }
 
-inline int printf(const char* format) __attribute__((enable_if(true, ""))) { return ascendsim::Print(format); }
+inline int printf(const char* format) __attribute__((enable_if(true, ""))) {
+    return ascendsim::Print(format);
+}
 
 template <typename... Values>
 void PRINTF(const char* format, Values... values) {
@@ -64,7 +66,8 @@ void PRINTF(const char* format, Values... values) {
 #if defined(NDEBUG) || (defined(ASCENDC_DUMP) && ASCENDC_DUMP == 0)
 #define ascendc_assert(...) void(0)
 #else
-#define ascendc_assert(test, ...) (static_cast<bool>(test) ? void(0) : ascendsim::AssertionFailed(#test, ##__VA_ARGS__))
+#define ascendc_assert(test, ...) \
+    (static_cast<bool>(test) ? void(0) : ascendsim::AssertionFailed(#test, ##__VA_ARGS__))
 #endif
 #define assert ascendc_assert
 
@@ -84,8 +87,10 @@ using ::printf, ::PRINTF;
 }
 
 template <typename T>
-void DumpTensor(const ascendsim::AnyTensor<T>& tensor, uint32_t desc, uint32_t dumpSize, const ShapeInfo& info) {
-    ascendsim::Call("debug.dumps:dump_shaped", tensor, desc, dumpSize, ascendsim::Span(info.shape, info.shapeDim));
+void DumpTensor(const ascendsim::AnyTensor<T>& tensor, uint32_t desc, uint32_t dumpSize,
+                const ShapeInfo& info) {
+    ascendsim::Call("debug.dumps:dump_shaped", tensor, desc, dumpSize,
+                    ascendsim::Span(info.shape, info.shapeDim));
 }
 
 // The vendor's memory checker needs to be told where tensors end. Ours knows.

@@ -12,9 +12,15 @@ constexpr dcci_dst_t CACHELINE_ALL = dcci_dst_t::CACHELINE_ALL;
 constexpr dcci_dst_t CACHELINE_OUT = dcci_dst_t::CACHELINE_OUT;
 
 inline void pipe_barrier(pipe_t pipe) { ascendsim::Call("sync.flags:pipe_barrier", pipe); }
-inline void set_flag(pipe_t src, pipe_t dst, int32_t id) { ascendsim::Call("sync.flags:set_flag_between", src, dst, id); }
-inline void wait_flag(pipe_t src, pipe_t dst, int32_t id) { ascendsim::Call("sync.flags:wait_flag_between", src, dst, id); }
-inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message) { ascendsim::Call("sync.cross_core:send_message", pipe, message); }
+inline void set_flag(pipe_t src, pipe_t dst, int32_t id) {
+    ascendsim::Call("sync.flags:set_flag_between", src, dst, id);
+}
+inline void wait_flag(pipe_t src, pipe_t dst, int32_t id) {
+    ascendsim::Call("sync.flags:wait_flag_between", src, dst, id);
+}
+inline void ffts_cross_core_sync(pipe_t pipe, uint64_t message) {
+    ascendsim::Call("sync.cross_core:send_message", pipe, message);
+}
 inline void wait_flag_dev(uint16_t flagId) { AscendC::CrossCoreWaitFlag(flagId); }
 inline void set_ffts_base_addr(uint64_t address) { AscendC::SetSyncBaseAddr(address); }
 inline void dsb(mem_dsb_t memory) { ascendsim::Call("sync.flags:data_sync_barrier", memory); }
@@ -22,7 +28,8 @@ inline void dsb(mem_dsb_t memory) { ascendsim::Call("sync.flags:data_sync_barrie
 template <typename Extent, typename Target = dcci_dst_t>
 void dcci(const volatile void* address, Extent extent, Target target = CACHELINE_OUT) {
     using Line = ascendsim::Maybe<uint8_t*>;
-    Line line = static_cast<cache_line_t>(extent) == ENTIRE_DATA_CACHE ? Line() : Line((uint8_t*)address);
+    Line line =
+        static_cast<cache_line_t>(extent) == ENTIRE_DATA_CACHE ? Line() : Line((uint8_t*)address);
     ascendsim::Call("system.caches:clean_and_invalidate", line, static_cast<dcci_dst_t>(target));
 }
 
@@ -54,16 +61,22 @@ inline int64_t bcnt1(uint64_t value) { return AscendC::ScalarGetCountOfValue<1>(
 
 inline void set_mask_norm() { AscendC::SetMaskNorm(); }
 inline void set_mask_count() { AscendC::SetMaskCount(); }
-inline void set_vector_mask(uint64_t high, uint64_t low) { AscendC::SetVectorMask<half>(high, low); }
+inline void set_vector_mask(uint64_t high, uint64_t low) {
+    AscendC::SetVectorMask<half>(high, low);
+}
 
 namespace AscendC {
 
 // The vendor's own helpers, which kernels call too.
 struct AscendCUtils {
     static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
-    static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
+    static constexpr int32_t GetC0Count(int32_t elementBytes) {
+        return DEFAULT_C0_SIZE / elementBytes;
+    }
     static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
-    static void SetOverflow(uint64_t isIeee) { ascendsim::Call("system.control:set_overflow", isIeee); }
+    static void SetOverflow(uint64_t isIeee) {
+        ascendsim::Call("system.control:set_overflow", isIeee);
+    }
 
     template <typename T, bool isSetMask = true>
     static void SetMask(uint64_t high, uint64_t low) {

@@ -133,6 +133,17 @@ public:
         return ascendsim::Call<bool>("memory.queues:Queue.has_idle_buffer", queue_.Open());
     }
 
+    // For a pool of the kernel's own, which places each buffer.
+    void InitStartBufHandle(TBufHandle, uint8_t num, uint32_t) {
+        ascendsim::Call("memory.queues:Queue.announce", queue_.Open(), num);
+    }
+
+    template <typename Pool>
+    void InitBufHandle(Pool* pool, uint32_t index, TBufHandle, uint32_t address, uint32_t len) {
+        ascendsim::Call("memory.pools:Pool.place_buffer", pool->Open(), queue_.Open(), index,
+                        address, len);
+    }
+
     ascendsim::Queue queue_{src, dst, depth};
 
 protected:
@@ -211,6 +222,23 @@ public:
 
     void Reset() { ascendsim::Call("memory.pools:Pool.reset", Open()); }
 };
+
+// The members that make a class a pool. It counts bytes and buffers itself, and needs no handles.
+#define EXTERN_IMPL_BUFPOOL(Pool, position, bufIDSize)                                          \
+public:                                                                                         \
+    ascendsim::Handle Open() { return pool_.Open(); }                                           \
+    void Init() { poolOffset_ = poolBuffers_ = 0; }                                             \
+    void Reset() { pool_.Reset(), Init(); }                                                     \
+    AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }                               \
+    uint32_t GetCurAddr() { return PoolStart() + poolOffset_; }                                 \
+    void SetCurAddr(uint32_t address) { poolOffset_ = address - PoolStart(); }                  \
+    uint8_t GetCurBufSize() { return poolBuffers_; }                                            \
+    void SetCurBufSize(uint8_t count) { poolBuffers_ = count; }                                 \
+                                                                                                \
+private:                                                                                        \
+    uint32_t PoolStart() { return ascendsim::Call<uint32_t>(".objects:pool_address", Open()); } \
+    AscendC::TBufPool<position, bufIDSize> pool_;                                               \
+    uint32_t poolOffset_ = 0, poolBuffers_ = 0
 
 class TPipe;
 

@@ -6,11 +6,15 @@
 
 namespace AscendC {
 
-constexpr uint32_t DivCeil(uint32_t value, uint32_t unit) { return Std::ceil_division(value, unit); }
+constexpr uint32_t DivCeil(uint32_t value, uint32_t unit) {
+    return Std::ceil_division(value, unit);
+}
 constexpr uint32_t ConstCeil(uint32_t value, uint32_t unit) { return DivCeil(value, unit); }
 constexpr uint32_t Ceil(uint32_t value, uint32_t unit) { return DivCeil(value, unit); }
 constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return Std::ceil_align(value, unit); }
-constexpr int32_t CeilDivision(int32_t value, int32_t unit) { return unit ? Std::ceil_division(value, unit) : 0; }
+constexpr int32_t CeilDivision(int32_t value, int32_t unit) {
+    return unit ? Std::ceil_division(value, unit) : 0;
+}
 
 inline float ToFloat(const bfloat16_t& value) { return value; }
 inline bfloat16_t ToBfloat16(const float& value) { return static_cast<bfloat16_t>(value); }
@@ -35,7 +39,8 @@ U GetScalarBitcodeValue(T value) {
     return bits;
 }
 
-// The multiplier and the shift that stand for a division: n / d is (n + high half of n * magic) >> shift.
+// The multiplier and the shift that stand for a division: n / d is (n + high half of n * magic) >>
+// shift.
 template <typename T>
 void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
     using Wide = unsigned __int128;
@@ -49,13 +54,16 @@ namespace ascendsim {
 
 // A float from the fields of its format, or the stand-in for an integer type.
 template <typename T>
-constexpr T FloatOr(T integer, bool negative, int exponent, uint32_t fraction_mask, int fraction_shift = 0) {
+constexpr T FloatOr(T integer, bool negative, int exponent, uint32_t fraction_mask,
+                    int fraction_shift = 0) {
     if constexpr (kIsFloat<T>) {
         using Bits = std::conditional_t<sizeof(T) == 2, uint16_t, uint32_t>;
         constexpr int width = 8 * sizeof(T), fraction = std::is_same_v<T, half> ? 10 : width - 9;
         Bits exponent_bits = exponent & ((1 << (width - 1 - fraction)) - 1);
-        Bits fraction_bits = fraction_shift ? 1 << (fraction - fraction_shift) : fraction_mask & ((1 << fraction) - 1);
-        return __builtin_bit_cast(T, Bits(Bits(negative) << (width - 1) | exponent_bits << fraction | fraction_bits));
+        Bits fraction_bits = fraction_shift ? 1 << (fraction - fraction_shift)
+                                            : fraction_mask & ((1 << fraction) - 1);
+        return __builtin_bit_cast(
+            T, Bits(Bits(negative) << (width - 1) | exponent_bits << fraction | fraction_bits));
     } else {
         return integer;
     }
@@ -66,7 +74,7 @@ constexpr T FloatOr(T integer, bool negative, int exponent, uint32_t fraction_ma
 namespace AscendC {
 
 // Each limit comes as a number, and as a call that fills a tensor with it.
-#define ASCENDSIM_LIMIT(Name, ...) \
+#define ASCENDSIM_LIMIT(Name, ...)                                           \
     static constexpr T Name() { return ascendsim::FloatOr<T>(__VA_ARGS__); } \
     static void Name(const LocalTensor<T>& dst, uint32_t count) { Duplicate(dst, Name(), count); }
 

@@ -10,20 +10,31 @@
 
 namespace AscendC::Std {
 
-using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_volatile, std::add_volatile_t;
-using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_rvalue_reference, std::add_rvalue_reference_t;
+using std::add_const, std::add_const_t, std::add_cv, std::add_cv_t, std::add_volatile,
+    std::add_volatile_t;
+using std::add_lvalue_reference, std::add_lvalue_reference_t, std::add_rvalue_reference,
+    std::add_rvalue_reference_t;
 using std::add_pointer, std::add_pointer_t, std::remove_pointer, std::remove_pointer_t;
 using std::bool_constant, std::false_type, std::integral_constant, std::true_type;
-using std::conditional, std::conditional_t, std::decay, std::decay_t, std::enable_if, std::enable_if_t;
+using std::conditional, std::conditional_t, std::decay, std::decay_t, std::enable_if,
+    std::enable_if_t;
 using std::declval, std::forward, std::move, std::index_sequence, std::make_index_sequence;
-using std::forward_as_tuple, std::get, std::ignore, std::make_tuple, std::tie, std::tuple, std::tuple_element, std::tuple_size;
-using std::is_array, std::is_array_v, std::is_class, std::is_class_v, std::is_union, std::is_union_v;
-using std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v, std::is_same, std::is_same_v;
-using std::is_const, std::is_const_v, std::is_function, std::is_function_v, std::is_integral, std::is_integral_v;
-using std::is_lvalue_reference, std::is_lvalue_reference_v, std::is_rvalue_reference, std::is_rvalue_reference_v;
-using std::is_pointer, std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_void, std::is_void_v;
-using std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t, std::remove_volatile, std::remove_volatile_t;
-using std::remove_extent, std::remove_extent_t, std::remove_reference, std::remove_reference_t, std::tuple_size_v;
+using std::forward_as_tuple, std::get, std::ignore, std::make_tuple, std::tie, std::tuple,
+    std::tuple_element, std::tuple_size;
+using std::is_array, std::is_array_v, std::is_class, std::is_class_v, std::is_union,
+    std::is_union_v;
+using std::is_base_of, std::is_base_of_v, std::is_convertible, std::is_convertible_v, std::is_same,
+    std::is_same_v;
+using std::is_const, std::is_const_v, std::is_function, std::is_function_v, std::is_integral,
+    std::is_integral_v;
+using std::is_lvalue_reference, std::is_lvalue_reference_v, std::is_rvalue_reference,
+    std::is_rvalue_reference_v;
+using std::is_pointer, std::is_pointer_v, std::is_reference, std::is_reference_v, std::is_void,
+    std::is_void_v;
+using std::remove_const, std::remove_const_t, std::remove_cv, std::remove_cv_t,
+    std::remove_volatile, std::remove_volatile_t;
+using std::remove_extent, std::remove_extent_t, std::remove_reference, std::remove_reference_t,
+    std::tuple_size_v;
 
 template <typename T>
 using remove_cvref = std::remove_cv<remove_reference_t<T>>;
@@ -115,6 +126,8 @@ constexpr bool SupportBytes() {
 }
 
 template <typename T>
-struct SizeOfBits : std::integral_constant<uint32_t, Std::is_one_of_v<T, fp4x2_e2m1_t, fp4x2_e1m2_t> ? 4 : ascendsim::kBits<T>> {};
+struct SizeOfBits
+    : std::integral_constant<
+          uint32_t, Std::is_one_of_v<T, fp4x2_e2m1_t, fp4x2_e1m2_t> ? 4 : ascendsim::kBits<T>> {};
 
 }  // namespace AscendC

@@ -1,9 +1,12 @@
-// Sync objects, caches, workspaces and lists of tensors: what the generated declarations cannot say.
+// Sync objects, caches, workspaces and lists of tensors: what the generated declarations cannot
+// say.
 #pragma once
 
 #include "constants.h"
 
-inline uint8_t* GetSysWorkSpacePtr() { return ascendsim::Call<uint8_t*>("system.workspaces:get_sys_workspace"); }
+inline uint8_t* GetSysWorkSpacePtr() {
+    return ascendsim::Call<uint8_t*>("system.workspaces:get_sys_workspace");
+}
 
 inline void SetSysWorkSpacePtr(uint8_t* workspace) {
     if (workspace) ascendsim::Call("system.workspaces:set_sys_workspace", workspace);
@@ -38,10 +41,15 @@ enum class PipeMode : uint8_t { SCALAR_MODE, MTE3_MODE, MAX };
 template <PipeMode mode>
 class GroupBarrier {
 public:
-    GroupBarrier(uint8_t* workspace, uint32_t arriveSize, uint32_t waitSize) : workspace_(workspace), arrivers_(arriveSize), waiters_(waitSize) {}
+    GroupBarrier(uint8_t* workspace, uint32_t arriveSize, uint32_t waitSize)
+        : workspace_(workspace), arrivers_(arriveSize), waiters_(waitSize) {}
 
-    void Arrive(uint32_t index) { ascendsim::Call("sync.polling:arrive", workspace_, arrivers_, index); }
-    void Wait(uint32_t index) { ascendsim::Call("sync.polling:wait_for_group", workspace_, arrivers_, waiters_, index); }
+    void Arrive(uint32_t index) {
+        ascendsim::Call("sync.polling:arrive", workspace_, arrivers_, index);
+    }
+    void Wait(uint32_t index) {
+        ascendsim::Call("sync.polling:wait_for_group", workspace_, arrivers_, waiters_, index);
+    }
     uint64_t GetWorkspaceLen() { return 512 * max(arrivers_, waiters_); }
 
 private:
@@ -55,7 +63,9 @@ void NotifyEvent(uint16_t flagId) {
 }
 
 inline void WaitEvent(uint16_t flagId) { CrossCoreWaitFlag(flagId); }
-constexpr uint16_t GetffstMsg(uint16_t mode, uint16_t flagId) { return (flagId & 15) << 8 | (mode & 3) << 4 | 1; }
+constexpr uint16_t GetffstMsg(uint16_t mode, uint16_t flagId) {
+    return (flagId & 15) << 8 | (mode & 3) << 4 | 1;
+}
 
 // The simulator's flags between cores need no address.
 inline void SetSyncBaseAddr(uint64_t) {}
@@ -83,9 +93,9 @@ void WriteGmByPassDCache(T* addr, ascendsim::Exactly<T> value) {
     ascendsim::Call("system.uncached:write_gm_by_pass_dcache", addr, value);
 }
 
-#define ASCENDSIM_ATOMIC(Name, name) \
-    template <typename T, typename... Values> \
-    T Name(T* address, Values... values) { \
+#define ASCENDSIM_ATOMIC(Name, name)                                                            \
+    template <typename T, typename... Values>                                                   \
+    T Name(T* address, Values... values) {                                                      \
         return ascendsim::Call<T>("system.uncached:" name, address, static_cast<T>(values)...); \
     }
 
@@ -104,7 +114,9 @@ inline void GetStoreAtomicConfig(uint16_t& atomicType, uint16_t& atomicOp) {
 
 // System variables and workspaces.
 
-inline void GetArchVersion(uint32_t& coreVersion) { coreVersion = ascendsim::Call<uint32_t>("system.variables:get_arch_version"); }
+inline void GetArchVersion(uint32_t& coreVersion) {
+    coreVersion = ascendsim::Call<uint32_t>("system.variables:get_arch_version");
+}
 
 enum class SaturationMode : uint8_t { FLOAT, CAST };
 
@@ -137,7 +149,8 @@ inline void SetSysWorkspace(uint8_t* workspace) {
 
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
     using Address = ascendsim::Maybe<uint8_t*>;
-    return ascendsim::Call<uint8_t*>("system.workspaces:get_user_workspace", workspace ? Address(workspace) : Address());
+    return ascendsim::Call<uint8_t*>("system.workspaces:get_user_workspace",
+                                     workspace ? Address(workspace) : Address());
 }
 
 // Lists of tensors.
@@ -169,17 +182,23 @@ private:
 class ListTensorDesc {
 public:
     ListTensorDesc() = default;
-    ListTensorDesc(void* data, uint32_t length = UINT32_MAX, uint32_t shapeSize = UINT32_MAX) { Init(data, length, shapeSize); }
-
-    void Init(void* data, uint32_t length = UINT32_MAX, uint32_t shapeSize = UINT32_MAX) {
-        list_ = ascendsim::Call<ascendsim::Handle>("system.tensor_lists:TensorList", static_cast<uint8_t*>(data), length, shapeSize);
+    ListTensorDesc(void* data, uint32_t length = UINT32_MAX, uint32_t shapeSize = UINT32_MAX) {
+        Init(data, length, shapeSize);
     }
 
-    uint32_t GetSize() const { return list_ ? ascendsim::Call<uint32_t>("system.tensor_lists:TensorList.size", list_) : 0; }
+    void Init(void* data, uint32_t length = UINT32_MAX, uint32_t shapeSize = UINT32_MAX) {
+        list_ = ascendsim::Call<ascendsim::Handle>("system.tensor_lists:TensorList",
+                                                   static_cast<uint8_t*>(data), length, shapeSize);
+    }
+
+    uint32_t GetSize() const {
+        return list_ ? ascendsim::Call<uint32_t>("system.tensor_lists:TensorList.size", list_) : 0;
+    }
 
     template <typename T>
     T* GetDataPtr(uint32_t index) const {
-        return (T*)ascendsim::Call<uint64_t>("system.tensor_lists:TensorList.address", list_, index);
+        return (T*)ascendsim::Call<uint64_t>("system.tensor_lists:TensorList.address", list_,
+                                             index);
     }
 
     template <typename T>
@@ -188,7 +207,8 @@ public:
         desc.index_ = index;
         desc.data_ = GetDataPtr<T>(index);
         for (uint64_t dim = 0; dim < desc.dims_; ++dim) {
-            desc.shape_[dim] = ascendsim::Call<uint64_t>("system.tensor_lists:TensorList.extent", list_, index, dim);
+            desc.shape_[dim] = ascendsim::Call<uint64_t>("system.tensor_lists:TensorList.extent",
+                                                         list_, index, dim);
         }
     }
 
