@@ -34,8 +34,12 @@ using Matmul = MatmulClient<A, B, C, Bias, config, Callbacks, Policy>;
 
 #if defined(ASCENDC_CUBE_ONLY) && defined(__DAV_VEC__)
 #define REGIST_MATMUL_OBJ(pipe, workspace, ...) return
-#else
+#elif defined(ASCENDC_CUBE_ONLY)
 #define REGIST_MATMUL_OBJ(pipe, workspace, ...) ::ascendsim::RegisterMatmuls(__VA_ARGS__)
+#else
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...) \
+    ASCENDSIM_NOTE("needs vector");             \
+    ::ascendsim::RegisterMatmuls(__VA_ARGS__)
 #endif
 #define REGIST_MATMUL_OBJ_STATIC REGIST_MATMUL_OBJ
 #define REGIST_CUBE_OBJ REGIST_MATMUL_OBJ
