@@ -18,7 +18,9 @@ public:
     DeviceArray(const DeviceArray&) = delete;
     ~DeviceArray() { aclrtFree(address); }
 
-    void CopyTo(void* values) const { aclrtMemcpy(values, bytes_, address, bytes_, ACL_MEMCPY_DEVICE_TO_HOST); }
+    void CopyTo(void* values) const {
+        aclrtMemcpy(values, bytes_, address, bytes_, ACL_MEMCPY_DEVICE_TO_HOST);
+    }
 
     uint8_t* address = nullptr;
 
@@ -44,7 +46,8 @@ struct Matrices {
     std::vector<float> hostBias = SmallNumbers<float>(n, k);
     DeviceArray a{hostA}, b{hostB}, bias{hostBias}, c{std::vector<float>(m * n)};
 
-    // Whether the top left corner of C is A B + bias over the first `depth` of K, and the rest zero.
+    // Whether the top left corner of C is A B + bias over the first `depth` of K, and the rest
+    // zero.
     bool HasResult(int rows, int columns, int depth) const {
         std::vector<float> result(m * n);
         c.CopyTo(result.data());
@@ -53,7 +56,8 @@ struct Matrices {
                 float sum = 0;
                 if (i < rows && j < columns) {
                     sum = hostBias[j];
-                    for (int x = 0; x < depth; ++x) sum += float(hostA[i * k + x]) * float(hostB[x * n + j]);
+                    for (int x = 0; x < depth; ++x)
+                        sum += float(hostA[i * k + x]) * float(hostB[x * n + j]);
                 }
                 if (result[i * n + j] != sum) {
                     std::printf("C[%d][%d] is %g, not %g\n", i, j, result[i * n + j], sum);
@@ -66,7 +70,9 @@ struct Matrices {
 };
 
 // For half and half into float with a bias, on one core. All but A is ND in GM.
-inline matmul_tiling::MatmulApiTiling MakeTiler(int m, int n, int k, matmul_tiling::TPosition placeOfA, matmul_tiling::CubeFormat formatOfA) {
+inline matmul_tiling::MatmulApiTiling MakeTiler(int m, int n, int k,
+                                                matmul_tiling::TPosition placeOfA,
+                                                matmul_tiling::CubeFormat formatOfA) {
     namespace host = matmul_tiling;
     host::MatmulApiTiling tiler(*platform_ascendc::PlatformAscendCManager::GetInstance());
     tiler.SetAType(placeOfA, formatOfA, host::DataType::DT_FLOAT16);
@@ -80,7 +86,8 @@ inline matmul_tiling::MatmulApiTiling MakeTiler(int m, int n, int k, matmul_tili
 }
 
 inline std::vector<uint8_t> EmptyWorkspace() {
-    return std::vector<uint8_t>(platform_ascendc::PlatformAscendCManager::GetInstance()->GetLibApiWorkSpaceSize());
+    return std::vector<uint8_t>(
+        platform_ascendc::PlatformAscendCManager::GetInstance()->GetLibApiWorkSpaceSize());
 }
 
 // Sets up the device for `runAndCheck`, and gives the program's exit status.

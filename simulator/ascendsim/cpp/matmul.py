@@ -9,6 +9,7 @@ from ascendsim.api.matmul.types import Operands, matmul_type
 from ascendsim.api.memory.buffers import TPosition
 from ascendsim.api.tiling.spec import CubeFormat, Operand
 from ascendsim.core.core import Core
+from ascendsim.core.grid import CoreKind
 from ascendsim.cpp.tiling import read_tiling
 from ascendsim.numerics.dtypes import DataType
 
@@ -24,10 +25,16 @@ def make(
     is_direct: bool,
     names: str,
     static: memoryview | None,
-) -> Matmul:
+) -> Matmul | None:
+    if is_direct and lacks_cube(core):
+        return None
     operands = Operands(*(_operand(core, *each) for each in types))
     config, fields = MatmulConfig(**dict(options)), read_tiling(names, static)
     return Matmul(core, operands, config, MatmulPolicy(policy), fields, is_direct)
+
+
+def lacks_cube(core: Core) -> bool:
+    return core.id.kind is CoreKind.VECTOR
 
 
 def register(matmul: Matmul, names: str, tiling: memoryview | None) -> None:

@@ -32,10 +32,10 @@ using Matmul = MatmulClient<A, B, C, Bias, config, Callbacks, Policy>;
 
 }  // namespace AscendC
 
-#if defined(ASCENDC_CUBE_ONLY) && defined(__DAV_VEC__)
-#define REGIST_MATMUL_OBJ(pipe, workspace, ...) return
-#elif defined(ASCENDC_CUBE_ONLY)
-#define REGIST_MATMUL_OBJ(pipe, workspace, ...) ::ascendsim::RegisterMatmuls(__VA_ARGS__)
+#ifdef ASCENDC_CUBE_ONLY
+#define REGIST_MATMUL_OBJ(pipe, workspace, ...)                \
+    if (::ascendsim::Call<bool>(".matmul:lacks_cube")) return; \
+    ::ascendsim::RegisterMatmuls(__VA_ARGS__)
 #else
 #define REGIST_MATMUL_OBJ(pipe, workspace, ...) \
     ASCENDSIM_NOTE("needs vector");             \

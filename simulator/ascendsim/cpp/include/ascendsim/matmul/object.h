@@ -90,7 +90,6 @@ class MatmulObject {
     using AnyC = AnyTensor<Dst>;
 
     static constexpr MatmulConfig kConfig = AscendC::ToMatmulConfig(given);
-    static constexpr bool kIsIdle = isDirect && g_coreType == AscendC::AIV;
 
 public:
     using AType = A;
@@ -266,12 +265,8 @@ public:
 private:
     template <typename Result = void, typename... Arguments>
     ASCENDSIM_INLINE Result Send(const char* target, Arguments... arguments) {
-        if constexpr (kIsIdle) {
-            return Result();
-        } else {
-            if (!object_) object_ = Make();
-            return Call<Result>(target, object_, arguments...);
-        }
+        if (!object_) object_ = Make();
+        return object_ ? Call<Result>(target, object_, arguments...) : Result();
     }
 
     template <typename... Arguments>
@@ -287,6 +282,7 @@ private:
         return Tuple(T::pos, T::format, Type<typename T::T>{}, T::isTrans, T::layout, T::ibShare);
     }
 
+    // None, where the calls do nothing.
     static Handle Make() {
         if (Callbacks::DataCopyOutPtr != nullptr || Callbacks::CopyA1Ptr != nullptr ||
             Callbacks::CopyB1Ptr != nullptr)
