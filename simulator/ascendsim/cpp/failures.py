@@ -10,7 +10,7 @@ from ascendsim.session import current_simulation
 
 _HOST_TURNS_PER_INSTRUCTION = 500  # a turn of native code takes that much less time
 _FAULTS = {
-    signal.SIGABRT: "aborted: an assert failed, an exception was not caught, or it called abort",
+    signal.SIGABRT: "aborted, as it does on a failed assert, an uncaught exception or a bad free",
     signal.SIGFPE: "made a division that overflows, or one by zero",
     signal.SIGILL: "trapped",
     signal.SIGTRAP: "trapped",

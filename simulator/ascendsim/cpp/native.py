@@ -14,7 +14,7 @@ _RECORD_WORDS = 3 + 24 + 1024
 
 @cache
 def native() -> ctypes.CDLL:
-    library = ctypes.CDLL(str(runtime()), ctypes.RTLD_GLOBAL)
+    library = ctypes.CDLL(str(runtime() / "runtime.so"), ctypes.RTLD_GLOBAL)
     library.ascendsim_create.restype = c_void_p
     library.ascendsim_destroy.argtypes = [c_void_p]
     library.ascendsim_prepare.argtypes = [

@@ -86,13 +86,15 @@ def build(sources: Sequence[Source], target: Target, export: bool = False) -> Bu
         for number, (source, found) in enumerate(zip(sources, scans, strict=True))
     ]
 
+    objects = [*(unit / "unit.o" for unit in units), runtime() / "heap.o"]
+
     def link(into: Path) -> None:
         undefined = [x for unit in units for x in summary_of(unit)["undefined"]]
         needs_library = any(name.startswith(("@_Z", "@__cxa", "@__gxx")) for name in undefined)
-        compiler.link([unit / "unit.o" for unit in units], into / "library.so", needs_library)
+        compiler.link(objects, into / "library.so", needs_library)
 
     files = {path: text for each in scans for path, text in each.files.items()}
-    library = store.entry("library", map(str, units), link) / "library.so"
+    library = store.entry("library", map(str, objects), link) / "library.so"
     return Build(library, units, list(files), any(map(_ASKS_FOR_CORE.search, files.values())))
 
 
@@ -102,20 +104,17 @@ def summary_of(unit: Path) -> dict[str, list[str]]:
 
 
 def runtime() -> Path:
-    compiler = find_compiler()
-    files = [
-        _HERE.parent / "runtime" / "runtime.c",
-        _HERE.parent / "include" / "ascendsim" / "record.h",
-    ]
+    """The folder of runtime.so, and of heap.o for each library."""
+    compiler, folder = find_compiler(), _HERE.parent / "runtime"
+    files = [*sorted(folder.glob("*.c")), _HERE.parent / "include" / "ascendsim" / "record.h"]
 
     def make(into: Path) -> None:
-        compiler.compile("-x", "c", "-c", "-O2", "-fPIC", files[0], "-o", into / "runtime.o")
+        flags = ("-x", "c", "-c", "-O2", "-fPIC", "-fvisibility=hidden")
+        compiler.compile(*flags, folder / "runtime.c", "-o", into / "runtime.o")
+        compiler.compile(*flags, "-fno-builtin", folder / "heap.c", "-o", into / "heap.o")
         compiler.link([into / "runtime.o"], into / "runtime.so", needs_cpp_library=False)
 
-    return (
-        store.entry("runtime", [compiler.identity, *map(Path.read_bytes, files)], make)
-        / "runtime.so"
-    )
+    return store.entry("runtime", [compiler.identity, *map(Path.read_bytes, files)], make)
 
 
 @cache

@@ -32,6 +32,7 @@ _OFFSET = re.compile(rf"getelementptr .*?, ptr (%[\w.]+|{SYMBOL})")
 _DIVISION = re.compile(r"(.* [su](?:div|rem) (?:exact )?(i\d+) .*?, )(%[\w.]+)(.*)")
 _MEMORY = re.compile(r"@llvm\.mem(cpy|move|set)\.p0(?:\.p0)?\.i64(?=\()")
 _DEBUG = re.compile(r"!dbg !(\d+)")
+_LOOP = re.compile(r"!llvm\.loop !(\d+)")
 _TERMINATORS = {"br", "switch", "ret", "invoke", "resume", "unreachable"}
 _BRIDGE = re.compile(r'@"?_ZN9ascendsim4CallI')
 _ENTRY = re.compile(r'@"?_ZN9ascendsim(5Enter|11EnterByName)I')
@@ -237,7 +238,7 @@ class _Function:
             self._emit("call void @ascendsim_turn()")
 
     def _note_line(self, line: str) -> None:
-        node = _DEBUG.search(line)
+        node = _DEBUG.search(line) or _LOOP.search(line)
         if chain := node and self._module.chain(node[1]):
             site = self._unit << 32 | self._sites.setdefault(chain, len(self._sites)) + 1
             if site != self._site:
