@@ -105,7 +105,7 @@ def test_a_division_by_zero_is_a_warning_as_the_device_does_not_trap():
         (0, "null pointer", "nullptr"),
         (1, "aborted", "abort()"),
         (2, "called exit(3)", "exit(3)"),
-        (3, "aborted", "assert"),
+        (3, "`how != 3` failed", "assert"),
         (4, "overflowed its stack", "Deep"),
         (5, "no memory of the device", "stdout"),
         (6, "trapped", "__builtin_trap"),

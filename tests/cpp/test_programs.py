@@ -47,7 +47,7 @@ int main(int argc, char** argv) {
     if (how == "scribble") for (int i = 0; i < 4096; ++i) ((volatile char*)small)[i] = 1;
     if (how == "twice") { free(small); free(small); }
     if (how == "throw") throw std::runtime_error("no luck");
-    if (how == "divide") return 1 / (argc - 2);
+    if (how == "divide") return 100 / (argc - 2);
     if (how == "copy") aclrtMemcpy(device, 8, large.data(), 8, ACL_MEMCPY_HOST_TO_DEVICE);
     if (how == "exit") exit(4);
     while (how[0] == 'l') value = value + 1;
@@ -192,8 +192,8 @@ def test_a_bank_stall_is_the_same_in_both_languages_each_on_its_own_line(monkeyp
     stalls = {}
     for kernel in kernels:
         report = launch(kernel, x, x.copy(), x.copy(), x.size, 8192)
-        [line] = (each for each in report.lines if each["cause"] == "ub_bank")
-        stalls[text_at((line["file"], line["line"]))] = line["cycles"]
+        [line] = (each for each in report.lines if "ub_bank" in each["stalls"])
+        stalls[text_at((line["file"], line["line"]))] = line["stalls"]["ub_bank"]
     # Both sources start in one bank group, so each of the 512 repeats takes a second cycle.
     assert stalls == {"Add(zUb, xUb, yUb, count);": 512, "asc.add(z_ub, x_ub, y_ub, count)": 512}
 

@@ -40,7 +40,7 @@ def known_error(soc: Soc, op: str = STUDIES) -> list[str]:
                 what = "the vendor's hand-written kernels" if kind == STUDIES else op
                 lack = "" if kind == op else f"not measured for {op}; "
                 return [
-                    f"Decoded error: {lack}median {figure['median']:.0%}, nine in ten within "
+                    f"Known error: {lack}median {figure['median']:.0%}, nine in ten within "
                     f"{figure['p90']:.0%}, over {figure['cases']} timings of {what} on {place}."
                 ]
     return ["Error not measured: there are no timings of this kind of kernel on this chip."]

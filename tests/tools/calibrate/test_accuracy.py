@@ -35,7 +35,7 @@ def test_every_row_of_the_public_tables_is_a_case(shared):
 
 def known_error(soc, op, **sizes):
     notes = ascendsim.estimate(op, soc=soc, **sizes).notes
-    return [note for note in notes if note.startswith("Decoded error")]
+    return [note for note in notes if note.startswith("Known error")]
 
 
 def test_an_estimate_states_the_error_of_its_chip_and_operator():

@@ -31,20 +31,26 @@ static atomic_flag busy = ATOMIC_FLAG_INIT;
 
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 static Block* block_of(void* bytes) { return (Block*)((char*)bytes - kAlignment); }
-static int is_ours(void* bytes) { return start && (uintptr_t)bytes - (uintptr_t)start < kReservedBytes; }
-static int open_pages(char* first, size_t size) { return !mprotect(first, size, PROT_READ | PROT_WRITE); }
+static int is_ours(void* bytes) {
+    return start && (uintptr_t)bytes - (uintptr_t)start < kReservedBytes;
+}
+static int open_pages(char* first, size_t size) {
+    return !mprotect(first, size, PROT_READ | PROT_WRITE);
+}
 
 static char* take(size_t size, size_t alignment) {
     size_t page = getpagesize();
     if (!start) {
-        void* reserved = mmap(NULL, kReservedBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        void* reserved = mmap(NULL, kReservedBytes, PROT_NONE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (reserved == MAP_FAILED) return NULL;
         small_end = small_ready = start = reserved;
         large_end = start + kSmallBytes;
     }
     if (size >= kLargeBytes || alignment > kAlignment) {
         size_t padded = round_up(size, alignment), pages = round_up(padded + kAlignment, page);
-        if (pages + page > start + kReservedBytes - large_end || !open_pages(large_end, pages)) return NULL;
+        if (pages + page > start + kReservedBytes - large_end || !open_pages(large_end, pages))
+            return NULL;
         large_end += pages + page;
         return large_end - page - padded;
     }
@@ -74,7 +80,9 @@ void* aligned_alloc(size_t alignment, size_t size) {
 
 void* malloc(size_t size) { return aligned_alloc(16, size); }
 
-int posix_memalign(void** bytes, size_t alignment, size_t size) { return (*bytes = aligned_alloc(alignment, size)) ? 0 : ENOMEM; }
+int posix_memalign(void** bytes, size_t alignment, size_t size) {
+    return (*bytes = aligned_alloc(alignment, size)) ? 0 : ENOMEM;
+}
 
 void* calloc(size_t count, size_t each) {
     size_t size;
@@ -95,7 +103,8 @@ void free(void* bytes) {
         size_t page = getpagesize();
         char* first = (char*)((uintptr_t)block / page * page);
         size_t size = round_up((char*)bytes + block->size - first, page);
-        mmap(first, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+        mmap(first, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
+             0);
         return;
     }
     while (atomic_flag_test_and_set(&busy)) continue;
@@ -106,7 +115,8 @@ void free(void* bytes) {
 }
 
 void* realloc(void* old, size_t size) {
-    if (old && !is_ours(old)) return ((void* (*)(void*, size_t))dlsym(RTLD_DEFAULT, "realloc"))(old, size);
+    if (old && !is_ours(old))
+        return ((void* (*)(void*, size_t))dlsym(RTLD_DEFAULT, "realloc"))(old, size);
     void* bytes = malloc(size);
     if (bytes && old) {
         memcpy(bytes, old, size < block_of(old)->size ? size : block_of(old)->size);

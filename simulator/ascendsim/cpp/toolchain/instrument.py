@@ -32,7 +32,6 @@ _OFFSET = re.compile(rf"getelementptr .*?, ptr (%[\w.]+|{SYMBOL})")
 _DIVISION = re.compile(r"(.* [su](?:div|rem) (?:exact )?(i\d+) .*?, )(%[\w.]+)(.*)")
 _MEMORY = re.compile(r"@llvm\.mem(cpy|move|set)\.p0(?:\.p0)?\.i64(?=\()")
 _DEBUG = re.compile(r"!dbg !(\d+)")
-_LOOP = re.compile(r"!llvm\.loop !(\d+)")
 _TERMINATORS = {"br", "switch", "ret", "invoke", "resume", "unreachable"}
 _BRIDGE = re.compile(r'@"?_ZN9ascendsim4CallI')
 _ENTRY = re.compile(r'@"?_ZN9ascendsim(5Enter|11EnterByName)I')
@@ -130,6 +129,7 @@ class _Function:
         self._names = (f"%ascendsim.{number}" for number in count())
         self._own: set[str] = set()  # pointers that are known not to be the device's
         self._labels: set[str] = set()
+        self._ways_in: dict[str, str] = {}  # a branch to each label
         self._site: int | None = None
         self._operations = 0
         self._lines = [
@@ -231,14 +231,15 @@ class _Function:
         elif opcode == "unreachable":
             self._note_line(line)
             self._emit("call void @ascendsim_unreachable()")
-        elif not self._labels.isdisjoint(
-            re.findall(r"label %([\w.]+)", line.partition(" unwind ")[0])
-        ):
-            self._note_line(line)
+        targets = re.findall(r"label %([\w.]+)", line.partition(" unwind ")[0])
+        if not self._labels.isdisjoint(targets):
+            # The branch of an empty loop has no line, but the branch into that loop has.
+            self._note_line(line if "!dbg" in line else self._ways_in.get(targets[0], ""))
             self._emit("call void @ascendsim_turn()")
+        self._ways_in |= dict.fromkeys(targets, line)
 
     def _note_line(self, line: str) -> None:
-        node = _DEBUG.search(line) or _LOOP.search(line)
+        node = _DEBUG.search(line)
         if chain := node and self._module.chain(node[1]):
             site = self._unit << 32 | self._sites.setdefault(chain, len(self._sites)) + 1
             if site != self._site:

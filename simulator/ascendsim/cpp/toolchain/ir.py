@@ -18,7 +18,6 @@ _ANNOTATION = re.compile(rf"\{{ ptr ({SYMBOL}), ptr ({SYMBOL}),")
 _NODE = re.compile(
     r"^!(\d+) = (?:distinct )?!DI(?:Location|Subprogram|Lexical\w+|File)\((.*)$", re.M
 )
-_LOOP = re.compile(r"^!(\d+) = distinct !\{!\1, !(\d+)", re.M)
 _LOCATION = re.compile(r"line: (\d+),.*?scope: !(\d+)(?:, inlinedAt: !(\d+))?")
 _FILE = re.compile(r'filename: "(.*?)", directory: "(.*?)"')
 
@@ -31,8 +30,6 @@ class Module:
         external = (name for name, rest in self.globals.items() if rest.startswith("external "))
         self.undefined = {*_DECLARED.findall(self.text), *external}
         self._nodes: dict[str, str] = dict(_NODE.findall(self.text))
-        for loop, start in _LOOP.findall(self.text):
-            self._nodes[loop] = self._nodes.get(start, "")
         self.named_by = cache(self._named_by)
         self.chain = cache(self._chain)
         self._file = cache(self._file_of)
