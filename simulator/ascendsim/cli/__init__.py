@@ -15,6 +15,7 @@ from ascendsim.cli.compare import compare
 from ascendsim.cli.cpp import cpp
 from ascendsim.cli.diff import diff
 from ascendsim.cli.estimate import estimate
+from ascendsim.cli.op import op
 from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
 from ascendsim.cli.run import run
 from ascendsim.cli.tune import tune
@@ -64,6 +65,7 @@ def socs(name: str | None) -> None:
 
 
 main.add_command(run)
+main.add_command(op)
 main.add_command(estimate)
 main.add_command(diff)
 main.add_command(tune)

@@ -8,13 +8,33 @@ from typing import Any, Literal
 
 import click
 
-from ascendsim.cli.cpp import Compilation, compiler_options, is_program
+from ascendsim.cli.cpp import Command, Compilation, compiler_options, is_program
 from ascendsim.cli.reporting import BAD_INPUT, FAILED, INTERRUPTED, Reporter, report_options
 from ascendsim.errors import InputError, KernelError
 from ascendsim.source import last_user_line, user_traceback
 
 _NO_OUTPUTS = "--timing-only computes no outputs, so a check of them fails"
 _OWN_ARGS = "ascendsim.own_args"  # how many arguments follow --
+
+
+def simulation_options(command: Command) -> Command:
+    options = [
+        click.option(
+            "--timing-only", is_flag=True, help="Compute no values; tensors stay as they are."
+        ),
+        click.option("--strict", is_flag=True, help="Exit with 1 on a warning too."),
+        click.option(
+            "--check/--no-check", default=True, help="Look for races and the like; on by default."
+        ),
+        click.option(
+            "--overflow",
+            type=click.Choice(["ieee", "saturate"]),
+            help="Force what float16 overflow gives: inf, or the largest finite value.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 class _Run(click.Command):
@@ -29,16 +49,7 @@ class _Run(click.Command):
 )
 @click.argument("args", nargs=-1, type=click.UNPROCESSED, metavar="[MORE.cpp ...] [-- ARGS]")
 @compiler_options
-@click.option("--timing-only", is_flag=True, help="Compute no values; tensors stay as they are.")
-@click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
-@click.option(
-    "--check/--no-check", default=True, help="Look for races and the like; on by default."
-)
-@click.option(
-    "--overflow",
-    type=click.Choice(["ieee", "saturate"]),
-    help="Force what float16 overflow gives: inf, or the largest finite value.",
-)
+@simulation_options
 @report_options
 @click.pass_context
 def run(

@@ -25,11 +25,12 @@ class Host(Bridge):
         export: bool = False,
         auto_sync: bool = True,
         core: str = "VEC",
+        target: Target | None = None,
     ):
         self.auto_sync = auto_sync
         self._sources, self._soc, self._export = sources, soc, export
         self._cube: Library | None = None
-        target = Target.of(soc, core)
+        target = target or Target.of(soc, core)
         super().__init__(Library(build(sources, target, export)), Addresses(DeviceMemory()))
 
     def construct(self) -> "Host":

@@ -133,14 +133,14 @@ def _mix(host: Host, entry: int) -> Mix:
     for word in ("type", "mix", "default"):
         for fact in sorted(facts):
             if fact.startswith(f"ascendsim {word} "):
-                return _marked(fact.split(maxsplit=2)[2])
+                return mix_of(fact.split(maxsplit=2)[2])
     on_cube = host.cube_library.facts(_for_cube(host, entry))
     if not any(fact.startswith(_NEED_CUBE) for fact in on_cube):
         return Mix(0, 1)
     return Mix(1, 2 if any(fact.startswith(_NEED_VECTOR) for fact in facts) else 0)
 
 
-def _marked(mark: str) -> Mix:
+def mix_of(mark: str) -> Mix:
     """From `KERNEL_TYPE_MIX_AIC_1_2`, or from the `1 2` of `__mix__(1, 2)`."""
     name = mark.rpartition("KERNEL_TYPE_")[2]
     if name in KernelType.__members__:

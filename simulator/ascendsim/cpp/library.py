@@ -94,14 +94,14 @@ def _opened(file: Path) -> ctypes.CDLL:
             missing = re.search(r"undefined symbol: (\S+)", str(error))
             if missing is None:
                 raise
-            name = "::".join(_parts(missing[1]))
+            name = "::".join(symbol_parts(missing[1]))
             message = (
                 f"does not link: `{name}` is used, but no file defines it. Name all source files"
             )
             raise CompileError(Kind.USAGE, message, ()) from None
 
 
-def _parts(symbol: str) -> list[str]:
+def symbol_parts(symbol: str) -> list[str]:
     """The scopes and the name in a mangled symbol."""
     rest, parts = re.sub(r"^_ZN?K?", "", symbol), []
     while symbol.startswith("_Z") and (length := re.match(r"\d+", rest)):

@@ -45,7 +45,7 @@ _LANGUAGE = re.compile(r"kernel_|basic_api/|lib/|tikicpulib")
 
 
 class Target(NamedTuple):
-    """An architecture, and on a split chip the kind of core: CUBE or VEC."""
+    """An architecture, and on a split chip the kind of core: CUBE or VEC. Or else `HOST`."""
 
     arch: str
     core: str = ""
@@ -59,6 +59,8 @@ class Target(NamedTuple):
 
     @property
     def macros(self) -> list[str]:
+        if self == HOST:
+            return []
         number, name = _OLDER_NAMES[self.arch]
         names = ["__CCE__", f"__NPU_ARCH__={self.arch[:4]}", f"__CCE_AICORE__={number}"]
         names += [f"__DAV_{name}__"] * (name != "C220")
@@ -66,6 +68,10 @@ class Target(NamedTuple):
         if self.core:
             names += [f"__DAV_{self.core}__", f"__DAV_{name}_{self.core}__"]
         return [f"-D{each}" for each in names]
+
+
+# The host code of an operator project, which has no kernel in it and runs only briefly.
+HOST = Target("")
 
 
 class Build(NamedTuple):
@@ -165,7 +171,10 @@ def _compile(
     ours = headers.folder()
     flags = [*_FLAGS, *target.macros, *(x for x in source.flags if x.startswith(("-std=", "-O")))]
     with store.saying(f"compiling {source.path.name}"):
-        if source.path.suffix == ".asc" or any(map(_LANGUAGE.match, found.outside)):
+        if target == HOST:
+            flags, header = [*flags, "-O0"], "ascendsim/operator/common.h"
+            prelude = ["-include-pch", str(headers.precompiled(compiler, ours, flags, header))]
+        elif source.path.suffix == ".asc" or any(map(_LANGUAGE.match, found.outside)):
             prelude = ["-include-pch", str(headers.precompiled(compiler, ours, flags))]
         else:
             prelude = ["-include", f"{ours}/ascendsim/launch.h"]

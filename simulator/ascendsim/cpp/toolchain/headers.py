@@ -50,14 +50,14 @@ def folder() -> Path:
     return store.entry("headers", [(generated / "digest").read_bytes()], gather)
 
 
-def precompiled(compiler: Compiler, headers: Path, flags: Sequence[str]) -> Path:
+def precompiled(
+    compiler: Compiler, headers: Path, flags: Sequence[str], name: str = "common.h"
+) -> Path:
     def make(into: Path) -> None:
         options = [f"-I{headers}", "-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp"]
-        compiler.compile(
-            *flags, *options, "-x", "c++-header", headers / "common.h", "-o", into / "pch"
-        )
+        compiler.compile(*flags, *options, "-x", "c++-header", headers / name, "-o", into / "pch")
 
-    return store.entry("precompiled", [compiler.identity, str(headers), *flags], make) / "pch"
+    return store.entry("precompiled", [compiler.identity, str(headers), name, *flags], make) / "pch"
 
 
 def stubs(names: Iterable[str]) -> Path:

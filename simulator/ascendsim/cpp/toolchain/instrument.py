@@ -67,6 +67,7 @@ class Summary:
     exports: list[str] = field(default_factory=list)
     facts: dict[str, list[str]] = field(default_factory=dict)
     undefined: list[str] = field(default_factory=list)
+    defined: list[str] = field(default_factory=list)  # for other files
 
 
 def instrument(text: str, unit: int, is_alone: bool) -> tuple[str, Summary]:
@@ -105,11 +106,16 @@ def instrument(text: str, unit: int, is_alone: bool) -> tuple[str, Summary]:
     listed = re.findall(rf"i32 (\d+), ptr ({SYMBOL})", module.globals.get("@llvm.global_ctors", ""))
     summary.constructors = [name for _, name in sorted(listed, key=lambda each: int(each[0]))]
     text = re.sub(r"^@llvm\.global_ctors = .*$", "", text, flags=re.M)
+    # The linker must keep every file's initialiser of an inline variable. Only the first one acts.
+    text = re.sub(
+        r"^(define internal .* @__cxx_global_var_init.*) comdat\(.*?\)", r"\1", text, flags=re.M
+    )
     main = [
         name for name in module.functions if name == "@main" or name.startswith("@ascendsim_host_")
     ]
     summary.exports = [*summary.constructors, *main, *entries]
     summary.sites, summary.undefined = list(sites), sorted(module.undefined)
+    summary.defined = [*shared, *sorted(module.globals.keys() - module.undefined)]
     table = ", ".join(f"ptr {name}" for name in (*(f"@{x}" for x in _RANGES), *summary.exports))
     ranges = "".join(f"@{name} = extern_weak hidden global i8\n" for name in _RANGES)
     size = len(_RANGES) + len(summary.exports)
