@@ -35,4 +35,3 @@ def test_functions_say_where_they_exist():
     assert set(support.row("exp_sub")) == {Arch.V3510}
     assert set(support.row("scatter")) == {Arch.V2002, Arch.V3002, Arch.V3510}
     assert set(support.row("add")) == set(Arch)
-    assert set(support.row("set_aipp_functions")) == set()

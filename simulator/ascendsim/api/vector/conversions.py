@@ -4,10 +4,11 @@ import math
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from operator import index
+from typing import Annotated
 
 from ascendsim.api import support
 from ascendsim.api.memory import scalar_access
-from ascendsim.api.signature import I16, I32, U8, U32, Bool, Int, Local, LocalU, Mask, declared
+from ascendsim.api.signature import I16, I32, U8, U32, Bool, Int, Local, LocalU, Mask, Named, declared
 from ascendsim.api.vector import sequences
 from ascendsim.api.vector.elementwise import build, by_count, by_mask, issue_counted, issue_masked
 from ascendsim.api.vector.masks import write_register
@@ -41,14 +42,15 @@ from ascendsim.numerics.rounding import element
 _UNIT_SCALE = half_deq_word(1)
 
 
+@declared("VdeqInfo")
 @dataclass
 class VdeqInfo:
     """One entry for each of the 16 values in a source block. A true sign mode means int8, and None
     one that is not computed."""
 
-    scale: Sequence[float]
-    offset: Sequence[Int]
-    sign_mode: Sequence[Bool]
+    scale: Annotated[Sequence[float], "float[16]", Named("vdeqScale")]
+    offset: Annotated[Sequence[Int], "int16_t[16]", Named("vdeqOffset")]
+    sign_mode: Annotated[Sequence[Bool], "bool[16]", Named("vdeqSignMode")]
 
 
 def _half_scale(core: Core, user: str) -> int:
@@ -113,7 +115,8 @@ def set_deq_scale_and_offset(core: Core, scale: float, offset: I16, sign_mode: B
     _set(core, DeqForm.WORD, _word(scale, offset, sign_mode), [sign_mode])
 
 
-def set_deq_table(core: Core, vdeq: Pointer, info: VdeqInfo) -> None:
+@declared("SetDeqScale")
+def set_deq_table(core: Core, vdeq: Local, info: VdeqInfo) -> None:
     """For int16 sources. The scalar unit writes the table to `vdeq`."""
     table, lists = in_ub(vdeq, "vdeq", (UINT64,)), (info.scale, info.offset, info.sign_mode)
     if not all(isinstance(each, Sized) and len(each) == DEQ_TABLE_WORDS for each in lists):

@@ -8,8 +8,8 @@ import numpy as np
 
 from ascendsim.api import support
 from ascendsim.api.adv import sorts
-from ascendsim.api.fields import field
-from ascendsim.api.signature import I32, Bool, Int, Local, declared
+from ascendsim.api.fields import count_of, field
+from ascendsim.api.signature import I32, U8, U16, U32, Bool, Int, Local, TypeT, declared
 from ascendsim.api.vector.offsets import memory_with, unknown
 from ascendsim.api.vector.operands import in_ub, keep_apart, keep_behind
 from ascendsim.api.vector.scratch import in_turn
@@ -17,7 +17,7 @@ from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
-from ascendsim.isa.operands import Pointer, Region
+from ascendsim.isa.operands import Pointer, Region, Space
 from ascendsim.isa.sorting import (
     MERGE_WAYS,
     PROPOSAL_ELEMENTS,
@@ -43,14 +43,15 @@ Lists: TypeAlias = Sequence[Pointer | None]
 _MAX_LIST_RECORDS = 4095
 
 
+@declared("MrgSort4Info")
 @dataclass
 class MrgSort4Info:
     """`valid_bit` has one bit for each list that takes part: 3, 7 or 15."""
 
-    element_lengths: Sequence[Int]
+    element_lengths: Annotated[Sequence[Int], "uint16_t[4]"] = (0, 0, 0, 0)
     if_exhausted_suspension: Bool = False
-    valid_bit: Int = 15
-    repeat_times: Int = 1
+    valid_bit: U16 = 15
+    repeat_times: U8 = 1
 
 
 def _runs_of_32(
@@ -118,14 +119,10 @@ def _move_field(
         core.issue(call)
 
 
+@declared("Sort")
 def sort(
-    core: Core,
-    dst: Pointer,
-    concat: Pointer,
-    index: Pointer | None,
-    tmp: Pointer,
-    repeat_time: Int,
-    is_full_sort: Bool = False,
+    core: Core, dst: Local, concat: Local, index: Annotated[Pointer | None, "LocalTensor<uint32_t>"], tmp: Local,
+    repeat_time: I32, *, is_full_sort: Bool,
 ) -> None:
     """Without `is_full_sort`, each 32 elements, or 16 proposals, are sorted by themselves.
     Proposals may be sorted without indices."""
@@ -133,7 +130,7 @@ def sort(
     call: Sort16 | Sort32
     if sorts_proposals(core.soc):
         call = _runs_of_16(core, "sort", dst, concat, repeat_time)
-        if call.repeats and index is not None and index.limit > index.address:
+        if call.repeats and index is not None and index.space is Space.UB:
             in_turn(core, sorts.label_proposals(call, in_ub(index, "index", (UINT32,))))
     elif index is None:
         raise KernelError(Kind.USAGE, f"sort on {core.soc.title} needs a tensor of indices")
@@ -212,7 +209,14 @@ def get_mrg_sort_result(core: Core) -> tuple[int | None, ...]:
     return core.state(Registers).merged_counts
 
 
-def elements_per_record(core: Core, name: str, dtype: DataType) -> int:
-    """What `get_sort_len` and `get_sort_offset` multiply by."""
-    support.require(core.soc, name)
-    return record_elements(dtype, sorts_proposals(core.soc))
+@declared("GetSortLen")
+def get_sort_len(core: Core, elem_count: U32, *, dtype: TypeT) -> Annotated[int, "uint32_t"]:
+    """The size of so many records, in elements of the score's type."""
+    support.require(core.soc, "get_sort_len")
+    return count_of(elem_count) * record_elements(dtype, sorts_proposals(core.soc))
+
+
+@declared("GetSortOffset")
+def get_sort_offset(core: Core, elem_offset: U32, *, dtype: TypeT) -> Annotated[int, "uint32_t"]:
+    support.require(core.soc, "get_sort_offset")
+    return get_sort_len(core, elem_offset, dtype=dtype)

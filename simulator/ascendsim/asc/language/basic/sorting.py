@@ -86,7 +86,7 @@ def sort(
 ) -> None:
     """Without `is_full_sort`, each 32 elements, or 16 proposals, are sorted by themselves."""
     tensors = pointer_of(dst, "dst"), pointer_of(concat, "concat"), optional_indices(index, "index")
-    sorting.sort(current_core(), *tensors, pointer_of(tmp, "tmp"), repeat_time, is_full_sort)
+    sorting.sort(current_core(), *tensors, pointer_of(tmp, "tmp"), repeat_time, is_full_sort=is_full_sort)
 
 
 def get_mrg_sort_result() -> tuple[Scalar, ...]:
@@ -96,10 +96,10 @@ def get_mrg_sort_result() -> tuple[Scalar, ...]:
 
 def get_sort_len(elem_count: Int, dtype: DataType = FLOAT32) -> Scalar:
     """The size of so many records, in elements of the score's type."""
-    width = sorting.elements_per_record(current_core(), "get_sort_len", dtype)
+    width = sorting.get_sort_len(current_core(), 1, dtype=dtype)
     return run_time(elem_count, UINT32) * width
 
 
 def get_sort_offset(elem_offset: Int, dtype: DataType = FLOAT32) -> Scalar:
-    width = sorting.elements_per_record(current_core(), "get_sort_offset", dtype)
+    width = sorting.get_sort_offset(current_core(), 1, dtype=dtype)
     return run_time(elem_offset, UINT32) * width
