@@ -8,7 +8,19 @@ from typing import Annotated
 
 from ascendsim.api import support
 from ascendsim.api.memory import scalar_access
-from ascendsim.api.signature import I16, I32, U8, U32, Bool, Int, Local, LocalU, Mask, Named, declared
+from ascendsim.api.signature import (
+    I16,
+    I32,
+    U8,
+    U32,
+    Bool,
+    Int,
+    Local,
+    LocalU,
+    Mask,
+    Named,
+    declared,
+)
 from ascendsim.api.vector import sequences
 from ascendsim.api.vector.elementwise import build, by_count, by_mask, issue_counted, issue_masked
 from ascendsim.api.vector.masks import write_register

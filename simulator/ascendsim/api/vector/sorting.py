@@ -34,7 +34,7 @@ from ascendsim.isa.sorting import (
 )
 from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import MAX_REPEATS, Lanes, Loop
-from ascendsim.numerics.dtypes import UINT32, DataType
+from ascendsim.numerics.dtypes import UINT32
 
 Indices: TypeAlias = Annotated[Pointer, "LocalTensor<uint32_t>"]
 # A list that takes no part may be None.
@@ -121,8 +121,14 @@ def _move_field(
 
 @declared("Sort")
 def sort(
-    core: Core, dst: Local, concat: Local, index: Annotated[Pointer | None, "LocalTensor<uint32_t>"], tmp: Local,
-    repeat_time: I32, *, is_full_sort: Bool,
+    core: Core,
+    dst: Local,
+    concat: Local,
+    index: Annotated[Pointer | None, "LocalTensor<uint32_t>"],
+    tmp: Local,
+    repeat_time: I32,
+    *,
+    is_full_sort: Bool,
 ) -> None:
     """Without `is_full_sort`, each 32 elements, or 16 proposals, are sorted by themselves.
     Proposals may be sorted without indices."""

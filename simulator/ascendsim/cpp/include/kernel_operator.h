@@ -20,6 +20,8 @@
 
 #include "ascendsim/declarations.h"
 
+#include "ascendsim/vector.h"
+
 #include "ascendsim/copies.h"
 #include "ascendsim/cube.h"
 #include "ascendsim/debug.h"

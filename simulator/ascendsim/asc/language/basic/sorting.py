@@ -86,7 +86,9 @@ def sort(
 ) -> None:
     """Without `is_full_sort`, each 32 elements, or 16 proposals, are sorted by themselves."""
     tensors = pointer_of(dst, "dst"), pointer_of(concat, "concat"), optional_indices(index, "index")
-    sorting.sort(current_core(), *tensors, pointer_of(tmp, "tmp"), repeat_time, is_full_sort=is_full_sort)
+    sorting.sort(
+        current_core(), *tensors, pointer_of(tmp, "tmp"), repeat_time, is_full_sort=is_full_sort
+    )
 
 
 def get_mrg_sort_result() -> tuple[Scalar, ...]:

@@ -152,6 +152,12 @@ public:
         this->limit_ = address.dataLen ? address.bufferAddr + address.dataLen : 0;
     }
 
+    // As in `z = x + y`; see vector_operators.h.
+    template <typename Expression, typename = decltype(&Expression::template Into<T>)>
+    ASCENDSIM_INLINE void operator=(const Expression& expression) const {
+        expression.Into(*this);
+    }
+
     ASCENDSIM_INLINE LocalTensor operator[](uint32_t offset) const {
         LocalTensor view = *this;
         view.address_.bufferAddr += Base::BytesOf(offset);

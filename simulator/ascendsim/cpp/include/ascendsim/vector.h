@@ -13,7 +13,9 @@ constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V2;
 
 // The older form, whose only template parameter is isSetMask.
 template <bool isSetMask>
-ASCENDSIM_INLINE void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0, const LocalTensor<int32_t>& src1, ascendsim::Mask mask, uint8_t repeatTime, const BinaryRepeatParams& params) {
+ASCENDSIM_INLINE void AddDeqRelu(const LocalTensor<half>& dst, const LocalTensor<int32_t>& src0,
+                                 const LocalTensor<int32_t>& src1, ascendsim::Mask mask,
+                                 uint8_t repeatTime, const BinaryRepeatParams& params) {
     AddDeqRelu<half, int32_t, isSetMask>(dst, src0, src1, mask, repeatTime, params);
 }
 
@@ -23,20 +25,27 @@ ASCENDSIM_INLINE void VectorPadding(const LocalTensor<T>&, const Rest&...) {
 }
 
 template <typename T, bool isSetMask = true>
-ASCENDSIM_INLINE void VectorPadding(const LocalTensor<T>&, const LocalTensor<T>&, uint8_t, bool, ascendsim::Mask, uint8_t, const UnaryRepeatParams&) {
+ASCENDSIM_INLINE void VectorPadding(const LocalTensor<T>&, const LocalTensor<T>&, uint8_t, bool,
+                                    ascendsim::Mask, uint8_t, const UnaryRepeatParams&) {
     ascendsim::Refuse("VectorPadding");
 }
 
 // Results through references.
 
 template <typename T, typename U, GatherMaskMode mode = defaultGatherMaskMode>
-ASCENDSIM_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, const LocalTensor<U>& src1Pattern, bool reduceMode, uint32_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt) {
-    rsvdCnt = ascendsim::Call<uint64_t>("vector.gathers:gather_mask", dst, src0, src1Pattern, reduceMode, mask, params);
+ASCENDSIM_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
+                                 const LocalTensor<U>& src1Pattern, bool reduceMode, uint32_t mask,
+                                 const GatherMaskParams& params, uint64_t& rsvdCnt) {
+    rsvdCnt = ascendsim::Call<uint64_t>("vector.gathers:gather_mask", dst, src0, src1Pattern,
+                                        reduceMode, mask, params);
 }
 
 template <typename T, GatherMaskMode mode = defaultGatherMaskMode>
-ASCENDSIM_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0, uint8_t src1Pattern, bool reduceMode, uint32_t mask, const GatherMaskParams& params, uint64_t& rsvdCnt) {
-    rsvdCnt = ascendsim::Call<uint64_t>("vector.gathers:gather_mask", dst, src0, src1Pattern, reduceMode, mask, params);
+ASCENDSIM_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src0,
+                                 uint8_t src1Pattern, bool reduceMode, uint32_t mask,
+                                 const GatherMaskParams& params, uint64_t& rsvdCnt) {
+    rsvdCnt = ascendsim::Call<uint64_t>("vector.gathers:gather_mask", dst, src0, src1Pattern,
+                                        reduceMode, mask, params);
 }
 
 }  // namespace AscendC
@@ -57,7 +66,8 @@ namespace AscendC {
 
 template <typename T>
 ASCENDSIM_INLINE T GetReduceRepeatSumSpr() {
-    return ascendsim::LowBits<T>(ascendsim::Call<ascendsim::Words<1>>("vector.reductions:acc_val_bits", ascendsim::Type<T>{})[0]);
+    return ascendsim::LowBits<T>(ascendsim::Call<ascendsim::Words<1>>(
+        "vector.reductions:acc_val_bits", ascendsim::Type<T>{})[0]);
 }
 
 template <typename T>
@@ -70,17 +80,19 @@ ASCENDSIM_INLINE int64_t GetAccVal() {
 }
 
 // The outputs have the type T or, in the older form, uint32_t. The index is raw bits in both.
-#define ASCENDSIM_EXTREME(Name, Output) \
-    template <typename T> \
-    ASCENDSIM_INLINE void Name(Output& maxMinValue, Output& maxMinIndex) { \
-        auto words = ascendsim::Call<ascendsim::Words<2>>("vector.reductions:max_min_count_bits", ascendsim::Type<T>{}, true); \
-        maxMinValue = ascendsim::LowBits<Output>(words[0]); \
-        maxMinIndex = ascendsim::LowBits<Output>(words[1]); \
-    } \
-    template <typename T> \
-    ASCENDSIM_INLINE void Name(Output& maxMinValue) { \
-        auto words = ascendsim::Call<ascendsim::Words<2>>("vector.reductions:max_min_count_bits", ascendsim::Type<T>{}, false); \
-        maxMinValue = ascendsim::LowBits<Output>(words[0]); \
+#define ASCENDSIM_EXTREME(Name, Output)                                                           \
+    template <typename T>                                                                         \
+    ASCENDSIM_INLINE void Name(Output& maxMinValue, Output& maxMinIndex) {                        \
+        auto words = ascendsim::Call<ascendsim::Words<2>>("vector.reductions:max_min_count_bits", \
+                                                          ascendsim::Type<T>{}, true);            \
+        maxMinValue = ascendsim::LowBits<Output>(words[0]);                                       \
+        maxMinIndex = ascendsim::LowBits<Output>(words[1]);                                       \
+    }                                                                                             \
+    template <typename T>                                                                         \
+    ASCENDSIM_INLINE void Name(Output& maxMinValue) {                                             \
+        auto words = ascendsim::Call<ascendsim::Words<2>>("vector.reductions:max_min_count_bits", \
+                                                          ascendsim::Type<T>{}, false);           \
+        maxMinValue = ascendsim::LowBits<Output>(words[0]);                                       \
     }
 
 ASCENDSIM_EXTREME(GetReduceRepeatMaxMinSpr, T)
@@ -91,17 +103,24 @@ ASCENDSIM_EXTREME(GetReduceMaxMinCount, uint32_t)
 // Lists of blocks.
 
 template <typename T>
-ASCENDSIM_INLINE void TransDataTo5HD(const LocalTensor<T> (&dstList)[16], const LocalTensor<T> (&srcList)[16], const TransDataTo5HDParams& params) {
-    ascendsim::Call("vector.transposes:trans_data_to_5hd", ascendsim::Span(dstList, 16), ascendsim::Span(srcList, 16), params);
+ASCENDSIM_INLINE void TransDataTo5HD(const LocalTensor<T> (&dstList)[16],
+                                     const LocalTensor<T> (&srcList)[16],
+                                     const TransDataTo5HDParams& params) {
+    ascendsim::Call("vector.transposes:trans_data_to_5hd", ascendsim::Span(dstList, 16),
+                    ascendsim::Span(srcList, 16), params);
 }
 
 template <typename T>
-ASCENDSIM_INLINE void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList, const TransDataTo5HDParams& params) {
-    ascendsim::Call("vector.transposes:trans_data_to_5hd", ascendsim::Span(dstList, 16), ascendsim::Span(srcList, 16), params, ascendsim::Type<T>{});
+ASCENDSIM_INLINE void TransDataTo5HD(const uint64_t* dstList, const uint64_t* srcList,
+                                     const TransDataTo5HDParams& params) {
+    ascendsim::Call("vector.transposes:trans_data_to_5hd", ascendsim::Span(dstList, 16),
+                    ascendsim::Span(srcList, 16), params, ascendsim::Type<T>{});
 }
 
 template <typename T>
-ASCENDSIM_INLINE void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const LocalTensor<uint64_t>& src, const TransDataTo5HDParams& params) {
+ASCENDSIM_INLINE void TransDataTo5HD(const LocalTensor<uint64_t>& dst,
+                                     const LocalTensor<uint64_t>& src,
+                                     const TransDataTo5HDParams& params) {
     ascendsim::Call("vector.transposes:trans_data_to_5hd", dst, src, params, ascendsim::Type<T>{});
 }
 
@@ -110,7 +129,8 @@ ASCENDSIM_INLINE void TransDataTo5HD(const LocalTensor<uint64_t>& dst, const Loc
 template <typename T>
 struct MrgSortSrcList {
     MrgSortSrcList() = default;
-    MrgSortSrcList(const LocalTensor<T>& first, const LocalTensor<T>& second, const LocalTensor<T>& third, const LocalTensor<T>& fourth)
+    MrgSortSrcList(const LocalTensor<T>& first, const LocalTensor<T>& second,
+                   const LocalTensor<T>& third, const LocalTensor<T>& fourth)
         : src1(first), src2(second), src3(third), src4(fourth) {}
 
     LocalTensor<T> src1, src2, src3, src4;
@@ -126,23 +146,29 @@ void Put(ascendsim::Record& record, const MrgSortSrcList<T>& lists) {
 }
 
 template <typename T>
-ASCENDSIM_INLINE void MrgSort4(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params) {
+ASCENDSIM_INLINE void MrgSort4(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src,
+                               const MrgSort4Info& params) {
     ascendsim::Call("vector.sorting:mrg_sort4", dst, src, params);
 }
 
 template <typename T>
-ASCENDSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const MrgSort4Info& params) {
+ASCENDSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src,
+                              const MrgSort4Info& params) {
     ascendsim::Call("vector.sorting:mrg_sort", dst, src, params);
 }
 
 template <typename T, bool isExhaustedSuspension = false>
-ASCENDSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& sortList, const uint16_t elementCountList[4], uint32_t sortedNum[4], uint16_t validBit, int32_t repeatTime) {
+ASCENDSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& sortList,
+                              const uint16_t elementCountList[4], uint32_t sortedNum[4],
+                              uint16_t validBit, int32_t repeatTime) {
     const MrgSort4Info params(elementCountList, isExhaustedSuspension, validBit, repeatTime);
-    auto counts = ascendsim::Call<ascendsim::Words<4>>("vector.sorting:mrg_sort_counting", dst, sortList, params);
+    auto counts = ascendsim::Call<ascendsim::Words<4>>("vector.sorting:mrg_sort_counting", dst,
+                                                       sortList, params);
     for (int way = 0; isExhaustedSuspension && way < 4; ++way) sortedNum[way] = counts[way];
 }
 
-ASCENDSIM_INLINE void GetMrgSortResult(uint16_t& list1, uint16_t& list2, uint16_t& list3, uint16_t& list4) {
+ASCENDSIM_INLINE void GetMrgSortResult(uint16_t& list1, uint16_t& list2, uint16_t& list3,
+                                       uint16_t& list4) {
     auto counts = ascendsim::Call<ascendsim::Words<4>>("vector.sorting:get_mrg_sort_result");
     list1 = counts[0], list2 = counts[1], list3 = counts[2], list4 = counts[3];
 }
