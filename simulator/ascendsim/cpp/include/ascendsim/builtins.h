@@ -31,13 +31,14 @@ enum event_t {
 #define unlikely(test) __builtin_expect(!!(test), 0)
 #endif
 
-template <typename A, typename B>
-constexpr std::common_type_t<A, B> min(A a, B b) {
+// The empty pack makes them give way to a library's own min and max.
+template <typename A, typename B, typename... None, std::enable_if_t<!sizeof...(None), int> = 0>
+constexpr std::common_type_t<A, B> min(A a, B b, None...) {
     return b < a ? b : a;
 }
 
-template <typename A, typename B>
-constexpr std::common_type_t<A, B> max(A a, B b) {
+template <typename A, typename B, typename... None, std::enable_if_t<!sizeof...(None), int> = 0>
+constexpr std::common_type_t<A, B> max(A a, B b, None...) {
     return a < b ? b : a;
 }
 
