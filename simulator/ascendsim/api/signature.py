@@ -62,6 +62,19 @@ class Named(NamedTuple):
     name: str
 
 
+class Omitted(NamedTuple):
+    """In `Annotated`: the manual also has the overload without this parameter. That one passes
+    the C++ `expression` in its place, or else None."""
+
+    expression: str = ""
+
+
+class Implied(NamedTuple):
+    """In `Annotated`: not a parameter in C++, but the shape that this tensor carries."""
+
+    tensor: str
+
+
 class Declaration(NamedTuple):
     name: str
     template: str | None

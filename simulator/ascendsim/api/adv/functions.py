@@ -12,7 +12,7 @@ import numpy as np
 
 from ascendsim.api.adv.programs import Value
 from ascendsim.isa import elementwise
-from ascendsim.numerics.dtypes import FLOAT16, INT16, UINT8, UINT16
+from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT16, UINT8, UINT16
 from ascendsim.numerics.rounding import RoundMode
 
 # Pi in parts so short that their products with a count of half turns are exact (Cody and Waite).
@@ -22,6 +22,7 @@ _ARCTANGENT_TERMS = [(-1) ** k / (2 * k + 1) for k in range(8)]
 _GAMMA_SHIFT = 4  # Stirling's series is good enough for float32 from here on
 _ERF_IS_ONE = 4.0
 _TANH_IS_ONE = 10.0
+_GELU_CUBIC = 0.044715
 
 
 def _polynomial(x: Value, terms: Sequence[float]) -> Value:
@@ -259,5 +260,59 @@ def xor(a: Value, b: Value) -> Value:
     return a.then(elementwise.bitwise_or, b).then(elementwise.bitwise_and, both)
 
 
+def log2(x: Value) -> Value:
+    return x.cast(FLOAT32).ln() * (1 / math.log(2))
+
+
+def log10(x: Value) -> Value:
+    return x.ln() * (1 / math.log(10))
+
+
+def fmod(a: Value, b: Value) -> Value:
+    """a - trunc(a / b) * b. Like the device's, it is only as exact as that product."""
+    return a - trunc(a / b) * b
+
+
+def hypot(a: Value, b: Value) -> Value:
+    """The smaller is divided by the larger first, so that no square overflows."""
+    a, b = abs(a), abs(b)
+    larger = a.at_least(b)
+    ratio = a.at_most(b) / larger
+    ratio = ratio.where(ratio < 1, 1)  # also for 0 / 0 and inf / inf
+    return larger * (ratio * ratio + 1).sqrt()
+
+
+def sigmoid(x: Value) -> Value:
+    return 1 / ((-x).exp() + 1)
+
+
+def swish(x: Value, beta: float = 1) -> Value:
+    return x / ((x * -beta).exp() + 1)
+
+
+def gelu(x: Value) -> Value:
+    """The approximation by tanh, written as a sigmoid."""
+    return x / (((x * x * _GELU_CUBIC + 1) * x * -math.sqrt(8 / math.pi)).exp() + 1)
+
+
+def faster_gelu(x: Value) -> Value:
+    return swish(x, 1.702)
+
+
+def faster_gelu_v2(x: Value) -> Value:
+    """erf as a clipped parabola, with the manual's coefficients."""
+    size = abs(x)
+    rest = (size * 0.7071).at_most(1.769) - 1.769
+    return size * (rest * rest * -0.1444 + 0.5) + x * 0.5
+
+
 def swiglu(up: Value, gate: Value, beta: float) -> Value:
-    return gate / ((gate * -beta).exp() + 1) * up
+    return swish(gate, beta) * up
+
+
+def geglu(up: Value, gate: Value) -> Value:
+    return gelu(gate) * up
+
+
+def reglu(up: Value, gate: Value) -> Value:
+    return gate.at_least(0) * up

@@ -1,53 +1,79 @@
-"""Turns a formula on `Value`s into basic instructions over a few buffers of work space."""
+"""Formulas on whole vectors and matrices, traced into the steps that `lowering` issues."""
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from enum import Enum, Flag, auto
+from typing import NamedTuple, TypeAlias
 
-from ascendsim.api.vector.scratch import check_operands, in_turn, leave_undefined, work_space
-from ascendsim.core.core import Core
-from ascendsim.errors import Kind
 from ascendsim.isa import elementwise
-from ascendsim.isa.casts import cast_modes, cast_op, nearest_cast
-from ascendsim.isa.instruction import Instruction
-from ascendsim.isa.operands import Pointer
-from ascendsim.isa.overlap import share_bytes
-from ascendsim.isa.scattered import Bits
-from ascendsim.isa.selection import CMPMODE, Compare, Select
-from ascendsim.isa.vector import REPEAT_BYTES, Elementwise, Lanes, Loop, VectorOp, lanes_of
-from ascendsim.numerics.dtypes import BIT, FLOAT32, INT32, UINT8, DataType
-from ascendsim.numerics.integers import ceil_div
+from ascendsim.isa.casts import MODES, cast_op, nearest_cast
+from ascendsim.isa.reduction import Operation
+from ascendsim.isa.selection import CMPMODE
+from ascendsim.isa.vector import VectorOp
+from ascendsim.numerics.dtypes import BIT, FLOAT32, INT32, DataType
 from ascendsim.numerics.rounding import RoundMode
 from ascendsim.soc import Soc
 
-Operand: TypeAlias = "Value | float"
 _ALL_WHOLE = 2.0**23  # from here on a float32 has no fraction
+
+
+class Varies(Flag):
+    """A value is a matrix, or one number for each row or for each column, which stands for all."""
+
+    BY_ROW = auto()
+    BY_COLUMN = auto()
+    BY_BOTH = BY_ROW | BY_COLUMN
+
+
+class Step(Enum):
+    INPUT = auto()
+    MOVE = auto()
+    SELECT = auto()  # its bits are its last source
+
+
+class Fold(NamedTuple):
+    """A reduction. Along the rows, only the first `columns` count, unless that is 0."""
+
+    operation: Operation
+    columns: int = 0
+
+
+Op: TypeAlias = VectorOp | CMPMODE | Fold | Step
+Operand: TypeAlias = "Value | float"
 
 
 @dataclass(eq=False)
 class Value:
-    """A vector that one instruction makes. A step with a `CMPMODE` is a compare, and one with
-    neither that nor a `VectorOp` a select, whose bits come last. An input has no step."""
+    """What one step makes. A step with a `CMPMODE` is a compare."""
 
     soc: Soc
     steps: list["Value"] = field(repr=False)
     dtype: DataType
-    op: VectorOp | CMPMODE | None = None
+    varies: Varies
+    op: Op = Step.INPUT
     sources: tuple["Value", ...] = ()
     scalar: float = 0
 
-    def then(
-        self, op: VectorOp | CMPMODE | None, *operands: Operand, to: DataType | None = None
-    ) -> "Value":
+    def then(self, op: Op, *operands: Operand, to: DataType | None = None) -> "Value":
         sources = (self, *(each for each in operands if isinstance(each, Value)))
         scalar = next((each for each in operands if not isinstance(each, Value)), 0)
-        self.steps.append(Value(self.soc, self.steps, to or self.dtype, op, sources, scalar))
-        return self.steps[-1]
+        varies = self.varies
+        for each in sources[1:]:
+            varies |= each.varies
+        return self._step(to or self.dtype, varies, op, sources, scalar)
 
     def constant(self, number: float) -> "Value":
-        self.steps.append(
-            Value(self.soc, self.steps, self.dtype, elementwise.duplicate, (), number)
-        )
+        return self._step(self.dtype, self.varies, elementwise.duplicate, (), number)
+
+    def of_rows(self, operation: Operation, columns: int = 0) -> "Value":
+        return self._step(self.dtype, Varies.BY_ROW, Fold(operation, columns), (self,))
+
+    def of_columns(self, operation: Operation) -> "Value":
+        return self._step(self.dtype, Varies.BY_COLUMN, Fold(operation), (self,))
+
+    def _step(
+        self, dtype: DataType, varies: Varies, op: Op, sources: tuple["Value", ...], scalar: float = 0
+    ) -> "Value":
+        self.steps.append(Value(self.soc, self.steps, dtype, varies, op, sources, scalar))
         return self.steps[-1]
 
     def _binary(self, other: Operand, with_vector: VectorOp, with_scalar: VectorOp) -> "Value":
@@ -88,8 +114,11 @@ class Value:
     def equals(self, other: Operand) -> "Value":
         return self.then(CMPMODE.EQ, other, to=BIT)
 
+    def differs(self, other: Operand) -> "Value":
+        return self.then(CMPMODE.NE, other, to=BIT)
+
     def where(self, bits: "Value", otherwise: Operand) -> "Value":
-        return self.then(None, otherwise, bits)
+        return self.then(Step.SELECT, otherwise, bits)
 
     def at_most(self, bound: Operand) -> "Value":
         return self._binary(bound, elementwise.min_, elementwise.mins)
@@ -113,76 +142,7 @@ class Value:
 
     def whole(self, mode: RoundMode) -> "Value":
         """Rounded to a whole number, by way of int32 on a chip that has no cast for it."""
-        if (FLOAT32, FLOAT32) in cast_modes(self.soc.arch):
+        if (FLOAT32, FLOAT32) in MODES[self.soc.arch]:
             return self.then(cast_op(self.soc, FLOAT32, FLOAT32, mode))
         rounded = self.then(cast_op(self.soc, FLOAT32, INT32, mode), to=INT32).cast(FLOAT32)
         return rounded.where(abs(self) < _ALL_WHOLE, self)
-
-
-def evaluate(
-    core: Core,
-    name: str,
-    formula: Callable[..., Value],
-    dst: Pointer,
-    sources: Sequence[Pointer],
-    count: int,
-    temporary: Pointer | None,
-) -> None:
-    """Run the formula over `count` elements, in as few pieces as the work space allows."""
-    steps: list[Value] = []
-    inputs = {Value(core.soc, steps, pointer.dtype): pointer for pointer in sources}
-    formula(*inputs).cast(dst.dtype)
-    slots = _assign_slots(steps)
-    unit_bytes = (max(slots.values(), default=0) + 1) * REPEAT_BYTES
-    if not count:
-        return
-    check_operands(core, name, dst.span(count), *(each.span(count) for each in sources))
-    slot_lanes = lanes_of(FLOAT32, dst.dtype)
-    repeats = ceil_div(count, slot_lanes)
-    if not slots:
-        in_turn(core, _instructions(steps, {**inputs, steps[-1]: dst}, count))
-        return
-    work, repeats = work_space(core, name, temporary, unit_bytes, repeats)
-    if any(share_bytes(work, each.span(count)) for each in (dst, *sources)):
-        message = f"the work space of {name} overlaps its operands, which it overwrites as it goes"
-        core.launch.warnings.add(Kind.OVERLAP, message)
-    places = {
-        value: work.base.at(slot * repeats * REPEAT_BYTES).as_type(
-            UINT8 if value.dtype is BIT else value.dtype
-        )
-        for value, slot in slots.items()
-    }
-    for first in range(0, count, piece := repeats * slot_lanes):
-        places |= {value: pointer.at(first) for value, pointer in inputs.items()}
-        places[steps[-1]] = dst.at(first)
-        in_turn(core, _instructions(steps, places, min(piece, count - first)))
-    leave_undefined(core, work, name)
-
-
-def _assign_slots(steps: Sequence[Value]) -> dict[Value, int]:
-    """A result takes the buffer of a source that nothing needs any more, if it is no wider."""
-    last_use = {source: step for step in steps for source in step.sources}
-    slots: dict[Value, int] = {}
-    live: set[Value] = set()
-    for step in steps[:-1]:
-        ending = {source for source in step.sources if last_use[source] is step}
-        taken = {slots[v] for v in live if v not in ending or v.dtype.bits < step.dtype.bits}
-        slots[step] = min(set(range(len(taken) + 1)) - taken)
-        live = live - ending | {step}
-    return slots
-
-
-def _instructions(
-    steps: Sequence[Value], places: dict[Value, Pointer], count: int
-) -> Iterator[Instruction]:
-    for step in steps:
-        values = (step, *step.sources)
-        loop = Loop.counted(lanes_of(*(value.dtype for value in values)), count)
-        first, *rest = (Lanes.packed(places[v], loop) for v in values if v.dtype is not BIT)
-        bits = [Bits(places[v], loop, loop.lanes) for v in values if v.dtype is BIT]
-        if isinstance(step.op, VectorOp):
-            yield Elementwise(step.op, first, tuple(rest), step.scalar)
-        elif step.op is None:
-            yield Select(first, bits[0], rest[0], rest[1] if rest[1:] else step.scalar)
-        else:
-            yield Compare(bits[0], first, rest[0] if rest else step.scalar, step.op)

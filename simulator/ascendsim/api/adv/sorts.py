@@ -55,11 +55,19 @@ def _merge_pass(
 
 
 def split_records(
-    scores: Pointer, indices: Pointer, records: Pointer, repeats: int
+    scores: Pointer, indices: Pointer | None, records: Pointer, count: int
 ) -> Iterator[Instruction]:
-    pattern = _FIRST_OF_FOUR if scores.dtype is FLOAT16 else _EVEN
-    yield _picked(scores, records, pattern, repeats * SORT_LANES)
-    yield _picked(indices, records, _ODD, repeats * SORT_LANES)
+    yield _picked(scores, records, _FIRST_OF_FOUR if scores.dtype is FLOAT16 else _EVEN, count)
+    if indices is not None:
+        yield _picked(indices, records, _ODD, count)
+
+
+def even(dst: Pointer, src: Pointer, count: int) -> Instruction:
+    return _picked(dst, src, _EVEN, count)
+
+
+def even_and_odd(evens: Pointer, odds: Pointer, src: Pointer, count: int) -> list[Instruction]:
+    return [even(evens, src, count), _picked(odds, src, _ODD, count)]
 
 
 def label_proposals(call: Sort16, indices: Pointer) -> Iterator[Instruction]:

@@ -1,15 +1,17 @@
 """Where library calls keep their intermediate values, and how their steps are issued."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ascendsim.api.memory.buffers import Arena
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.operands import Footprint, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, Space, capacity_bytes
 from ascendsim.isa.sync import Barrier
-from ascendsim.numerics.dtypes import UINT8
+from ascendsim.numerics.dtypes import UINT8, DataType
+from ascendsim.numerics.integers import round_up
 
 # The basic API takes this much at the top of the UB, whatever the kernel keeps there.
 RESERVED_BYTES = 8192
@@ -58,6 +60,13 @@ def leave_undefined(core: Core, used: Region, name: str) -> None:
     core.mark_undefined(used, Pipe.V, f"the work space of {name}")
 
 
+class _Held(list[Region]):
+    """The work space of the calls under way, which the calls that they make must leave alone."""
+
+    def __init__(self, core: Core):
+        super().__init__()
+
+
 def work_space(
     core: Core,
     name: str,
@@ -71,17 +80,67 @@ def work_space(
     That is the caller's tensor if one unit fits, and otherwise the UB that TPipe has not handed
     out. A kernel without TPipe places its tensors by hand, mostly low, and so is given the top.
     """
-    least = fixed_bytes + unit_bytes
-    if given is not None and given.limit - given.address >= least:
-        start, end = given.address, given.limit
-    else:
-        start, end = core.state(Arena).used_bytes(Space.UB), capacity_bytes(Space.UB, core.soc)
-        start = start or max(end - max(least, RESERVED_BYTES), 0)
+    least, held = fixed_bytes + unit_bytes, core.state(_Held)
+    start, end = _past(held, given.address, given.limit) if given else (0, 0)
+    if end - start < least:
+        top = capacity_bytes(Space.UB, core.soc)
+        if used := core.state(Arena).used_bytes(Space.UB):
+            start, end = _past(held, used, top)
+        else:
+            end = top
+            for region in held:
+                end = region.base.address if end - region.end < RESERVED_BYTES else end
+            start = max(end - max(least, RESERVED_BYTES), 0)
     if end - start < least:
         message = (
             f"{name} needs {least} bytes of work space, but only {end - start} bytes of the UB are "
             "free. Leave it more, or pass a temporary buffer of that size"
         )
         raise KernelError(Kind.CAPACITY, message)
-    units = min(units, (end - start - fixed_bytes) // unit_bytes)
+    units = min(units, (end - start - fixed_bytes) // unit_bytes) if unit_bytes else units
     return Pointer(Space.UB, start, UINT8, end).span(fixed_bytes + units * unit_bytes), units
+
+
+def _past(held: Iterable[Region], start: int, end: int) -> tuple[int, int]:
+    return max([start, *(each.end for each in held if start <= each.base.address < end)]), end
+
+
+class Room:
+    """Hands out buffers from the start of a work space."""
+
+    def __init__(self, start: Pointer):
+        self.free = start
+
+    def take(self, dtype: DataType, count: int) -> Pointer:
+        taken, self.free = self.free, self.free.plus_bytes(buffer_bytes(dtype, count))
+        return taken.as_type(dtype)
+
+
+def buffer_bytes(dtype: DataType, count: int) -> int:
+    return round_up(count * dtype.bits, BLOCK_BYTES * 8) // 8
+
+
+@contextmanager
+def buffers(
+    core: Core, name: str, given: Pointer | None, *sizes: tuple[DataType, int]
+) -> Iterator[list[Pointer]]:
+    """Buffers of so many elements each. Calls inside take their own work space beside them."""
+    space, _ = work_space(core, name, given, sum(buffer_bytes(*size) for size in sizes))
+    room, held = Room(space.base), core.state(_Held)
+    held.append(space)
+    yield [room.take(*size) for size in sizes]
+    held.pop()
+    if space.size_bytes:
+        leave_undefined(core, space, name)
+
+
+def in_pieces(
+    core: Core, name: str, given: Pointer | None, total: int, unit: int, unit_bytes: int
+) -> Iterator[tuple[int, int, Room]]:
+    """Splits `total` things into as few pieces of whole units as the work space allows: the start
+    and the size of each piece, and its room."""
+    space, units = work_space(core, name, given, unit_bytes, -(-total // unit))
+    for first in range(0, total, unit * units):
+        yield first, min(unit * units, total - first), Room(space.base)
+    if space.size_bytes:
+        leave_undefined(core, space, name)

@@ -1,5 +1,6 @@
 """`asc.adv`: library calls, each lowered to basic instructions."""
 
+from ascendsim.asc.language.adv.layout import *
 from ascendsim.asc.language.adv.math import *
 from ascendsim.asc.language.adv.matmul import *
 from ascendsim.asc.language.adv.matmul_config import *

@@ -1,31 +1,51 @@
-"""Softmax and RMS normalisation, along the last axis."""
+"""Softmax and the normalisations."""
 
-import math
 from dataclasses import dataclass
-from operator import index
 
-from ascendsim.api.adv import rows
-from ascendsim.api.adv.rows import Rows
-from ascendsim.asc.language.adv.math import library_call, optional_pointer
-from ascendsim.asc.language.basic.call_forms import of_type, supported_on, ub_pointer
-from ascendsim.asc.language.basic.reductions import SoftmaxMode
-from ascendsim.asc.language.core.scalar import Int, Number, data_value
+from ascendsim.api.adv import flash, normalization, welford
+from ascendsim.api.adv import softmax as rowwise
+from ascendsim.api.adv.flash import SoftMaxParams
+from ascendsim.api.adv.normalization import LayerNormConfig, LayerNormPara, NormalizeConfig
+from ascendsim.api.adv.softmax import SoftmaxMode
+from ascendsim.api.adv.tilings import (
+    BatchNormTiling,
+    DeepNormTiling,
+    GroupNormTiling,
+    LayerNormGradBetaTiling,
+    LayerNormGradTiling,
+    LayerNormSeparateTiling,
+    LayerNormTiling,
+)
+from ascendsim.api.adv.welford import WelfordFinalizePara, WelfordUpdateConfig, WelfordUpdateParam
+from ascendsim.asc.language.adv.forwarding import forwarded
+from ascendsim.asc.language.core.scalar import Int, Number
 from ascendsim.asc.language.core.struct import Field, Struct
 from ascendsim.asc.language.core.tensor import LocalTensor
-from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.legality import FLOATS, SINCE_2002, Legal, on
-from ascendsim.isa.operands import c0
-from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, DataType
-from ascendsim.numerics.rounding import element
-from ascendsim.soc import Arch
+from ascendsim.numerics.dtypes import FLOAT32, INT32
 
 __all__ = [
-    "RmsNormTiling", "SoftMaxShapeInfo", "SoftmaxConfig", "SoftmaxTiling", "rmsnorm", "softmax",
-    "softmax_flash_v2",
+    "BatchNormTiling", "DeepNormTiling", "GroupNormTiling", "LayerNormConfig",
+    "LayerNormGradBetaTiling", "LayerNormGradTiling", "LayerNormPara", "LayerNormSeparateTiling",
+    "LayerNormTiling", "NormalizeConfig", "RmsNormTiling", "SoftMaxParams", "SoftMaxShapeInfo",
+    "SoftmaxConfig", "SoftmaxTiling", "WelfordFinalizePara", "WelfordUpdateConfig",
+    "WelfordUpdateParam", "adjust_softmax_res", "batchnorm", "deepnorm", "groupnorm", "layernorm",
+    "layernorm_grad", "layernorm_grad_beta", "layernorm_rstd", "log_softmax", "normalize",
+    "rmsnorm", "simple_softmax", "softmax", "softmax_flash", "softmax_flash_v2", "softmax_flash_v3",
+    "softmax_grad", "softmax_grad_front", "welford_finalize", "welford_update",
 ]  # fmt: skip
 
-_TYPES = Legal(on(SINCE_2002, *FLOATS))
-_NORM_TYPES = Legal(on(SINCE_2002 - {Arch.V3002}, *FLOATS))
+batchnorm, deepnorm = map(forwarded, (normalization.batchnorm, normalization.deepnorm))
+groupnorm, normalize = map(forwarded, (normalization.groupnorm, normalization.normalize))
+layernorm, layernorm_rstd = map(forwarded, (normalization.layernorm, normalization.layernorm_rstd))
+layernorm_grad = forwarded(normalization.layernorm_grad)
+layernorm_grad_beta = forwarded(normalization.layernorm_grad_beta)
+welford_update, welford_finalize = map(forwarded, (welford.welford_update, welford.welford_finalize))
+log_softmax, simple_softmax = map(forwarded, (rowwise.log_softmax, rowwise.simple_softmax))
+softmax_grad, softmax_grad_front = map(forwarded, (rowwise.softmax_grad, rowwise.softmax_grad_front))
+softmax_flash, softmax_flash_v3 = map(forwarded, (flash.softmax_flash, flash.softmax_flash_v3))
+adjust_softmax_res = forwarded(rowwise.adjust_softmax_res)
+_softmax, _flash_v2 = forwarded(rowwise.softmax), forwarded(flash.softmax_flash_v2)
+_rmsnorm = forwarded(normalization.rmsnorm)
 
 
 class SoftmaxTiling(Struct):
@@ -84,37 +104,6 @@ class SoftmaxConfig:
     mode: SoftmaxMode = SoftmaxMode.SOFTMAX_NORMAL
 
 
-def _check_rows(name: str, rows: int, columns: int, valid: int, multiple: int) -> None:
-    if not (rows > 0 and 0 < valid <= columns):
-        message = f"{name} is given {rows} rows of {columns} elements, of which {valid} count"
-        raise KernelError(Kind.TILING, message)
-    if columns % multiple:
-        message = f"a row of {name} is a multiple of {multiple} elements, not {columns}. Pad it"
-        raise KernelError(Kind.ALIGNMENT, message)
-
-
-def _shape(
-    name: str, src: LocalTensor, tiling: SoftmaxTiling, info: SoftMaxShapeInfo | None, is_nz: bool
-) -> tuple[int, int, int]:
-    """The rows, their length, and their length without padding."""
-    dims, original = src.shape_info.dims, src.shape_info.original_dims
-    if info is not None and info.src_m and info.src_k:
-        m, k, valid = index(info.src_m), index(info.src_k), index(info.ori_src_k)
-    elif dims:
-        m, k, valid = math.prod(dims[:-1]), dims[-1], (original or dims)[-1]
-    elif of_type(tiling, SoftmaxTiling, "tiling").src_k:
-        m, k, valid = index(tiling.src_m), index(tiling.src_k), 0
-    else:
-        raise KernelError(Kind.USAGE, f"{name} needs the shape of src: call its set_shape_info")
-    _check_rows(name, m, k, valid or k, c0(FLOAT16 if is_nz else src.dtype))
-    return m, k, valid or k
-
-
-def _statistic_types(src: LocalTensor) -> tuple[DataType, ...]:
-    return tuple(dict.fromkeys((src.dtype, FLOAT32)))
-
-
-@supported_on(_TYPES)
 def softmax(
     dst: LocalTensor,
     sum: LocalTensor,
@@ -127,15 +116,9 @@ def softmax(
     data_format_nz: bool = False,
 ) -> None:
     """`sum` and `max` get one block for each row, filled with that row's value."""
-    target, source = ub_pointer(dst, "dst"), ub_pointer(src, "src")
-    core, types = library_call("softmax", _TYPES, target, source), _statistic_types(src)
-    statistics = ub_pointer(sum, "sum", types), ub_pointer(max, "max", types)
-    shape = _shape("adv.softmax", src, tiling, None, data_format_nz)
-    call = rows.Softmax("adv.softmax", target, source, *statistics, *shape, bool(data_format_nz))
-    rows.softmax(core, call, optional_pointer(temp_buffer, "temp_buffer"))
+    _softmax(dst, sum, max, src, tiling, temp_buffer, is_data_format_nz=data_format_nz)
 
 
-@supported_on(_TYPES)
 def softmax_flash_v2(
     dst_tensor: LocalTensor,
     exp_sum_tensor: LocalTensor,
@@ -155,35 +138,16 @@ def softmax_flash_v2(
     config: SoftmaxConfig | None = None,
 ) -> None:
     """One tile of an online softmax: dst is exp(src - max), not yet divided by the sum."""
-    name, config = "adv.softmax_flash_v2", config or SoftmaxConfig()
-    target, source = ub_pointer(dst_tensor, "dst_tensor"), ub_pointer(src_tensor, "src_tensor")
-    core = library_call("softmax_flash_v2", _TYPES, target, source)
-    types = _statistic_types(src_tensor)
-    m, k, valid = _shape(name, src_tensor, tiling, softmax_shape_info, is_data_format_nz)
-    update = rows.Update(
-        ub_pointer(in_exp_sum_tensor, "in_exp_sum_tensor", types),
-        ub_pointer(in_max_tensor, "in_max_tensor", types),
-        ub_pointer(exp_max_tensor, "exp_max_tensor", types),
-        optional_pointer(out_reduce_max, "out_reduce_max"),
-    ) if is_update else None  # fmt: skip
-    call = rows.Softmax(
-        name,
-        target,
-        source,
-        ub_pointer(exp_sum_tensor, "exp_sum_tensor", types),
-        ub_pointer(max_tensor, "max_tensor", types),
-        m,
-        k,
-        min(index(config.ori_src_k) or valid, k),
-        bool(is_data_format_nz),
-        divides=False,
-        is_compact=config.mode == SoftmaxMode.SOFTMAX_OUTPUT_WITHOUT_BRC,
-        update=update,
+    _flash_v2(
+        *(dst_tensor, exp_sum_tensor, max_tensor, src_tensor, exp_max_tensor),
+        *(in_exp_sum_tensor, in_max_tensor, tiling, shared_tmp_buffer, out_reduce_max),
+        info=softmax_shape_info or SoftMaxShapeInfo(),
+        is_update=is_update,
+        is_data_format_nz=is_data_format_nz,
+        config=config or SoftmaxConfig(),
     )
-    rows.softmax(core, call, optional_pointer(shared_tmp_buffer, "shared_tmp_buffer"))
 
 
-@supported_on(_NORM_TYPES)
 def rmsnorm(
     dst: LocalTensor,
     src: LocalTensor,
@@ -194,19 +158,4 @@ def rmsnorm(
     basic_block: bool = False,
 ) -> None:
     """src / sqrt(mean(src^2) + epsilon) * gamma. The padding of each row is left as it is."""
-    target, source = ub_pointer(dst, "dst"), ub_pointer(src, "src")
-    core = library_call("rmsnorm", _NORM_TYPES, target, source)
-    tiling = of_type(tiling, RmsNormTiling, "tiling")
-    count, pitch = index(tiling.b_length) * index(tiling.s_length), index(tiling.h_length)
-    valid = index(tiling.original_h_length) or pitch
-    _check_rows("adv.rmsnorm", count, pitch, valid, c0(source.dtype))
-    if not tiling.reciprocal_of_h_length:
-        raise KernelError(Kind.TILING, f"reciprocal_of_h_length is 0; set it to 1 / {valid}")
-    call = rows.RmsNorm(
-        Rows(target, count, valid, pitch),
-        Rows(source, count, valid, pitch),
-        ub_pointer(gamma, "gamma", (source.dtype,)),
-        float(element(data_value(epsilon), source.dtype)),
-        float(tiling.reciprocal_of_h_length),
-    )
-    rows.rmsnorm(core, call, optional_pointer(temp_buffer, "temp_buffer"))
+    _rmsnorm(dst, src, gamma, epsilon, tiling, temp_buffer)

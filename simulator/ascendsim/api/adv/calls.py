@@ -1,0 +1,97 @@
+"""What the library's calls share: the types of their parameters, and their checks on entry."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
+
+from ascendsim.api import support
+from ascendsim.api.adv.programs import Value
+from ascendsim.api.fields import field, located
+from ascendsim.api.signature import U32, Int, Omitted, declared
+from ascendsim.api.vector.registers import Registers
+from ascendsim.core.core import Core
+from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.operands import Pointer, Region, Space
+from ascendsim.isa.overlap import share_bytes
+from ascendsim.numerics.dtypes import FLOAT32, DataType
+from ascendsim.numerics.rounding import element
+
+Work: TypeAlias = Annotated[Pointer | None, "LocalTensor<uint8_t>", Omitted()]
+GivenWork: TypeAlias = Annotated[Pointer | None, "LocalTensor<uint8_t>"]
+Count: TypeAlias = Annotated[Int, "uint32_t", Omitted("src.GetSize()")]
+DstCount: TypeAlias = Annotated[Int, "uint32_t", Omitted("dst.GetSize()")]
+Float: TypeAlias = Annotated[float, "float"]
+LocalFloat: TypeAlias = Annotated[Pointer, "LocalTensor<float>"]
+LocalInt32: TypeAlias = Annotated[Pointer, "LocalTensor<int32_t>"]
+
+
+@declared("TensorShape", namespace="ascendsim", aggregate=True)
+@dataclass
+class TensorShape:
+    """A tensor's size and, unless they are 0, its `ShapeInfo` as a matrix."""
+
+    size: U32 = 0
+    rows: U32 = 0
+    columns: U32 = 0
+    original_columns: U32 = 0
+
+
+def config_template(struct: str) -> str:
+    """A template parameter that is a constant struct."""
+    return f"const {struct}& config = ascendsim::Default<{struct}>"
+
+
+def enter(core: Core, name: str, dst: Pointer, src: Pointer, *others: Pointer | None) -> None:
+    """Checks that the chip has the call for these types. The call leaves the mask at its default."""
+    for each in (dst, src, *others):
+        if each is not None:
+            located(each, f"every tensor of {name}", Space.UB)
+    support.require_types(core.soc, name, src.dtype, dst.dtype)
+    core.state(Registers).reset()
+
+
+def typed(pointer: Pointer, role: str, *dtypes: DataType) -> Pointer:
+    if pointer.dtype not in dtypes:
+        wanted = " or ".join(map(str, dict.fromkeys(dtypes)))
+        raise KernelError(Kind.USAGE, f"{role} must be {wanted}, not {pointer.dtype}")
+    return pointer
+
+
+def size(name: str, value: Int) -> int:
+    return field(name, value, 2**32 - 1)
+
+
+def rounded(scalar: float, dtype: DataType) -> float:
+    """A scalar parameter has the tensors' type, even where the call computes in a wider one."""
+    return float(element(scalar, dtype))
+
+
+def keep_apart(core: Core, name: str, dst: Region, *sources: Region) -> None:
+    if any(share_bytes(dst, src) for src in sources):
+        message = (
+            f"{name} has a dst that overlaps a source, which it never allows. The device's result "
+            "is not defined; here all sources are read before anything is written"
+        )
+        core.launch.warnings.add(Kind.OVERLAP, message)
+
+
+def check_rows(name: str, rows: int, columns: int, valid: int, multiple: int) -> None:
+    if not (rows > 0 and 0 < valid <= columns):
+        message = f"{name} is given {rows} rows of {columns} elements, of which {valid} count"
+        raise KernelError(Kind.TILING, message)
+    if columns % multiple:
+        message = f"a row of {name} is a multiple of {multiple} elements, not {columns}. Pad it"
+        raise KernelError(Kind.ALIGNMENT, message)
+
+
+def not_modelled(what: str) -> KernelError:
+    return KernelError(Kind.UNSUPPORTED, f"{what} is not modelled")
+
+
+def widened(formula: Callable[..., Any]) -> Callable[..., Any]:
+    """The same formula, computed in float32."""
+
+    def in_float32(*values: Value | None) -> Any:
+        return formula(*(value and value.cast(FLOAT32) for value in values))
+
+    return in_float32
