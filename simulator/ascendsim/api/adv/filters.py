@@ -20,6 +20,7 @@ _PADDED_BYTES, _BYTES, _BITS, _PADDED_BITS = 1, 2, 3, 4  # the modes of drop_out
 
 
 @declared("SelectWithBytesMaskShapeInfo")
+@declared("DropOutShapeInfo")
 @dataclass
 class MaskShapeInfo:
     """The rows of the mask may be longer than those of the source."""

@@ -167,6 +167,7 @@ class NormalizeConfig:
 
 
 @declared("LayerNormPara", aggregate=True)
+@declared("NormalizePara")
 @dataclass
 class LayerNormPara:
     a_length: U32 = 0

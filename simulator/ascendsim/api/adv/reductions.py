@@ -31,6 +31,7 @@ class ReducePattern(IntEnum):
 
 
 @declared("SumParams", aggregate=True)
+@declared("MeanParams")
 @dataclass
 class SumParams:
     """`outter` rows, `inner` elements apart, of which `n` count."""

@@ -82,11 +82,6 @@ class TopKInfo:
     n: I32 = 0
 
 
-@declared(
-    "TopK",
-    "typename T, bool isInitIndex = false, bool isHasFinish = false, bool isReuseSrc = false, "
-    "TopKMode mode = TopKMode::TOPK_NORMAL",
-)
 def topk(
     core: Core,
     dst_value: Local,
