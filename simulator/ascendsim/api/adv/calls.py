@@ -6,18 +6,23 @@ from typing import Annotated, Any, TypeAlias
 
 from ascendsim.api import support
 from ascendsim.api.adv.programs import Value
-from ascendsim.api.fields import field, located
+from ascendsim.api.fields import field
 from ascendsim.api.signature import U32, Int, Omitted, declared
-from ascendsim.api.vector.registers import Registers
+from ascendsim.api.vector.operands import in_ub
 from ascendsim.core.core import Core
+from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.operands import Pointer, Region, Space
-from ascendsim.isa.overlap import share_bytes
+from ascendsim.isa.operands import Pointer
 from ascendsim.numerics.dtypes import FLOAT32, DataType
 from ascendsim.numerics.rounding import element
 
 Work: TypeAlias = Annotated[Pointer | None, "LocalTensor<uint8_t>", Omitted()]
 GivenWork: TypeAlias = Annotated[Pointer | None, "LocalTensor<uint8_t>"]
+# Tensors that some modes do not use, and that need no memory then.
+Spare: TypeAlias = Annotated[Pointer | None, "LocalTensor<T>"]
+SpareU: TypeAlias = Annotated[Pointer | None, "LocalTensor<U>"]
+SpareV: TypeAlias = Annotated[Pointer | None, "LocalTensor<V>"]
+SpareFloat: TypeAlias = Annotated[Pointer | None, "LocalTensor<float>"]
 Count: TypeAlias = Annotated[Int, "uint32_t", Omitted("src.GetSize()")]
 DstCount: TypeAlias = Annotated[Int, "uint32_t", Omitted("dst.GetSize()")]
 Float: TypeAlias = Annotated[float, "float"]
@@ -42,18 +47,21 @@ def config_template(struct: str) -> str:
 
 
 def enter(core: Core, name: str, dst: Pointer, src: Pointer, *others: Pointer | None) -> None:
-    """Checks that the chip has the call for these types. The call leaves the mask at its default."""
+    """Checks that the chip has the call for these types. It leaves the mask at its default."""
     for each in (dst, src, *others):
         if each is not None:
-            located(each, f"every tensor of {name}", Space.UB)
+            in_ub(each, f"a tensor of {name}")
     support.require_types(core.soc, name, src.dtype, dst.dtype)
     core.state(Registers).reset()
 
 
 def typed(pointer: Pointer, role: str, *dtypes: DataType) -> Pointer:
-    if pointer.dtype not in dtypes:
-        wanted = " or ".join(map(str, dict.fromkeys(dtypes)))
-        raise KernelError(Kind.USAGE, f"{role} must be {wanted}, not {pointer.dtype}")
+    return in_ub(pointer, role, tuple(dict.fromkeys(dtypes)))
+
+
+def needed(pointer: Pointer | None, role: str) -> Pointer:
+    if pointer is None:
+        raise KernelError(Kind.USAGE, f"{role} has no memory yet: allocate it")
     return pointer
 
 
@@ -64,15 +72,6 @@ def size(name: str, value: Int) -> int:
 def rounded(scalar: float, dtype: DataType) -> float:
     """A scalar parameter has the tensors' type, even where the call computes in a wider one."""
     return float(element(scalar, dtype))
-
-
-def keep_apart(core: Core, name: str, dst: Region, *sources: Region) -> None:
-    if any(share_bytes(dst, src) for src in sources):
-        message = (
-            f"{name} has a dst that overlaps a source, which it never allows. The device's result "
-            "is not defined; here all sources are read before anything is written"
-        )
-        core.launch.warnings.add(Kind.OVERLAP, message)
 
 
 def check_rows(name: str, rows: int, columns: int, valid: int, multiple: int) -> None:

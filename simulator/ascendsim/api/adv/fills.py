@@ -8,13 +8,14 @@ from operator import index
 
 from ascendsim.api import support
 from ascendsim.api.adv import rows
-from ascendsim.api.adv.calls import Work, check_rows, enter, keep_apart, not_modelled, size
+from ascendsim.api.adv.calls import Work, check_rows, enter, not_modelled, size
 from ascendsim.api.adv.rows import Rows
 from ascendsim.api.adv.tilings import PadTiling, UnPadTiling
 from ascendsim.api.fields import field, located
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import I32, U16, U64, Global, Int, Local, Value, declared
 from ascendsim.api.vector.offsets import indexed
+from ascendsim.api.vector.operands import keep_apart
 from ascendsim.api.vector.scratch import (
     buffer_bytes,
     buffers,
@@ -75,8 +76,8 @@ def fill(core: Core, dst: Global, count: U64, value: Value = 0) -> None:
     blocks = min(ceil_div(count, c0(dst.dtype)), MAX_REPEATS)
     space, blocks = work_space(core, name, None, BLOCK_BYTES, blocks)
     source, piece = space.base.as_type(dst.dtype), blocks * c0(dst.dtype)
-    last, bits = core.state(_LastFill), element(value, dst.dtype).tobytes()
-    if last.bits == bits or not any(bits + (last.bits or b"?")):
+    last, bits = core.state(_LastFill), (element(value, dst.dtype).tobytes() * 8)[:8]
+    if last.bits == bits:
         core.issue_all(flag_pair(Pipe.MTE3, Pipe.V))  # the same bytes again: no race to report
     last.bits = bits
     rows.fill(core, Rows.line(source, piece), value)
@@ -111,7 +112,8 @@ def broadcast(
     if at is None:
         _spread_rows(core, name, dst, src, total, 1, temp_buffer)
         return
-    outer, copies, inner = (math.prod(a for _, a in part) for part in (runs[:at], runs[at : at + 1], runs[at + 1 :]))
+    outer, inner = (math.prod(a for _, a in part) for part in (runs[:at], runs[at + 1 :]))
+    copies = runs[at][1]
     if inner == 1:
         _spread_rows(core, name, dst, src, outer, copies, temp_buffer)
     elif inner % c0(src.dtype):
@@ -209,7 +211,9 @@ def pad(
     valid = width if width < result.pitch else size("src_ori_width", tiling.src_ori_width) or width
     check_rows(name, height, width, valid, 1)
     if left + valid + right > result.pitch or (left and width == result.pitch):
-        message = f"{name} cannot add {left} and {right} columns to {valid} in rows of {result.pitch}"
+        message = (
+            f"{name} cannot add {left} and {right} columns to {valid} in rows of {result.pitch}"
+        )
         raise KernelError(Kind.USAGE, message)
     check_operands(core, name, dst.span(height * result.pitch), src.span(height * width))
     if width == result.pitch:

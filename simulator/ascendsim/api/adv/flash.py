@@ -7,9 +7,12 @@ from typing import Annotated
 from ascendsim.api.adv import rows
 from ascendsim.api.adv.calls import (
     Float,
+    SpareU,
+    SpareV,
     Work,
     config_template,
     enter,
+    needed,
     not_modelled,
     size,
     widened,
@@ -62,6 +65,11 @@ def _tile(
     return grown, total, largest, factor, tile_max
 
 
+def _old(is_update: object, **tensors: Pointer | None) -> dict[str, Pointer | None]:
+    """The first tile reads none of the earlier statistics."""
+    return {role: needed(each, role) if is_update else None for role, each in tensors.items()}
+
+
 @declared("SoftmaxFlash", template("isReuseSource", "isBasicBlock", has_config=False))
 def softmax_flash(
     core: Core,
@@ -69,9 +77,9 @@ def softmax_flash(
     sum: LocalV,
     max: LocalV,
     src: LocalU,
-    exp_max: LocalU,
-    in_sum: LocalV,
-    in_max: LocalV,
+    exp_max: SpareU,
+    in_sum: SpareV,
+    in_max: SpareV,
     temp_buffer: Work,
     tiling: SoftMaxTiling,
     is_update: Bool = False,
@@ -81,7 +89,7 @@ def softmax_flash(
     """dst is divided by the sum so far, and `exp_max` is the share of the earlier tiles."""
     enter(core, name := "adv.softmax_flash", dst, src, sum, max, temp_buffer)
     x, valid = matrix(name, src, info, shape, tiling)
-    old = statistics(x, in_sum=in_sum, in_max=in_max) if is_update else [None, None]
+    old = statistics(x, False, **_old(is_update, in_sum=in_sum, in_max=in_max))
     new = statistics(x, sum=sum, max=max, exp_max=exp_max if is_update else None)
     formula = widened(partial(_tile, valid=valid, divides=True))
     evaluate(core, name, formula, [x.like(dst), *new, None], [x, *old], temp_buffer)
@@ -95,9 +103,9 @@ def softmax_flash_v2(
     exp_sum: LocalV,
     max: LocalV,
     src: LocalU,
-    exp_max: LocalU,
-    in_exp_sum: LocalV,
-    in_max: LocalV,
+    exp_max: SpareU,
+    in_exp_sum: SpareV,
+    in_max: SpareV,
     temp_buffer: Work,
     tiling: SoftMaxTiling,
     info: SoftMaxShapeInfo = NO_INFO,
@@ -111,7 +119,7 @@ def softmax_flash_v2(
     enter(core, name := "adv.softmax_flash_v2", dst, src, exp_sum, max, temp_buffer)
     x, valid = matrix(name, src, info, shape, tiling, is_data_format_nz, config)
     kept = partial(statistics, x, config.mode == SoftmaxMode.SOFTMAX_OUTPUT_WITHOUT_BRC)
-    old = kept(in_exp_sum=in_exp_sum, in_max=in_max) if is_update else [None, None]
+    old = kept(**_old(is_update, in_exp_sum=in_exp_sum, in_max=in_max))
     update = kept(exp_max=exp_max, tile_max=tile_max) if is_update else [None, None]
     outputs = [x.like(dst), *kept(exp_sum=exp_sum, max=max), *update]
     evaluate(core, name, widened(partial(_tile, valid=valid)), outputs, [x, *old], temp_buffer)

@@ -15,7 +15,6 @@ from ascendsim.api.adv.calls import (
     GivenWork,
     Work,
     enter,
-    keep_apart,
     rounded,
     typed,
     widened,
@@ -23,8 +22,20 @@ from ascendsim.api.adv.calls import (
 from ascendsim.api.adv.lowering import Formula, evaluate_vector
 from ascendsim.api.adv.programs import Value as Vector
 from ascendsim.api.fields import count_of, field
-from ascendsim.api.signature import U8, U32, Bool, Int, Local, LocalU, Omitted, Value, ValueU, declared
+from ascendsim.api.signature import (
+    U8,
+    U32,
+    Bool,
+    Int,
+    Local,
+    LocalU,
+    Omitted,
+    Value,
+    ValueU,
+    declared,
+)
 from ascendsim.api.vector.offsets import memory_with
+from ascendsim.api.vector.operands import keep_apart
 from ascendsim.core.core import Core
 from ascendsim.isa.operands import Pointer
 

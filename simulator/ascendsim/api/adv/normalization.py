@@ -1,16 +1,18 @@
 """The normalisations. They compute in float32, and leave the padding of each row as it is."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from typing import TypeAlias
 
 from ascendsim.api.adv.calls import (
     Float,
     LocalFloat,
+    SpareFloat,
+    SpareU,
     Work,
     check_rows,
     config_template,
     enter,
+    needed,
     not_modelled,
     rounded,
     size,
@@ -32,7 +34,7 @@ from ascendsim.api.adv.tilings import (
     RmsNormTiling,
 )
 from ascendsim.api.enums import DataFormat
-from ascendsim.api.signature import I32, U32, Bool, Int, Local, LocalU, Value, declared
+from ascendsim.api.signature import I32, U32, Bool, Int, Local, Value, declared
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, c0
@@ -176,11 +178,11 @@ class LayerNormPara:
 
 
 def _weights(
-    x: Rows, gamma: Pointer, beta: Pointer, config: LayerNormConfig | NormalizeConfig
+    x: Rows, gamma: Pointer | None, beta: Pointer | None, config: LayerNormConfig | NormalizeConfig
 ) -> list[Rows | None]:
     return [
-        None if config.is_no_gamma else x.per_column(gamma),
-        None if config.is_no_beta else x.per_column(beta),
+        None if config.is_no_gamma else x.per_column(needed(gamma, "gamma")),
+        None if config.is_no_beta else x.per_column(needed(beta, "beta")),
     ]
 
 
@@ -188,17 +190,17 @@ def _weights(
 def layernorm_rstd(
     core: Core,
     dst: Local,
-    mean: LocalFloat,
-    rstd: LocalFloat,
+    mean: SpareFloat,
+    rstd: SpareFloat,
     src: Local,
-    gamma: LocalU,
-    beta: LocalU,
+    gamma: SpareU,
+    beta: SpareU,
     epsilon: Float,
     temp_buffer: Work,
     para: LayerNormPara,
     tiling: LayerNormSeparateTiling,
     *,
-    config: LayerNormConfig = LayerNormConfig(),  # noqa: B008
+    config: LayerNormConfig = LayerNormConfig(),
 ) -> None:
     """It gives 1 / sqrt(variance + epsilon) in place of the variance."""
     enter(core, name := "adv.layernorm", dst, src, temp_buffer)
@@ -209,7 +211,7 @@ def layernorm_rstd(
         spread = 1 / (variance + epsilon).sqrt() if config.is_output_rstd else variance
         return _scaled(standard, gamma, beta), mean, spread
 
-    moments = [None if config.is_only_output else x.per_row(each) for each in (mean, rstd)]
+    moments = [None if config.is_only_output else each and x.per_row(each) for each in (mean, rstd)]
     inputs = [x, *_weights(x, gamma, beta, config)]
     evaluate(core, name, widened(formula), [x.like(dst), *moments], inputs, temp_buffer)
 
@@ -218,17 +220,17 @@ def layernorm_rstd(
 def normalize(
     core: Core,
     dst: Local,
-    rstd: LocalFloat,
+    rstd: SpareFloat,
     mean: LocalFloat,
     variance: LocalFloat,
     src: Local,
-    gamma: LocalU,
-    beta: LocalU,
+    gamma: SpareU,
+    beta: SpareU,
     temp_buffer: Work,
     epsilon: Float,
     para: LayerNormPara,
     *,
-    config: NormalizeConfig = NormalizeConfig(),  # noqa: B008
+    config: NormalizeConfig = NormalizeConfig(),
 ) -> None:
     """The second half of a layer normalisation, given each row's mean and variance."""
     enter(core, name := "adv.normalize", dst, src, mean, variance, temp_buffer)
@@ -238,7 +240,7 @@ def normalize(
         inverse = 1 / (variance + epsilon).sqrt()
         return _scaled((x - mean) * inverse, *weights), inverse
 
-    outputs = [x.like(dst), None if config.is_only_output else x.per_row(rstd)]
+    outputs = [x.like(dst), None if config.is_only_output else rstd and x.per_row(rstd)]
     inputs = [x, x.per_row(mean), x.per_row(variance), *_weights(x, gamma, beta, config)]
     evaluate(core, name, widened(formula), outputs, inputs, temp_buffer)
 
@@ -262,7 +264,7 @@ def layernorm_grad(
     temp_buffer: Work,
     epsilon: Value,
     tiling: LayerNormGradTiling,
-    info: LayerNormGradShapeInfo = LayerNormGradShapeInfo(),  # noqa: B008
+    info: LayerNormGradShapeInfo = LayerNormGradShapeInfo(),
 ) -> None:
     enter(core, name := "adv.layernorm_grad", dx, src, standardised, dy, gamma, temp_buffer)
     if info.data_format != DataFormat.ND:

@@ -5,7 +5,7 @@ from enum import Enum, Flag, auto
 from typing import NamedTuple, TypeAlias
 
 from ascendsim.isa import elementwise
-from ascendsim.isa.casts import MODES, cast_op, nearest_cast
+from ascendsim.isa.casts import cast_modes, cast_op, nearest_cast
 from ascendsim.isa.reduction import Operation
 from ascendsim.isa.selection import CMPMODE
 from ascendsim.isa.vector import VectorOp
@@ -71,7 +71,12 @@ class Value:
         return self._step(self.dtype, Varies.BY_COLUMN, Fold(operation), (self,))
 
     def _step(
-        self, dtype: DataType, varies: Varies, op: Op, sources: tuple["Value", ...], scalar: float = 0
+        self,
+        dtype: DataType,
+        varies: Varies,
+        op: Op,
+        sources: tuple["Value", ...],
+        scalar: float = 0,
     ) -> "Value":
         self.steps.append(Value(self.soc, self.steps, dtype, varies, op, sources, scalar))
         return self.steps[-1]
@@ -142,7 +147,7 @@ class Value:
 
     def whole(self, mode: RoundMode) -> "Value":
         """Rounded to a whole number, by way of int32 on a chip that has no cast for it."""
-        if (FLOAT32, FLOAT32) in MODES[self.soc.arch]:
+        if (FLOAT32, FLOAT32) in cast_modes(self.soc.arch):
             return self.then(cast_op(self.soc, FLOAT32, FLOAT32, mode))
         rounded = self.then(cast_op(self.soc, FLOAT32, INT32, mode), to=INT32).cast(FLOAT32)
         return rounded.where(abs(self) < _ALL_WHOLE, self)

@@ -14,7 +14,6 @@ from ascendsim.api.adv.calls import (
     check_rows,
     config_template,
     enter,
-    keep_apart,
     size,
     typed,
 )
@@ -25,14 +24,13 @@ from ascendsim.api.signature import (
     U32,
     Bool,
     Implied,
-    Int,
     Local,
     LocalU,
     Omitted,
     Value,
-    ValueU,
     declared,
 )
+from ascendsim.api.vector.operands import keep_apart
 from ascendsim.api.vector.scratch import buffers
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
@@ -147,7 +145,7 @@ def dequant(
     *,
     mode: DeQuantMode = DeQuantMode.DEQUANT_WITH_SINGLE_ROW,
 ) -> None:
-    """src * scale. Each row of dst starts at a block. A uint64 scale has a float in its low half."""
+    """src * scale. Each row of dst starts at a block. Of a uint64, the low half is used."""
     enter(core, name := "adv.dequant", dst, src, temp_buffer)
     m, n, count = (size("the shape", each) for each in (params.m, params.n, params.cal_count))
     check_rows(name, m, n, count, c0(src.dtype) if m > 1 else 1)
@@ -228,7 +226,10 @@ def antiquant(
         x = Rows.line(src, total)
         evaluate(core, name, formula, [x.like(dst)], [x, None, None], temp_buffer)
         return
-    k, groups = size("k", k), size("groups", info.scale_width if is_transpose else info.scale_height)
+    k, groups = (
+        size("k", k),
+        size("groups", info.scale_width if is_transpose else info.scale_height),
+    )
     n = size("n", info.scale_height if is_transpose else info.scale_width) or total // max(k, 1)
     groups = groups or size("groups", scale_shape.columns if is_transpose else scale_shape.rows)
     groups = groups or max(size("size", scale_shape.size) // max(n, 1), 1)
@@ -239,7 +240,9 @@ def antiquant(
     for group in range(1 if is_transpose else groups):
         x = Rows(src.at(group * height * width), height, width, width)
         place = x.per_row if is_transpose else x.per_column
-        factors = [place(f.at(group * n)) if isinstance(f, Pointer) else None for f in (offset, scale)]
+        factors = [
+            place(f.at(group * n)) if isinstance(f, Pointer) else None for f in (offset, scale)
+        ]
         result = x.like(dst.at(group * height * width))
         evaluate(core, name, formula, [result], [x, *factors], temp_buffer)
 

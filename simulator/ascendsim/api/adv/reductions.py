@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from ascendsim.api.adv import functions, rows, sorts
-from ascendsim.api.adv.calls import Work, check_rows, enter, keep_apart, not_modelled, size
+from ascendsim.api.adv.calls import Spare, Work, check_rows, enter, needed, not_modelled, size
 from ascendsim.api.adv.lowering import evaluate
 from ascendsim.api.adv.programs import Value
 from ascendsim.api.adv.rows import Rows
 from ascendsim.api.adv.transposes import TILE, transpose_rows
 from ascendsim.api.signature import U32, Bool, Int, Local, TypeU, declared
+from ascendsim.api.vector.operands import keep_apart
 from ascendsim.api.vector.scratch import buffer_bytes, buffers, check_operands, in_pieces
 from ascendsim.core.core import Core
 from ascendsim.isa import elementwise
@@ -197,12 +198,12 @@ class CumSumInfo:
 def cumsum(
     core: Core,
     dst: Local,
-    last_row: Local,
+    last_row: Spare,
     src: Local,
     temp_buffer: Work,
     info: CumSumInfo,
     *,
-    config: CumSumConfig = CumSumConfig(output_last_row=True),  # noqa: B008
+    config: CumSumConfig = CumSumConfig(output_last_row=True),
 ) -> None:
     """Line by line, in float32. For the last axis, the rows are transposed there and back."""
     enter(core, name := "adv.cumsum", dst, src, temp_buffer)
@@ -212,7 +213,9 @@ def cumsum(
     check_operands(core, name, x.like(dst).region, x.region)
     (_cumsum_across if config.is_last_axis else _cumsum_down)(core, name, dst, x, temp_buffer)
     if config.output_last_row:
-        rows.convert(core, Rows.line(last_row, inner), x.like(dst).part(x.rows - 1, 1))
+        rows.convert(
+            core, Rows.line(needed(last_row, "last_row"), inner), x.like(dst).part(x.rows - 1, 1)
+        )
 
 
 def _accumulate(core: Core, lines: Rows) -> None:

@@ -12,13 +12,12 @@ from typing import Annotated, TypeAlias
 
 from ascendsim.api.adv import rows
 from ascendsim.api.adv.calls import (
-    Float,
+    SpareV,
     TensorShape,
     Work,
     check_rows,
     config_template,
     enter,
-    not_modelled,
     size,
     typed,
     widened,
@@ -104,7 +103,7 @@ def matrix(
     return Rows(src, m, k, k), valid
 
 
-def statistics(x: Rows, is_packed: bool = False, **tensors: Pointer | None) -> list[Rows | None]:
+def statistics(x: Rows, is_packed: bool = False, /, **tensors: Pointer | None) -> list[Rows | None]:
     return [
         each and x.per_row(typed(each, role, x.dtype, FLOAT32), is_packed)
         for role, each in tensors.items()
@@ -123,8 +122,8 @@ def _softmax(x: Vector, valid: int, is_log: bool = False) -> tuple[Vector, ...]:
 def softmax(
     core: Core,
     dst: LocalU,
-    sum: Annotated[Pointer | None, "LocalTensor<V>"],
-    max: Annotated[Pointer | None, "LocalTensor<V>"],
+    sum: SpareV,
+    max: SpareV,
     src: LocalU,
     temp_buffer: Work,
     tiling: SoftMaxTiling,

@@ -10,7 +10,6 @@ from ascendsim.isa.sorting import (
     MERGE_WAYS,
     PROPOSAL_ELEMENTS,
     PROPOSAL_LANES,
-    SORT_LANES,
     MergeSort,
     MoveField,
     ProposalField,

@@ -101,7 +101,9 @@ def topk(
 ) -> None:
     """Each row is sorted whole. Its results start at a block; in the small mode, where a row has
     32 elements, they lie end to end. A row that is marked in `finish` gets the index n."""
-    enter(core, name := "adv.topk", dst_value, src, typed(dst_index, "dst_index", INT32), temp_buffer)
+    enter(
+        core, name := "adv.topk", dst_value, src, typed(dst_index, "dst_index", INT32), temp_buffer
+    )
     if sorts_proposals(core.soc):
         raise not_modelled(f"{name} on region proposals")
     is_small, dtype = mode == TopKMode.TOPK_NSMALL, src.dtype

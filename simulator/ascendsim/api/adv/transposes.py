@@ -5,16 +5,18 @@ from itertools import product
 from typing import NamedTuple
 
 from ascendsim.api.adv import rows
-from ascendsim.api.adv.calls import Work, enter, keep_apart, not_modelled, size
+from ascendsim.api.adv.calls import Work, enter, not_modelled, size
 from ascendsim.api.adv.rows import Rows
 from ascendsim.api.adv.tilings import ConfusionTransposeTiling
 from ascendsim.api.enums import DataFormat
 from ascendsim.api.signature import Int, Local, declared
+from ascendsim.api.vector.operands import keep_apart
 from ascendsim.api.vector.scratch import buffers, check_operands
+from ascendsim.api.vector.transposes import TransposeType
 from ascendsim.core.core import Core
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, c0
 from ascendsim.isa.rearrange import TILE_BLOCKS, TransDataTo5Hd
-from ascendsim.numerics.dtypes import BFLOAT16, UINT16
+from ascendsim.numerics.dtypes import UINT16
 from ascendsim.numerics.integers import ceil_div, round_up
 
 TILE = TILE_BLOCKS
@@ -68,7 +70,6 @@ def _layouts(n: int, s: int, d: int) -> dict[str, _Strides]:
 
 # The layout of the result. Every source is in NZ, where heads that are joined lie as if apart.
 _RESULTS = {1: "ND bsnd", 2: "NZ bsnd", 3: "NZ bnsd", 4: "ND bnsd", 5: "ND bsnd", 6: "NZ bnsd"}
-_SPLITS_HEADS, _PLAIN = (3, 4), 7
 
 
 @declared("ConfusionTranspose")
@@ -85,7 +86,7 @@ def transpose(
     enter(core, name := "adv.transpose", dst, src, temp_buffer)
     dims = tiling.param0, tiling.param1, tiling.param2, tiling.param3
     b, n, s, d = (size("the shape", each) for each in dims)
-    if transpose_type == _PLAIN and not (b % TILE or n % TILE):
+    if transpose_type == TransposeType.TRANSPOSE_ND2ND_ONLY and not (b % TILE or n % TILE):
         check_operands(core, name, dst.span(b * n), src.span(b * n))
         transpose_rows(core, Rows(dst, n, b, b), Rows(src, b, n, n), src, dst)
         return
@@ -134,10 +135,16 @@ def trans_data(
         rows.fill(core, Rows.line(zeros, TILE), 0)
         for image, depth, group in product(range(n), range(d), range(groups)):
             first, count = group * TILE, min(TILE, c - group * TILE)
-            channels = Rows(plain.at(((image * c + first) * d + depth) * plane), count, h * w, d * plane)
+            channels = Rows(
+                plain.at(((image * c + first) * d + depth) * plane), count, h * w, d * plane
+            )
             start = (depth * groups + group) * h * w
             if is_fractal:
                 pixels = Rows(cube.at((start * images + image) * TILE), h * w, TILE, images * TILE)
             else:
-                pixels = Rows(cube.at((image * d * groups * h * w + start) * TILE), h * w, TILE, TILE)
-            transpose_rows(core, *((pixels, channels) if to_cube else (channels, pixels)), zeros, spare)
+                pixels = Rows(
+                    cube.at((image * d * groups * h * w + start) * TILE), h * w, TILE, TILE
+                )
+            transpose_rows(
+                core, *((pixels, channels) if to_cube else (channels, pixels)), zeros, spare
+            )

@@ -44,10 +44,12 @@ def welford_update(
     temp_buffer: Work,
     para: WelfordUpdateParam,
     *,
-    config: WelfordUpdateConfig = WelfordUpdateConfig(),  # noqa: B008
+    config: WelfordUpdateConfig = WelfordUpdateConfig(),
 ) -> None:
     """With `is_inplace`, the lanes past `ab_compute_length` are given their old values."""
-    enter(core, name := "adv.welford_update", mean, src, variance, in_mean, in_variance, temp_buffer)
+    enter(
+        core, name := "adv.welford_update", mean, src, variance, in_mean, in_variance, temp_buffer
+    )
     length, count = size("ab_length", para.ab_length), size("length", para.ab_compute_length)
     for new, old in ((mean, in_mean), (variance, in_variance)):
         if config.is_inplace and count < length and new.address != old.address:
@@ -96,7 +98,7 @@ def welford_finalize(
     temp_buffer: Work,
     para: WelfordFinalizePara,
     *,
-    config: WelfordFinalizeConfig = WelfordFinalizeConfig(),  # noqa: B008
+    config: WelfordFinalizeConfig = WelfordFinalizeConfig(),
 ) -> None:
     """Each lane weighs as many samples as `counts`, or else the head and tail of `para`, say."""
     name = "adv.welford_finalize"

@@ -56,6 +56,12 @@ def reserved(core: Core) -> Pointer:
     return Pointer(Space.UB, top - RESERVED_BYTES, UINT8, top)
 
 
+def free_ub(core: Core) -> tuple[int, int]:
+    """The address and the size of the UB that TPipe has not handed out, for PopStackBuffer."""
+    start = core.state(Arena).used_bytes(Space.UB)
+    return start, capacity_bytes(Space.UB, core.soc) - start
+
+
 def leave_undefined(core: Core, used: Region, name: str) -> None:
     core.mark_undefined(used, Pipe.V, f"the work space of {name}")
 

@@ -28,3 +28,5 @@
 #include "ascendsim/instructions.h"
 #include "ascendsim/intrinsics.h"
 #include "ascendsim/scalars.h"
+
+#include "ascendsim/adv.h"

@@ -7,25 +7,30 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, IntEnum
 from importlib import import_module
+from itertools import product
 from types import NoneType, UnionType
 from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from ascendsim import api
-from ascendsim.api.signature import Declaration, Named, declarations, declared
+from ascendsim.api.signature import Declaration, Implied, Named, Omitted, declarations, declared
 
 _PLAIN: dict[object, str] = {bool: "bool", int: "int32_t", float: "float", str: "const char*"}
 _OURS = re.compile(r"\b(AnyTensor|Exactly|Type|Mask)\b")
 _ARRAY = re.compile(r"(?:const )?(.+)\[(\d+)\]")
 _EMPTY = inspect.Parameter.empty
+_TILINGS = "AscendC::tiling"  # host code has these structs without the kernel's headers
 
 
 class _Slot(NamedTuple):
-    """A parameter or a field. `default` is C++, or empty."""
+    """A parameter or a field. `default` is C++, or empty. One with a `stand_in` is no parameter,
+    and that expression is passed instead."""
 
     name: str
     type: str
     default: str
     aliases: Sequence[str] = ()
+    stand_in: str = ""
+    may_be_unset: bool = False  # a tensor, which is None if it has no memory
 
     @property
     def is_type(self) -> bool:
@@ -33,6 +38,10 @@ class _Slot(NamedTuple):
 
     @property
     def argument(self) -> str:
+        if self.stand_in:
+            return self.stand_in
+        if self.may_be_unset:
+            return f"ascendsim::IfSet({self.name})"
         if array := _ARRAY.fullmatch(self.type):
             return f"ascendsim::Span({self.name}, {array[2]})"
         return f"{self.type}{{}}" if self.is_type else self.name
@@ -56,6 +65,7 @@ class Declarations:
     def __init__(self) -> None:
         self._enums: list[str] = []
         self._calls: list[str] = []
+        self._tilings: list[str] = []
         self._names: dict[type, str] = {}
         for target, value in _declared():
             if isinstance(value, type):
@@ -65,7 +75,8 @@ class Declarations:
 
     @property
     def enums(self) -> str:
-        return "\n".join(['#pragma once\n#include "bridge.h"', *self._enums, ""])
+        tilings = _list_macro("ASCENDSIM_TILINGS", self._tilings)
+        return "\n".join(['#pragma once\n#include "bridge.h"', *self._enums, tilings, ""])
 
     @property
     def calls(self) -> str:
@@ -81,7 +92,11 @@ class Declarations:
             header = _template([full])
             texts = [_inside(own.namespace, text)]
             texts += [_inside(x.namespace, f"{header}using {x.name} = {full};") for x in aliases]
-            (self._enums if is_enum else self._calls).extend(texts)
+            if own.namespace == _TILINGS:
+                fields = [_camel(each.name) for each in dataclasses.fields(kind)]
+                texts.append(_list_macro(f"ASCENDSIM_FIELDS_{name}", fields))
+                self._tilings.append(name)
+            (self._enums if is_enum or own.namespace == _TILINGS else self._calls).extend(texts)
         return self._names[kind]
 
     def _enum(self, kind: Any, own: Declaration) -> tuple[str, str]:
@@ -119,12 +134,30 @@ class Declarations:
         ), name
 
     def _function(self, target: str, function: Callable[..., Any], own: Declaration) -> str:
+        """An overload for each choice of the parameters that may be omitted."""
         hints = get_type_hints(function, include_extras=True)
         given = [x for x in inspect.signature(function).parameters.values() if x.name != "core"]
-        slots = [(self._slot(x.name, hints[x.name], x.default), x.kind) for x in given]
+        choices = [self._forms(x.name, hints[x.name], x.default) for x in given]
+        kinds, result = [x.kind for x in given], self._result(hints.get("return"))
+        return "\n".join(
+            self._overload(target, own, result, list(zip(slots, kinds, strict=True)))
+            for slots in product(*choices)
+        )
+
+    def _forms(self, name: str, hint: Any, default: object) -> list[_Slot]:
+        slot = self._slot(name, hint, default)
+        for mark in getattr(hint, "__metadata__", ()):
+            if isinstance(mark, Implied):
+                return [slot._replace(stand_in=f"ShapeOf({_camel(mark.tensor)})")]
+            if isinstance(mark, Omitted):
+                return [slot, slot._replace(stand_in=mark.expression or "nullptr")]
+        return [slot]
+
+    def _overload(
+        self, target: str, own: Declaration, result: str, slots: Sequence[tuple[_Slot, object]]
+    ) -> str:
         run_time = [slot for slot, kind in slots if kind is not inspect.Parameter.KEYWORD_ONLY]
         fixed = [slot for slot, kind in slots if kind is inspect.Parameter.KEYWORD_ONLY]
-        result = self._result(hints.get("return"))
         if own.template is None:
             values = [self._template_parameter(each) for each in fixed if not each.is_type]
             header = _template([result, *(slot.type for slot, _ in slots)], values)
@@ -138,7 +171,9 @@ class Declarations:
                 and (not each.default or _variables([each.type])[0] in re.findall(r"\w+", header))
             )
             arguments.append(each.argument if is_given else f"{each.type}({each.default})")
-        parameters = ", ".join(each.parameter() for each in run_time if not each.is_type)
+        parameters = ", ".join(
+            each.parameter() for each in run_time if not (each.is_type or each.stand_in)
+        )
         call = (
             f"ascendsim::Call<{result}>({', '.join([f'{chr(34)}{target}{chr(34)}', *arguments])})"
         )
@@ -159,7 +194,9 @@ class Declarations:
         kind = self._type(inner)
         if inner is not hint and not kind.startswith("ascendsim::Type<"):
             kind = f"ascendsim::Exactly<ascendsim::Maybe<{kind}>>"
-        return _Slot(spelt[0] if spelt else _camel(name), kind, self._value(default), spelt[1:])
+        slot = _Slot(spelt[0] if spelt else _camel(name), kind, self._value(default), spelt[1:])
+        is_optional = NoneType in get_args(getattr(hint, "__origin__", None))
+        return slot._replace(may_be_unset=is_optional and kind.startswith("LocalTensor<"))
 
     def _type(self, hint: Any) -> str:
         if get_origin(hint) is Annotated:
@@ -233,6 +270,10 @@ def _constructor(name: str, slots: Sequence[_Slot]) -> str:
     )
     # A lone number must not turn into the struct, or overloads with a count would be ambiguous.
     return f"{'explicit ' * (len(slots) == 1)}constexpr {name}({parameters}) {{ {body} }}"
+
+
+def _list_macro(name: str, items: Sequence[str]) -> str:
+    return f"#define {name}(X) {' '.join(f'X({item})' for item in items)}"
 
 
 def _variables(types: Sequence[str]) -> list[str]:

@@ -8,11 +8,11 @@ from typing import Any, get_args, get_type_hints
 
 from ascendsim.api.adv.calls import TensorShape
 from ascendsim.api.signature import Implied, Omitted
+from ascendsim.api.tensor import Pointer
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
-from ascendsim.api.tensor import Pointer
 
 _LAST = ("count", "temp_buffer")
 

@@ -39,9 +39,13 @@ groupnorm, normalize = map(forwarded, (normalization.groupnorm, normalization.no
 layernorm, layernorm_rstd = map(forwarded, (normalization.layernorm, normalization.layernorm_rstd))
 layernorm_grad = forwarded(normalization.layernorm_grad)
 layernorm_grad_beta = forwarded(normalization.layernorm_grad_beta)
-welford_update, welford_finalize = map(forwarded, (welford.welford_update, welford.welford_finalize))
+welford_update, welford_finalize = map(
+    forwarded, (welford.welford_update, welford.welford_finalize)
+)
 log_softmax, simple_softmax = map(forwarded, (rowwise.log_softmax, rowwise.simple_softmax))
-softmax_grad, softmax_grad_front = map(forwarded, (rowwise.softmax_grad, rowwise.softmax_grad_front))
+softmax_grad, softmax_grad_front = map(
+    forwarded, (rowwise.softmax_grad, rowwise.softmax_grad_front)
+)
 softmax_flash, softmax_flash_v3 = map(forwarded, (flash.softmax_flash, flash.softmax_flash_v3))
 adjust_softmax_res = forwarded(rowwise.adjust_softmax_res)
 _softmax, _flash_v2 = forwarded(rowwise.softmax), forwarded(flash.softmax_flash_v2)

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import Any
 
+from ascendsim.api.adv.softmax import SoftmaxMode
 from ascendsim.api.vector import reductions
+from ascendsim.api.adv.softmax import SoftmaxMode
 from ascendsim.api.vector.elementwise import Function
+from ascendsim.api.adv.softmax import SoftmaxMode
 from ascendsim.api.vector.reductions import ReduceOrder, ReduceType
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Scalar
@@ -20,11 +23,6 @@ __all__ = [
     "reduce_min", "reduce_pair_elem", "reduce_repeat", "reduce_sum", "repeat_reduce_sum",
     "whole_reduce_max", "whole_reduce_min", "whole_reduce_sum",
 ]  # fmt: skip
-
-
-class SoftmaxMode(IntEnum):
-    SOFTMAX_NORMAL = 0
-    SOFTMAX_OUTPUT_WITHOUT_BRC = 1
 
 
 def _of_blocks(function: Function) -> Callable[..., Any]:

@@ -3,6 +3,7 @@
 
 #include "ascendsim/adv_structs.h"
 #include "ascendsim/declarations.h"
+#include "ascendsim/layout.h"
 
 namespace ascendsim {
 
@@ -22,17 +23,6 @@ ASCENDSIM_INLINE auto Sizes(const uint32_t* sizes) {
     } else {
         return Tuple(sizes[0], sizes[1]);
     }
-}
-
-// For a parameter that the call does not use in every mode, and that may have no memory then.
-template <typename T>
-struct IfSet {
-    AscendC::LocalTensor<T> tensor;
-};
-
-template <typename T>
-void Put(Record& record, const IfSet<T>& given) {
-    given.tensor.address_.logicPos ? Put(record, given.tensor) : Put(record, nullptr);
 }
 
 }  // namespace ascendsim
@@ -71,7 +61,7 @@ struct R : Axes<ReducePattern::R, 1> {};
 #define ASCENDSIM_WORK() const LocalTensor<uint8_t>&work,
 #define ASCENDSIM_NO_WORK()
 #define ASCENDSIM_BOTH(Define, ...) \
-    Define(ASCENDSIM_WORK, ascendsim::IfSet<uint8_t>{work}, __VA_ARGS__) Define(ASCENDSIM_NO_WORK, nullptr, __VA_ARGS__)
+    Define(ASCENDSIM_WORK, ascendsim::IfSet(work), __VA_ARGS__) Define(ASCENDSIM_NO_WORK, nullptr, __VA_ARGS__)
 
 // clang-format off
 #define ASCENDSIM_REDUCE(WORK, work, Name, name)                                                    \
@@ -135,7 +125,7 @@ ASCENDSIM_BOTH(ASCENDSIM_DEQUANT, 0)
     template <typename T, const CumSumConfig& config = defaultCumSumConfig>                         \
     ASCENDSIM_INLINE void CumSum(const LocalTensor<T>& dst, const LocalTensor<T>& lastRow,          \
                                  const LocalTensor<T>& src, WORK() const CumSumInfo& info) {        \
-        ascendsim::Call("adv.reductions:cumsum", dst, ascendsim::IfSet<T>{lastRow}, src, work,      \
+        ascendsim::Call("adv.reductions:cumsum", dst, ascendsim::IfSet(lastRow), src, work,      \
                         info, config);                                                              \
     }
 ASCENDSIM_BOTH(ASCENDSIM_CUMSUM, 0)
@@ -150,8 +140,8 @@ ASCENDSIM_BOTH(ASCENDSIM_CUMSUM, 0)
                                const TopkTiling& tiling, const TopKInfo& info,                      \
                                bool isLargest = true) {                                             \
         if (config.order != TopKOrder::UNSET) isLargest = config.order == TopKOrder::LARGEST;       \
-        ascendsim::Call("adv.topk:topk", values, indices, src, ascendsim::IfSet<int32_t>{srcIndex}, \
-                        ascendsim::IfSet<bool>{finish}, work, k, tiling, info, isLargest,           \
+        ascendsim::Call("adv.topk:topk", values, indices, src, ascendsim::IfSet(srcIndex), \
+                        ascendsim::IfSet(finish), work, k, tiling, info, isLargest,           \
                         isInitIndex, isHasFinish, mode);                                            \
     }
 ASCENDSIM_BOTH(ASCENDSIM_TOPK, 0)
@@ -178,7 +168,15 @@ ASCENDSIM_BOTH(ASCENDSIM_TRANS_DATA, 0)
 
 template <typename T>
 ASCENDSIM_INLINE void Concat(LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int32_t repeatTime) {
-    dst = ascendsim::Call<bool>("adv.topk:concat", src, ascendsim::IfSet<T>{work}, repeatTime) ? work : src;
+    dst = ascendsim::Call<bool>("adv.topk:concat", src, ascendsim::IfSet(work), repeatTime) ? work : src;
+}
+
+// The UB that TPipe has not handed out, which the high-level calls use too.
+template <typename T, TPosition position>
+ASCENDSIM_INLINE bool PopStackBuffer(LocalTensor<T>& tensor) {
+    const auto free = ascendsim::Call<ascendsim::Words<2>>("vector.scratch:free_ub");
+    tensor.SetAddr({uint32_t(free[1]), uint32_t(free[0]), nullptr, static_cast<uint8_t>(position)});
+    return true;
 }
 
 struct BroadcastTiling {

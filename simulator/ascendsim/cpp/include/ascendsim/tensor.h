@@ -127,6 +127,12 @@ void Put(Record& record, const AnyTensor<T>& tensor) {
     Put(record, tensor.AsOperand());
 }
 
+// A local tensor that a call does not use in every mode. Without memory it is None.
+template <typename T>
+ASCENDSIM_INLINE Maybe<Operand> IfSet(const AnyTensor<T>& tensor) {
+    return tensor.address_.logicPos ? Maybe<Operand>(tensor.AsOperand()) : Maybe<Operand>();
+}
+
 }  // namespace ascendsim
 
 namespace AscendC {

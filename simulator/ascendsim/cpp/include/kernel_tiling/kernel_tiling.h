@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "ascendsim/adv_structs.h"
+
 // clang-format off
 #define ASCENDSIM_CUBE_TILING_FIELDS(X)                                                          \
     X(usedCoreNum) X(M) X(N) X(Ka) X(Kb) X(singleCoreM) X(singleCoreN) X(singleCoreK)            \

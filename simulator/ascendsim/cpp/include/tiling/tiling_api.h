@@ -9,3 +9,5 @@
 #include <vector>
 
 #include "ascendsim/matmul/host_tiling.h"
+
+#include "ascendsim/adv_tiling.h"

@@ -166,7 +166,7 @@ def test_a_function_costs_its_instructions_and_more_in_small_pieces(a2):
     fixed = sum(a2.vector.call_cycles[name] for name in classes)
     repeats = sum(a2.vector.repeat_cycles[name][1] for name in classes) * 64
     assert cycles(32768) == cycles(32768, timing_only=True) == repeats + fixed
-    assert cycles(4096) == repeats + 8 * fixed
+    assert cycles(4096) == repeats + 4 * fixed  # dst holds one of its two buffers
 
 
 def test_a_full_ub_leaves_no_work_space():
