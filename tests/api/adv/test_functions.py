@@ -174,7 +174,7 @@ def test_a_full_ub_leaves_no_work_space():
         asc.TPipe().init_buffer(asc.TBuf(asc.TPosition.VECCALC), 192 * 1024)
         adv.tanh(x, x)
 
-    with pytest.raises(KernelError, match=r"capacity: adv\.tanh needs 512 bytes of work space"):
+    with pytest.raises(KernelError, match=r"capacity: adv\.tanh needs 256 bytes of work space"):
         run(body, np.zeros(8, np.float32))
 
 

@@ -24,7 +24,7 @@ from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, c0
 from ascendsim.isa.overlap import share_bytes
 from ascendsim.isa.selection import CMPMODE
 from ascendsim.isa.vector import REPEAT_BYTES, VectorOp, lanes_of
-from ascendsim.numerics.dtypes import FLOAT32, UINT8
+from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, UINT8
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.soc import Soc
 
@@ -79,6 +79,10 @@ class Plan:
         return value.then(Step.MOVE) if value.dtype is FLOAT32 else value.cast(FLOAT32)
 
     def _output(self, value: Value, output: Rows) -> None:
+        is_late = output.is_packed and output.dtype not in (value.dtype, FLOAT16, FLOAT32)
+        if is_late:  # such a type cannot be reduced, so the cast comes after the packing
+            self.homes[value.then(Fold("max"), to=output.dtype)] = output
+            return
         value = value.cast(output.dtype)
         is_used = any(value in step.sources for step in self.steps)
         if output.is_packed and (is_used or not isinstance(value.op, Fold)):
@@ -132,7 +136,8 @@ class Plan:
         self.widest = max((v.dtype for v in (*self.inputs, *self.steps)), key=lambda t: t.bits)
         across = [step for step in folds if step.varies is Varies.BY_ROW]
         self.by_columns = len(across) < len(folds) or (shape.rows == 1 and not across)
-        self.spreads = any(not self.homes.get(step, shape).is_packed for step in across)
+        late = [step.dtype for step in across if step.dtype is not step.sources[0].dtype]
+        self.spreads = bool(late) or any(not self.homes.get(x, shape).is_packed for x in across)
         is_short = not self.by_columns and shape.columns <= lanes_of(self.widest)
         self.copies = bool(self.needs_copy) and not is_short
         self.fixed_bytes = shape.rows * BLOCK_BYTES * sum(x.is_packed for x in self.inputs.values())
@@ -141,8 +146,9 @@ class Plan:
             self.units = ceil_div(shape.columns, self.unit)
             none, one = (sum(self.sizes(shape.rows, n * self.unit)) for n in range(2))
         else:
-            self.unit, self.units = 1, shape.rows
-            none, one = (sum(self.sizes(n, shape.columns)) for n in range(2))
+            self.unit = min(max(map(c0, late), default=1), shape.rows)
+            self.units = ceil_div(shape.rows, self.unit)
+            none, one = (sum(self.sizes(n * self.unit, shape.columns)) for n in range(2))
         self.fixed_bytes += none
         self.unit_bytes = one - none
 
@@ -238,10 +244,13 @@ def _issue_piece(
             rows.reduce_columns(core, rows.COMBINES[step.op.operation], dst.base, src, work)
             continue
         src = _blocks(src) if src.is_spread else src.cut(0, step.op.columns or width)
-        results = dst.base if dst.is_packed else reduced.as_type(step.dtype)
+        is_direct = dst.is_packed and dst.dtype is src.dtype
+        results = dst.base if is_direct else reduced.as_type(src.dtype)
         rows.reduce_rows(core, name, step.op.operation, results, src, work)
         if not dst.is_packed:
             rows.spread(core, dst.base, results, height)
+        elif not is_direct:
+            rows.convert(core, Rows.line(dst.base, height), Rows.line(results, height))
 
 
 def _blocks(operand: Rows) -> Rows:

@@ -11,7 +11,7 @@ from ascendsim.api.adv.tilings import ConfusionTransposeTiling
 from ascendsim.api.enums import DataFormat
 from ascendsim.api.signature import Int, Local, declared
 from ascendsim.api.vector.operands import keep_apart
-from ascendsim.api.vector.scratch import buffers, check_operands
+from ascendsim.api.vector.scratch import buffers, check_operands, in_turn
 from ascendsim.api.vector.transposes import TransposeType
 from ascendsim.core.core import Core
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, c0
@@ -25,7 +25,7 @@ TILE = TILE_BLOCKS
 def transpose_rows(core: Core, dst: Rows, src: Rows, zeros: Pointer, spare: Pointer) -> None:
     """In tiles of 16 rows by a block. A tile reads the rows that `src` lacks from the block of
     `zeros`, and writes the blocks that `dst` lacks to the `spare` one."""
-    rows.together(core, _tiles(dst, src, zeros.as_type(src.dtype), spare.as_type(src.dtype)))
+    in_turn(core, _tiles(dst, src, zeros.as_type(src.dtype), spare.as_type(src.dtype)))
 
 
 def _tiles(dst: Rows, src: Rows, zeros: Pointer, spare: Pointer) -> Iterator[TransDataTo5Hd]:

@@ -70,7 +70,8 @@ def forwarded(function: Callable[..., Any]) -> Callable[..., Any]:
         return inspect.Parameter(each.name, each.POSITIONAL_OR_KEYWORD, default=default)
 
     def rank(each: inspect.Parameter) -> tuple[bool, int]:
-        return each.default is not each.empty, (*_LAST, each.name).index(each.name)
+        is_optional = each.default is not each.empty
+        return is_optional, is_optional and (*_LAST, each.name).index(each.name)
 
     shown = (public(each) for each in parameters if each.name not in implied)
     signature = inspect.Signature(sorted(shown, key=rank))
