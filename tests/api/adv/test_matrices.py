@@ -101,7 +101,7 @@ def test_layernorm_stays_within_the_work_space_that_the_host_is_told(rows, colum
     standard, *moments = standardised(x)
     assert_close(y[:, :columns], standard * gamma + beta)
     assert_close(np.stack([mean, variance]), np.stack(moments))
-    assert report.memory["UB"]["used_bytes"] <= sum(-(-each.nbytes // 32) * 32 for each in arrays)
+    assert report.buffers["UB"]["used_bytes"] <= sum(-(-each.nbytes // 32) * 32 for each in arrays)
 
 
 @both_types
@@ -278,7 +278,9 @@ def test_a_sum_of_xors_saturates():
 def test_broadcast(rows, columns, dtype, down):
     columns = columns // 32 * 32 + 32 if down else columns
     x = RNG.integers(-99, 99, (1, columns) if down else (rows, 1)).astype(dtype)
-    y = result(lambda *t: adv.broadcast(*t, (rows, columns), x.shape), blank((rows, columns), dtype), x)
+    y = result(
+        lambda *t: adv.broadcast(*t, (rows, columns), x.shape), blank((rows, columns), dtype), x
+    )
     assert_same(y, np.broadcast_to(x, y.shape))
 
 
@@ -291,7 +293,9 @@ def test_broadcast_refuses_what_it_cannot_make():
 
 @pytest.mark.parametrize(("dtype", "count"), [("f4", 5), ("f2", 300), ("i4", 1000), ("i2", 17)])
 def test_arange(dtype, count):
-    assert_same(result(lambda y: adv.arange(y, -4, 3, count), blank(count, dtype)), np.arange(count) * 3 - 4)
+    assert_same(
+        result(lambda y: adv.arange(y, -4, 3, count), blank(count, dtype)), np.arange(count) * 3 - 4
+    )
 
 
 @both_types
@@ -303,7 +307,9 @@ def test_pad_and_unpad_undo_each_other(dtype, left):
         *(blank((16, 32), dtype), x),
     )
     assert_same(y, np.pad(x, [(0, 0), (left, right)], constant_values=7))
-    back = result(lambda *t: adv.unpad(*t, adv.UnPadParams(left, right), adv.UnPadTiling(16, 32)), x * 0, y)
+    back = result(
+        lambda *t: adv.unpad(*t, adv.UnPadParams(left, right), adv.UnPadTiling(16, 32)), x * 0, y
+    )
     assert_same(back, x)
 
 
@@ -368,11 +374,20 @@ def test_quant_for_each_channel():
     assert_same(result(adv.quant, blank((3, 64), "i1"), x, scale, offset), x * scale + offset)
 
 
-@pytest.mark.parametrize(("dtype", "scale_type"), [("f4", "f4"), ("f2", "u8"), (ml_dtypes.bfloat16,) * 2])
+@pytest.mark.parametrize(
+    ("dtype", "scale_type"), [("f4", "f4"), ("f2", "u8"), (ml_dtypes.bfloat16,) * 2]
+)
 def test_dequant_pads_the_rows_of_its_result(dtype, scale_type):
     x, scale = RNG.integers(-8, 8, (3, 24)).astype("i4"), RNG.integers(1, 8, 20).astype("f4")
-    words = scale.view("u4").astype("u8") | 1 << 46 if scale_type == "u8" else scale.astype(scale_type)
-    y = result(lambda *t: adv.dequant(*t, adv.DequantParams(3, 24, 20)), padded(blank((3, 24), dtype)), x, words)
+    words = (
+        scale.view("u4").astype("u8") | 1 << 46 if scale_type == "u8" else scale.astype(scale_type)
+    )
+    y = result(
+        lambda *t: adv.dequant(*t, adv.DequantParams(3, 24, 20)),
+        padded(blank((3, 24), dtype)),
+        x,
+        words,
+    )
     assert_same(y[:, :20], x[:, :20] * scale)
 
 

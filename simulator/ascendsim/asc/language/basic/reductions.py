@@ -1,14 +1,11 @@
 """Reductions of pairs, blocks, repeats and whole tensors."""
 
 from collections.abc import Callable
-from enum import IntEnum
 from typing import Any
 
 from ascendsim.api.adv.softmax import SoftmaxMode
 from ascendsim.api.vector import reductions
-from ascendsim.api.adv.softmax import SoftmaxMode
 from ascendsim.api.vector.elementwise import Function
-from ascendsim.api.adv.softmax import SoftmaxMode
 from ascendsim.api.vector.reductions import ReduceOrder, ReduceType
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Scalar

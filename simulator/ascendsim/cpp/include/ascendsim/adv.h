@@ -34,12 +34,14 @@ inline constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG;
 inline constexpr CumSumConfig defaultCumSumConfig{true, false, true};
 inline constexpr LayerNormConfig LNCFG_NORM;
 inline constexpr NormalizeConfig NLCFG_NORM, NLCFG_NOBETA{ReducePattern::AR, -1, true, false},
-    NLCFG_NOGAMMA{ReducePattern::AR, -1, false, true}, NLCFG_NOOPT{ReducePattern::AR, -1, true, true};
+    NLCFG_NOGAMMA{ReducePattern::AR, -1, false, true},
+    NLCFG_NOOPT{ReducePattern::AR, -1, true, true};
 inline constexpr WelfordUpdateConfig WFUPDATE_DEFAULT_CFG;
 inline constexpr WelfordFinalizeConfig WFFINALIZE_DEFAULT_CFG;
 
-constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t, uint32_t statisticSize, uint32_t,
-                                                 bool = false, bool = false, bool = false, bool = false) {
+constexpr SoftMaxTiling SoftMaxFlashV2TilingFunc(const SoftMaxShapeInfo& shape, uint32_t,
+                                                 uint32_t statisticSize, uint32_t, bool = false,
+                                                 bool = false, bool = false, bool = false) {
     SoftMaxTiling tiling;
     ascendsim::DescribeSoftmax(tiling, shape.srcM, shape.srcK, statisticSize);
     return tiling;
@@ -60,8 +62,9 @@ struct R : Axes<ReducePattern::R, 1> {};
 // and its argument.
 #define ASCENDSIM_WORK() const LocalTensor<uint8_t>&work,
 #define ASCENDSIM_NO_WORK()
-#define ASCENDSIM_BOTH(Define, ...) \
-    Define(ASCENDSIM_WORK, ascendsim::IfSet(work), __VA_ARGS__) Define(ASCENDSIM_NO_WORK, nullptr, __VA_ARGS__)
+#define ASCENDSIM_BOTH(Define, ...)                             \
+    Define(ASCENDSIM_WORK, ascendsim::IfSet(work), __VA_ARGS__) \
+        Define(ASCENDSIM_NO_WORK, nullptr, __VA_ARGS__)
 
 // clang-format off
 #define ASCENDSIM_REDUCE(WORK, work, Name, name)                                                    \
@@ -167,8 +170,10 @@ ASCENDSIM_BOTH(ASCENDSIM_TRANS_DATA, 0)
 // clang-format on
 
 template <typename T>
-ASCENDSIM_INLINE void Concat(LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int32_t repeatTime) {
-    dst = ascendsim::Call<bool>("adv.topk:concat", src, ascendsim::IfSet(work), repeatTime) ? work : src;
+ASCENDSIM_INLINE void Concat(LocalTensor<T>& dst, const LocalTensor<T>& src,
+                             const LocalTensor<T>& work, int32_t repeatTime) {
+    dst = ascendsim::Call<bool>("adv.topk:concat", src, ascendsim::IfSet(work), repeatTime) ? work
+                                                                                            : src;
 }
 
 // The UB that TPipe has not handed out, which the high-level calls use too.
@@ -184,13 +189,15 @@ struct BroadcastTiling {
 };
 
 template <typename T, int constRank = -1, uint32_t* = nullptr, uint32_t* = nullptr>
-ASCENDSIM_INLINE void GetBroadcastTilingInfo(uint32_t rank, const uint32_t*, const uint32_t*, bool, BroadcastTiling& tiling) {
+ASCENDSIM_INLINE void GetBroadcastTilingInfo(uint32_t rank, const uint32_t*, const uint32_t*, bool,
+                                             BroadcastTiling& tiling) {
     tiling.rank = rank;
 }
 
 template <typename T, int constRank = -1, uint32_t* = nullptr, uint32_t* = nullptr, bool = false>
-ASCENDSIM_INLINE void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint32_t* dstShape,
-                                const uint32_t* srcShape, BroadcastTiling* tiling) {
+ASCENDSIM_INLINE void Broadcast(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                const uint32_t* dstShape, const uint32_t* srcShape,
+                                BroadcastTiling* tiling) {
     ascendsim::Call("adv.fills:broadcast", dst, src, ascendsim::Span(dstShape, tiling->rank),
                     ascendsim::Span(srcShape, tiling->rank), nullptr);
 }

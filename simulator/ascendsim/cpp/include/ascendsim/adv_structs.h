@@ -5,7 +5,7 @@
 
 // The 950 can choose an algorithm for some functions. Here each has one, so the choice is ignored.
 #define ASCENDSIM_ALGORITHMS(Name, constant, ...) \
-    enum class Name##Algo { __VA_ARGS__ };        \
+    enum class Name##Algo{__VA_ARGS__};           \
     struct Name##Config {                         \
         Name##Algo algo = {};                     \
         uint32_t iterationNum = 11;               \

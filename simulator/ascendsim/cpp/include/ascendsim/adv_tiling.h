@@ -6,7 +6,8 @@
 #include <cstring>
 
 #include "ascendsim/adv_structs.h"
-#include "graph/types.h"
+#include "ascendsim/operator/graph_types.h"
+#include "ascendsim/operator/tiling_data.h"
 #include "tiling/platform/platform_ascendc.h"
 
 // The forms with accessors. They derive from the plain ones, so one function fills either.
@@ -32,7 +33,9 @@ using Platform = const platform_ascendc::PlatformAscendC&;
 using Range = Words<2>;  // the most and the least
 
 inline uint32_t Columns(Shape shape) { return shape.GetDim(shape.GetDimNum() - 1); }
-inline uint32_t Rows(Shape shape) { return Columns(shape) ? shape.GetShapeSize() / Columns(shape) : 0; }
+inline uint32_t Rows(Shape shape) {
+    return Columns(shape) ? shape.GetShapeSize() / Columns(shape) : 0;
+}
 
 inline Range OfElements(const char* name, Shape shape, uint32_t typeSize) {
     return Call<Range>(".work_sizes:ask", "of_elements", name, shape.GetShapeSize(), typeSize);
@@ -42,22 +45,29 @@ inline Range OfRows(uint32_t rows, uint32_t columns, uint32_t typeSize, uint32_t
     return Call<Range>("adv.sizes:of_rows", rows, columns, typeSize, matrices);
 }
 
-inline Range OfRows(Shape shape, uint32_t typeSize, uint32_t matrices) { return OfRows(Rows(shape), Columns(shape), typeSize, matrices); }
+inline Range OfRows(Shape shape, uint32_t typeSize, uint32_t matrices) {
+    return OfRows(Rows(shape), Columns(shape), typeSize, matrices);
+}
 
 // The shape is B, S and H, and perhaps then H without its padding.
 inline Range OfBsh(Shape shape, uint32_t typeSize, uint32_t matrices) {
     return OfRows(shape.GetDim(0) * shape.GetDim(1), shape.GetDim(2), typeSize, matrices);
 }
 
-inline Range OfColumns(uint32_t rows, uint32_t columns, uint32_t matrices) { return Call<Range>("adv.sizes:of_columns", rows, columns, matrices); }
+inline Range OfColumns(uint32_t rows, uint32_t columns, uint32_t matrices) {
+    return Call<Range>("adv.sizes:of_columns", rows, columns, matrices);
+}
 
-inline Range OfTiles(uint32_t rows, uint32_t columns, uint32_t matrices) { return Call<Range>("adv.sizes:of_tiles", rows, columns, matrices); }
+inline Range OfTiles(uint32_t rows, uint32_t columns, uint32_t matrices) {
+    return Call<Range>("adv.sizes:of_tiles", rows, columns, matrices);
+}
 
 inline Range OfMask(uint64_t count, uint32_t typeSize, uint64_t packedBytes) {
     return Call<Range>(".work_sizes:ask", "of_mask", count, typeSize, packedBytes);
 }
 
-inline Range OfSelect(Shape src0, Shape src1, uint32_t typeSize, Shape mask, uint32_t maskTypeSize) {
+inline Range OfSelect(Shape src0, Shape src1, uint32_t typeSize, Shape mask,
+                      uint32_t maskTypeSize) {
     const int64_t count = std::max(src0.GetShapeSize(), src1.GetShapeSize());
     return OfMask(count, typeSize, mask.GetShapeSize() > count ? count * maskTypeSize : 0);
 }
@@ -72,7 +82,8 @@ inline Range OfDropOut(Shape shape, uint32_t typeSize) {
 inline Range OfAntiQuant(Shape src, Shape scale, bool isTranspose) {
     const int64_t scales = std::max<int64_t>(scale.GetShapeSize(), 1), size = src.GetShapeSize();
     if (scales == 1) return OfElements("", src, 2);
-    return isTranspose ? OfRows(scales, size / scales, 2, 2) : OfRows(size / Columns(scale), Columns(scale), 2, 2);
+    return isTranspose ? OfRows(scales, size / scales, 2, 2)
+                       : OfRows(size / Columns(scale), Columns(scale), 2, 2);
 }
 
 inline bool Give(Range range, uint32_t& most, uint32_t& least) {
@@ -87,7 +98,8 @@ inline void GiveBuffers(const char* name, uint32_t typeSize, uint32_t& buffers, 
 template <typename Tiling>
 bool DescribeBsh(Tiling& tiling, Shape shape, uint32_t original) {
     tiling = {};
-    tiling.bLength = shape.GetDim(0), tiling.sLength = shape.GetDim(1), tiling.hLength = shape.GetDim(2);
+    tiling.bLength = shape.GetDim(0), tiling.sLength = shape.GetDim(1),
+    tiling.hLength = shape.GetDim(2);
     tiling.originalHLength = original ? original : tiling.hLength;
     return true;
 }
@@ -256,9 +268,9 @@ ASCENDSIM_RANGE(TransData, OfTiles(0, 0, 0), ASCENDSIM_PLATFORM, ASCENDSIM_SHAPE
 ASCENDSIM_RANGE(TopK, ASCENDSIM_TOPK_RANGE, ASCENDSIM_PLATFORM, int32_t inner, int32_t outter, bool, bool, TopKMode mode, bool, uint32_t, ASCENDSIM_OUT)
 ASCENDSIM_RANGE(TopK, ASCENDSIM_TOPK_RANGE, int32_t inner, int32_t outter, int32_t, bool, bool, TopKMode mode, bool, ge::DataType, const TopKConfig&, ASCENDSIM_OUT)
 ASCENDSIM_RANGE(Sort, ascendsim::Call<Range>("adv.sizes:of_topk", Columns(shape)), ASCENDSIM_SHAPE shape, ge::DataType, ge::DataType, bool, const SortConfig&, ASCENDSIM_OUT)
-// clang-format on
+    // clang-format on
 
-inline uint32_t GetSortTmpSize(ASCENDSIM_PLATFORM, uint32_t count, uint32_t size) {
+    inline uint32_t GetSortTmpSize(ASCENDSIM_PLATFORM, uint32_t count, uint32_t size) {
     return ascendsim::Call<uint32_t>(".work_sizes:ask", "of_sort", count, size);
 }
 

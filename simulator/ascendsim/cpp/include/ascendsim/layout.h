@@ -22,7 +22,8 @@ constexpr Stride<Sizes...> MakeStride(const Sizes&... sizes) {
 
 template <typename ShapeType, typename StrideType>
 struct Layout {
-    constexpr Layout(const ShapeType& shape = {}, const StrideType& stride = {}) : shape(shape), stride(stride) {}
+    constexpr Layout(const ShapeType& shape = {}, const StrideType& stride = {})
+        : shape(shape), stride(stride) {}
     constexpr const ShapeType& GetShape() const { return shape; }
     constexpr const StrideType& GetStride() const { return stride; }
 
@@ -31,7 +32,8 @@ struct Layout {
 };
 
 template <typename ShapeType, typename StrideType>
-constexpr Layout<ShapeType, StrideType> MakeLayout(const ShapeType& shape, const StrideType& stride) {
+constexpr Layout<ShapeType, StrideType> MakeLayout(const ShapeType& shape,
+                                                   const StrideType& stride) {
     return {shape, stride};
 }
 
