@@ -1,7 +1,6 @@
 """`ascendsim c++`, and the options of the commands that compile."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import click
 
 from ascendsim.cpp import cmake_project
-from ascendsim.cpp.toolchain.sources import SUFFIXES, Program, sources_of
+from ascendsim.cpp.program_files import is_program, program_of
+from ascendsim.cpp.toolchain.sources import SUFFIXES
 from ascendsim.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,10 +51,6 @@ def compiler_options(command: Command) -> Command:
     return command
 
 
-def is_program(file: Path) -> bool:
-    return file.suffix.lower() in SUFFIXES or cmake_project.is_made_by_cmake(file)
-
-
 class Compilation(NamedTuple):
     """The values of `compiler_options`."""
 
@@ -81,16 +77,7 @@ class Compilation(NamedTuple):
         from ascendsim.cpp.program import run_program
 
         more = [x for x in args[: len(args) - own] if Path(x).suffix.lower() in SUFFIXES]
-        sources = sources_of([file, *more], self.macros, self.include)
-        program = Program(sources)
-        if cmake_project.is_made_by_cmake(file):
-            made, given = cmake_project.read_program(file), sources[0]
-            own_files = (
-                replace(x, include=(*x.include, *given.include), flags=(*x.flags, *given.flags))
-                for x in made.sources
-            )
-            program = replace(made, sources=(*own_files, *sources[1:]))
-        if self.auto_sync is not None:
-            program = replace(program, auto_sync=self.auto_sync == "on")
+        auto_sync = None if self.auto_sync is None else self.auto_sync == "on"
+        program = program_of([file, *map(Path, more)], self.macros, self.include, auto_sync)
         rest = [x for i, x in enumerate(args) if x not in more or i >= len(args) - own]
         return partial(run_program, program, rest), [file, *(x.path for x in program.sources)]

@@ -8,8 +8,9 @@ from typing import Any, Literal
 
 import click
 
-from ascendsim.cli.cpp import Command, Compilation, compiler_options, is_program
+from ascendsim.cli.cpp import Command, Compilation, compiler_options
 from ascendsim.cli.reporting import BAD_INPUT, FAILED, INTERRUPTED, Reporter, report_options
+from ascendsim.cpp.program_files import is_program
 from ascendsim.errors import InputError, KernelError
 from ascendsim.source import last_user_line, user_traceback
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ascendsim.cpp.addresses import Addresses, DeviceMemory
 from ascendsim.cpp.bridge import Bridge
+from ascendsim.cpp.dependencies import note_files
 from ascendsim.cpp.dialect import CPP
 from ascendsim.cpp.library import Library
 from ascendsim.cpp.native import Coroutine
@@ -50,6 +51,7 @@ class Host(Bridge):
 
     def call(self, function: int, first: int = 0, second: int = 0) -> int:
         """A fault is a KernelError. `library.symbols` has `@main` and `@ascendsim_host_*`."""
+        note_files(self.library.build.files)
         sys.stdout.flush()
         with Coroutine() as coroutine:
             coroutine.prepare(function, first, second)

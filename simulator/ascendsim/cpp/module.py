@@ -9,6 +9,7 @@ from typing import Any
 from ascendsim.core.grid import Mix
 from ascendsim.cpp.addresses import DeviceMemory
 from ascendsim.cpp.arguments import pack
+from ascendsim.cpp.dependencies import note_files
 from ascendsim.cpp.host import Host
 from ascendsim.cpp.launch import exported, launch
 from ascendsim.cpp.toolchain.sources import Defines, File, Source, sources_of
@@ -85,6 +86,7 @@ class CppKernel:
     def _launch(self, blocks: int, /, *arguments: Any, **keywords: Any) -> None:
         def find() -> tuple[Host, int, bytes, DeviceMemory]:
             host, device = self.module._host(self.name), DeviceMemory()
+            note_files(host.library.build.files)
             kernel = exported(host.library, "".join(self.name.split()))
             named = [each.name for each in kernel.parameters[len(arguments) :]]
             for name in keywords.keys() - set(named):

@@ -26,9 +26,13 @@ def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
+def text_digest(text: bytes) -> str:
+    return digest(text.replace(b"\r\n", b"\n"))
+
+
 def file_digest(path: str | Path) -> str:
     try:
-        return digest(Path(path).read_bytes().replace(b"\r\n", b"\n"))
+        return text_digest(Path(path).read_bytes())
     except OSError:
         return ""
 

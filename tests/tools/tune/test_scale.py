@@ -4,7 +4,6 @@ import os
 import signal
 import socket
 import sqlite3
-import subprocess
 import sys
 from contextlib import closing
 from functools import partial
@@ -132,26 +131,6 @@ def test_an_interrupted_table_resumes_but_not_with_stale_times_or_a_fault(table,
     table.with_name("chip.toml").write_text('extends = "Ascend910B1"\nlaunch.base_cycles = 1\n')
     assert estimates(table, "--jobs=1") != whole
     assert launched[8:] == ["chip"] * 3
-
-
-@pytest.fixture
-def cluster(tmp_path):
-    """A scheduler, and two worker processes that nothing restarts."""
-    distributed = pytest.importorskip("distributed")
-    local = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
-    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(**local, scheduler_kwargs=quiet) as scheduler:
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
-        command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
-        command += ["--dashboard-address=127.0.0.1:0", f"--local-directory={tmp_path}"]
-        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
-        try:
-            scheduler.wait_for_workers(2, timeout=120)
-            yield scheduler.scheduler_address, workers
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
 
 
 @pytest.mark.filterwarnings("ignore")  # Dask's own

@@ -79,7 +79,7 @@ class Build(NamedTuple):
 
     library: Path
     units: list[Path]
-    files: list[Path]
+    files: dict[Path, bytes]
     depends_on_core: bool
 
 
@@ -101,7 +101,7 @@ def build(sources: Sequence[Source], target: Target, export: bool = False) -> Bu
 
     files = {path: text for each in scans for path, text in each.files.items()}
     library = store.entry("library", map(str, objects), link) / "library.so"
-    return Build(library, units, list(files), any(map(_ASKS_FOR_CORE.search, files.values())))
+    return Build(library, units, files, any(map(_ASKS_FOR_CORE.search, files.values())))
 
 
 def summary_of(unit: Path) -> dict[str, list[str]]:

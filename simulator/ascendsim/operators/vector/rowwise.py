@@ -6,7 +6,6 @@ from ascendsim.api import support
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.arguments import Placeholder
 from ascendsim.isa.operands import c0
-from ascendsim.isa.reduction import ORDERS, ReduceOrder
 from ascendsim.kernels.library import norms, rowwise
 from ascendsim.kernels.library.rowwise import BLOCK, LANES, MOST_REPEATS, Recipe, RowPlan
 from ascendsim.kernels.library.tiles import Tiles
@@ -14,7 +13,7 @@ from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
 from ascendsim.operators.call import Call
 from ascendsim.operators.vector.elementwise import GRAIN, even_part, fitting, room_bytes
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 
 _WIDE = FLOAT32.size_bytes
 
@@ -76,6 +75,6 @@ def rowwise_call(
 
 def _spreads_rows(recipe: Recipe, soc: Soc) -> bool:
     """Whether the chip has the instructions that reduce many rows at once."""
-    has_bare_maximum = ReduceOrder.ORDER_ONLY_VALUE in ORDERS.get(soc.arch, ())
+    has_bare_maximum = support.has(soc, "ORDER_ONLY_VALUE")
     only_sums = all(stage.is_sum for stage in recipe.stages)
     return support.has(soc, "brcb") and (only_sums or has_bare_maximum)

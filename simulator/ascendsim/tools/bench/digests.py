@@ -4,10 +4,11 @@ import ast
 import json
 import linecache
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from importlib.util import resolve_name
+from pathlib import Path
 
 from ascendsim.soc import Soc
 from ascendsim.source import is_simulator
@@ -28,17 +29,22 @@ def profile_digest(soc: Soc) -> str:
     return digest(json.dumps(values, sort_keys=True).encode())[:_LENGTH]
 
 
-def source_digest(files: Iterable[str]) -> str:
-    """Of these files and the user's modules that they import, without blank and comment lines."""
-    pending, seen, texts = list(files), set(), set()
+def source_digest(files: Iterable[str], compiled: Mapping[Path, bytes]) -> str:
+    """Of these files, the user's modules that they import, and the C++ that was `compiled`,
+    without blank and comment lines."""
+    pending, seen = list(files), set(map(str, compiled))
+    texts = {_code(text.decode("latin-1").split("\n"), "//") for text in compiled.values()}
     while pending:
         if (file := pending.pop()) not in seen:
             seen.add(file)
             lines = linecache.getlines(file)
-            code = (x.rstrip() for x in lines if x.strip() and not x.lstrip().startswith("#"))
-            texts.add("\n".join(code))
+            texts.add(_code(lines, "#"))
             pending += _imported_files("".join(lines), file)
     return digest("\0".join(sorted(texts - {""})).encode())[:_LENGTH]
+
+
+def _code(lines: Iterable[str], comment: str) -> str:
+    return "\n".join(x.rstrip() for x in lines if x.strip() and not x.lstrip().startswith(comment))
 
 
 def _imported_files(source: str, file: str) -> Iterator[str]:

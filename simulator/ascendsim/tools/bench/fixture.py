@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
+from ascendsim.cpp.dependencies import compiled_files
 from ascendsim.errors import InputError
 from ascendsim.files import check_output
 from ascendsim.session import Simulation, current_simulation
@@ -82,10 +83,12 @@ class BenchTests:
             raise pytest.fail.Exception(f"ascendsim_bench: {error}", pytrace=False) from None
         if not (soc or self._soc):
             simulation.chip = current_simulation().chip
-        with simulation:
+        with simulation, compiled_files() as compiled:
             yield simulation
         owner = "" if before and not before.test else test  # a suite's case stays the suite's
-        now = summed_up(simulation.launches, simulation.chip, [str(item.path)], test=owner)
+        now = summed_up(
+            simulation.launches, simulation.chip, [str(item.path)], compiled, test=owner
+        )
         outcome = self._now.outcomes[name] = judge(name, before, now, percent)
         if outcome.status is Status.ERROR or not (outcome.passed or self._update):
             pytest.fail(explanation(outcome), pytrace=False)

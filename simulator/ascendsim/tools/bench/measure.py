@@ -4,14 +4,15 @@ import linecache
 import os
 import signal
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from ascendsim.core.context import Settings
+from ascendsim.cpp.dependencies import compiled_files
 from ascendsim.errors import AscendsimError, InputError
-from ascendsim.host.script import run_script
 from ascendsim.operators.estimate import launch_operator
 from ascendsim.operators.run import Run
 from ascendsim.report.model import Launch
@@ -23,9 +24,11 @@ from ascendsim.tools.bench.digests import model_digest, profile_digest, source_d
 from ascendsim.tools.bench.isolation import Ending, Send, run_isolated
 from ascendsim.tools.bench.measurement import Measurement, source_files
 from ascendsim.tools.bench.suite import SuiteCase
+from ascendsim.tools.bench.workloads import LibraryOperator, Script
 
 # A longer launch has its stalls by line, but not its busy cycles, which take a second run.
 _RECORDED_STEPS = 200_000
+_NO_OUTPUTS = "timing_only computes no outputs, so a check of them fails"
 
 
 def bench_settings(timing_only: bool, max_instructions: int) -> Settings:
@@ -62,17 +65,18 @@ class _Reporting(Simulation):
 def _run(case: SuiteCase, settings: Settings, send: Send) -> None:
     """In the case's own process. The last message is its measurement, or an interrupt."""
     os.chdir(case.folder)
-    if case.script is None:
-        send(_operator(case, replace(settings, timing_only=True, check=False)))
+    if isinstance(case.workload, LibraryOperator):
+        send(_estimated(case.workload, case.soc, replace(settings, timing_only=True, check=False)))
         return
     simulation = _Reporting(case, settings, send)
-    error = run_script(case.script, case.args, simulation)
+    with compiled_files() as compiled:
+        error = case.workload.run(simulation)
     if error is None:
-        send(_of_script(case, simulation.launches, simulation.chip))
+        send(_of_case(case, simulation.launches, simulation.chip, compiled))
     elif isinstance(error, KeyboardInterrupt):
         send(KeyboardInterrupt())
     else:
-        send(Measurement(error=_failure(error, case.timing_only)))
+        send(Measurement(error=_failure(error, case)))
 
 
 def _result(case: SuiteCase, ending: Ending) -> Measurement:
@@ -84,48 +88,58 @@ def _result(case: SuiteCase, ending: Ending) -> Measurement:
     if ending.status < 0:
         return Measurement(error=f"its process was killed: {signal.strsignal(-ending.status)}")
     if ending.status > 0:
-        return Measurement(error=_failure(SystemExit(ending.status), case.timing_only))
+        return Measurement(error=_failure(SystemExit(ending.status), case))
     linecache.checkcache()
-    return _of_script(case, ending.messages, load_profile(case.soc).soc)
+    return _of_case(case, ending.messages, load_profile(case.soc).soc, {})
 
 
-def _of_script(case: SuiteCase, launches: Sequence[Launch], soc: Soc) -> Measurement:
-    return summed_up(launches, soc, [str(case.script)], arguments=case.arguments)
+def _of_case(
+    case: SuiteCase, launches: Sequence[Launch], soc: Soc, compiled: Mapping[Path, bytes]
+) -> Measurement:
+    files = [str(case.workload.path)] if isinstance(case.workload, Script) else []
+    return summed_up(launches, soc, files, compiled, arguments=case.workload.arguments)
 
 
 def summed_up(
-    launches: Sequence[Launch], soc: Soc, files: Iterable[str], **facts: str
+    launches: Sequence[Launch],
+    soc: Soc,
+    files: Iterable[str],
+    compiled: Mapping[Path, bytes],
+    **facts: str,
 ) -> Measurement:
-    """`files` are the case's own source, besides the files of its kernels."""
+    """`files` are the case's own source, besides the files of its kernels and the C++ that was
+    `compiled`."""
     return Measurement.of(
         launches,
         soc=soc.name,
         clock_mhz=soc.clock_mhz,
-        source=source_digest({*files, *source_files(launches)}),
+        source=source_digest({*files, *source_files(launches)}, compiled),
         profile=profile_digest(soc),
         model=model_digest(),
         **facts,
     )
 
 
-def _operator(case: SuiteCase, settings: Settings) -> Measurement:
-    simulation = Simulation(case.soc, settings)
+def _estimated(call: LibraryOperator, chip: str, settings: Settings) -> Measurement:
+    simulation = Simulation(chip, settings)
     soc = simulation.chip  # before the operator adds its start-up cost
     try:
-        launches = launch_operator(Run(simulation, case.l2), case.op, case.keywords)
+        launches = launch_operator(Run(simulation, call.l2), call.op, call.keywords)
     except AscendsimError as error:
         return Measurement(error=str(error))
-    return summed_up(launches, soc, (), arguments=case.arguments)
+    return summed_up(launches, soc, (), {}, arguments=call.arguments)
 
 
-def _failure(error: BaseException, timing_only: bool) -> str:
+def _failure(error: BaseException, case: SuiteCase) -> str:
     if isinstance(error, SystemExit):
-        return f"the script exited with {error.code!r}"
+        if isinstance(case.workload, Script):
+            return f"the script exited with {error.code!r}"
+        return f"the program exited with {error.code!r}" + f"\n{_NO_OUTPUTS}" * case.timing_only
     if isinstance(error, InputError):
         return "".join(f"{line}: " for line in last_user_line(error.__traceback__)) + str(error)
     if isinstance(error, AscendsimError):
         return str(error)
     lines = traceback.format_exception(type(error), error, user_traceback(error.__traceback__))
-    if timing_only and isinstance(error, AssertionError):
-        lines.append("timing_only computes no outputs, so a check of them fails")
+    if case.timing_only and isinstance(error, AssertionError):
+        lines.append(_NO_OUTPUTS)
     return "".join(lines).rstrip()

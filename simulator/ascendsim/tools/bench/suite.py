@@ -3,55 +3,55 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
+from ascendsim.cpp.program_files import is_program, program_of
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.files import read_text, read_toml
 from ascendsim.operators import OPERATORS
 from ascendsim.operators.estimate import operator_name
 from ascendsim.operators.keywords import parameters
-from ascendsim.operators.l2_state import DEFAULT_L2, L2State, l2_state
+from ascendsim.operators.l2_state import DEFAULT_L2, l2_state
 from ascendsim.operators.sizes import positive, shape_of
 from ascendsim.soc import load_profile
 from ascendsim.tools.bench.regression import tolerance_of
+from ascendsim.tools.bench.workloads import (
+    CppOptions,
+    CppProgram,
+    LibraryOperator,
+    OperatorProject,
+    Script,
+    Workload,
+)
 
 SCHEMA_VERSION = 1
 
 _COMMON = ("name", "soc", "tolerance", "max_instructions")
-_OF_SCRIPTS = ("script", "args", "timing_only")
+_OF_CPP = ("defines", "include", "auto_sync")
+_OF_SCRIPTS = ("script", "args", "timing_only", *_OF_CPP)
+_OF_PROJECTS = ("operator", "operator_name", "inputs", "attrs", "outputs", "timing_only", *_OF_CPP)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
 @dataclass(frozen=True)
 class SuiteCase:
-    """A script or an operator on one chip. Paths are absolute, and `folder` is the suite's."""
+    """A workload on one chip. Paths are absolute, and `folder` is the suite's."""
 
     name: str
     soc: str
     folder: Path
+    workload: Workload
     tolerance: float | None = None
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS
-    script: Path | None = None
-    args: tuple[str, ...] = ()
     timing_only: bool = False
-    op: str = ""
-    keywords: Mapping[str, Any] = field(default_factory=dict)
-    l2: L2State = DEFAULT_L2
-
-    @property
-    def arguments(self) -> str:
-        if self.script:
-            return shlex.join(self.args)
-        keywords = sorted({**self.keywords, "l2": self.l2}.items())
-        return " ".join([self.op, *(f"{key}={value}" for key, value in keywords)])
 
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        return [*load_profile(self.soc).files, *filter(None, [self.script])]
+        return [*load_profile(self.soc).files, *self.workload.files]
 
 
 def read_suite(path: Path) -> list[SuiteCase]:
@@ -93,22 +93,28 @@ def _cases(written: Mapping[str, Any], folder: Path) -> Iterator[SuiteCase]:
     table = {key.replace("-", "_"): value for key, value in written.items()}
     if len(table) < len(written):
         raise InputError("a key is given twice, once with - and once with _")
-    if ("script" in table) == ("op" in table):
-        raise InputError("a case has either a script or an op")
-    op = operator_name(table["op"]) if "op" in table else ""
-    known = (*_COMMON, *(("op", "l2", *parameters(OPERATORS[op])) if op else _OF_SCRIPTS))
+    if len(table.keys() & {"script", "op", "operator"}) != 1:
+        raise InputError("a case has either a script or an op, or the folder of an operator")
+    if "op" in table:
+        what = operator_name(table["op"])
+        own, read = ("op", "l2", *parameters(OPERATORS[what])), _library_operator
+    elif "operator" in table:
+        what, own, read = "an operator project", _OF_PROJECTS, _operator_project
+    else:
+        what, own, read = "a script", _OF_SCRIPTS, _script
+    known = (*_COMMON, *own)
     for key in table:
         if key not in known:
             hint = did_you_mean(key, known, 0.7) or f"; it takes {', '.join(known)}"
-            raise InputError(f"a case of {op or 'a script'} has no key {key!r}{hint}")
+            raise InputError(f"a case of {what} has no key {key!r}{hint}")
     for key in ("name", "soc"):
         if not table.get(key):
             raise InputError(f"a case needs a {key}")
     name, socs = _typed("name", table["name"], str), table["soc"]
     limit = positive("max_instructions", table.get("max_instructions", DEFAULT_MAX_INSTRUCTIONS))
     tolerance = tolerance_of(table["tolerance"]) if "tolerance" in table else None
-    case = SuiteCase(name, "", folder, tolerance, limit)
-    case = _with_operator(case, op, table) if op else _with_script(case, table)
+    timing_only = _typed("timing_only", table.get("timing_only", False), bool)
+    case = SuiteCase(name, "", folder, read(table, folder), tolerance, limit, timing_only)
     if not isinstance(socs, list):
         yield replace(case, soc=_chip(socs, folder))
         return
@@ -125,11 +131,25 @@ def _chip(soc: object, folder: Path) -> str:
     return chip
 
 
-def _with_script(case: SuiteCase, table: Mapping[str, Any]) -> SuiteCase:
-    script = case.folder / _typed("script", table["script"], str)
-    if not script.is_file():
-        raise InputError(f"there is no script {script}")
-    args = table.get("args", [])
+def _script(table: Mapping[str, Any], folder: Path) -> Workload:
+    files = [folder / name for name in _texts("script", table["script"])]
+    if not files:
+        raise InputError("script names no file")
+    for file in files:
+        if not file.is_file():
+            raise InputError(f"there is no script {file}")
+    args = _args(table.get("args", []))
+    if others := [file for file in files if not is_program(file)]:
+        if len(files) > 1:
+            raise InputError(f"only C++ can have several files, and {others[0].name} is not C++")
+        for key in table.keys() & _OF_CPP:
+            raise InputError(f"{key} is for C++, which {files[0].name} is not")
+        return Script(files[0].resolve(), args)
+    options = _cpp_options(table, folder)
+    return CppProgram(program_of(files, *options), options, args)
+
+
+def _args(args: Any) -> tuple[str, ...]:
     if isinstance(args, str):
         try:
             args = shlex.split(args)
@@ -137,13 +157,28 @@ def _with_script(case: SuiteCase, table: Mapping[str, Any]) -> SuiteCase:
             raise InputError(f"args: {error}") from None
     if not isinstance(args, list) or any(type(x) not in (str, int, float) for x in args):
         raise InputError(f'args is a list such as ["--blocks", "8"], not {args!r}')
-    timing_only = _typed("timing_only", table.get("timing_only", False), bool)
-    words = tuple(map(str, args))
-    return replace(case, script=script.resolve(), args=words, timing_only=timing_only)
+    return tuple(map(str, args))
 
 
-def _with_operator(case: SuiteCase, op: str, table: Mapping[str, Any]) -> SuiteCase:
-    keywords = {}
+def _operator_project(table: Mapping[str, Any], folder: Path) -> Workload:
+    project = folder / _typed("operator", table["operator"], str)
+    if not project.is_dir():
+        raise InputError(f"there is no folder {project}; an operator of the library is an op")
+    inputs, outputs = (
+        _named(key, table.get(key, {}), '{ x = "float16:96x4096" }')
+        for key in ("inputs", "outputs")
+    )
+    for name, tensors in (inputs | outputs).items():
+        _texts(f"the tensor {name}", tensors)
+    attrs = _named("attrs", table.get("attrs", {}), "{ limit = 0.5 }")
+    chosen = _typed("operator_name", table.get("operator_name", ""), str) or None
+    return OperatorProject(
+        project.resolve(), chosen, _cpp_options(table, folder), inputs, attrs, outputs
+    )
+
+
+def _library_operator(table: Mapping[str, Any], folder: Path) -> Workload:
+    op, keywords = operator_name(table["op"]), {}
     for name, parameter in parameters(OPERATORS[op]).items():
         if name not in table:
             if parameter.required:
@@ -152,7 +187,39 @@ def _with_operator(case: SuiteCase, op: str, table: Mapping[str, Any]) -> SuiteC
             keywords[name] = "x".join(map(str, shape_of(name, table[name])))
         else:
             keywords[name] = _typed(name, table[name], parameter.kind)
-    return replace(case, op=op, keywords=keywords, l2=l2_state(table.get("l2", DEFAULT_L2)))
+    return LibraryOperator(op, keywords, l2_state(table.get("l2", DEFAULT_L2)))
+
+
+def _cpp_options(table: Mapping[str, Any], folder: Path) -> CppOptions:
+    defines = _named("defines", table.get("defines", {}), "{ TILE = 256 }")
+    for name, value in defines.items():
+        if value is not None and type(value) not in _KINDS:
+            raise InputError(f"defines: {name} is one number or one text, not {value!r}")
+    folders = tuple(folder / name for name in _texts("include", table.get("include", [])))
+    for each in folders:
+        if not each.is_dir():
+            raise InputError(f"include: there is no folder {each}")
+    auto_sync = _typed("auto_sync", table["auto_sync"], bool) if "auto_sync" in table else None
+    return CppOptions(defines, folders, auto_sync)
+
+
+def _named(key: str, given: Any, example: str) -> dict[str, Any]:
+    """From a table, or from a list of NAME=VALUE as on the command line. In that, a name that is
+    repeated has a list, and one without a value has None."""
+    if isinstance(given, dict):
+        return given
+    if not isinstance(given, list) or any(type(x) is not str for x in given):
+        raise InputError(f"{key} is a table such as {example}, not {given!r}")
+    values: dict[str, list[str | None]] = {}
+    for name, sign, value in (text.partition("=") for text in given):
+        if not sign and key != "defines":
+            raise InputError(f"{key}: {name!r} is not NAME=VALUE")
+        values.setdefault(name, []).append(value if sign else None)
+    return {name: each if len(each) > 1 else each[0] for name, each in values.items()}
+
+
+def _texts(key: str, given: Any) -> list[str]:
+    return [_typed(key, each, str) for each in (given if isinstance(given, list) else [given])]
 
 
 def _typed(key: str, value: Any, kind: type) -> Any:

@@ -7,11 +7,11 @@ applied to those values too. Where they make no difference the result is an ordi
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ascendsim.api.tensor import Pointer
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Scalar
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError
-from ascendsim.isa.operands import Pointer
 from ascendsim.numerics.dtypes import BIT, DataType
 from ascendsim.source import caller
 
