@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendsim.api import support
 from ascendsim.core.arguments import Placeholder, is_tensor
 from ascendsim.errors import InputError
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, DataType, lookup
 from ascendsim.operators.gemm.matrix import Matrix
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 
 
 class Status(IntEnum):

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ascendsim import asc
-from ascendsim.api import support
 from ascendsim.api.tiling.rules import check_tiling
 from ascendsim.core.arguments import Placeholder
 from ascendsim.errors import KernelError, Kind
@@ -22,7 +21,7 @@ from ascendsim.numerics.integers import round_up
 from ascendsim.operators.call import Call
 from ascendsim.operators.matmul.plan import MatmulPlan
 from ascendsim.operators.matmul.strategy import LONGEST_ROW
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 
 _CHUNK = 8192  # elements of an epilogue
 _UB_BYTES_PER_ELEMENT = 21  # two inputs, two outputs and a spare, and a little for the scales

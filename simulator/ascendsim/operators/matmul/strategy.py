@@ -10,13 +10,13 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any, TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.tiling import search
 from ascendsim.api.tiling.search import TilingProblem
 from ascendsim.errors import InputError
 from ascendsim.isa.operands import FRACTAL_ROWS, Space, c0
 from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.integers import ceil_div, round_up
+from ascendsim.soc import support
 
 Keys: TypeAlias = dict[str, Any]
 Shape: TypeAlias = tuple[int, int]

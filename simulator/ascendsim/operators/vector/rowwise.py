@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from ascendsim.api import support
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.arguments import Placeholder
 from ascendsim.isa.operands import c0
