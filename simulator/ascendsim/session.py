@@ -11,6 +11,7 @@ from typing import Literal, Self
 
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Progress, Settings
 from ascendsim.core.launch import blank_report, run_kernel
+from ascendsim.core.uncomputed import Uncomputed
 from ascendsim.errors import InputError, KernelError
 from ascendsim.explain.second_run import advised, traced
 from ascendsim.report.model import Launch, to_json
@@ -40,6 +41,7 @@ class Simulation:
             raise InputError(f"max_instructions is a whole number above 0, not {limit!r}")
         self.launches: list[Launch] = []
         self.settings = settings
+        self.uncomputed = Uncomputed() if settings.timing_only else None
         self.chip = self._load(DEFAULT_SOC if soc is None else soc)
         self._chip_is_fixed = soc is not None
         self._strict = strict

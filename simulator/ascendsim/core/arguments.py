@@ -11,8 +11,9 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from ascendsim.core.uncomputed import Stretches, Uncomputed
 from ascendsim.errors import InputError, KernelError, Kind
-from ascendsim.isa.operands import Allocation, Pointer, Space
+from ascendsim.isa.operands import Allocation, Footprint, Pointer, Space
 from ascendsim.numerics.dtypes import UINT8, Array, DataType, lookup
 from ascendsim.soc import Soc
 
@@ -66,12 +67,38 @@ def pointer_at(address: int, dtype: DataType) -> Pointer:
     return memory.find(address).as_type(dtype)
 
 
+def note_store(store: Footprint) -> None:
+    """A timing-only launch leaves these bytes as they are, where a device would not."""
+    memory = _memory.get()
+    if memory is not None and (host := memory.untouched.get(store.base.allocation)):
+        array, uncomputed, start = host
+        if array.flags.c_contiguous:
+            uncomputed.add(start + store.base.address, start + store.end)
+        else:
+            uncomputed.add(*np.lib.array_utils.byte_bounds(array))
+
+
+def known_bytes(pointer: Pointer, size: int) -> bytes | None:
+    """In a timing-only launch: what GM holds, if the host has put it there."""
+    memory = _memory.get()
+    if memory is None or (host := memory.untouched.get(pointer.allocation)) is None:
+        return None
+    (array, uncomputed, start), first = host, pointer.address
+    if not array.flags.c_contiguous or uncomputed.meets(start + first, start + first + size):
+        return None
+    inside = array.reshape(-1).view(np.uint8)[first : first + size] if first >= 0 else b""
+    return bytes(inside).ljust(size, b"\0")
+
+
 class GlobalMemory:
     """A kernel sees a tensor's elements in C order, and works on the host's own bytes if it can."""
 
-    def __init__(self, soc: Soc, timing_only: bool):
+    def __init__(self, soc: Soc, uncomputed: Uncomputed | None):
+        """Only a timing-only launch has `uncomputed` bytes."""
+        # Its tensors that have data, each with those bytes and its address on the host.
+        self.untouched: dict[Allocation | None, tuple[Array, Stretches, int]] = {}
         self._soc = soc
-        self._timing_only = timing_only
+        self._uncomputed = uncomputed
         self._allocations: dict[object, Allocation] = {}
         self._copies: list[tuple[Array, Array]] = []
         _memory.set(self)
@@ -92,6 +119,9 @@ class GlobalMemory:
             data = self._data(name, array)
             self._allocations[key] = Allocation(name, size_bytes, data, in_l2=in_l2)
             self._check_capacity()
+            if self._uncomputed is not None and array is not None:
+                host = array, self._uncomputed.of(tensor), array.ctypes.data
+                self.untouched[self._allocations[key]] = host
         return Pointer(Space.GM, 0, dtype, size_bytes, self._allocations[key])
 
     def find(self, address: int) -> Pointer:
@@ -115,7 +145,7 @@ class GlobalMemory:
             original[...] = copy
 
     def _data(self, name: str, array: Array | None) -> Array | None:
-        if self._timing_only:
+        if self._uncomputed is not None:
             return None
         if array is None:
             raise KernelError(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from ascendsim.check.block_summary import Summary
 from ascendsim.check.operands import OperandChecker
+from ascendsim.core.arguments import note_store
 from ascendsim.core.grid import CoreKind, Grid
 from ascendsim.core.shortcuts import Shortcuts
 from ascendsim.isa.instruction import Instruction, Pipe
@@ -66,7 +67,7 @@ class DecodeCache:
         kind: CoreKind,
     ) -> Decoded:
         """Check and count an instruction. `key` is its place and its signature."""
-        decoded = Decoded(instruction, pipe, self._is_shared(instruction))
+        decoded = Decoded(instruction, pipe, self._note_sharing(instruction))
         if self._operands.check(instruction, site) and key[1] and self._shortcuts.decode_cache:
             if len(self.decoded[kind]) >= _MOST_KEPT:
                 self._count_and_forget()
@@ -92,7 +93,7 @@ class DecodeCache:
             pipe = instruction.pipe_on(self._soc)
             passes &= self._operands.check(instruction, site)
             block.instructions.append((instruction, pipe))
-            block.is_shared = block.is_shared or self._is_shared(instruction)
+            block.is_shared |= self._note_sharing(instruction)
             steps = self.steps(instruction, pipe, site, delay)
             delay = steps[0].issue_cycles if (steps[0].kind, pipe) == (WORK, Pipe.S) else 0
             if not delay:
@@ -122,8 +123,13 @@ class DecodeCache:
                 self._tally.add(instruction, block.uses)
         self.blocks.clear()
 
-    def _is_shared(self, instruction: Instruction) -> bool:
-        for footprint in (*instruction.reads, *instruction.writes):
+    def _note_sharing(self, instruction: Instruction) -> bool:
+        """Whether another core may notice it. What it stores to GM is noted."""
+        writes = instruction.writes
+        for footprint in writes:
+            if footprint.base.allocation is not None and footprint.base.allocation.data is None:
+                note_store(footprint)
+        for footprint in (*instruction.reads, *writes):
             if footprint.base.allocation is not None or footprint.base.space in self._shared_spaces:
                 return True
         return isinstance(instruction, CacheFlush)

@@ -47,6 +47,19 @@ def reach(bridge: Bridge, address: int, size: int) -> int:
     return array.ctypes.data + offset
 
 
+def written(bridge: Bridge, address: int, size: int, source: int = 0) -> None:
+    """The host has filled these bytes. A copy of what was not computed is not computed either."""
+    uncomputed, device = current_simulation().uncomputed, bridge.addresses.device
+    if uncomputed is None or (target := device.buffer_at(address)) is None:
+        return
+    start, stretches = reach(bridge, address, size), uncomputed.of(target.tensor)
+    origin, first = device.buffer_at(source), reach(bridge, source, size)
+    if origin is not None and uncomputed.of(origin.tensor).meets(first, first + size):
+        stretches.add(start, start + size)
+    else:
+        stretches.remove(start, start + size)
+
+
 def core_count(of_vector_cores: bool) -> int:
     cores = current_simulation().chip.cores
     return cores.vector if of_vector_cores else cores.cube

@@ -1,6 +1,8 @@
 """Runs native code, and makes the calls that it asks for."""
 
 import struct
+from functools import partial
+from math import isnan
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ascendsim.api.tensor import Pointer
@@ -8,6 +10,8 @@ from ascendsim.core.core import Core
 from ascendsim.cpp.addresses import Addresses
 from ascendsim.cpp.native import Coroutine, native
 from ascendsim.cpp.records import Handles, Reader, Target, target_named
+from ascendsim.cpp.toolchain.uses import SHIFT, Use
+from ascendsim.cpp.unknown_values import passing_on, require_data
 from ascendsim.errors import KernelError, Kind
 from ascendsim.source import UNKNOWN, Location
 
@@ -25,6 +29,7 @@ class _Call(NamedTuple):
     arguments: list[Any]
     keywords: dict[str, Any]
     wants_number: int
+    use: Use
 
 
 class Bridge:
@@ -37,6 +42,8 @@ class Bridge:
         self.library = library
         self.addresses = addresses
         self.site: Location = UNKNOWN
+        self.use = Use.MAY_STEER  # of the result of the call that has got the bridge
+        self.wait_loops: dict[tuple[Location, ...], bool] = {}  # by a load's chain of calls
         self.turns = 0  # of the host's loops
         self._handles = Handles()
         self._reader = Reader(addresses, self._handles)
@@ -50,7 +57,7 @@ class Bridge:
             while size := resume(handle):
                 key = record[:size].tobytes()
                 call = calls.get(key) or self._read(key, core)
-                site, (function, context, _, _), arguments, keywords, wants_number = call
+                site, (function, context, _, _), arguments, keywords, wants_number, use = call
                 self.site = site
                 if core is not None:
                     core.site = site
@@ -58,6 +65,7 @@ class Bridge:
                 if not context:
                     result = function(*arguments, **keywords)
                 elif context == "bridge":
+                    self.use = use
                     result = function(self, *arguments, **keywords)
                 elif core is None:
                     raise KernelError(Kind.USAGE, "this call works only inside a kernel")
@@ -66,11 +74,8 @@ class Bridge:
                 if result is not None:
                     self._give(result, coroutine.result)
                 elif wants_number:
-                    raise KernelError(
-                        Kind.USAGE,
-                        "this result depends on tensor data, which timing-only mode does not "
-                        "compute. Run the kernel with values",
-                    )
+                    require_data(use)
+                    _NUMBER(coroutine.result, 0, 1, 1)
                 else:
                     _NUMBER(coroutine.result, 0, 0, 0)
         except KernelError as error:
@@ -83,7 +88,9 @@ class Bridge:
     def _read(self, record: bytes, core: Core | None) -> _Call:
         words, reader = memoryview(record).cast("Q").tolist(), self._reader
         name, wants_number, depth = words[:3]
-        self.site = site = self.library.site(tuple(words[3 : 3 + depth]))
+        frames = words[3 : 3 + depth]
+        use = Use(frames[0] >> SHIFT) if frames else Use.MAY_STEER
+        self.site = site = self.library.site(tuple(each % (1 << SHIFT) for each in frames))
         if core is not None:
             core.site = site
         target, reader.is_lasting = reader.constant(target_named, name), True
@@ -91,7 +98,9 @@ class Bridge:
         if target.keywords:
             keywords = dict(zip(target.keywords, arguments[target.positional :], strict=False))
             del arguments[target.positional :]
-        call = _Call(site, target, arguments, keywords, wants_number)
+        if target.context == "core" and any(type(x) is float and isnan(x) for x in arguments):
+            target = target._replace(function=partial(passing_on, target.function))
+        call = _Call(site, target, arguments, keywords, wants_number, use)
         if reader.is_lasting:
             if len(self._calls) >= _MOST_KEPT:
                 self._calls.clear()

@@ -103,7 +103,7 @@ def _respelled(text: str, opens_message: bool) -> str:
             return vocabulary().name(name, is_assigned=after.startswith(("=", " ="))) or name
         is_call = (
             name in _NEVER_ENGLISH
-            or _AFTER_A_NAME.match(after)
+            or (_AFTER_A_NAME.match(after) and not before.endswith((" the ", " a ")))
             or (opens_message and not before and not after.startswith(" ="))
             or (
                 name not in _MOSTLY_ENGLISH

@@ -31,18 +31,24 @@ class _Token(NamedTuple):
 class _Parsed(NamedTuple):
     function: str
     tokens: list[_Token]
+    waits: bool | None  # whether the nearest loop has no counter; None outside loops
 
 
 def statement_at(site: Location) -> Statement | None:
     """The last one that has a token on the line. Of one with a body, only the heading counts."""
-    for function, tokens in _on_line(site)[-1:]:
+    for function, tokens, _ in _on_line(site)[-1:]:
         return Statement(function, _joined([token.text for token in tokens]))
     return None
 
 
+def is_in_wait_loop(site: Location) -> bool | None:
+    """Whether the nearest loop is a `while`, a `do` or a `for (;;)`. None if there is no loop."""
+    return next((each.waits for each in _on_line(site) if each.waits is not None), None)
+
+
 def argument(site: Location, callees: Collection[str], position: int) -> str | None:
     """An argument of the call to one of `callees` at `site`, without its subscripts."""
-    for _, tokens in _on_line(site):
+    for _, tokens, _ in _on_line(site):
         words = [token.text for token in tokens]
         for i in (i for i, word in enumerate(words) if word in callees):
             opening = _after_template(words, i + 1)
@@ -75,7 +81,7 @@ def _tokens(source: str) -> Iterator[_Token]:
 
 
 def _statements(source: str) -> Iterator[_Parsed]:
-    functions = [""]  # for each open block, the function that it lies in
+    blocks = [_Parsed("", [], None)]  # the headings of those that are open
     tokens: list[_Token] = []
     depth = 0  # of brackets within the statement
     for token in _tokens(source):
@@ -86,13 +92,21 @@ def _statements(source: str) -> Iterator[_Parsed]:
             depth = max(depth + (text in _OPENING) - (text in _CLOSING), 0)
             tokens.append(token)
             continue
+        function = blocks[-1].function or (_defined(tokens) if opens else "")
+        parsed, tokens = _Parsed(function, tokens, _waits(tokens, blocks[-1].waits)), []
+        if parsed.tokens:
+            yield parsed
         if opens:
-            functions.append(functions[-1] or _defined(tokens))
-        if tokens:
-            yield _Parsed(functions[-1], tokens)
-        if text == "}" and len(functions) > 1:
-            functions.pop()
-        tokens = []
+            blocks.append(parsed)
+        elif text == "}" and len(blocks) > 1:
+            blocks.pop()
+
+
+def _waits(tokens: Sequence[_Token], outer: bool | None) -> bool | None:
+    words = [token.text for token in tokens]
+    if "for" in words:
+        return "for(;;" in "".join(words)
+    return True if "while" in words or "do" in words else outer
 
 
 def _is_heading(tokens: Sequence[_Token]) -> bool:

@@ -1,21 +1,22 @@
-"""The C++ spelling of each snake_case name of `api/`."""
+"""The C++ spelling of each snake_case name of `api/`.
 
-import dataclasses
-import inspect
+It is read from the headers that kernels are compiled with. Those hold the declarations that are
+generated from the `@declared` marks, and the classes that are written by hand.
+"""
+
+import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from pkgutil import walk_packages
-from typing import Any
+from typing import NamedTuple
 
-from ascendsim import api
-from ascendsim.api.signature import declarations
+from ascendsim.cpp.toolchain import headers, store
 
-_HEADERS = Path(__file__).with_name("include")
 _NOT_CODE = re.compile(r'//[^\n]*|"[^"\n]*"')
+_NAME = re.compile(r"\b([A-Za-z][A-Za-z0-9]*)\b(\()?")
+# A declaration whose body goes straight to a function of `api`.
+_FORWARDING = re.compile(r'\b([A-Z]\w*)\([^;{}]*\)[^;{}()]*\{[^;{}"]*"\w[\w.]*:(\w+)"')
+_METHODS = ("Alloc", "Init", "Iterate")
 
 
 def camel_case(name: str) -> str:
@@ -26,58 +27,51 @@ def _letters(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-class Vocabulary:
+class Vocabulary(NamedTuple):
     """Names are matched by their letters, so `ib_set` finds `IBSet` and `enque` finds `EnQue`."""
 
-    def __init__(self) -> None:
-        self._calls: dict[str, str] = {}
-        self._values: dict[str, str] = {}  # parameters and fields
-        self._synonyms: defaultdict[str, set[str]] = defaultdict(set)
-
-    def add_declared(self, target: Any) -> None:
-        names = [each.name for each in declarations(target)]
-        if dataclasses.is_dataclass(target):
-            self._add_values(each.name for each in dataclasses.fields(target))
-        elif inspect.isfunction(target):
-            self._add_values(inspect.signature(target).parameters)
-            for name in names:
-                self._calls[_letters(name)] = name
-                self._synonyms[name].update(names)
-            self._calls.setdefault(_letters(target.__name__), names[0])
-
-    def add_header(self, text: str) -> None:
-        for name, called in re.findall(r"\b([A-Za-z][A-Za-z0-9]*)\b(\()?", _NOT_CODE.sub("", text)):
-            if name[0].islower():
-                self._values[_letters(name)] = name
-            elif called:
-                self._calls.setdefault(_letters(name), name)
+    calls: dict[str, str]
+    values: dict[str, str]  # parameters and fields
+    callers: dict[str, list[str]]  # of each function of `api`, as `And` is of `bitwise_and`
 
     def call(self, name: str) -> str | None:
-        return self._calls.get(_letters(name))
+        return self.calls.get(_letters(name)) or next(iter(self.callers.get(name, ())), None)
 
     def name(self, name: str, is_assigned: bool) -> str | None:
         """Of a call, a parameter or a field."""
-        call, value = self.call(name), self._values.get(_letters(name))
+        call, value = self.call(name), self.values.get(_letters(name))
         return (value or call) if is_assigned else (call or value)
 
     def synonyms(self, call: str) -> set[str]:
         name = self.call(call) or camel_case(f"_{call}")
-        return {name, *self._synonyms.get(name, ())}
-
-    def _add_values(self, names: Any) -> None:
-        self._values |= {_letters(name): camel_case(name) for name in names}
+        return {name}.union(*(names for names in self.callers.values() if name in names))
 
 
 @cache
 def vocabulary() -> Vocabulary:
-    result = Vocabulary()
-    for target in _declared():
-        result.add_declared(target)
-    for header in sorted(_HEADERS.rglob("*.h")):
-        result.add_header(header.read_text(encoding="utf-8"))
+    folder = headers.folder()
+
+    def make(into: Path) -> None:
+        (into / "names.json").write_text(json.dumps(_read(folder)), encoding="utf-8")
+
+    kept = store.entry("vocabulary", [folder.name, Path(__file__).read_bytes()], make)
+    return Vocabulary(*json.loads((kept / "names.json").read_bytes()))
+
+
+def _read(folder: Path) -> Vocabulary:
+    calls, values, callers = result = Vocabulary({}, {}, {})
+    for header in sorted(folder.rglob("*.h"), key=lambda x: (x.name != "declarations.h", x)):
+        text = header.read_text(encoding="utf-8")
+        for name, called in _NAME.findall(_NOT_CODE.sub("", text)):
+            # A hand-written helper, such as `Load`, must not make a name of an English word.
+            is_known = header.name == "declarations.h" or not name.istitle() or name in _METHODS
+            if called and name[0].isupper() and not name.isupper() and is_known:
+                calls.setdefault(_letters(name), name)
+            elif not called and not name.islower() and (name[0].islower() or len(name) == 2):
+                values.setdefault(_letters(name), name)  # `Ka` and `Kb` are fields too
+        for name, function in _FORWARDING.findall(text):
+            if name.istitle() and name not in calls.values():
+                continue
+            callers[function] = list(dict.fromkeys([*callers.get(function, ()), name]))
+    calls.pop("put", None)  # the bridge's own, which is declared for each struct
     return result
-
-
-def _declared() -> Iterator[Any]:
-    for module in walk_packages(api.__path__, f"{api.__name__}."):
-        yield from filter(declarations, vars(import_module(module.name)).values())

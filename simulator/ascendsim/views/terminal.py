@@ -236,7 +236,8 @@ def finding_parts(finding: Finding) -> Iterator[Text]:
     yield Text.assemble((where, "bold"), label, printable(finding.message), no_wrap=True)
     for location in finding.locations:
         if source := source_line(location):
-            yield Text(f"{location.line:>6} | {source}", "dim", no_wrap=True)
+            line = location.line if location.file == finding.locations[0].file else _short(location)
+            yield Text(f"{line:>6} | {source}", "dim", no_wrap=True)
         for caller in callers_of(location):
             text = f"{'':>6} called from {place(caller)}: {source_line(caller)}"
             yield Text(text.removesuffix(": "), "dim", no_wrap=True)

@@ -11,6 +11,7 @@ from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import Int
+from ascendsim.core.arguments import known_bytes
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer
@@ -67,7 +68,9 @@ class TensorList:
 
     def _word(self, position: int) -> int:
         assert self._table is not None
-        word = scalar_access.load(self._core, self._table.at(position))
+        word = scalar_access.load(self._core, place := self._table.at(position))
+        if word is None and (data := known_bytes(place, place.dtype.size_bytes)) is not None:
+            word = int.from_bytes(data, "little")
         if word is None:
             raise KernelError(
                 Kind.USAGE,

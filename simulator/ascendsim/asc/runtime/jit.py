@@ -108,7 +108,7 @@ class JitFunction:
                 Kind.USAGE, "a kernel cannot launch another: call it without [blocks]"
             )
         simulation = current_simulation()
-        memory = GlobalMemory(simulation.chip, simulation.settings.timing_only)
+        memory = GlobalMemory(simulation.chip, simulation.uncomputed)
         try:
             prepare = partial(self._prepare, simulation, memory, blocks, args, kwargs)
             simulation.launch(self.fn.__name__, blocks, prepare, caller())

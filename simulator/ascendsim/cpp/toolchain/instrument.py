@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from ascendsim.cpp.toolchain.ir import FUNCTION, SYMBOL, Module
+from ascendsim.cpp.toolchain.uses import SHIFT, Use, uses_in
 from ascendsim.source import Location
 
 # Operations of the scalar unit. Changes of width, branches and accesses to the stack are free.
@@ -91,12 +92,14 @@ def instrument(text: str, unit: int, is_alone: bool) -> tuple[str, Summary]:
         on_device |= module.reach(shared, _BRIDGE.match)
     sites: dict[tuple[Location, ...], int] = {}
 
+    uses = uses_in(module.functions, on_device, module.string)
+
     def rewrite(match: re.Match[str]) -> str:
         heading, name, body = match.groups()
         is_device = name in on_device
         if not (is_device or any(map(module.chain, set(_DEBUG.findall(body))))):
             return match[0]
-        lines = _Function(module, sites, unit, is_device).instrumented(body.splitlines())
+        lines = _Function(module, sites, unit, uses.get(name)).instrumented(body.splitlines())
         return "\n".join([heading, *lines, "}"])
 
     text = _REDIRECTS.sub(
@@ -129,9 +132,20 @@ class _Function:
     """Its frame, in a list from callee to caller, holds the number of the line that it is on."""
 
     def __init__(
-        self, module: Module, sites: dict[tuple[Location, ...], int], unit: int, is_device: bool
+        self,
+        module: Module,
+        sites: dict[tuple[Location, ...], int],
+        unit: int,
+        uses: dict[str, Use] | None,
     ):
-        self._module, self._sites, self._unit, self._is_device = module, sites, unit, is_device
+        """Only a function that runs on the device has `uses`."""
+        self._module, self._sites, self._unit, self._is_device = (
+            module,
+            sites,
+            unit,
+            uses is not None,
+        )
+        self._uses = uses or {}
         self._names = (f"%ascendsim.{number}" for number in count())
         self._own: set[str] = set()  # pointers that are known not to be the device's
         self._labels: set[str] = set()
@@ -248,6 +262,7 @@ class _Function:
         node = _DEBUG.search(line)
         if chain := node and self._module.chain(node[1]):
             site = self._unit << 32 | self._sites.setdefault(chain, len(self._sites)) + 1
+            site |= self._uses.get(line.split(maxsplit=1)[0], Use.MAY_STEER) << SHIFT
             if site != self._site:
                 self._site = site
                 self._emit(f"store volatile i64 {site}, ptr %ascendsim.site")

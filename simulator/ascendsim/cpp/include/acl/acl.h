@@ -167,6 +167,7 @@ inline aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t c
     if (!count) return ACL_SUCCESS;
     if (!dst || !src || count > destMax) return ACL_ERROR_INVALID_PARAM;
     memmove(ascendsim::Reach(dst, count), ascendsim::Reach(src, count), count);
+    ascendsim::Call(".acl:written", (uint64_t)dst, count, (uint64_t)src);
     return ACL_SUCCESS;
 }
 
@@ -178,6 +179,7 @@ inline aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, siz
 inline aclError aclrtMemset(void* pointer, size_t maxCount, int32_t value, size_t count) {
     if (!pointer || count > maxCount) return ACL_ERROR_INVALID_PARAM;
     memset(ascendsim::Reach(pointer, count), value, count);
+    ascendsim::Call(".acl:written", (uint64_t)pointer, count);
     return ACL_SUCCESS;
 }
 

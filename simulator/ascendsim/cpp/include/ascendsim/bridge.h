@@ -40,6 +40,12 @@ struct Bytes {
     size_t size;
 };
 
+// An element that crosses the bridge bit for bit, as an unsigned number.
+template <typename T>
+struct Bits {
+    T value;
+};
+
 template <typename T>
 struct Type {};
 
@@ -89,8 +95,8 @@ void Put(Record& record, const T& value) {
     }
 }
 
-template <typename Bits, int distinct>
-void Put(Record& record, Opaque<Bits, distinct> value) {
+template <typename Word, int distinct>
+void Put(Record& record, Opaque<Word, distinct> value) {
     record.Add(kUnsigned, value.bits);
 }
 
@@ -100,6 +106,13 @@ inline void Put(Record& record, const char* text) { record.Add(kText, text); }
 inline void Put(Record& record, char* text) { record.Add(kText, text); }
 inline void Put(Record& record, Handle handle) { record.Add(kHandle, handle.number); }
 inline void Put(Record& record, Bytes bytes) { record.Add(kBytes, bytes.pointer, bytes.size); }
+
+template <typename T>
+void Put(Record& record, Bits<T> bits) {
+    uint64_t word = 0;
+    __builtin_memcpy(&word, &bits.value, sizeof(T));
+    record.Add(kUnsigned, word);
+}
 
 template <typename T>
 void Put(Record& record, Type<T>) {

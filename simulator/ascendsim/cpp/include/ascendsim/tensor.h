@@ -91,13 +91,11 @@ struct AnyTensor {
     }
 
     ASCENDSIM_INLINE PrimType Load(Operand element) const {
-        PrimType value;
-        Call(".memory:get_value", element, Bytes{&value, sizeof value});
-        return value;
+        return Call<Bits<PrimType>>(".memory:get_value", element).value;
     }
 
     ASCENDSIM_INLINE void Store(Operand element, PrimType value) const {
-        Call(".memory:set_value", element, Bytes{&value, sizeof value});
+        Call(".memory:set_value", element, Bits<PrimType>{value});
     }
 
     template <typename Other>
