@@ -12,6 +12,7 @@ from ascendsim.cpp.arguments import pack
 from ascendsim.cpp.dependencies import note_files
 from ascendsim.cpp.host import Host
 from ascendsim.cpp.launch import exported, launch
+from ascendsim.cpp.toolchain.build import Target
 from ascendsim.cpp.toolchain.sources import Defines, File, Source, sources_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.session import current_simulation
@@ -27,7 +28,7 @@ class Module:
     def __init__(self, sources: Sequence[Source], auto_sync: bool = True):
         self._sources = tuple(sources)
         self._auto_sync = auto_sync
-        self._hosts: dict[tuple[str, str], Host] = {}
+        self._hosts: dict[tuple[Target, str], Host] = {}
 
     def __getattr__(self, name: str) -> "CppKernel":
         if name.startswith("_"):
@@ -50,7 +51,8 @@ class Module:
     def _host(self, kernel: str) -> Host:
         """An instance of a template needs a build of its own."""
         chip, instance = current_simulation().chip, kernel if "<" in kernel else ""
-        if (chip.arch, instance) not in self._hosts:
+        target = Target.of(chip, "")
+        if (target, instance) not in self._hosts:
             sources = list(self._sources)
             if instance:
                 name = instance.partition("<")[0].rpartition(":")[2].strip().encode()
@@ -58,8 +60,8 @@ class Module:
                 ending = f"{sources[home].ending}\nASCENDSIM_EXPORT(, {instance})"
                 sources[home] = replace(sources[home], ending=ending)
             host = Host(sources, chip, export=True, auto_sync=self._auto_sync)
-            self._hosts[chip.arch, instance] = host.construct()
-        return self._hosts[chip.arch, instance]
+            self._hosts[target, instance] = host.construct()
+        return self._hosts[target, instance]
 
 
 @dataclass(frozen=True)

@@ -12,3 +12,16 @@ foreach(library tiling_api register platform graph_base unified_dlog ascendcl ac
     add_library(${library} INTERFACE IMPORTED)
   endif()
 endforeach()
+
+# What is not modelled stops the configuration by name.
+function(ascendsim_refuse name part instead)
+  message(FATAL_ERROR " unsupported: `${name}` needs ${part}, which is not modelled. ${instead}")
+endfunction()
+
+function(npu_op_package)
+  ascendsim_refuse(npu_op_package "an installed operator package (aclnn, aclop)"
+                   "Run the operator's own folder with `ascendsim op`")
+endfunction()
+
+set(Torch_DIR "${CMAKE_CURRENT_LIST_DIR}")
+set(AICPU_DIR "${CMAKE_CURRENT_LIST_DIR}")

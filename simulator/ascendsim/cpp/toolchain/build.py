@@ -26,6 +26,7 @@ _FLAGS = (
     *("-fno-strict-return", "-fno-optimize-sibling-calls", "-fno-threadsafe-statics"),
     *("-Wno-c++11-narrowing", "-Wno-register", "-fdiscard-value-names", "-fno-stack-protector"),
     *("-mllvm", "-sink-common-insts=false", "-mllvm", "-hoist-common-insts=false"),
+    "-Wno-missing-template-arg-list-after-template-kw",
     *("-U_FORTIFY_SOURCE", "-fno-color-diagnostics", "-fmacro-backtrace-limit=0"),
 )
 # The IR is optimised already. A second pass would move the hooks.

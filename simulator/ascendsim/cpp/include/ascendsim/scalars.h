@@ -93,3 +93,11 @@ struct NumericLimits {
 #undef ASCENDSIM_LIMIT
 
 }  // namespace AscendC
+
+// A constant struct from its bytes, as tiling data is compiled into a kernel ahead of time.
+template <typename T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+    std::array<uint8_t, sizeof(T)> copy{};
+    for (size_t i = 0; i < sizeof(T); ++i) copy[i] = bytes[i];
+    return __builtin_bit_cast(T, copy);
+}
