@@ -83,7 +83,8 @@ constexpr int kBits = std::is_same_v<AscendC::PrimT<T>, Int4> ? 4 : 8 * sizeof(A
 template <typename T>
 constexpr const char* TypeName() {
     using P = std::remove_cv_t<AscendC::PrimT<T>>;
-    if constexpr (std::is_integral_v<P> && sizeof(P) <= 8) {
+    if constexpr (std::is_integral_v<P> &&
+                  sizeof(std::conditional_t<std::is_void_v<P>, char, P>) <= 8) {
         constexpr const char* names[][2] = {
             {"uint8", "int8"}, {"uint16", "int16"}, {"uint32", "int32"}, {"uint64", "int64"}};
         return names[__builtin_ctz(sizeof(P))][std::is_signed_v<P>];
