@@ -26,6 +26,7 @@ class Unmodelled(Enum):
     ASC2 = "the tile language asc2", _RUNS
     TRITON = "Triton", _RUNS
     TILELANG = "TileLang", _RUNS
+    ATVOSS = "the template library ATVOSS", _RUNS
     PTO = "the tile library PTO", _RUNS
 
     def message(self, name: str) -> str:

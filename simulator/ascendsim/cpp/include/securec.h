@@ -46,3 +46,9 @@ template <typename... Values>
 int snprintf_s(char* to, size_t capacity, size_t most, const char* format, Values... values) {
     return sprintf_s(to, most < capacity ? most + 1 : capacity, format, values...);
 }
+
+inline int vsnprintf_s(char* to, size_t capacity, size_t most, const char* format, va_list values) {
+    const size_t room = most < capacity ? most + 1 : capacity;
+    const int length = std::vsnprintf(to, room, format, values);
+    return size_t(length) < room ? length : -1;
+}

@@ -17,6 +17,7 @@ from ascendsim.cpp.library import symbol_parts
 from ascendsim.cpp.operator_project import chips
 from ascendsim.cpp.operator_project.definition import Storage
 from ascendsim.cpp.operator_project.project import Project, code
+from ascendsim.cpp.operator_project.vendor_build import installed_include
 from ascendsim.cpp.toolchain import headers, store
 from ascendsim.cpp.toolchain.build import HOST, build, summary_of
 from ascendsim.cpp.toolchain.sources import Source
@@ -116,7 +117,7 @@ def _linkable(project: Project, options: Source, generations: Sequence[str]) -> 
 
     What is still undefined belongs to another chip or to CANN. It is refused if it is called.
     """
-    include = (*options.include, *project.host_include)
+    include = (*options.include, *project.host_include, *installed_include(project))
     driver = Source(headers.folder() / "ascendsim/operator/driver.cpp")
     files = project.host_sources(generations)
     while True:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendsim.api.system.workspaces import SYSTEM_WORKSPACE_BYTES
+from ascendsim.api.tiling.platform import library_workspace_bytes
 from ascendsim.core.arguments import Placeholder
 from ascendsim.cpp.addresses import DeviceMemory
 from ascendsim.cpp.host import Host
@@ -145,9 +145,9 @@ def _address(parameter: Parameter, given: list[Any], device: DeviceMemory) -> in
 
 def _workspace(size_bytes: int) -> Any:
     """A tiling function asks for the system's part as well as its own, unless it asks for less."""
-    if size_bytes >= SYSTEM_WORKSPACE_BYTES:
-        size_bytes -= SYSTEM_WORKSPACE_BYTES
     simulation = current_simulation()
+    if size_bytes >= (reserved := library_workspace_bytes(simulation.chip)):
+        size_bytes -= reserved
     if simulation.settings.timing_only or size_bytes > simulation.chip.hbm.size_gib * 2**30:
         return Placeholder((size_bytes,), UINT8)
     return np.zeros(size_bytes, np.uint8)

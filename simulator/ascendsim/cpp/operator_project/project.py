@@ -14,6 +14,7 @@ from ascendsim.errors import InputError, did_you_mean
 
 _COMMON = ("common/inc", "common/include", "utils/inc")
 _NOT_FOR_TILING = {"op_api", "config", "tests", "build", "build_out"}
+_REGISTRATIONS = (r"(\.|\bSet)InferShape\(", r"(\.|\bSet)Tiling\(")
 _COMMENT = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:[^"\\\n]|\\.)*")', re.DOTALL)
 _INCLUDED = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -72,14 +73,18 @@ class Project:
         if root := self.checkout:
             folders += [root / each / part for each in _COMMON for part in ("", "op_host")]
             folders += [self.folder.parent, root]
+            for shared in ("*_utils", "*_common"):
+                folders += sorted(self.folder.parent.glob(f"{shared}/op_host"))
         return [each for each in folders if each.is_dir()]
 
     def host_sources(self, generations: Sequence[str]) -> list[Path]:
         """Its own, and those of its neighbours that register functions for it."""
         own = _for_generation(self.host, generations)
+        if "arch35" not in generations:
+            own = [each for each in own if not _is_only_for_registers(each)]
         own += [each for each in _sources(self.folder / "op_graph") if self._registers(each)]
         texts = " ".join(map(code, own))
-        if self.checkout is None or all(word in texts for word in ("InferShape(", "Tiling(")):
+        if self.checkout is None or all(re.search(each, texts) for each in _REGISTRATIONS):
             return own
         for host in sorted(set(self.folder.parent.glob("*/op_host")) - {self.host}):
             sources = _for_generation(host, generations)
@@ -88,7 +93,11 @@ class Project:
         return own
 
     def _registers(self, source: Path) -> bool:
-        return _mentions(source, rf'(IMPL_OP\w*|REGISTER_\w*TEMPLATE\w*)\(\s*"?{self.name}\b')
+        function = rf"IMPL_OP\w*\(\s*{self.name}\b[^;]*\.(Infer(Shape|DataType)|Tiling)\("
+        strategy = rf'REGISTER_\w*TEMPLATE\w*\(\s*"?{self.name}\b'
+        return self.name.encode() in source.read_bytes() and _mentions(
+            source, f"{function}|{strategy}"
+        )
 
     def sources_near_headers(
         self, sources: Iterable[Path], generations: Sequence[str]
@@ -105,7 +114,8 @@ class Project:
         if self.checkout:
             folders |= {self.checkout / "common/src", self.checkout / "common/src/op_host"}
         near = (each for folder in folders for each in folder.glob("*.cpp"))
-        return sorted(each for each in near if _generation(each) in (None, *generations))
+        usable = (each for each in near if _generation(each) in (None, *generations))
+        return sorted(each for each in usable if not _is_only_for_registers(each))
 
     def kernel_source(self, file: str, function: str, generations: Sequence[str]) -> Path:
         """`file` and `function` are the names that the definition gives, or the operator's."""
@@ -145,6 +155,12 @@ def _for_generation(folder: Path, generations: Sequence[str]) -> list[Path]:
     present = set(map(_generation, sources))
     chosen = next((each for each in generations if each in present), None)
     return [each for each in sources if _generation(each) in (None, chosen)]
+
+
+def _is_only_for_registers(source: Path) -> bool:
+    """A tiling for the Ascend 950 that is built on ATVOSS, and lies among those for all chips."""
+    is_named_so = "arch35" in source.name or "regbase" in source.name
+    return is_named_so and any(re.search(r"dag\.h|atvoss/", x) for x in included_names(source))
 
 
 def _mentions(source: Path, pattern: str) -> bool:

@@ -11,7 +11,7 @@ from ascendsim.cpp.operator_project.project import Project, included_names
 from ascendsim.files import cache_folder
 
 _SETTINGS = "scripts/kernel/binary_config/ascendc_config.json"
-_DEEPEST_INCLUDE = 3  # ../../../other/header.h
+_DEEPEST_INCLUDE = 4  # ../../../../other/header.h
 
 
 class Options(NamedTuple):
@@ -89,7 +89,7 @@ def _links(project: Project) -> dict[str, Path]:
 
 
 def _kernel_folder(project: Project, name: str) -> Path | None:
-    places = [project.folder.parent / name / "op_kernel"]
+    places = [project.kernel if name == "op_kernel" else project.folder.parent / name / "op_kernel"]
     if root := project.checkout:
         places += [root / "common/inc/op_kernel"] if name == "inc" else []
         places += sorted(root.glob(f"*/{name}/op_kernel"))

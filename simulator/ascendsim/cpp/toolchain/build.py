@@ -25,6 +25,8 @@ _FLAGS = (
     *("-fno-strict-aliasing", "-fno-delete-null-pointer-checks", "-fno-finite-loops"),
     *("-fno-strict-return", "-fno-optimize-sibling-calls", "-fno-threadsafe-statics"),
     *("-Wno-c++11-narrowing", "-Wno-register", "-fdiscard-value-names", "-fno-stack-protector"),
+    # The vendor's clang is older, and lets these pass.
+    *("-Wno-missing-template-arg-list-after-template-kw", "-Wno-invalid-constexpr"),
     *("-mllvm", "-sink-common-insts=false", "-mllvm", "-hoist-common-insts=false"),
     "-Wno-missing-template-arg-list-after-template-kw",
     *("-U_FORTIFY_SOURCE", "-fno-color-diagnostics", "-fmacro-backtrace-limit=0"),

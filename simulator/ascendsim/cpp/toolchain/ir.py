@@ -70,7 +70,7 @@ class Module:
         names = node and _FILE.match(self._nodes[node[1]])
         if not names:
             return None
-        path = os.path.normpath(os.path.join(_unescaped(names[2]), _unescaped(names[1])))  # noqa: PTH118
+        path = os.path.realpath(os.path.join(_unescaped(names[2]), _unescaped(names[1])))  # noqa: PTH118
         return path if is_users(path) else None
 
 

@@ -94,5 +94,6 @@ def scan(source: Source) -> Scan:
             if header is None:
                 found.outside.add(name)
             else:
-                pending.append(Path(os.path.normpath(header)))
+                plain = Path(os.path.normpath(header))  # which is wrong after a symbolic link
+                pending.append(plain if plain.is_file() else header.resolve())
     return found

@@ -101,7 +101,7 @@ public:
         return Give(".objects:enque", tensor.Buffer(), srcUser, dstUser);
     }
 
-    template <typename T>
+    template <typename T = uint8_t>
     ASCENDSIM_INLINE LocalTensor<T> DeQue() {
         return Take<T>(".objects:deque");
     }

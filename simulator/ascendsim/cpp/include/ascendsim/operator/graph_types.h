@@ -26,6 +26,8 @@
 #include "securec.h"
 
 #define OPBASE_API
+#define FMK_FUNC_HOST_VISIBILITY
+#define FMK_FUNC_DEV_VISIBILITY
 
 namespace ge {
 
@@ -40,6 +42,7 @@ constexpr graphStatus GRAPH_FAILED = 0xFFFFFFFF;
 constexpr graphStatus GRAPH_NOT_CHANGED = 1343242304;
 constexpr graphStatus GRAPH_PARAM_INVALID = 50331649;
 constexpr graphStatus GRAPH_PARAM_OUT_OF_RANGE = 50331650;
+constexpr graphStatus GRAPH_NULL_PTR = 50331659;
 constexpr Status SUCCESS = GRAPH_SUCCESS;
 constexpr Status FAILED = GRAPH_FAILED;
 

@@ -20,11 +20,12 @@
 #define REGISTER_NONE_TILING
 #endif
 
-// A kernel is passed the user's part of the workspace already.
+// A kernel is passed the user's part of the workspace, and the system's part is set already.
 namespace AscendC {
 ASCENDSIM_INLINE GM_ADDR PassedWorkspace(GM_ADDR workspace) { return workspace; }
 }  // namespace AscendC
 #define GetUserWorkspace PassedWorkspace
+#define SetSysWorkspace PassedWorkspace
 
 namespace ascendsim {
 

@@ -141,7 +141,9 @@ bool AddTilingClass(const char* key) {
     Type name;                                   \
     size_t name##_at_ = AddStruct(#Type, #name, name);
 
-#define END_TILING_DATA_DEF }
+#define END_TILING_DATA_DEF \
+    }                       \
+    ;
 
 // `key` is the operator's name, or that and a tiling key, as in Add_1.
 #define REGISTER_TILING_DATA_CLASS(key, Name)                         \
