@@ -20,7 +20,7 @@ from ascendsim.check.shapes import Shape
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction
 from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Footprint, Pointer, Region, Space
-from ascendsim.machine.memory import STALE_BYTE, CoreMemory
+from ascendsim.machine.memory import UNINITIALISED_BYTE, CoreMemory
 from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
 from ascendsim.source import Location
@@ -36,7 +36,7 @@ def _fresh(size_bytes: int) -> Array:
     positive = (0x30 + addresses * 29 % 71).astype(np.uint8)
     # Every fourth block is zero, which is the commonest thing to compare with.
     negative = (np.roll(positive, 7) | 0x80) * (addresses // BLOCK_BYTES % 4 != 3)
-    return np.stack([positive, negative]) ^ np.uint8(STALE_BYTE)
+    return np.stack([positive, negative]) ^ np.uint8(UNINITIALISED_BYTE)
 
 
 class Origin(NamedTuple):
@@ -107,7 +107,7 @@ class Shadows:
 
     def mark_undefined(self, shape: Shape, origin: int) -> None:
         window = slice(shape.start, shape.end)
-        fresh = _fresh(len(self.data))[:, window] ^ np.uint8(STALE_BYTE)
+        fresh = _fresh(len(self.data))[:, window] ^ np.uint8(UNINITIALISED_BYTE)
         self.assign(shape, fresh ^ self.data[window], origin)
 
 

@@ -8,7 +8,7 @@ from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
 
 # All ones is NaN in every floating type, so reading what nothing wrote does not pass for zero.
-STALE_BYTE = 0xFF
+UNINITIALISED_BYTE = 0xFF
 _COMBINE: dict[str, np.ufunc] = {"add": np.add, "max": np.maximum, "min": np.minimum}
 
 
@@ -27,13 +27,15 @@ class CoreMemory:
 
     def local(self, space: Space) -> Array:
         if space not in self._local:
-            self._local[space] = np.full(capacity_bytes(space, self._soc), STALE_BYTE, np.uint8)
+            self._local[space] = np.full(
+                capacity_bytes(space, self._soc), UNINITIALISED_BYTE, np.uint8
+            )
         return self._local[space]
 
     def forget(self) -> None:
         """A block cannot count on what the one before it has left."""
         for data in self._local.values():
-            data.fill(STALE_BYTE)
+            data.fill(UNINITIALISED_BYTE)
 
     def elements(self, base: Pointer) -> Array:
         data = self._bytes(base)

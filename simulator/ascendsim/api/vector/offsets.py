@@ -9,10 +9,10 @@ from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region
 from ascendsim.isa.rearrange import Indexed
 from ascendsim.isa.scattered import runs_at
 from ascendsim.isa.vector import Lanes
-from ascendsim.machine.memory import STALE_BYTE, CoreMemory
+from ascendsim.machine.memory import UNINITIALISED_BYTE, CoreMemory
 from ascendsim.numerics.dtypes import Array, DataType
 
-_UNWRITTEN_OFFSET = int.from_bytes(bytes([STALE_BYTE] * 4))
+_UNWRITTEN_OFFSET = int.from_bytes(bytes([UNINITIALISED_BYTE] * 4))
 
 
 class AddressTypes(dict[int, DataType]):
