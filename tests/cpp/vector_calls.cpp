@@ -11,18 +11,18 @@ __aicore__ inline LocalTensor<T> Row(uint32_t row) {
 }
 
 // Loads the rows, runs the body, and stores them.
-#define KERNEL(name) \
-    __aicore__ inline void name##_body(); \
+#define KERNEL(name)                                                   \
+    __aicore__ inline void name##_body();                              \
     extern "C" __global__ __vector__ void name(__gm__ uint8_t* data) { \
-        GlobalTensor<uint8_t> gm; \
-        gm.SetGlobalBuffer(data); \
-        LocalTensor<uint8_t> ub(TPosition::VECCALC, 0, kBytes); \
-        DataCopy(ub, gm, kBytes); \
-        PipeBarrier<PIPE_ALL>(); \
-        name##_body(); \
-        PipeBarrier<PIPE_ALL>(); \
-        DataCopy(gm, ub, kBytes); \
-    } \
+        GlobalTensor<uint8_t> gm;                                      \
+        gm.SetGlobalBuffer(data);                                      \
+        LocalTensor<uint8_t> ub(TPosition::VECCALC, 0, kBytes);        \
+        DataCopy(ub, gm, kBytes);                                      \
+        PipeBarrier<PIPE_ALL>();                                       \
+        name##_body();                                                 \
+        PipeBarrier<PIPE_ALL>();                                       \
+        DataCopy(gm, ub, kBytes);                                      \
+    }                                                                  \
     __aicore__ inline void name##_body()
 
 KERNEL(masks) {

@@ -74,15 +74,11 @@ def report_of(function, soc, timing_only=False, **options):
     return report
 
 
-def is_supported(function, soc):
-    archs = getattr(function, "supported_on", None)
-    return support.has(soc, function.__name__) if archs is None else soc.arch in archs
-
-
 @EACH_CALL
 @pytest.mark.parametrize("soc", [*COUPLED, *SPLIT, *VECTOR_ONLY])
 def test_a_call_runs_exactly_where_it_says_that_it_is_supported(function, soc):
-    if is_supported(function, load_profile(soc).soc):
+    prefix = "adv." if function in vars(asc.adv).values() else ""
+    if support.has(load_profile(soc).soc, prefix + function.__name__):
         assert report_of(function, soc).cycles == report_of(function, soc, timing_only=True).cycles
     else:
         with pytest.raises(KernelError, match="unsupported"):

@@ -14,7 +14,11 @@ UNARY = asc.UnaryRepeatParams()
 
 @pytest.mark.parametrize("soc", [A2, A950, "Ascend310P3"])
 @settings(max_examples=8)
-@given(count=st.integers(1, 400), first=st.integers(-500, 500), dtype=st.sampled_from(["float16", "float32", "int16", "int32"]))
+@given(
+    count=st.integers(1, 400),
+    first=st.integers(-500, 500),
+    dtype=st.sampled_from(["float16", "float32", "int16", "int32"]),
+)
 def test_create_vec_index_counts_up_and_writes_nothing_else(soc, count, first, dtype):
     found = result(lambda d: asc.create_vec_index(d, first, count), np.full(400, 7, dtype), soc=soc)
     assert_same(found, np.r_[first + np.arange(count), [7] * (400 - count)])
@@ -33,7 +37,9 @@ def test_create_vec_index_counts_the_lanes_that_do_not_run(soc, mask, lanes):
 
 def test_without_registers_each_repeat_of_indices_is_an_instruction():
     def cycles(count, soc):
-        report = run(lambda d: asc.create_vec_index(d, 0, count), np.zeros(1280, np.int32), soc=soc)[1]
+        report = run(
+            lambda d: asc.create_vec_index(d, 0, count), np.zeros(1280, np.int32), soc=soc
+        )[1]
         return report.pipes["V"]["busy_cycles"]
 
     assert cycles(1280, A2) - cycles(640, A2) > 10 * 10
@@ -107,9 +113,26 @@ def test_the_950_has_more_element_wise_calls(body, expected):
         run(body, 0 * X, X)
 
 
+def test_the_a2_takes_32_bit_tensors_in_bitwise_and_as_twice_as_many_halves():
+    x = np.arange(16, dtype=np.int32) * 0x10001
+    found = result(lambda d, x: asc.bitwise_and(d, x, x, 16), 0 * x, x, warns=["portability"])
+    assert_same(found, np.r_[x[:8], [0] * 8])
+
+
+def test_brcb_turns_all_lanes_on():
+    def body(d, x):
+        asc.set_vector_mask(3)
+        asc.brcb(d[64:], x, 1, asc.BrcbRepeatParams())
+        asc.abs(d, x, asc.MASK_PLACEHOLDER, 1, UNARY, is_set_mask=False)
+
+    assert_same(result(body, 0 * X, X)[:64], abs(X[:64]))
+
+
 def test_truncate_keeps_the_type():
     x = np.array([2.5, -2.5, 3.5, 0.25] * 4, np.float16)
-    found = result(lambda d, x: asc.truncate(d, x, 16, asc.RoundMode.CAST_ROUND), 0 * x, x, soc=A950)
+    found = result(
+        lambda d, x: asc.truncate(d, x, 16, asc.RoundMode.CAST_ROUND), 0 * x, x, soc=A950
+    )
     assert_same(found, [3, -3, 4, 0] * 4)
 
 

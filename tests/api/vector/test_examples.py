@@ -1,6 +1,9 @@
 """The example kernels show what their headings promise."""
 
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -35,3 +38,11 @@ def test_functions_say_where_they_exist():
     assert set(support.row("exp_sub")) == {Arch.V3510}
     assert set(support.row("scatter")) == {Arch.V2002, Arch.V3002, Arch.V3510}
     assert set(support.row("add")) == set(Arch)
+
+
+def test_the_cpp_program_of_composites_checks_its_values_and_has_no_finding():
+    program = Path(__file__).parents[3] / "kernels" / "cpp" / "composites.asc"
+    command = [sys.executable, "-m", "ascendsim", "run", str(program), "--strict"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "0 of 8192 elements are wrong" in done.stdout

@@ -7,9 +7,9 @@ from ascendsim.api.memory.buffers import Arena, EventIds, TPosition
 from ascendsim.api.memory.pools import Lender
 from ascendsim.api.memory.queues import Buffer, Queue
 from ascendsim.api.sync.flags import pipes_of
-from ascendsim.api.vector.registers import Registers
 from ascendsim.core.core import Core
 from ascendsim.core.registers.atomics import AtomicMode
+from ascendsim.core.registers.vector import Registers
 from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import Barrier
 

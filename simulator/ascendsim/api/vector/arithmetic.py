@@ -4,9 +4,22 @@ from dataclasses import dataclass
 
 from ascendsim.api import support
 from ascendsim.api.fields import field
-from ascendsim.api.signature import I32, U8, U16, U32, Bool, Local, LocalU, Mask, Value, declared
+from ascendsim.api.signature import (
+    I32,
+    U8,
+    U16,
+    U32,
+    Bool,
+    Int,
+    Local,
+    LocalU,
+    Mask,
+    Value,
+    declared,
+)
 from ascendsim.api.vector.elementwise import (
     WITH_SCALAR_TYPE,
+    Pointers,
     binary,
     issue_counted,
     issue_masked,
@@ -15,9 +28,11 @@ from ascendsim.api.vector.elementwise import (
 )
 from ascendsim.api.vector.operands import UnaryRepeatParams, in_ub, scalar_for, unary_strides
 from ascendsim.core.core import Core
+from ascendsim.errors import Kind
 from ascendsim.isa import elementwise as ops
 from ascendsim.isa.operands import Pointer
-from ascendsim.numerics.dtypes import DataType
+from ascendsim.isa.vector import VectorOp
+from ascendsim.numerics.dtypes import INT16, DataType
 
 abs, abs_masked = unary(ops.abs_, "Abs")
 bitwise_not, bitwise_not_masked = unary(ops.bitwise_not, "Not")
@@ -30,8 +45,8 @@ sqrt, sqrt_masked = unary(ops.sqrt, "Sqrt")
 neg = unary(ops.neg, "Neg")[0]
 
 add, add_masked = binary(ops.add, "Add")
-bitwise_and, bitwise_and_masked = binary(ops.bitwise_and, "And")
-bitwise_or, bitwise_or_masked = binary(ops.bitwise_or, "Or")
+bitwise_and_masked = binary(ops.bitwise_and, "And")[1]
+bitwise_or_masked = binary(ops.bitwise_or, "Or")[1]
 div, div_masked = binary(ops.div, "Div")
 max, max_masked = binary(ops.max_, "Max")
 min, min_masked = binary(ops.min_, "Min")
@@ -48,6 +63,29 @@ mins, mins_masked = with_scalar(ops.mins, "Mins")
 muls, muls_masked = with_scalar(ops.muls, "Muls")
 ors, ors_masked = with_scalar(ops.ors, "Ors")
 subs, subs_masked = with_scalar(ops.subs, "Subs")
+
+
+def _bitwise(core: Core, op: VectorOp, pointers: Pointers, count: Int) -> None:
+    """For old kernels, the count form takes 32-bit tensors as if they held 16-bit elements."""
+    dtype = pointers[0].dtype
+    if support.takes(core.soc, "bitwise_and and bitwise_or on halves of 32-bit elements", dtype):
+        message = (
+            f"{op.name} on {core.soc.title} works on 16-bit elements, so this count covers only "
+            f"half as many of {dtype}. Make that plain with reinterpret_cast"
+        )
+        core.launch.warnings.add(Kind.PORTABILITY, message)
+        pointers = tuple(each.as_type(INT16) if each.dtype is dtype else each for each in pointers)
+    issue_counted(core, op, pointers, count)
+
+
+@declared("And")
+def bitwise_and(core: Core, dst: Local, src0: Local, src1: Local, count: I32) -> None:
+    _bitwise(core, ops.bitwise_and, (dst, src0, src1), count)
+
+
+@declared("Or")
+def bitwise_or(core: Core, dst: Local, src0: Local, src1: Local, count: I32) -> None:
+    _bitwise(core, ops.bitwise_or, (dst, src0, src1), count)
 
 
 def _shift(core: Core, src: Pointer, scalar: float) -> int:

@@ -3,7 +3,7 @@
 `pointers` are always dst and then the sources. The factories make the two functions of a call.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import TypeAlias, TypeVar
 
@@ -44,6 +44,8 @@ Named = TypeVar("Named", bound=Function)
 
 # For tensors of a TensorTrait, the manual names the scalar's type as well.
 WITH_SCALAR_TYPE = "typename T, typename U, bool isSetMask = true"
+# The lanes of a repeat, for each instruction, architecture and pair of types that has passed.
+_LEGAL: dict[Hashable, int] = {}
 
 
 def _lanes(core: Core, op: VectorOp, pointers: Pointers) -> int:
@@ -55,8 +57,11 @@ def _lanes(core: Core, op: VectorOp, pointers: Pointers) -> int:
     if op.sources and pointers[1].dtype is not dtype:
         message = f"the sources of {op.name} have one type, not {pointers[1].dtype} and {dtype}"
         raise KernelError(Kind.USAGE, message)
-    op.require(core.soc, dtype, dst_type)
-    return lanes_of(dst_type, dtype)
+    key = op, core.soc.arch, dtype, dst_type
+    if (lanes := _LEGAL.get(key)) is None:
+        op.require(core.soc, dtype, dst_type)
+        lanes = _LEGAL[key] = lanes_of(dst_type, dtype)
+    return lanes
 
 
 def by_count(

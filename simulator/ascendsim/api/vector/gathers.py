@@ -150,7 +150,7 @@ def gatherb(
 ) -> None:
     """Each repeat fetches the eight blocks at the next eight byte offsets."""
     lanes = whole_blocks(
-        dst, repeat_times, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride
+        core, dst, repeat_times, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride
     )
     loop = Loop.masked(REPEAT_BLOCKS, lanes.loop.repeats)
     offsets = Lanes.packed(in_ub(offset, "offset", (UINT32,)), loop)

@@ -71,7 +71,7 @@ def unary_strides(params: UnaryRepeatParams) -> Strides:
 
 def binary_strides(params: BinaryRepeatParams) -> Strides:
     steps = [field(name, getattr(params, name), 255) for name in _BINARY]
-    return tuple(zip(steps[:3], steps[3:], strict=True))
+    return (steps[0], steps[3]), (steps[1], steps[4]), (steps[2], steps[5])
 
 
 def in_ub(pointer: Pointer, role: str, dtypes: Sequence[DataType] = ()) -> Pointer:

@@ -46,8 +46,11 @@ class BrcbRepeatParams:
     stride_size_mode: Bool = False
 
 
-def whole_blocks(dst: Pointer, repeat_times: Int, block_stride: Int, repeat_stride: Int) -> Lanes:
-    """The dst of an instruction that has no mask. A block stride of 0 counts as 1."""
+def whole_blocks(
+    core: Core, dst: Pointer, repeat_times: Int, block_stride: Int, repeat_stride: Int
+) -> Lanes:
+    """The dst of a call that turns all lanes on. A block stride of 0 counts as 1."""
+    core.state(Registers).reset_mask()
     loop = Loop.masked(lanes_of(dst.dtype), field("repeat_times", repeat_times, MAX_REPEATS))
     steps = field("dst_blk_stride", block_stride) or 1, field("dst_rep_stride", repeat_stride, 4095)
     return Lanes(in_ub(dst, "dst"), loop, *steps)
@@ -59,7 +62,7 @@ def brcb(
 ) -> None:
     """Each repeat takes eight elements, and fills one block with each."""
     lanes = whole_blocks(
-        dst, repeat_times, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride
+        core, dst, repeat_times, repeat_params.dst_blk_stride, repeat_params.dst_rep_stride
     )
     if repeats := lanes.loop.repeats:
         src = in_ub(src0, "src0").span(repeats * REPEAT_BLOCKS)

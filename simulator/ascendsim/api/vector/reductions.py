@@ -29,6 +29,7 @@ from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import Lanes, lanes_of, works_in_registers
 from ascendsim.numerics.dtypes import FLOAT32, Array, DataType
 
+INDEX_SHIFT = 32
 _BY_TYPE = "ReduceType reduceType, typename T, typename U, bool isSetMask = true"
 
 
@@ -331,30 +332,29 @@ reduce_max, reduce_max_masked = _extreme_of_tensor("max")
 reduce_min, reduce_min_masked = _extreme_of_tensor("min")
 
 
-def _bits(core: Core, name: str, values: Array | None, cure: str) -> list[int | None]:
+def _read(core: Core, name: str, values: Array | None, cure: str) -> int | None:
+    """A register that holds a value and, from bit 32, its index."""
     if values is not None:
-        return [int(word) for word in values.ravel().view(f"u{values.itemsize}")]
+        words = values.ravel().view(f"u{values.itemsize}")
+        return sum(int(word) << INDEX_SHIFT * place for place, word in enumerate(words))
     if core.memory is not None and Pipe.V in core.pipes:
         message = (
             f"{name} reads a register that holds whatever the last kernel left there. "
             f"Call {cure} first"
         )
         core.launch.warnings.add(Kind.STATE, message)
-    return [unknown(core)] * 2
+    return unknown(core)
 
 
 def acc_val_bits(core: Core, dtype: DataType = FLOAT32) -> int | None:
-    """The last sum of a count-form `reduce_sum`. The scalar unit waits for the Vector unit."""
+    """The last sum of a count-form `reduce_sum`."""
     support.require_types(core.soc, "get_acc_val", dtype)
     core.issue_all(flag_pair(Pipe.V, Pipe.S))
-    return _bits(
-        core, "get_acc_val", core.state(Registers).results.total, "reduce_sum with a count"
-    )[0]
+    total = core.state(Registers).results.total
+    return _read(core, "get_acc_val", total, "reduce_sum with a count")
 
 
-def max_min_count_bits(
-    core: Core, dtype: DataType, with_index: Bool
-) -> tuple[int | None, int | None]:
+def max_min_count_bits(core: Core, dtype: DataType, with_index: Bool) -> int | None:
     """The extreme of all repeats of the last reduction by repeats, and its index."""
     name = "get_reduce_max_min_count"
     support.require_types(core.soc, name, dtype)
@@ -362,10 +362,7 @@ def max_min_count_bits(
         support.require(core.soc, "get_reduce_max_min_count with an index")
     core.issue_all(flag_pair(Pipe.V, Pipe.S))
     extreme = core.state(Registers).results.extreme
-    value, index = _bits(
-        core, name, extreme() if extreme else None, "a reduction to a maximum or minimum"
-    )
-    return value, index
+    return _read(core, name, extreme() if extreme else None, "a reduction to a maximum or minimum")
 
 
 def from_bits(bits: int | None, dtype: DataType) -> float | None:

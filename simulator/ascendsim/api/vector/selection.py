@@ -40,10 +40,12 @@ from ascendsim.isa.scattered import Bits
 from ascendsim.isa.selection import CMPMODE as CMPMODE
 from ascendsim.isa.selection import Compare, CompareMask, MoveCompareMask, Select
 from ascendsim.isa.vector import Lanes, Loop, lanes_of, works_in_registers
-from ascendsim.numerics.dtypes import INT8, UINT8, UINT16, UINT32, UINT64
+from ascendsim.numerics.dtypes import INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64
 from ascendsim.numerics.integers import round_down
 
 _PACKED: Strides = ((1, 8),) * 3
+# The manual asks for bytes from a compare and for unsigned types in a select. Devices take these.
+_BITS = (UINT8, INT8, UINT16, INT16, UINT32, INT32, UINT64, INT64)
 _MIRRORED = {
     CMPMODE.LT: CMPMODE.GT,
     CMPMODE.GT: CMPMODE.LT,
@@ -98,7 +100,7 @@ def _compare(
         return
     bits: Bits | CompareMask = core.state(Registers).compare_mask
     if dst is not None:
-        bits = Bits(in_ub(dst, "dst", (UINT8, INT8)), loop, loop.lanes)
+        bits = Bits(in_ub(dst, "dst", _BITS), loop, loop.lanes)
     call = Compare(bits, sources[0], second, mode)
     if dst is not None:
         row_bytes = loop.lanes // 8
@@ -256,7 +258,7 @@ def _select(
     register = core.state(Registers).compare_mask
     bits: Bits | CompareMask = register
     if sel_mask is not None:
-        in_ub(sel_mask, "sel_mask", (UINT8, UINT16, UINT32, UINT64))
+        in_ub(sel_mask, "sel_mask", _BITS)
         bits = Bits(sel_mask, loop, loop.lanes * is_streaming)
     elif is_streaming:
         address = int(register.data.view(UINT32.numpy)[0])

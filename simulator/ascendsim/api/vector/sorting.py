@@ -17,7 +17,7 @@ from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
-from ascendsim.isa.operands import Pointer, Region, Space
+from ascendsim.isa.operands import Pointer, Region
 from ascendsim.isa.sorting import (
     MERGE_WAYS,
     PROPOSAL_ELEMENTS,
@@ -40,6 +40,7 @@ Indices: TypeAlias = Annotated[Pointer, "LocalTensor<uint32_t>"]
 # A list that takes no part may be None.
 Lists: TypeAlias = Sequence[Pointer | None]
 
+COUNT_BITS = 16
 _MAX_LIST_RECORDS = 4095
 
 
@@ -136,7 +137,7 @@ def sort(
     call: Sort16 | Sort32
     if sorts_proposals(core.soc):
         call = _runs_of_16(core, "sort", dst, concat, repeat_time)
-        if call.repeats and index is not None and index.space is Space.UB:
+        if call.repeats and index is not None:
             in_turn(core, sorts.label_proposals(call, in_ub(index, "index", (UINT32,))))
     elif index is None:
         raise KernelError(Kind.USAGE, f"sort on {core.soc.title} needs a tensor of indices")
@@ -159,13 +160,11 @@ def mrg_sort(core: Core, dst: Pointer, lists: Lists, params: MrgSort4Info) -> No
     _merge(core, dst, lists, params)
 
 
-def mrg_sort_counting(
-    core: Core, dst: Pointer, lists: Lists, params: MrgSort4Info
-) -> tuple[int | None, ...]:
-    """The library's merge. If it stops when a list runs out, it tells how much it took of each."""
+def mrg_sort_counting(core: Core, dst: Pointer, lists: Lists, params: MrgSort4Info) -> int | None:
+    """The library's merge. If it stops when a list runs out, it gives `get_mrg_sort_result`."""
     support.require(core.soc, "mrg_sort")
     _merge(core, dst, lists, params)
-    return get_mrg_sort_result(core) if params.if_exhausted_suspension else ()
+    return get_mrg_sort_result(core) if params.if_exhausted_suspension else 0
 
 
 def _merge(core: Core, dst: Pointer, lists: Lists, info: MrgSort4Info) -> None:
@@ -197,7 +196,7 @@ def _merge(core: Core, dst: Pointer, lists: Lists, info: MrgSort4Info) -> None:
         taken = np.bincount(call.merged(memory)[1][0], minlength=MERGE_WAYS)
         registers.merged_counts, call.count = tuple(map(int, taken)), int(taken.sum())
     elif suspends:
-        registers.merged_counts = (unknown(core),) * MERGE_WAYS
+        registers.merged_counts = None if unknown(core) is None else (0,) * MERGE_WAYS
     keep_apart(core, call.name, *call.writes, *call.reads)
     core.issue(call)
 
@@ -208,11 +207,12 @@ def _list(lists: Lists, way: int) -> Pointer:
     return in_ub(pointer, f"src{way + 1}")
 
 
-def get_mrg_sort_result(core: Core) -> tuple[int | None, ...]:
-    """How many records the last merge took from each list."""
+def get_mrg_sort_result(core: Core) -> int | None:
+    """How many records the last merge took from each list, in 16 bits for each."""
     support.require(core.soc, "get_mrg_sort_result")
     core.issue_all(flag_pair(Pipe.V, Pipe.S))
-    return core.state(Registers).merged_counts
+    counts = core.state(Registers).merged_counts
+    return None if counts is None else sum(n << COUNT_BITS * way for way, n in enumerate(counts))
 
 
 @declared("GetSortLen")

@@ -53,7 +53,7 @@ class Registers:
         self.results = ResultRegisters()
         # What the last gather_mask kept and the last mrg_sort took; None if only time is simulated.
         self.remain_count: int | None = 0
-        self.merged_counts: tuple[int | None, ...] = (0, 0, 0, 0)
+        self.merged_counts: tuple[int, ...] | None = (0, 0, 0, 0)
 
     def reset_mask(self) -> None:
         self.mask = _ALL_LANES

@@ -14,11 +14,10 @@ from ascendsim.asc.language.overloads import Overload, overloaded
 from ascendsim.numerics.dtypes import FLOAT32, UINT32, DataType
 
 __all__ = [
-    "ReduceOrder", "ReduceType", "SoftmaxMode",
-    "block_reduce_max", "block_reduce_min", "block_reduce_sum",
-    "get_acc_val", "get_reduce_max_min_count", "pair_reduce_sum", "reduce_data_block", "reduce_max",
-    "reduce_min", "reduce_pair_elem", "reduce_repeat", "reduce_sum", "repeat_reduce_sum",
-    "whole_reduce_max", "whole_reduce_min", "whole_reduce_sum",
+    "ReduceOrder", "ReduceType", "SoftmaxMode", "block_reduce_max", "block_reduce_min",
+    "block_reduce_sum", "get_acc_val", "get_reduce_max_min_count", "pair_reduce_sum",
+    "reduce_data_block", "reduce_max", "reduce_min", "reduce_pair_elem", "reduce_repeat",
+    "reduce_sum", "repeat_reduce_sum", "whole_reduce_max", "whole_reduce_min", "whole_reduce_sum",
 ]  # fmt: skip
 
 
@@ -52,5 +51,6 @@ def get_reduce_max_min_count(
     dtype: DataType = FLOAT32, with_index: bool = True
 ) -> tuple[Scalar, Scalar]:
     """The extreme of all repeats of the last reduction, and its index."""
-    bits, index = reductions.max_min_count_bits(current_core(), data_type(dtype), with_index)
+    bits = reductions.max_min_count_bits(current_core(), data_type(dtype), with_index)
+    index = None if bits is None else bits >> reductions.INDEX_SHIFT
     return Scalar(reductions.from_bits(bits, dtype), dtype), Scalar(index, UINT32)

@@ -3,7 +3,6 @@
 from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
 
-from ascendsim.api import support
 from ascendsim.api.signature import Bool, Int
 from ascendsim.api.tensor import Pointer
 from ascendsim.api.vector import sorting
@@ -13,15 +12,12 @@ from ascendsim.asc.language.core.scalar import Scalar, run_time
 from ascendsim.asc.language.core.tensor import LocalTensor, pointer_of
 from ascendsim.asc.language.overloads import overloaded
 from ascendsim.core.core import Core
-from ascendsim.isa.legality import Legal
 from ascendsim.numerics.dtypes import FLOAT32, UINT16, UINT32, DataType
 
 __all__ = [
     "MrgSort4Info", "MrgSortSrcList", "get_mrg_sort_result", "get_sort_len", "get_sort_offset",
     "mrg_sort", "mrg_sort4", "proposal_concat", "proposal_extract", "rp_sort16", "sort", "sort32",
 ]  # fmt: skip
-
-MERGE_TYPES = Legal(support.row("mrg_sort"))
 
 
 @dataclass
@@ -57,9 +53,15 @@ def _mrg_sort_counting(
     is_exhausted_suspension: Bool = False,
 ) -> None:
     info = MrgSort4Info(element_count_list, is_exhausted_suspension, valid_bit, repeat_time)
-    if counts := sorting.mrg_sort_counting(core, dst, _pointers(sort_list), info):
-        for way, count in enumerate(counts[: len(sorted_num)]):
-            sorted_num[way] = Scalar(count, UINT32)
+    word = sorting.mrg_sort_counting(core, dst, _pointers(sort_list), info)
+    if is_exhausted_suspension:
+        for way, count in enumerate(_counts(word)[: len(sorted_num)]):
+            sorted_num[way] = count.cast(UINT32)
+
+
+def _counts(word: int | None) -> tuple[Scalar, ...]:
+    shifts = range(0, 64, sorting.COUNT_BITS)
+    return tuple(Scalar(None if word is None else word >> at & 0xFFFF, UINT16) for at in shifts)
 
 
 mrg_sort = overloaded("mrg_sort", _mrg_sort, _mrg_sort_counting)
@@ -68,12 +70,6 @@ proposal_concat = overloaded("proposal_concat", sorting.proposal_concat)
 proposal_extract = overloaded("proposal_extract", sorting.proposal_extract)
 rp_sort16 = overloaded("rp_sort16", sorting.rp_sort16)
 sort32 = overloaded("sort32", sorting.sort32)
-
-
-def optional_indices(tensor: LocalTensor, role: str) -> Pointer | None:
-    """Proposals are sorted without indices if the tensor for them is empty."""
-    is_empty = isinstance(tensor, LocalTensor) and not tensor.get_size().value
-    return None if is_empty else pointer_of(tensor, role)
 
 
 def sort(
@@ -85,15 +81,15 @@ def sort(
     is_full_sort: Bool = False,
 ) -> None:
     """Without `is_full_sort`, each 32 elements, or 16 proposals, are sorted by themselves."""
-    tensors = pointer_of(dst, "dst"), pointer_of(concat, "concat"), optional_indices(index, "index")
-    sorting.sort(
-        current_core(), *tensors, pointer_of(tmp, "tmp"), repeat_time, is_full_sort=is_full_sort
-    )
+    core, target, scores = current_core(), pointer_of(dst, "dst"), pointer_of(concat, "concat")
+    is_empty = isinstance(index, LocalTensor) and not index.get_size().value
+    indices, work = None if is_empty else pointer_of(index, "index"), pointer_of(tmp, "tmp")
+    sorting.sort(core, target, scores, indices, work, repeat_time, is_full_sort=is_full_sort)
 
 
 def get_mrg_sort_result() -> tuple[Scalar, ...]:
     """How many records the last merge took from each list."""
-    return tuple(Scalar(count, UINT16) for count in sorting.get_mrg_sort_result(current_core()))
+    return _counts(sorting.get_mrg_sort_result(current_core()))
 
 
 def get_sort_len(elem_count: Int, dtype: DataType = FLOAT32) -> Scalar:

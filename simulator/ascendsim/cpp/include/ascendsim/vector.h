@@ -66,8 +66,8 @@ namespace AscendC {
 
 template <typename T>
 ASCENDSIM_INLINE T GetReduceRepeatSumSpr() {
-    return ascendsim::LowBits<T>(ascendsim::Call<ascendsim::Words<1>>(
-        "vector.reductions:acc_val_bits", ascendsim::Type<T>{})[0]);
+    return ascendsim::LowBits<T>(
+        ascendsim::Call<uint64_t>("vector.reductions:acc_val_bits", ascendsim::Type<T>{}));
 }
 
 template <typename T>
@@ -76,23 +76,23 @@ ASCENDSIM_INLINE T GetAccVal() {
 }
 
 ASCENDSIM_INLINE int64_t GetAccVal() {
-    return ascendsim::Call<ascendsim::Words<1>>("vector.reductions:acc_val_bits")[0];
+    return ascendsim::Call<uint64_t>("vector.reductions:acc_val_bits");
 }
 
 // The outputs have the type T or, in the older form, uint32_t. The index is raw bits in both.
-#define ASCENDSIM_EXTREME(Name, Output)                                                           \
-    template <typename T>                                                                         \
-    ASCENDSIM_INLINE void Name(Output& maxMinValue, Output& maxMinIndex) {                        \
-        auto words = ascendsim::Call<ascendsim::Words<2>>("vector.reductions:max_min_count_bits", \
-                                                          ascendsim::Type<T>{}, true);            \
-        maxMinValue = ascendsim::LowBits<Output>(words[0]);                                       \
-        maxMinIndex = ascendsim::LowBits<Output>(words[1]);                                       \
-    }                                                                                             \
-    template <typename T>                                                                         \
-    ASCENDSIM_INLINE void Name(Output& maxMinValue) {                                             \
-        auto words = ascendsim::Call<ascendsim::Words<2>>("vector.reductions:max_min_count_bits", \
-                                                          ascendsim::Type<T>{}, false);           \
-        maxMinValue = ascendsim::LowBits<Output>(words[0]);                                       \
+#define ASCENDSIM_EXTREME(Name, Output)                                                   \
+    template <typename T>                                                                 \
+    ASCENDSIM_INLINE void Name(Output& maxMinValue, Output& maxMinIndex) {                \
+        uint64_t word = ascendsim::Call<uint64_t>("vector.reductions:max_min_count_bits", \
+                                                  ascendsim::Type<T>{}, true);            \
+        maxMinValue = ascendsim::LowBits<Output>(word);                                   \
+        maxMinIndex = ascendsim::LowBits<Output>(word >> 32);                             \
+    }                                                                                     \
+    template <typename T>                                                                 \
+    ASCENDSIM_INLINE void Name(Output& maxMinValue) {                                     \
+        uint64_t word = ascendsim::Call<uint64_t>("vector.reductions:max_min_count_bits", \
+                                                  ascendsim::Type<T>{}, false);           \
+        maxMinValue = ascendsim::LowBits<Output>(word);                                   \
     }
 
 ASCENDSIM_EXTREME(GetReduceRepeatMaxMinSpr, T)
@@ -162,15 +162,16 @@ ASCENDSIM_INLINE void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>
                               const uint16_t elementCountList[4], uint32_t sortedNum[4],
                               uint16_t validBit, int32_t repeatTime) {
     const MrgSort4Info params(elementCountList, isExhaustedSuspension, validBit, repeatTime);
-    auto counts = ascendsim::Call<ascendsim::Words<4>>("vector.sorting:mrg_sort_counting", dst,
-                                                       sortList, params);
-    for (int way = 0; isExhaustedSuspension && way < 4; ++way) sortedNum[way] = counts[way];
+    uint64_t counts =
+        ascendsim::Call<uint64_t>("vector.sorting:mrg_sort_counting", dst, sortList, params);
+    for (int way = 0; isExhaustedSuspension && way < 4; ++way)
+        sortedNum[way] = uint16_t(counts >> 16 * way);
 }
 
 ASCENDSIM_INLINE void GetMrgSortResult(uint16_t& list1, uint16_t& list2, uint16_t& list3,
                                        uint16_t& list4) {
-    auto counts = ascendsim::Call<ascendsim::Words<4>>("vector.sorting:get_mrg_sort_result");
-    list1 = counts[0], list2 = counts[1], list3 = counts[2], list4 = counts[3];
+    uint64_t counts = ascendsim::Call<uint64_t>("vector.sorting:get_mrg_sort_result");
+    list1 = counts, list2 = counts >> 16, list3 = counts >> 32, list4 = counts >> 48;
 }
 
 }  // namespace AscendC
