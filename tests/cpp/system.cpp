@@ -76,7 +76,8 @@ __global__ __aicore__ void by_intrinsics(float* x, half* y, float* sum) {
     copy_ubuf_to_gm_align_b32(sum, total, 0, 1, 4, 0, 0, 0, 0);
 }
 
-// y = |x| where x is below `limit` and x * x elsewhere; most = the maxima of the blocks of x, and of x.
+// y = |x| where x is below `limit` and x * x elsewhere; most = the maxima of the blocks of x, and
+// of x.
 __global__ __vector__ void chosen_by_intrinsics(float* x, float* y, float* most, float limit) {
     auto* in = (__ubuf__ float*)0;
     auto *limits = in + 64, *low = in + 128, *high = in + 192, *maxima = in + 256;

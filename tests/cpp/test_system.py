@@ -20,7 +20,11 @@ def test_output_comes_in_order(capsys):
 
 @pytest.mark.parametrize(
     ("how", "words", "call"),
-    [(0, "`how != 0` failed", "assert("), (1, "how is 1", "ascendc_assert("), (2, "trapped", "Trap")],
+    [
+        (0, "`how != 0` failed", "assert("),
+        (1, "how is 1", "ascendc_assert("),
+        (2, "trapped", "Trap"),
+    ],
 )
 def test_a_failed_assertion_stops_the_launch_on_its_line(how, words, call):
     finding = refusal(KERNELS.fail, how)

@@ -177,7 +177,6 @@ def _compile(
         if target == HOST:
             flags, header = [*flags, "-O0"], "ascendsim/operator/common.h"
             prelude = ["-include-pch", str(headers.precompiled(compiler, ours, flags, header))]
-            prelude += ["-include", f"{ours}/ascendsim/after_precompiled.h"]
         elif source.path.suffix == ".asc" or any(map(_LANGUAGE.match, found.outside)):
             prelude = ["-include-pch", str(headers.precompiled(compiler, ours, flags))]
             prelude += ["-include", f"{ours}/ascendsim/after_precompiled.h"]
