@@ -87,7 +87,8 @@ def test_advice_and_the_buffer_map_name_the_kernels_own_tensors(stalling):
     [advice] = [each["change"] for each in stalling.advice if each["kind"] == "bank_conflict"]
     assert "the operands of Add on line 23" in advice
     assert "`left`" in advice or "`right`" in advice
-    assert "<code>total</code>" in page([[stalling]])
+    html = page([[stalling]])
+    assert all(f"<code>{name}</code>" in html for name in ("left", "right", "total"))
 
 
 def test_the_trace_has_cpp_names_and_each_instructions_own_callers(stalling):

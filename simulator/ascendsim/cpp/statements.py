@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise, takewhile
 from typing import NamedTuple
 
 from ascendsim.dialect import Statement
-from ascendsim.source import Location
+from ascendsim.source import Location, callers_of
 from ascendsim.source_text import source_lines
 
 _TOKEN = re.compile(
@@ -28,8 +28,16 @@ class _Token(NamedTuple):
     line: int
 
 
+class _Function(NamedTuple):
+    name: str
+    parameters: tuple[str, ...]
+
+
+_NO_FUNCTION = _Function("", ())
+
+
 class _Parsed(NamedTuple):
-    function: str
+    function: _Function
     tokens: list[_Token]
     waits: bool | None  # whether the nearest loop has no counter; None outside loops
 
@@ -37,7 +45,7 @@ class _Parsed(NamedTuple):
 def statement_at(site: Location) -> Statement | None:
     """The last one that has a token on the line. Of one with a body, only the heading counts."""
     for function, tokens, _ in _on_line(site)[-1:]:
-        return Statement(function, _joined([token.text for token in tokens]))
+        return Statement(function.name, _joined([token.text for token in tokens]))
     return None
 
 
@@ -47,15 +55,30 @@ def is_in_wait_loop(site: Location) -> bool | None:
 
 
 def argument(site: Location, callees: Collection[str], position: int) -> str | None:
-    """An argument of the call to one of `callees` at `site`, without its subscripts."""
-    for _, tokens, _ in _on_line(site):
+    """An argument of the call to one of `callees` at `site`, without its subscripts. If that is a
+    parameter, it is what the caller passes for it, and so on outwards."""
+    name = None
+    for each in (site, *callers_of(site)):
+        if (found := _argument_at(each, callees, position)) is None:
+            break
+        name, function = found
+        if name not in function.parameters:
+            break
+        callees, position = {function.name}, function.parameters.index(name)
+    return name
+
+
+def _argument_at(
+    site: Location, callees: Collection[str], position: int
+) -> tuple[str, _Function] | None:
+    for function, tokens, _ in _on_line(site):
         words = [token.text for token in tokens]
-        for i in (i for i, word in enumerate(words) if word in callees):
-            opening = _after_template(words, i + 1)
-            if words[opening : opening + 1] != ["("]:
-                continue
-            arguments = list(_arguments(words, opening))
-            return _tensor(arguments[position]) if position < len(arguments) else None
+        openings = [_after_template(words, i + 1) for i, x in enumerate(words) if x in callees]
+        if "operator" in callees:  # an object is called, under a name of the caller's choice
+            openings = _outer_parentheses(words)[-1:]
+        for opening in (i for i in openings if words[i : i + 1] == ["("]):
+            for passed in list(_arguments(words, opening))[position : position + 1]:
+                return _tensor(passed), function
     return None
 
 
@@ -81,7 +104,7 @@ def _tokens(source: str) -> Iterator[_Token]:
 
 
 def _statements(source: str) -> Iterator[_Parsed]:
-    blocks = [_Parsed("", [], None)]  # the headings of those that are open
+    blocks = [_Parsed(_NO_FUNCTION, [], None)]  # the headings of those that are open
     tokens: list[_Token] = []
     depth = 0  # of brackets within the statement
     for token in _tokens(source):
@@ -92,7 +115,9 @@ def _statements(source: str) -> Iterator[_Parsed]:
             depth = max(depth + (text in _OPENING) - (text in _CLOSING), 0)
             tokens.append(token)
             continue
-        function = blocks[-1].function or (_defined(tokens) if opens else "")
+        function = blocks[-1].function
+        if opens and function is _NO_FUNCTION:
+            function = _defined(tokens)
         parsed, tokens = _Parsed(function, tokens, _waits(tokens, blocks[-1].waits)), []
         if parsed.tokens:
             yield parsed
@@ -117,29 +142,37 @@ def _is_heading(tokens: Sequence[_Token]) -> bool:
     return not words.isdisjoint(_SCOPES) or ({")", "->"} <= words and "=" not in words)
 
 
-def _defined(heading: Sequence[_Token]) -> str:
+def _defined(heading: Sequence[_Token]) -> _Function:
     """The function whose definition it begins. Attributes such as `__mix__(1, 2)` come first."""
-    depth = 0
-    for before, token in pairwise(heading):
-        is_name = before.text.isidentifier() and not before.text.startswith("__")
-        if token.text == "(" and is_name and not depth:
-            return before.text
-        depth += (token.text in _OPENING) - (token.text in _CLOSING)
-    return ""
+    words = [token.text for token in heading]
+    for i in _outer_parentheses(words):
+        if i and (name := words[i - 1]).isidentifier() and not name.startswith("__"):
+            listed = _arguments(words, i + 2 if name == "operator" else i, declares=True)
+            declarators = (list(takewhile("=".__ne__, each)) for each in listed)
+            return _Function(name, tuple("".join(each[-1:]) for each in declarators))
+    return _NO_FUNCTION
 
 
-def _after_template(words: Sequence[str], start: int) -> int:
+def _outer_parentheses(words: Sequence[str]) -> list[int]:
+    depths = accumulate(((word in _OPENING) - (word in _CLOSING) for word in words), initial=0)
+    return [i for i, pair in enumerate(zip(words, depths, strict=False)) if pair == ("(", 0)]
+
+
+def _after_template(words: Sequence[str], start: int, declares: bool = False) -> int:
     """Past the template arguments that begin at `start`, if any do. A comparison is told from them
-    by what follows its `>`."""
+    by what follows its `>`, except in a list that `declares` parameters."""
     depth = 0
     for i in range(start, len(words) if words[start : start + 1] == ["<"] else start):
         depth += (words[i] == "<") - (words[i] == ">")
         if not depth:
-            return i + 1 if words[i + 1 : i + 2] in (["("], ["{"], ["::"]) else start
+            after = "".join(words[i + 1 : i + 2])
+            return i + 1 if declares or after in ("(", "{", "::") else start
     return start
 
 
-def _arguments(words: Sequence[str], opening: int) -> Iterator[Sequence[str]]:
+def _arguments(
+    words: Sequence[str], opening: int, declares: bool = False
+) -> Iterator[Sequence[str]]:
     depth, first, i = 0, opening + 1, opening + 1
     while i < len(words):
         word = words[i]
@@ -149,7 +182,7 @@ def _arguments(words: Sequence[str], opening: int) -> Iterator[Sequence[str]]:
                 return
             first = i + 1
         depth += (word in _OPENING) - (word in _CLOSING)
-        i = _after_template(words, i + 1) if word.isidentifier() else i + 1
+        i = _after_template(words, i + 1, declares) if word.isidentifier() else i + 1
 
 
 def _tensor(words: Sequence[str]) -> str:

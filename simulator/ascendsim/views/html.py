@@ -159,8 +159,9 @@ def _annotated(launch: Launch) -> dict[str, list[SourceLine]]:
     for number, advice in enumerate(launch.advice or (), 1):
         for site in advice["locations"]:
             marks[site].append(f"advice {number}")
-    stalled = {site: site for site in map(site_of, launch.lines)}  # with their callers
-    callers = [caller for site in stalled for caller in way_out(site)]
+    by_cycles = sorted(launch.lines, key=lambda line: sum(line["stalls"].values()))
+    stalled = {site: site for site in map(site_of, by_cycles)}  # with the heaviest pipe's callers
+    callers = [caller for site in stalled.values() for caller in way_out(site)]
     wanted: defaultdict[str, set[int]] = defaultdict(set)
     weight: Counter[str] = Counter()
     for site in (each for each in (*figures, *marks, *callers) if line_text(each)):
