@@ -1,4 +1,4 @@
-"""Writes support.md from the code.
+"""Writes support.md from the support table.
 
 Run from the checkout:  python -m docs.support_table
 """
@@ -10,7 +10,8 @@ import tomllib
 from pathlib import Path
 
 from ascendsim import asc
-from ascendsim.soc import load_profile
+from ascendsim.api.refusals import Unmodelled
+from ascendsim.soc import load_profile, support
 
 FOLDER = Path(__file__).parent
 PYASC = {
@@ -27,15 +28,29 @@ PRODUCTS = {
     "Kirin X90": "kirin-x90",
 }
 SOCS = [load_profile(name).soc for name in PRODUCTS.values()]
+# Calls that choose among others when they run, and a row that stands for those.
+SHARED_ROWS = {
+    "reduce_repeat": "whole_reduce_sum",
+    "reduce_data_block": "block_reduce_sum",
+    "reduce_pair_elem": "pair_reduce_sum",
+    "layernorm_rstd": "layernorm",
+}
 INTRODUCTION = """\
 # Support by product
 
 Every name of pyasc, and the products on which the simulator runs it. A star marks a function that
-pyasc lacks. A call on another product, or with a type that the product lacks, is refused as
-`unsupported`, and the message lists the types that would do.
+pyasc lacks. The same call in C++ runs on the same products. A call on another product, or with a
+type that the product lacks, is refused as `unsupported`, and the message lists the types that would
+do.
 
-`python -m docs.support_table` writes this page from the code.
+`python -m docs.support_table` writes this page from the simulator's own support table.
 """
+UNMODELLED = """\
+## Parts that are not modelled
+
+A program that includes, calls or imports one of these stops with one `unsupported` line.
+"""
+PARTS = [part.value for part in Unmodelled]
 
 
 def resolve(owner):
@@ -55,13 +70,20 @@ def additions(owner):
     ]
 
 
-def support(owner, name):
-    archs = getattr(getattr(resolve(owner), name), "supported_on", None)
-    needs_matmul = "matmul" in f"{owner}.{name}".lower()
-    return [
-        (archs is None or soc.arch in archs) and (soc.matmul is not None or not needs_matmul)
-        for soc in SOCS
-    ]
+def rows_of(owner, name):
+    """The rows of the table that a name needs. One without a row runs on every product."""
+    name = SHARED_ROWS.get(name, name)
+    rows = {
+        "asc": [name],
+        "asc.adv": [f"adv.{name}", *[name] * ("matmul" in name)],
+        "asc.adv.Matmul": [name],
+    }.get(owner, [])
+    rows += ["Matmul"] * ("matmul" in f"{owner}.{name}".lower())
+    return [row for row in rows if row in support.rows()]
+
+
+def products_with(owner, name):
+    return tuple(all(support.has(soc, row) for row in rows_of(owner, name)) for soc in SOCS)
 
 
 def section(owner):
@@ -69,7 +91,7 @@ def section(owner):
     rows = {}
     for name in sorted(PYASC[owner] + additions(owner), key=str.lower):
         star = "" if name in PYASC[owner] else "\\*"
-        rows.setdefault(tuple(support(owner, name)), []).append(f"`{name}`{star}")
+        rows.setdefault(products_with(owner, name), []).append(f"`{name}`{star}")
     everywhere, nowhere = (rows.pop((flag,) * len(SOCS), []) for flag in (True, False))
     parts = [f"## {owner}"]
     if everywhere:
@@ -84,8 +106,13 @@ def section(owner):
     return "\n\n".join(parts) + "\n"
 
 
+def unmodelled():
+    rows = [f"| {title[0].upper()}{title[1:]} | {instead} |" for title, instead in PARTS]
+    return "\n".join([UNMODELLED, "| Part | Instead |", "| --- | --- |", *rows, ""])
+
+
 def page():
-    return "\n".join([INTRODUCTION, *map(section, PYASC)])
+    return "\n".join([INTRODUCTION, unmodelled(), *map(section, PYASC)])
 
 
 if __name__ == "__main__":

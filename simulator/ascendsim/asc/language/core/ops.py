@@ -77,6 +77,3 @@ def static_assert(test: object, message: str | None = None) -> None:
 
 def inline(code: str, args: object = None, before_function: bool = False) -> NoReturn:
     raise KernelError(Kind.UNSUPPORTED, "asc.inline pastes C++, which the simulator cannot run")
-
-
-vars(inline)["supported_on"] = frozenset()
