@@ -18,6 +18,7 @@ class Unmodelled(Enum):
     AI_CPU = "the AI CPU", "Kernels on the AI Core run"
     CUBE_GROUPS = "the management of cube groups", "The Matmul object and cross-core flags run"
     INTRINSICS = "a rare intrinsic of the compiler", "Its equivalent in the basic API runs"
+    QUANT_POLICIES = "a form of quantisation with a policy", "Quantize and its two kin run"
     TORCH_EXTENSION = "a PyTorch extension", _LOAD
     GRAPHS = "a graph or a model of a framework", _LOAD
     RUN_TIME_COMPILATION = "run-time compilation", _LOAD

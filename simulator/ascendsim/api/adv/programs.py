@@ -61,8 +61,8 @@ class Value:
             varies |= each.varies
         return self._step(to or self.dtype, varies, op, sources, scalar)
 
-    def constant(self, number: float) -> "Value":
-        return self._step(self.dtype, self.varies, elementwise.duplicate, (), number)
+    def constant(self, number: float, dtype: DataType | None = None) -> "Value":
+        return self._step(dtype or self.dtype, self.varies, elementwise.duplicate, (), number)
 
     def of_rows(self, operation: Operation, columns: int = 0) -> "Value":
         return self._step(self.dtype, Varies.BY_ROW, Fold(operation, columns), (self,))

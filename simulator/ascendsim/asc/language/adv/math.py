@@ -2,20 +2,25 @@
 
 from dataclasses import dataclass
 
-from ascendsim.api.adv import filters, math, quantization
+from ascendsim.api.adv import filters, logic, math, policies, quantization
 from ascendsim.api.adv.filters import MaskShapeInfo
+from ascendsim.api.adv.policies import DequantizeConfig, QuantizeConfig, QuantizeParams, QuantizePolicy
 from ascendsim.api.adv.quantization import AntiQuantShapeInfo, DeQuantMode, DequantParams
 from ascendsim.asc.language.adv.forwarding import forwarded, shape_of
 from ascendsim.asc.language.core.scalar import Int, Number
 from ascendsim.asc.language.core.tensor import LocalTensor
 
 __all__ = [
-    "AntiQuantShapeInfo", "DeQuantMode", "DequantParams", "MaskShapeInfo", "QuantConfig", "acos",
-    "acosh", "antiquant", "asin", "asinh", "atan", "atanh", "axpy", "ceil", "clamp_max",
-    "clamp_min", "cos", "cosh", "dequant", "digamma", "drop_out", "erf", "erfc", "exp",
-    "faster_gelu", "faster_gelu_v2", "floor", "fmod", "frac", "geglu", "gelu", "hypot", "lgamma",
-    "log", "log2", "log10", "power", "quant", "reglu", "round", "select", "sigmoid", "sign", "silu",
-    "sin", "sinh", "swiglu", "swish", "tan", "tanh", "trunc", "xor",
+    "AntiQuantShapeInfo", "DeQuantMode", "DequantParams", "DequantizeConfig", "MaskShapeInfo",
+    "QuantConfig", "QuantizeConfig", "QuantizeParams", "QuantizePolicy", "acos", "acosh",
+    "antiquant", "antiquantize", "asin", "asinh", "atan", "atanh", "axpy", "bitwise_and",
+    "bitwise_not", "bitwise_or", "bitwise_xor", "ceil", "clamp", "clamp_max", "clamp_min", "cos",
+    "cosh", "dequant", "dequantize", "digamma", "drop_out", "erf", "erfc", "exp", "faster_gelu",
+    "faster_gelu_v2", "floor", "fma", "fmod", "frac", "geglu", "gelu", "hypot", "is_finite",
+    "is_inf", "is_nan", "lgamma", "log", "log2", "log10", "logical_and", "logical_not",
+    "logical_or", "logical_xor", "power", "quant", "quantize", "reglu", "rint", "round", "select",
+    "sigmoid", "sign", "silu", "sin", "sin_cos", "sinh", "swiglu", "swish", "tan", "tanh", "trunc",
+    "where", "xor",
 ]  # fmt: skip
 
 acos, acosh, asin, asinh = map(forwarded, (math.acos, math.acosh, math.asin, math.asinh))
@@ -31,6 +36,16 @@ gelu, geglu, reglu = map(forwarded, (math.gelu, math.geglu, math.reglu))
 faster_gelu, faster_gelu_v2 = map(forwarded, (math.faster_gelu, math.faster_gelu_v2))
 dequant, antiquant = map(forwarded, (quantization.dequant, quantization.antiquant))
 drop_out = forwarded(filters.drop_out)
+
+# The 950's own.
+is_finite, is_inf, is_nan = map(forwarded, (logic.is_finite, logic.is_inf, logic.is_nan))
+logical_and, logical_or = map(forwarded, (logic.logical_and, logic.logical_or))
+logical_not, logical_xor = map(forwarded, (logic.logical_not, logic.logical_xor))
+bitwise_and, bitwise_or = map(forwarded, (logic.bitwise_and, logic.bitwise_or))
+bitwise_not, bitwise_xor = map(forwarded, (logic.bitwise_not, logic.bitwise_xor))
+clamp, where, fma = map(forwarded, (logic.clamp, logic.where, logic.fma))
+rint, sin_cos, quantize = map(forwarded, (logic.rint, logic.sin_cos, policies.quantize))
+dequantize, antiquantize = map(forwarded, (policies.dequantize, policies.antiquantize))
 
 _exp, _swiglu = forwarded(math.exp), forwarded(math.swiglu)
 _quant, _quant_channels = map(forwarded, (quantization.quant, quantization.quant_channels))

@@ -16,6 +16,11 @@ ASCENDSIM_INLINE TensorShape ShapeOf(const AscendC::LocalTensor<T>& tensor) {
             info.originalShapeDim ? info.originalShape[info.originalShapeDim - 1] : 0};
 }
 
+template <typename T>
+inline constexpr bool kIsTensor = false;
+template <typename T>
+inline constexpr bool kIsTensor<AscendC::LocalTensor<T>> = true;
+
 template <size_t n>
 ASCENDSIM_INLINE auto Sizes(const uint32_t* sizes) {
     if constexpr (n == 1) {
@@ -167,7 +172,41 @@ struct TransDataParams {
                         config.dstFormat);                                                          \
     }
 ASCENDSIM_BOTH(ASCENDSIM_TRANS_DATA, 0)
+
+#define ASCENDSIM_WITH_SCALAR(Name)                                                                 \
+    template <const LogicalAndsConfig& config = DEFAULT_LOGICAL_ANDS_CONFIG, typename T,            \
+              typename U, typename V>                                                               \
+    ASCENDSIM_INLINE void Name##s(const LocalTensor<T>& dst, const U& a, const V& b,                \
+                                  uint32_t count) {                                                 \
+        if constexpr (!ascendsim::kIsTensor<U> || !ascendsim::kIsTensor<V>) Name(dst, a, b, count); \
+        else if constexpr (config.scalarIndex) Name(dst, a, b.GetValue(0), count);                  \
+        else Name(dst, a.GetValue(0), b, count);                                                    \
+    }
+ASCENDSIM_WITH_SCALAR(LogicalAnd)
+ASCENDSIM_WITH_SCALAR(LogicalOr)
+
+#define ASCENDSIM_RADIX_SORT(WORK, work, Template, ...)                                             \
+    template <Template() bool isReuseSource = false, const SortConfig& = DEFAULT_SORT_CONFIG>       \
+    ASCENDSIM_INLINE void Sort(const LocalTensor<T>&, __VA_ARGS__, WORK() uint32_t) {               \
+        ascendsim::Refuse("Sort with a SortConfig");                                                \
+    }
+#define ASCENDSIM_T() typename T,
+#define ASCENDSIM_T_U() typename T, typename U,
+ASCENDSIM_BOTH(ASCENDSIM_RADIX_SORT, ASCENDSIM_T, const LocalTensor<T>&)
+ASCENDSIM_BOTH(ASCENDSIM_RADIX_SORT, ASCENDSIM_T, const LocalTensor<uint32_t>&, const LocalTensor<T>&)
+ASCENDSIM_BOTH(ASCENDSIM_RADIX_SORT, ASCENDSIM_T_U, const LocalTensor<U>&, const LocalTensor<T>&, const LocalTensor<U>&)
 // clang-format on
+
+using PhiloxKey = uint32_t[2];
+using PhiloxCounter = uint32_t[4];
+struct PhiloxRandomParams {
+    uint32_t stride, row, column;
+};
+
+template <uint16_t rounds = 7, typename T, typename Size = PhiloxRandomParams>
+ASCENDSIM_INLINE void PhiloxRandom(const LocalTensor<T>&, const PhiloxKey&, const PhiloxCounter&, const Size&) {
+    ascendsim::Refuse("PhiloxRandom");
+}
 
 template <typename T>
 ASCENDSIM_INLINE void Concat(LocalTensor<T>& dst, const LocalTensor<T>& src,

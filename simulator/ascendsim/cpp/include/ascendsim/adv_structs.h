@@ -23,6 +23,37 @@ ASCENDSIM_ALGORITHMS(Power, defaultPowerConfig, INTRINSIC, DOUBLE_FLOAT_TECH)
 ASCENDSIM_ALGORITHMS(Tanh, DEFAULT_TANH_CONFIG, INTRINSIC, SUBSECTION_COMPENSATION)
 inline constexpr uint32_t FMOD_ITERATION_NUM_MAX = 11;
 
+// These only allow a source to be overwritten, which no call here does.
+struct ReuseConfig {
+    bool isReuseSource = false;
+};
+#define ASCENDSIM_REUSE(Name, NAME)   \
+    using Name##Config = ReuseConfig; \
+    inline constexpr ReuseConfig DEFAULT_##NAME##_CONFIG;
+ASCENDSIM_REUSE(BitwiseAnd, BITWISE_AND)
+ASCENDSIM_REUSE(BitwiseNot, BITWISE_NOT)
+ASCENDSIM_REUSE(BitwiseOr, BITWISE_OR)
+ASCENDSIM_REUSE(BitwiseXor, BITWISE_XOR)
+ASCENDSIM_REUSE(Clamp, CLAMP)
+ASCENDSIM_REUSE(Fma, FMA)
+ASCENDSIM_REUSE(IsInf, IS_INF)
+ASCENDSIM_REUSE(IsNan, IS_NAN)
+ASCENDSIM_REUSE(LogicalAnd, LOGICAL_AND)
+ASCENDSIM_REUSE(LogicalNot, LOGICAL_NOT)
+ASCENDSIM_REUSE(LogicalOr, LOGICAL_OR)
+ASCENDSIM_REUSE(LogicalXor, LOGICAL_XOR)
+ASCENDSIM_REUSE(Rint, RINT)
+ASCENDSIM_REUSE(SinCos, SINCOS)
+#undef ASCENDSIM_REUSE
+
+// Of two tensors, that of `scalarIndex` stands for its first element.
+struct LogicalAndsConfig {
+    bool isReuseSource = false;
+    int8_t scalarIndex = 1;
+};
+using LogicalOrsConfig = LogicalAndsConfig;
+inline constexpr LogicalAndsConfig DEFAULT_LOGICAL_ANDS_CONFIG, DEFAULT_LOGICAL_ORS_CONFIG;
+
 enum class SortType { RADIX_SORT, MERGE_SORT };
 struct SortConfig {
     SortType type = SortType::RADIX_SORT;
