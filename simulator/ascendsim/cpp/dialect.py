@@ -47,6 +47,7 @@ _PHRASES: list[tuple[str, _Replacement]] = [
     (r"\b(AI[CV]_ONLY)\b", r"KERNEL_TYPE_\1"),
     (r"\ba MIX kernel_type\b", "the attribute __mix__"),
     (r"\bmatmul_cube_only=True\b", "#define ASCENDC_CUBE_ONLY"),
+    (r"\badv\.([a-z]\w*)", lambda match: CPP.spell_name(match[1])),
     (r"\bregister_matmul\b", "REGIST_MATMUL_OBJ"),
     (r"\bsync_all\(is_aiv_only=False\)", "SyncAll<false>()"),
     (r"\bpipe_barrier\((PIPE_\w+)\)", r"PipeBarrier<\1>()"),
@@ -72,7 +73,7 @@ _MOSTLY_ENGLISH = {"and", "or", "not", "copy", "end", "get", "set", "size", "dat
 
 class CppDialect(Dialect):
     def spell_name(self, name: str) -> str:
-        first, space, remark = name.partition(" ")
+        first, space, remark = name.removeprefix("adv.").partition(" ")
         if not first.isidentifier() or not first.islower():
             return name
         return f"{vocabulary().call(first) or camel_case(f'_{first}')}{space}{remark}"

@@ -155,13 +155,13 @@ def _bits(lanes: Lanes) -> Bits:
 
 def compare(core: Core, mode: CMPMODE, dst: Rows, sources: Sequence[Rows], scalar: float) -> None:
     calls = _calls(dst, *sources)
-    together(core, (Compare(_bits(to), a, (*b, scalar)[0], mode) for to, a, *b in calls))
+    together(core, (Compare(_bits(to), a, b[0] if b else scalar, mode) for to, a, *b in calls))
 
 
 def select(core: Core, dst: Rows, sources: Sequence[Rows], scalar: float) -> None:
     """The last source has the bits."""
     calls = _calls(dst, *sources)
-    together(core, (Select(to, _bits(bits), a, (*b, scalar)[0]) for to, a, *b, bits in calls))
+    together(core, (Select(to, _bits(bits), a, b[0] if b else scalar) for to, a, *b, bits in calls))
 
 
 def spread(core: Core, dst: Pointer, src: Pointer, count: int) -> None:

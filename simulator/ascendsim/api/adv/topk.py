@@ -129,12 +129,13 @@ def topk(
             scores = Rows.line(src.at(row * inner), count)
             values, places = dst_value.at(row * pitches[0]), dst_index.at(row * pitches[1])
             runs = Sort32(records, scores.base, indices, count // SORT_LANES)
-            steps = [runs] if is_small else list(sorts.full_sort(runs, spare))
+            first, *merges = [runs] if is_small else sorts.full_sort(runs, spare)
+            assert isinstance(first, Sort32)
             if not is_largest:  # into the buffer that the first step does not write
-                negated = spare if steps[0].dst == records else records
+                negated = spare if first.dst == records else records
                 rows.apply(core, elementwise.muls, scores.like(negated), scores, scalar=-1)
-                steps[0] = replace(steps[0], scores=negated)
-            in_turn(core, steps)
+                first = replace(first, scores=negated)
+            in_turn(core, [first, *merges])
             if is_small:
                 ranks = Rows(spare.as_type(INT32).at(count), height, k, inner)
                 in_turn(core, sorts.split_records(spare, ranks.base, records, count))

@@ -9,54 +9,26 @@ from enum import Enum, IntEnum
 from importlib import import_module
 from itertools import product
 from types import NoneType, UnionType
-from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from ascendsim import api
 from ascendsim.api.signature import Declaration, Implied, Named, Omitted, declarations, declared
+from ascendsim.cpp.toolchain.cpp_text import (
+    Slot,
+    camel_case,
+    constructor_text,
+    in_namespace,
+    list_macro,
+    member_text,
+    template_arguments,
+    template_header,
+    type_variables,
+)
 
 _PLAIN: dict[object, str] = {bool: "bool", int: "int32_t", float: "float", str: "const char*"}
 _OURS = re.compile(r"\b(AnyTensor|Exactly|Type|Mask)\b")
-_ARRAY = re.compile(r"(?:const )?(.+)\[(\d+)\]")
 _EMPTY = inspect.Parameter.empty
 _TILINGS = "AscendC::tiling"  # host code has these structs without the kernel's headers
-
-
-class _Slot(NamedTuple):
-    """A parameter or a field. `default` is C++, or empty. One with a `stand_in` is no parameter,
-    and that expression is passed instead."""
-
-    name: str
-    type: str
-    default: str
-    aliases: Sequence[str] = ()
-    stand_in: str = ""
-    may_be_unset: bool = False  # a tensor, which is None if it has no memory
-
-    @property
-    def is_type(self) -> bool:
-        return self.type.startswith("ascendsim::Type<")
-
-    @property
-    def argument(self) -> str:
-        if self.stand_in:
-            return self.stand_in
-        if self.may_be_unset:
-            return f"ascendsim::IfSet({self.name})"
-        if array := _ARRAY.fullmatch(self.type):
-            return f"ascendsim::Span({self.name}, {array[2]})"
-        return f"{self.type}{{}}" if self.is_type else self.name
-
-    def parameter(self, default: str | None = None) -> str:
-        default = self.default if default is None else default
-        if array := _ARRAY.fullmatch(self.type):
-            return f"const {array[1]} {self.name}[{array[2]}]"
-        by_value = (
-            self.type.endswith(("*", "&", "GM_ADDR"))
-            or "Exactly" in self.type
-            or re.fullmatch(r"(const )?[a-z]\w*", self.type)
-        )
-        text = f"{self.type} {self.name}" if by_value else f"const {self.type}& {self.name}"
-        return f"{text} = {default}" if default else text
 
 
 class Declarations:
@@ -75,7 +47,7 @@ class Declarations:
 
     @property
     def enums(self) -> str:
-        tilings = _list_macro("ASCENDSIM_TILINGS", self._tilings)
+        tilings = list_macro("ASCENDSIM_TILINGS", self._tilings)
         return "\n".join(['#pragma once\n#include "bridge.h"', *self._enums, tilings, ""])
 
     @property
@@ -89,12 +61,12 @@ class Declarations:
             is_enum = issubclass(kind, Enum)
             text, name = (self._enum if is_enum else self._struct)(kind, own)
             self._names[kind] = full = f"{own.namespace and '::' + own.namespace}::{name}"
-            header = _template([full])
-            texts = [_inside(own.namespace, text)]
-            texts += [_inside(x.namespace, f"{header}using {x.name} = {full};") for x in aliases]
+            header = template_header([full])
+            texts = [in_namespace(own.namespace, text)]
+            texts += [in_namespace(x.namespace, f"{header}using {x.name} = {full};") for x in aliases]
             if own.namespace == _TILINGS:
-                fields = [_camel(each.name) for each in dataclasses.fields(kind)]
-                texts.append(_list_macro(f"ASCENDSIM_FIELDS_{name}", fields))
+                fields = [camel_case(each.name) for each in dataclasses.fields(kind)]
+                texts.append(list_macro(f"ASCENDSIM_FIELDS_{name}", fields))
                 self._tilings.append(name)
             (self._enums if is_enum or own.namespace == _TILINGS else self._calls).extend(texts)
         return self._names[kind]
@@ -116,13 +88,13 @@ class Declarations:
             if each.init
         }
         members = [each for each in slots.values() if not each.is_type]
-        lines = [_member(each) for each in members]
+        lines = [member_text(each) for each in members]
         if not own.aggregate:
             lines.append(f"constexpr {own.name}() = default;")
             lists = [[slots[name] for name in names] for names in own.constructors] or [members]
-            lines += [_constructor(own.name, each) for each in lists if each]
+            lines += [constructor_text(own.name, each) for each in lists if each]
         types = [each.type for each in slots.values()]
-        header, name = _template(types), own.name + _template_arguments(types)
+        header, name = template_header(types), own.name + template_arguments(types)
         values = "".join(
             f", {x.argument if x.is_type else 'value.' + x.name}" for x in slots.values()
         )
@@ -144,23 +116,23 @@ class Declarations:
             for slots in product(*choices)
         )
 
-    def _forms(self, name: str, hint: Any, default: object) -> list[_Slot]:
+    def _forms(self, name: str, hint: Any, default: object) -> list[Slot]:
         slot = self._slot(name, hint, default)
         for mark in getattr(hint, "__metadata__", ()):
             if isinstance(mark, Implied):
-                return [slot._replace(stand_in=f"ShapeOf({_camel(mark.tensor)})")]
+                return [slot._replace(stand_in=f"ShapeOf({camel_case(mark.tensor)})")]
             if isinstance(mark, Omitted):
                 return [slot, slot._replace(stand_in=mark.expression or "nullptr")]
         return [slot]
 
     def _overload(
-        self, target: str, own: Declaration, result: str, slots: Sequence[tuple[_Slot, object]]
+        self, target: str, own: Declaration, result: str, slots: Sequence[tuple[Slot, object]]
     ) -> str:
         run_time = [slot for slot, kind in slots if kind is not inspect.Parameter.KEYWORD_ONLY]
         fixed = [slot for slot, kind in slots if kind is inspect.Parameter.KEYWORD_ONLY]
         if own.template is None:
             values = [self._template_parameter(each) for each in fixed if not each.is_type]
-            header = _template([result, *(slot.type for slot, _ in slots)], values)
+            header = template_header([result, *(slot.type for slot, _ in slots)], values)
         else:
             header = f"template <{own.template}> " if own.template else ""
         arguments = [each.argument for each in run_time]
@@ -168,7 +140,7 @@ class Declarations:
             is_named = re.search(rf"\b{each.name}\b", header) and not each.is_type
             is_given = is_named or (
                 each.is_type
-                and (not each.default or _variables([each.type])[0] in re.findall(r"\w+", header))
+                and (not each.default or type_variables([each.type])[0] in re.findall(r"\w+", header))
             )
             arguments.append(each.argument if is_given else f"{each.type}({each.default})")
         parameters = ", ".join(
@@ -178,9 +150,9 @@ class Declarations:
             f"ascendsim::Call<{result}>({', '.join([f'{chr(34)}{target}{chr(34)}', *arguments])})"
         )
         text = f"{header}ASCENDSIM_INLINE {result} {own.name}({parameters}) {{ return {call}; }}"
-        return _inside(own.namespace, text)
+        return in_namespace(own.namespace, text)
 
-    def _template_parameter(self, slot: _Slot) -> str:
+    def _template_parameter(self, slot: Slot) -> str:
         if any(name == slot.type and not issubclass(x, Enum) for x, name in self._names.items()):
             return slot.parameter(slot.default and f"ascendsim::Default<{slot.type}>")
         return f"{slot.type} {slot.name}" + (f" = {slot.default}" if slot.default else "")
@@ -188,13 +160,13 @@ class Declarations:
     def _result(self, hint: Any) -> str:
         return "void" if hint in (None, NoneType) else self._type(_without_none(hint))
 
-    def _slot(self, name: str, hint: Any, default: object) -> _Slot:
+    def _slot(self, name: str, hint: Any, default: object) -> Slot:
         inner = _without_none(hint)
         spelt = [each.name for each in getattr(inner, "__metadata__", ()) if type(each) is Named]
         kind = self._type(inner)
         if inner is not hint and not kind.startswith("ascendsim::Type<"):
             kind = f"ascendsim::Exactly<ascendsim::Maybe<{kind}>>"
-        slot = _Slot(spelt[0] if spelt else _camel(name), kind, self._value(default), spelt[1:])
+        slot = Slot(spelt[0] if spelt else camel_case(name), kind, self._value(default), spelt[1:])
         is_optional = NoneType in get_args(getattr(hint, "__origin__", None))
         return slot._replace(may_be_unset=is_optional and kind.startswith("LocalTensor<"))
 
@@ -251,51 +223,5 @@ def _default_of(field: dataclasses.Field[Any]) -> object:
     return _EMPTY if field.default is dataclasses.MISSING else field.default
 
 
-def _member(slot: _Slot) -> str:
-    array = _ARRAY.fullmatch(slot.type)
-    text = f"{array[1]} {slot.name}[{array[2]}]" if array else f"{slot.type} {slot.name}"
-    text += f" = {slot.default or '{}'};"
-    aliases = "".join(f" {slot.type} {alias};" for alias in slot.aliases)
-    return f"union {{ {text}{aliases} }};" if aliases else text
-
-
-def _constructor(name: str, slots: Sequence[_Slot]) -> str:
-    """No parameter has a default, so the length of a braced list chooses among overloads."""
-    parameters = ", ".join(each.parameter("") for each in slots)
-    body = " ".join(
-        f"for (int i = 0; i < {array[2]}; ++i) this->{each.name}[i] = {each.name}[i];"
-        if (array := _ARRAY.fullmatch(each.type))
-        else f"this->{each.name} = {each.name};"
-        for each in slots
-    )
-    # A lone number must not turn into the struct, or overloads with a count would be ambiguous.
-    return f"{'explicit ' * (len(slots) == 1)}constexpr {name}({parameters}) {{ {body} }}"
-
-
-def _list_macro(name: str, items: Sequence[str]) -> str:
-    return f"#define {name}(X) {' '.join(f'X({item})' for item in items)}"
-
-
-def _variables(types: Sequence[str]) -> list[str]:
-    return sorted(set(re.findall(r"\b[TUV]\b", " ".join(types))))
-
-
-def _template(types: Sequence[str], values: Sequence[str] = ()) -> str:
-    parameters = [*(f"typename {name}" for name in _variables(types)), *values]
-    return f"template <{', '.join(parameters)}> " if parameters else ""
-
-
-def _template_arguments(types: Sequence[str]) -> str:
-    return f"<{', '.join(names)}>" if (names := _variables(types)) else ""
-
-
-def _inside(namespace: str, text: str) -> str:
-    return f"namespace {namespace} {{\n{text}\n}}" if namespace else text
-
-
 def _path(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
-
-
-def _camel(name: str) -> str:
-    return re.sub(r"_([a-z0-9])", lambda match: match[1].upper(), name.strip("_"))

@@ -93,3 +93,7 @@ def forwarded(function: Callable[..., Any]) -> Callable[..., Any]:
     call.__doc__ = function.__doc__
     vars(call)["__signature__"] = signature
     return call
+
+
+def all_forwarded(*functions: Callable[..., Any]) -> list[Callable[..., Any]]:
+    return [forwarded(each) for each in functions]

@@ -4,9 +4,14 @@ from dataclasses import dataclass
 
 from ascendsim.api.adv import filters, logic, math, policies, quantization
 from ascendsim.api.adv.filters import MaskShapeInfo
-from ascendsim.api.adv.policies import DequantizeConfig, QuantizeConfig, QuantizeParams, QuantizePolicy
+from ascendsim.api.adv.policies import (
+    DequantizeConfig,
+    QuantizeConfig,
+    QuantizeParams,
+    QuantizePolicy,
+)
 from ascendsim.api.adv.quantization import AntiQuantShapeInfo, DeQuantMode, DequantParams
-from ascendsim.asc.language.adv.forwarding import forwarded, shape_of
+from ascendsim.asc.language.adv.forwarding import all_forwarded, forwarded, shape_of
 from ascendsim.asc.language.core.scalar import Int, Number
 from ascendsim.asc.language.core.tensor import LocalTensor
 
@@ -23,34 +28,34 @@ __all__ = [
     "where", "xor",
 ]  # fmt: skip
 
-acos, acosh, asin, asinh = map(forwarded, (math.acos, math.acosh, math.asin, math.asinh))
-atan, atanh, cos, cosh = map(forwarded, (math.atan, math.atanh, math.cos, math.cosh))
-sin, sinh, tan, tanh = map(forwarded, (math.sin, math.sinh, math.tan, math.tanh))
-ceil, floor, frac, round = map(forwarded, (math.ceil, math.floor, math.frac, math.round))
-trunc, sign, fmod, hypot = map(forwarded, (math.trunc, math.sign, math.fmod, math.hypot))
-digamma, erf, erfc, lgamma = map(forwarded, (math.digamma, math.erf, math.erfc, math.lgamma))
-log, log2, log10, xor = map(forwarded, (math.log, math.log2, math.log10, math.xor))
-axpy, clamp_max, clamp_min = map(forwarded, (math.axpy, math.clamp_max, math.clamp_min))
-sigmoid, silu, swish = map(forwarded, (math.sigmoid, math.silu, math.swish))
-gelu, geglu, reglu = map(forwarded, (math.gelu, math.geglu, math.reglu))
-faster_gelu, faster_gelu_v2 = map(forwarded, (math.faster_gelu, math.faster_gelu_v2))
-dequant, antiquant = map(forwarded, (quantization.dequant, quantization.antiquant))
+acos, acosh, asin, asinh = all_forwarded(math.acos, math.acosh, math.asin, math.asinh)
+atan, atanh, cos, cosh = all_forwarded(math.atan, math.atanh, math.cos, math.cosh)
+sin, sinh, tan, tanh = all_forwarded(math.sin, math.sinh, math.tan, math.tanh)
+ceil, floor, frac, round = all_forwarded(math.ceil, math.floor, math.frac, math.round)
+trunc, sign, fmod, hypot = all_forwarded(math.trunc, math.sign, math.fmod, math.hypot)
+digamma, erf, erfc, lgamma = all_forwarded(math.digamma, math.erf, math.erfc, math.lgamma)
+log, log2, log10, xor = all_forwarded(math.log, math.log2, math.log10, math.xor)
+axpy, clamp_max, clamp_min = all_forwarded(math.axpy, math.clamp_max, math.clamp_min)
+sigmoid, silu, swish = all_forwarded(math.sigmoid, math.silu, math.swish)
+gelu, geglu, reglu = all_forwarded(math.gelu, math.geglu, math.reglu)
+faster_gelu, faster_gelu_v2 = all_forwarded(math.faster_gelu, math.faster_gelu_v2)
+dequant, antiquant = all_forwarded(quantization.dequant, quantization.antiquant)
 drop_out = forwarded(filters.drop_out)
 
 # The 950's own.
-is_finite, is_inf, is_nan = map(forwarded, (logic.is_finite, logic.is_inf, logic.is_nan))
-logical_and, logical_or = map(forwarded, (logic.logical_and, logic.logical_or))
-logical_not, logical_xor = map(forwarded, (logic.logical_not, logic.logical_xor))
-bitwise_and, bitwise_or = map(forwarded, (logic.bitwise_and, logic.bitwise_or))
-bitwise_not, bitwise_xor = map(forwarded, (logic.bitwise_not, logic.bitwise_xor))
-clamp, where, fma = map(forwarded, (logic.clamp, logic.where, logic.fma))
-rint, sin_cos, quantize = map(forwarded, (logic.rint, logic.sin_cos, policies.quantize))
-dequantize, antiquantize = map(forwarded, (policies.dequantize, policies.antiquantize))
+is_finite, is_inf, is_nan = all_forwarded(logic.is_finite, logic.is_inf, logic.is_nan)
+logical_and, logical_or = all_forwarded(logic.logical_and, logic.logical_or)
+logical_not, logical_xor = all_forwarded(logic.logical_not, logic.logical_xor)
+bitwise_and, bitwise_or = all_forwarded(logic.bitwise_and, logic.bitwise_or)
+bitwise_not, bitwise_xor = all_forwarded(logic.bitwise_not, logic.bitwise_xor)
+clamp, where, fma = all_forwarded(logic.clamp, logic.where, logic.fma)
+rint, sin_cos, quantize = all_forwarded(logic.rint, logic.sin_cos, policies.quantize)
+dequantize, antiquantize = all_forwarded(policies.dequantize, policies.antiquantize)
 
 _exp, _swiglu = forwarded(math.exp), forwarded(math.swiglu)
-_quant, _quant_channels = map(forwarded, (quantization.quant, quantization.quant_channels))
-_selects = [forwarded(each) for each in (filters.select_scalar_first, filters.select)]
-_powers = [forwarded(each) for each in (math.power_of_scalar, math.power_to_scalar, math.power)]
+_quant, _quant_channels = all_forwarded(quantization.quant, quantization.quant_channels)
+_selects = all_forwarded(filters.select_scalar_first, filters.select)
+_powers = all_forwarded(math.power_of_scalar, math.power_to_scalar, math.power)
 
 
 @dataclass

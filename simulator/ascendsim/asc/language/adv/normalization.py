@@ -17,7 +17,7 @@ from ascendsim.api.adv.tilings import (
     LayerNormTiling,
 )
 from ascendsim.api.adv.welford import WelfordFinalizePara, WelfordUpdateConfig, WelfordUpdateParam
-from ascendsim.asc.language.adv.forwarding import forwarded
+from ascendsim.asc.language.adv.forwarding import all_forwarded, forwarded
 from ascendsim.asc.language.core.scalar import Int, Number
 from ascendsim.asc.language.core.struct import Field, Struct
 from ascendsim.asc.language.core.tensor import LocalTensor
@@ -34,19 +34,15 @@ __all__ = [
     "softmax_grad", "softmax_grad_front", "welford_finalize", "welford_update",
 ]  # fmt: skip
 
-batchnorm, deepnorm = map(forwarded, (normalization.batchnorm, normalization.deepnorm))
-groupnorm, normalize = map(forwarded, (normalization.groupnorm, normalization.normalize))
-layernorm, layernorm_rstd = map(forwarded, (normalization.layernorm, normalization.layernorm_rstd))
+batchnorm, deepnorm = all_forwarded(normalization.batchnorm, normalization.deepnorm)
+groupnorm, normalize = all_forwarded(normalization.groupnorm, normalization.normalize)
+layernorm, layernorm_rstd = all_forwarded(normalization.layernorm, normalization.layernorm_rstd)
 layernorm_grad = forwarded(normalization.layernorm_grad)
 layernorm_grad_beta = forwarded(normalization.layernorm_grad_beta)
-welford_update, welford_finalize = map(
-    forwarded, (welford.welford_update, welford.welford_finalize)
-)
-log_softmax, simple_softmax = map(forwarded, (rowwise.log_softmax, rowwise.simple_softmax))
-softmax_grad, softmax_grad_front = map(
-    forwarded, (rowwise.softmax_grad, rowwise.softmax_grad_front)
-)
-softmax_flash, softmax_flash_v3 = map(forwarded, (flash.softmax_flash, flash.softmax_flash_v3))
+welford_update, welford_finalize = all_forwarded(welford.welford_update, welford.welford_finalize)
+log_softmax, simple_softmax = all_forwarded(rowwise.log_softmax, rowwise.simple_softmax)
+softmax_grad, softmax_grad_front = all_forwarded(rowwise.softmax_grad, rowwise.softmax_grad_front)
+softmax_flash, softmax_flash_v3 = all_forwarded(flash.softmax_flash, flash.softmax_flash_v3)
 adjust_softmax_res = forwarded(rowwise.adjust_softmax_res)
 _softmax, _flash_v2 = forwarded(rowwise.softmax), forwarded(flash.softmax_flash_v2)
 _rmsnorm = forwarded(normalization.rmsnorm)
