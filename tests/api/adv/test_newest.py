@@ -44,7 +44,9 @@ def test_fma_rounds_once():
 
 def test_hypot_does_not_overflow():
     a, b = np.float32([3e30, 0, np.inf, -5]), np.float32([4e30, 0, np.inf, 12])
-    np.testing.assert_allclose(on_950(adv.hypot, np.zeros_like(a), a, b), [5e30, 0, np.inf, 13], rtol=1e-6)
+    np.testing.assert_allclose(
+        on_950(adv.hypot, np.zeros_like(a), a, b), [5e30, 0, np.inf, 13], rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,7 +56,9 @@ def test_hypot_does_not_overflow():
 def test_each_policy_shares_its_factors(policy, k_dim, shape):
     x = RNG.integers(-9, 9, (64, 64)).astype("i1")
     scale, offset = RNG.integers(1, 9, (2, *shape)).astype("f2")
-    scales, offsets = (a.repeat(64 // shape[0], 0).repeat(64 // shape[1], 1) for a in (scale, offset))
+    scales, offsets = (
+        a.repeat(64 // shape[0], 0).repeat(64 // shape[1], 1) for a in (scale, offset)
+    )
     policy, params = adv.QuantizePolicy[f"PER_{policy}"], adv.QuantizeParams(64, 64, 32)
     config = adv.DequantizeConfig(policy, True, k_dim)
     y = on_950(lambda *t: adv.antiquantize(*t, params, config), scales * 0, x, scale, offset)

@@ -16,5 +16,6 @@ int main() {
 
     AscendC::tiling::RmsNormTiling norm;
     AscendC::GetRmsNormTilingInfo(ge::Shape({2, 3, 64}), ge::Shape({2, 3, 50}), 0, 4, norm);
-    printf("rmsnorm %u %u %u %u %g\n", norm.bLength, norm.sLength, norm.hLength, norm.originalHLength, norm.reciprocalOfHLength);
+    printf("rmsnorm %u %u %u %u %g\n", norm.bLength, norm.sLength, norm.hLength,
+           norm.originalHLength, norm.reciprocalOfHLength);
 }

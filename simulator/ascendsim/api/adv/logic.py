@@ -129,7 +129,9 @@ def bitwise_not(core: Core, dst: Local, src: Local, count: U32) -> None:
 
 @declared("Clamp", _THREE_TYPES)
 def clamp(core: Core, dst: Local, src: Local, low: EitherU, high: EitherV, count: U32) -> None:
-    _run_mixed(core, "clamp", lambda x, a, b: x.at_least(a).at_most(b), dst, (src, low, high), count)
+    _run_mixed(
+        core, "clamp", lambda x, a, b: x.at_least(a).at_most(b), dst, (src, low, high), count
+    )
 
 
 @declared("Where")

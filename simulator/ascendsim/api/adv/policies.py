@@ -131,7 +131,9 @@ def quantize(
         op = cast_op(core.soc, FLOAT16, dst.dtype, config.round_mode)
         return x.cast(FLOAT16).then(op, to=dst.dtype)
 
-    _by_policy(core, "adv.quantize", combine, (dst, src, scale, offset), temp_buffer, params, config)
+    _by_policy(
+        core, "adv.quantize", combine, (dst, src, scale, offset), temp_buffer, params, config
+    )
 
 
 def _restored(x: Value, scale: Value | float, offset: Value | float | None) -> Value:

@@ -63,7 +63,9 @@ class Declarations:
             self._names[kind] = full = f"{own.namespace and '::' + own.namespace}::{name}"
             header = template_header([full])
             texts = [in_namespace(own.namespace, text)]
-            texts += [in_namespace(x.namespace, f"{header}using {x.name} = {full};") for x in aliases]
+            texts += [
+                in_namespace(x.namespace, f"{header}using {x.name} = {full};") for x in aliases
+            ]
             if own.namespace == _TILINGS:
                 fields = [camel_case(each.name) for each in dataclasses.fields(kind)]
                 texts.append(list_macro(f"ASCENDSIM_FIELDS_{name}", fields))
@@ -140,7 +142,9 @@ class Declarations:
             is_named = re.search(rf"\b{each.name}\b", header) and not each.is_type
             is_given = is_named or (
                 each.is_type
-                and (not each.default or type_variables([each.type])[0] in re.findall(r"\w+", header))
+                and (
+                    not each.default or type_variables([each.type])[0] in re.findall(r"\w+", header)
+                )
             )
             arguments.append(each.argument if is_given else f"{each.type}({each.default})")
         parameters = ", ".join(

@@ -204,7 +204,8 @@ struct PhiloxRandomParams {
 };
 
 template <uint16_t rounds = 7, typename T, typename Size = PhiloxRandomParams>
-ASCENDSIM_INLINE void PhiloxRandom(const LocalTensor<T>&, const PhiloxKey&, const PhiloxCounter&, const Size&) {
+ASCENDSIM_INLINE void PhiloxRandom(const LocalTensor<T>&, const PhiloxKey&, const PhiloxCounter&,
+                                   const Size&) {
     ascendsim::Refuse("PhiloxRandom");
 }
 

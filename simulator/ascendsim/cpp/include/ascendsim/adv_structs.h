@@ -24,12 +24,11 @@ ASCENDSIM_ALGORITHMS(Tanh, DEFAULT_TANH_CONFIG, INTRINSIC, SUBSECTION_COMPENSATI
 inline constexpr uint32_t FMOD_ITERATION_NUM_MAX = 11;
 
 // These only allow a source to be overwritten, which no call here does.
-struct ReuseConfig {
-    bool isReuseSource = false;
-};
-#define ASCENDSIM_REUSE(Name, NAME)   \
-    using Name##Config = ReuseConfig; \
-    inline constexpr ReuseConfig DEFAULT_##NAME##_CONFIG;
+#define ASCENDSIM_REUSE(Name, NAME) \
+    struct Name##Config {           \
+        bool isReuseSource = false; \
+    };                              \
+    inline constexpr Name##Config DEFAULT_##NAME##_CONFIG;
 ASCENDSIM_REUSE(BitwiseAnd, BITWISE_AND)
 ASCENDSIM_REUSE(BitwiseNot, BITWISE_NOT)
 ASCENDSIM_REUSE(BitwiseOr, BITWISE_OR)
