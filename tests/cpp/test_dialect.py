@@ -50,6 +50,7 @@ KEPT = [
     "the format 'block_len %d' takes 1 values",
     "raise the limit with --max-instructions or max_instructions=",
     "a library MTE2_V flag",
+    "call SetWorkspace before this call, or this load gets a tensor that is not from this queue",
 ]
 
 
@@ -67,6 +68,8 @@ def test_english_the_users_names_and_cpp_itself_are_left_alone(message):
     ("python", "cpp"),
     [
         ("add", "Add"),
+        ("fixpipe", "Fixpipe"),
+        ("bitwise_and", "And"),
         ("data_copy (ND to NZ)", "DataCopy (ND to NZ)"),
         ("trans_data_to_5hd", "TransDataTo5HD"),
         ("cross-core signal", "cross-core signal"),

@@ -91,6 +91,8 @@ def run(
         if isinstance(error, KeyboardInterrupt):
             break
     status = reporter.emit(runs, strict)
+    if timing_only and not is_script and any(x.completed for each in runs for x in each):
+        click.echo(_NO_OUTPUTS, err=True)  # a program may print its failure, and still return 0
     if errors:
         ctx.exit(max([_explain(error, timing_only, is_script) for error in errors]))
     if not any(runs):
@@ -117,8 +119,6 @@ def _explain(error: BaseException, timing_only: bool, is_script: bool) -> int:
         click.echo(
             f"the {'script' if is_script else 'program'} exited with {error.code!r}", err=True
         )
-        if timing_only and not is_script:
-            click.echo(_NO_OUTPUTS, err=True)
         return FAILED
     lines = traceback.format_exception(type(error), error, user_traceback(error.__traceback__))
     click.echo(printable("".join(lines)), err=True, nl=False)

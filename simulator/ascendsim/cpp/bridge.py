@@ -13,7 +13,7 @@ from ascendsim.cpp.records import Handles, Reader, Target, target_named
 from ascendsim.cpp.toolchain.uses import SHIFT, Use
 from ascendsim.cpp.unknown_values import passing_on, require_data
 from ascendsim.errors import KernelError, Kind
-from ascendsim.source import UNKNOWN, Location
+from ascendsim.source import UNKNOWN, Called, Location, callers_of, way_out
 
 if TYPE_CHECKING:
     from ascendsim.cpp.library import Library
@@ -38,13 +38,14 @@ class Bridge:
     Kernels make the same few calls again and again, so each distinct record is read only once.
     """
 
-    def __init__(self, library: "Library", addresses: Addresses):
+    def __init__(self, library: "Library", addresses: Addresses, launched_at: Location = UNKNOWN):
         self.library = library
         self.addresses = addresses
         self.site: Location = UNKNOWN
         self.use = Use.MAY_STEER  # of the result of the call that has got the bridge
         self.wait_loops: dict[tuple[Location, ...], bool] = {}  # by a load's chain of calls
         self.turns = 0  # of the host's loops
+        self._launched_at = launched_at
         self._handles = Handles()
         self._reader = Reader(addresses, self._handles)
         self._calls: dict[bytes, _Call] = {}
@@ -90,7 +91,10 @@ class Bridge:
         name, wants_number, depth = words[:3]
         frames = words[3 : 3 + depth]
         use = Use(frames[0] >> SHIFT) if frames else Use.MAY_STEER
-        self.site = site = self.library.site(tuple(each % (1 << SHIFT) for each in frames))
+        site = self.library.site(tuple(each % (1 << SHIFT) for each in frames))
+        if outer := way_out(self._launched_at):  # a library has made the launch too
+            site = Called.within(site, (*callers_of(site), *outer))
+        self.site = site
         if core is not None:
             core.site = site
         target, reader.is_lasting = reader.constant(target_named, name), True

@@ -67,7 +67,17 @@ _PHRASES: list[tuple[str, _Replacement]] = [
 _BEFORE_A_NAME = re.compile(r"\b(?:this|when|what|of|by|has no|[Cc]all) $")
 _AFTER_A_NAME = re.compile(r"\(| \((?:S|V|M|MTE\d|FIX)\b| on (?:lines? \d|Atlas|Ascend|Kirin)")
 _AFTER_A_NOUN = re.compile(r" (?:from|of|into|to)\b")
-_NEVER_ENGLISH = {"enque", "deque", "mmad", "fixpipe", "iterate", "duplicate", "brcb", "init"}
+_NEVER_ENGLISH = {
+    "enque",
+    "deque",
+    "mmad",
+    "fixpipe",
+    "iterate",
+    "duplicate",
+    "init",
+    "quant",
+    "dequant",
+}
 _MOSTLY_ENGLISH = {"and", "or", "not", "copy", "end", "get", "set", "size", "data"}
 
 
@@ -102,9 +112,10 @@ def _respelled(text: str, opens_message: bool) -> str:
         name, before, after = match[0], match.string[: match.start()], match.string[match.end() :]
         if "_" in name:
             return vocabulary().name(name, is_assigned=after.startswith(("=", " ="))) or name
+        if name in _NEVER_ENGLISH:
+            return vocabulary().call(name) or name
         is_call = (
-            name in _NEVER_ENGLISH
-            or (_AFTER_A_NAME.match(after) and not before.endswith((" the ", " a ")))
+            (_AFTER_A_NAME.match(after) and not before.endswith((" the ", " a ")))
             or (opens_message and not before and not after.startswith(" ="))
             or (
                 name not in _MOSTLY_ENGLISH
@@ -112,7 +123,7 @@ def _respelled(text: str, opens_message: bool) -> str:
                 and not _AFTER_A_NOUN.match(after)
             )
         )
-        return (is_call and vocabulary().call(name)) or name
+        return vocabulary().calls.get(name, name) if is_call else name
 
     for pattern, replacement in _PHRASES:
         text = re.sub(pattern, replacement, text)

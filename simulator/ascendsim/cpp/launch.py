@@ -90,10 +90,13 @@ def launch(
         host, entry, arguments, device = find()
         addresses, data = Addresses(device, memory), ctypes.create_string_buffer(arguments)
         cores = mix or _mix(host, entry)
-        bridge = Bridge(host.library, addresses)
+        bridge = Bridge(host.library, addresses, site)
         builds = dict.fromkeys(CoreKind, (bridge, entry))
         if cores.cube and host.cube_library is not host.library:
-            builds[CoreKind.CUBE] = Bridge(host.cube_library, addresses), _for_cube(host, entry)
+            builds[CoreKind.CUBE] = (
+                Bridge(host.cube_library, addresses, site),
+                _for_cube(host, entry),
+            )
         stacks: dict[int, Coroutine] = {}
 
         def body() -> None:

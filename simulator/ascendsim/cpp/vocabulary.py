@@ -15,8 +15,9 @@ from ascendsim.cpp.toolchain import headers, store
 _NOT_CODE = re.compile(r'//[^\n]*|"[^"\n]*"')
 _NAME = re.compile(r"\b([A-Za-z][A-Za-z0-9]*)\b(\()?")
 # A declaration whose body goes straight to a function of `api`.
-_FORWARDING = re.compile(r'\b([A-Z]\w*)\([^;{}]*\)[^;{}()]*\{[^;{}"]*"\w[\w.]*:(\w+)"')
-_METHODS = ("Alloc", "Init", "Iterate")
+_FORWARDING = re.compile(r'\b(?!Put\b)([A-Z]\w*)\([^;{}]*\)[^;{}()]*\{[^;{}"]*"\w[\w.]*:(\w+)"')
+# Calls of one word that are written by hand. Any other such name there, as `Load`, is a helper's.
+_WRITTEN_WORDS = ("Alloc", "Broadcast", "Concat", "Fixpipe", "Init", "Iterate")
 
 
 def camel_case(name: str) -> str:
@@ -60,18 +61,15 @@ def vocabulary() -> Vocabulary:
 
 def _read(folder: Path) -> Vocabulary:
     calls, values, callers = result = Vocabulary({}, {}, {})
-    for header in sorted(folder.rglob("*.h"), key=lambda x: (x.name != "declarations.h", x)):
-        text = header.read_text(encoding="utf-8")
-        for name, called in _NAME.findall(_NOT_CODE.sub("", text)):
-            # A hand-written helper, such as `Load`, must not make a name of an English word.
-            is_known = header.name == "declarations.h" or not name.istitle() or name in _METHODS
-            if called and name[0].isupper() and not name.isupper() and is_known:
+    generated = (folder / "ascendsim" / "declarations.h").read_text(encoding="utf-8")
+    for name, function in _FORWARDING.findall(generated):
+        callers[function] = list(dict.fromkeys([*callers.get(function, ()), name]))
+    declared = {*_WRITTEN_WORDS, *(name for names in callers.values() for name in names)}
+    calls |= {_letters(name): name for name in sorted(declared)}
+    for header in sorted(folder.rglob("*.h")):
+        for name, called in _NAME.findall(_NOT_CODE.sub("", header.read_text(encoding="utf-8"))):
+            if called and name[0].isupper() and not (name.isupper() or name.istitle()):
                 calls.setdefault(_letters(name), name)
             elif not called and not name.islower() and (name[0].islower() or len(name) == 2):
                 values.setdefault(_letters(name), name)  # `Ka` and `Kb` are fields too
-        for name, function in _FORWARDING.findall(text):
-            if name.istitle() and name not in calls.values():
-                continue
-            callers[function] = list(dict.fromkeys([*callers.get(function, ()), name]))
-    calls.pop("put", None)  # the bridge's own, which is declared for each struct
     return result
