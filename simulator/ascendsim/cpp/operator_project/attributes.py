@@ -60,5 +60,6 @@ def parse(attribute: Attribute, text: str) -> Any:
         with suppress(ValueError):
             return float(text)
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return ast.literal_eval(text.strip().replace("true", "True").replace("false", "False"))
+        value = ast.literal_eval(text.strip().replace("true", "True").replace("false", "False"))
+        return text if value is None else value
     return text

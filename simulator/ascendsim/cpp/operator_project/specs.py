@@ -113,7 +113,8 @@ def _filled(shape: tuple[int, ...], dtype: np.dtype[Any], words: list[str], numb
             f"give 1 value or {math.prod(shape)} for the shape {shape}, not {len(words)}"
         )
     try:
-        values = np.array([number(each) for each in words], dtype)
-    except (ValueError, OverflowError):
+        with np.errstate(over="raise"):
+            values = np.array([number(each) for each in words], dtype)
+    except (ValueError, ArithmeticError):
         raise InputError(f"{','.join(words)} are not values of {dtype}") from None
     return np.full(shape, values[0]) if len(words) == 1 else values.reshape(shape)
