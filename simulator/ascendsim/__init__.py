@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from ascendsim.aclnn import gemm
     from ascendsim.core.arguments import placeholder
     from ascendsim.cpp.module import load
-    from ascendsim.cpp.operator_project.operator import load_operator
+    from ascendsim.cpp.operator_project.module import load_operator
     from ascendsim.errors import AscendsimError, Finding, InputError, KernelError
     from ascendsim.operators.estimate import estimate
     from ascendsim.report.model import Launch
@@ -50,7 +50,7 @@ _HOMES = {
     "estimate": "operators.estimate",
     "gemm": "aclnn",
     "load": "cpp.module",
-    "load_operator": "cpp.operator_project.operator",
+    "load_operator": "cpp.operator_project.module",
     "placeholder": "core.arguments",
     "simulate": "session",
     "tune": "tools.tune.kernel",

@@ -52,7 +52,7 @@ def op(
     **options: Any,
 ) -> None:
     """Run an operator project, a folder with op_host and op_kernel, from shapes alone."""
-    from ascendsim.cpp.operator_project.operator import load_operator
+    from ascendsim.cpp.operator_project.module import load_operator
     from ascendsim.cpp.operator_project.specs import call_from_specs
     from ascendsim.session import Simulation
 

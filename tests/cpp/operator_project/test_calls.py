@@ -1,4 +1,4 @@
-"""Both forms of project, run whole: clip_rows registers its functions, and accumulate's OpDef names them."""
+"""Both forms of project: clip_rows registers its functions, and accumulate's OpDef names them."""
 
 import json
 import pickle
@@ -124,7 +124,9 @@ def test_a_fault_in_host_code_is_a_finding_on_its_line(accumulate, mode, message
 def test_the_command_runs_from_shapes_alone(tmp_path):
     terms = ["--input", "terms=fp16:16"] * 2
     report = tmp_path / "report.json"
-    result = command(ACCUMULATE, "--input", "total=half:16:1", *terms, "--attr", "weights=1,2", "--json", report)
+    result = command(
+        ACCUMULATE, "--input", "total=half:16:1", *terms, "--attr", "weights=1,2", "--json", report
+    )
     assert result.exit_code == 0, result.output
     [launch] = json.loads(report.read_text())["launches"]
     assert (launch["kernel"], launch["findings"]) == ("Accumulate", [])

@@ -1,4 +1,4 @@
-"""What is read from a project's folder, its kernel's text and the command line. Nothing is built."""
+"""What is read from a project's folder, its kernel's text and the command line."""
 
 from contextlib import suppress
 
@@ -13,7 +13,7 @@ from ascendsim.cpp.operator_project.project import Project
 from ascendsim.errors import InputError
 
 A2 = ("arch22", "arch32")
-KERNEL = "extern \"C\" __global__ __aicore__ void {}(GM_ADDR x) {{}}"
+KERNEL = 'extern "C" __global__ __aicore__ void {}(GM_ADDR x) {{}}'
 
 
 def write(root, files):
@@ -30,7 +30,8 @@ def project(tmp_path):
         "norm/pool3_d/op_host/arch22/tiling.cpp": "IMPL_OP_OPTILING(Pool3D).Tiling(f);",
         "norm/pool3_d/op_host/arch35/tiling.cpp": "IMPL_OP_OPTILING(Pool3D).Tiling(g);",
         "norm/pool3_d/op_host/op_api/aclnn_pool.cpp": "",
-        "norm/pool3_d/op_kernel/pool3_d.cpp": '#include "../other/base.h"\n' + KERNEL.format("pool3_d"),
+        "norm/pool3_d/op_kernel/pool3_d.cpp": '#include "../other/base.h"\n'
+        + KERNEL.format("pool3_d"),
         "norm/pool3_d/op_kernel/pool3_d_apt.cpp": KERNEL.format("pool3_d"),
         "norm/pool3_d/CMakeLists.txt": (
             "add_kernel_sources(COMPUTE_UNITS ascend910b)\n"
@@ -92,7 +93,11 @@ def test_a_template_key_holds_its_first_argument_in_the_lowest_bits(dtype, place
         ASCENDC_TPL_UINT_DECL(n, 4, 2, 2, 0, 1, 5, 7, 64), ASCENDC_TPL_BOOL_DECL(b, 0, 1),);"""
     key = dtype[0] | place << 8 | flag << 12
     value = [0, 1, 5, 6, 7, 64][place]
-    assert kernel_text.variant(text, key).template_arguments == [dtype[1], str(value), str(int(flag))]
+    assert kernel_text.variant(text, key).template_arguments == [
+        dtype[1],
+        str(value),
+        str(int(flag)),
+    ]
 
 
 @given(st.lists(st.sampled_from(["1", "f(a, b)", '"x, )"', "(2)", "M(3)"]), max_size=5))
@@ -129,7 +134,9 @@ def test_attributes_are_packed_as_host_code_reads_them(kind, text, packed):
     assert rows == [(len(row), row.tobytes()) for row in packed]
 
 
-@pytest.mark.parametrize(("kind", "text"), [("Int", "1.5"), ("Bool", "2"), ("ListInt", "a,b"), ("Int", "None")])
+@pytest.mark.parametrize(
+    ("kind", "text"), [("Int", "1.5"), ("Bool", "2"), ("ListInt", "a,b"), ("Int", "None")]
+)
 def test_an_attribute_of_another_kind_is_refused(kind, text):
     attribute = Attribute("a", kind, required=True, default=None)
     with pytest.raises(InputError, match="the attribute a is"):

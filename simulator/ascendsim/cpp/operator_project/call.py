@@ -61,7 +61,8 @@ class Call:
     def _check_names(self, arguments: Mapping[str, Any]) -> None:
         definition = self._definition
         inputs = [each.name for each in definition.inputs]
-        known = [*inputs, *(each.name for each in (*definition.attributes, *definition.outputs))]
+        known = [*inputs, *(each.name for each in definition.attributes)]
+        known += [each.name for each in definition.outputs]
         for name in arguments:
             if name not in known:
                 raise InputError(

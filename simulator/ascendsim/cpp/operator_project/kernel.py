@@ -133,5 +133,5 @@ def _preprocessed(source: Source, soc: Soc) -> str:
         own = (text for file, text in zip(pieces[::2], pieces[1::2], strict=True) if is_users(file))
         (into / "text").write_text("".join(own), encoding="latin-1")
 
-    inputs = [compiler.identity, *arguments, *found.files.values()]
+    inputs: list[str | bytes] = [compiler.identity, *arguments, *found.files.values()]
     return (store.entry("preprocessed", inputs, make) / "text").read_text(encoding="latin-1")

@@ -14,7 +14,7 @@ from ascendsim.numerics.dtypes import DataType, lookup
 from ascendsim.session import current_simulation
 
 if TYPE_CHECKING:
-    from ascendsim.cpp.operator_project.operator import Operator
+    from ascendsim.cpp.operator_project.module import Operator
 
 _SPEC = re.compile(
     r"(?P<type>[\w.]+):(?P<shape>\d{1,18}(?:x\d{1,18}){0,7})?(?::(?P<values>.+))?", re.ASCII

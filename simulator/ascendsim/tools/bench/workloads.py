@@ -87,7 +87,7 @@ class OperatorProject:
         return [*self.folder.glob("op_*/**/*.*")]
 
     def run(self, simulation: Simulation) -> BaseException | None:
-        from ascendsim.cpp.operator_project.operator import load_operator
+        from ascendsim.cpp.operator_project.module import load_operator
         from ascendsim.cpp.operator_project.specs import call_from_specs
 
         try:

@@ -19,10 +19,12 @@ from ascendsim.cpp.operator_project.definition import Definition, Parameter
 from ascendsim.cpp.operator_project.host import HostCode, Tiling
 from ascendsim.cpp.operator_project.kernel import BuiltKernel, build_kernel
 from ascendsim.cpp.operator_project.project import Project
+from ascendsim.cpp.toolchain.build import Target
 from ascendsim.cpp.toolchain.sources import Defines, File, Source, sources_of
 from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.numerics.dtypes import UINT8
 from ascendsim.session import current_simulation
+from ascendsim.soc import Soc
 from ascendsim.source import caller
 
 _SHAPE_WORDS = 9  # a kernel reports a shape as its rank and up to eight sizes
@@ -38,7 +40,7 @@ class Operator:
 
     def __init__(self, project: Project, options: Source, auto_sync: bool | None = None):
         self._project, self._options, self._auto_sync = project, options, auto_sync
-        self._hosts: dict[str, HostCode] = {}
+        self._hosts: dict[object, HostCode] = {}
         self._kernels: dict[tuple[object, ...], BuiltKernel] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -72,7 +74,8 @@ class Operator:
         tiling = host.tile(call.node(call.combination), soc)
         if not tiling.blocks:
             raise InputError(f"the tiling function of {self.name} gave SetBlockDim no blocks")
-        call.initialise_outputs()
+        if not current_simulation().settings.timing_only:
+            call.initialise_outputs()
         self._launch(definition, call, tiling)
         results = [
             given if each.dynamic else next(iter(given), None)
@@ -83,13 +86,13 @@ class Operator:
 
     def _host(self) -> HostCode:
         soc = current_simulation().chip
-        if soc.arch not in self._hosts:
-            self._hosts[soc.arch] = HostCode(self._project, self._options, soc)
-        return self._hosts[soc.arch]
+        if (chip := _identity(soc)) not in self._hosts:
+            self._hosts[chip] = HostCode(self._project, self._options, soc)
+        return self._hosts[chip]
 
     def _kernel(self, definition: Definition, call: Call, key: int) -> BuiltKernel:
         soc = current_simulation().chip
-        variant = (soc.arch, key, *call.combination.values())
+        variant = (_identity(soc), key, *call.combination.values())
         if variant not in self._kernels:
             self._kernels[variant] = built = build_kernel(
                 self._project,
@@ -132,6 +135,11 @@ class Operator:
             for output, (rank, *sizes) in zip(sized_by_kernel, shapes.tolist(), strict=True):
                 shape = sizes[: rank & 0xFF]
                 call.tensors[output] = [_leading(each, shape) for each in call.tensors[output]]
+
+
+def _identity(soc: Soc) -> object:
+    """Host code may keep what it learnt of a chip in statics, so each chip has its own copy."""
+    return soc.name, Target.of(soc, "VEC"), repr(soc.cores)
 
 
 def _address(parameter: Parameter, given: list[Any], device: DeviceMemory) -> int:
