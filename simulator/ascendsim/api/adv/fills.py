@@ -11,6 +11,7 @@ from ascendsim.api.adv import rows
 from ascendsim.api.adv.calls import Work, check_rows, enter, not_modelled, size
 from ascendsim.api.adv.rows import Rows
 from ascendsim.api.adv.tilings import PadTiling, UnPadTiling
+from ascendsim.api.copy.routes import issue_copy
 from ascendsim.api.fields import field, located
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import I32, U16, U64, Global, Int, Local, Value, declared
@@ -84,7 +85,7 @@ def fill(core: Core, dst: Global, count: U64, value: Value = 0) -> None:
     core.issue_all(flag_pair(Pipe.V, Pipe.MTE3))
     for first in range(0, count, piece):
         length = min(piece, count - first)
-        core.issue(UnalignedCopy(dst.at(first).span(length), source.span(length)))
+        issue_copy(core, UnalignedCopy(dst.at(first).span(length), source.span(length)))
 
 
 def broadcast(

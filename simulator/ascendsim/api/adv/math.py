@@ -5,12 +5,12 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
 from ascendsim.api.adv import functions
 from ascendsim.api.adv.calls import (
     Count,
-    DstCount,
+    Count0,
     Float,
     GivenWork,
     Work,
@@ -29,7 +29,6 @@ from ascendsim.api.signature import (
     Int,
     Local,
     LocalU,
-    Omitted,
     Value,
     ValueU,
     declared,
@@ -112,7 +111,7 @@ def _binary(name: str, title: str = "") -> Callable[..., None]:
         src0: Local,
         src1: Local,
         temp_buffer: Work,
-        count: Annotated[Int, "uint32_t", Omitted("src0.GetSize()")],
+        count: Count0,
         *,
         is_reuse_source: Bool = False,
     ) -> None:
@@ -205,7 +204,7 @@ def swiglu(
     src1: Local,
     scalar: Float,
     temp_buffer: Work,
-    count: DstCount,
+    count: Count0,
     *,
     is_reuse_source: Bool = False,
 ) -> None:
@@ -237,7 +236,7 @@ def power(
     src0: Local,
     src1: Local,
     temp_buffer: Work,
-    count: Annotated[Int, "uint32_t", Omitted("src0.GetSize()")],
+    count: Count0,
     *,
     is_reuse_source: Bool = False,
 ) -> None:
