@@ -11,7 +11,6 @@ from ascendsim.api.adv.programs import Value
 from ascendsim.api.adv.rows import Rows
 from ascendsim.api.signature import I32, U32, Bool, Local, LocalU, declared
 from ascendsim.core.core import Core
-from ascendsim.isa.casts import cast_op
 from ascendsim.isa.operands import Pointer, c0
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32
 from ascendsim.numerics.rounding import RoundMode
@@ -122,14 +121,11 @@ def quantize(
     *,
     config: QuantizeConfig,
 ) -> None:
-    """src * scale + offset. An integer result goes by way of half."""
+    """src * scale + offset. An integer result is rounded once, before it goes by way of half."""
 
     def combine(x: Value, scale: Value | float, offset: Value | float | None) -> Value:
         x = x * scale if offset is None else x * scale + offset
-        if not dst.dtype.is_int():
-            return x
-        op = cast_op(core.soc, FLOAT16, dst.dtype, config.round_mode)
-        return x.cast(FLOAT16).then(op, to=dst.dtype)
+        return x.whole(config.round_mode).cast(FLOAT16) if dst.dtype.is_int() else x
 
     _by_policy(
         core, "adv.quantize", combine, (dst, src, scale, offset), temp_buffer, params, config
