@@ -35,6 +35,10 @@ _ATTRIBUTES = {
 _TYPES = {"float16": "half", "float32": "float", "bfloat16": "bfloat16_t", "int4": "int4b_t"}
 
 
+def _call(name: str) -> str:
+    return vocabulary().call(name) or camel_case(f"_{name}")
+
+
 def _kernel_type(match: re.Match[str]) -> str:
     attribute = _ATTRIBUTES.get(match[1])
     return f"KERNEL_TYPE_{match[1]}" + (f" ({attribute})" if attribute else "")
@@ -47,7 +51,9 @@ _PHRASES: list[tuple[str, _Replacement]] = [
     (r"\b(AI[CV]_ONLY)\b", r"KERNEL_TYPE_\1"),
     (r"\ba MIX kernel_type\b", "the attribute __mix__"),
     (r"\bmatmul_cube_only=True\b", "#define ASCENDC_CUBE_ONLY"),
-    (r"\badv\.([a-z]\w*)", lambda match: CPP.spell_name(match[1])),
+    (r"\badv\.([a-z]\w*)", lambda match: _call(match[1])),
+    (r"\blocal_c_matrix\b", "localCmatrix"),
+    (r"\b(?:optional_tensor|matrix_stride_c)\b", lambda match: camel_case(match[0])),
     (r"\bregister_matmul\b", "REGIST_MATMUL_OBJ"),
     (r"\bsync_all\(is_aiv_only=False\)", "SyncAll<false>()"),
     (r"\bpipe_barrier\((PIPE_\w+)\)", r"PipeBarrier<\1>()"),
@@ -86,7 +92,7 @@ class CppDialect(Dialect):
         first, space, remark = name.removeprefix("adv.").partition(" ")
         if not first.isidentifier() or not first.islower():
             return name
-        return f"{vocabulary().call(first) or camel_case(f'_{first}')}{space}{remark}"
+        return f"{_call(first)}{space}{remark}"
 
     def spell_message(self, message: str) -> str:
         pieces = _USERS.split(message)
@@ -123,7 +129,8 @@ def _respelled(text: str, opens_message: bool) -> str:
                 and not _AFTER_A_NOUN.match(after)
             )
         )
-        return vocabulary().calls.get(name, name) if is_call else name
+        call = vocabulary().calls.get(name, name)
+        return call if is_call and call.istitle() else name
 
     for pattern, replacement in _PHRASES:
         text = re.sub(pattern, replacement, text)
