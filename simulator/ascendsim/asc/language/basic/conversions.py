@@ -1,6 +1,6 @@
 """Casts, and the calls that scale by the DEQSCALE register."""
 
-from collections.abc import Sized
+from collections.abc import Iterable
 
 from ascendsim.api.signature import Bool, Int, Mask
 from ascendsim.api.tensor import Pointer
@@ -28,7 +28,7 @@ def _set_word(core: Core, scale: float, offset: float, sign_mode: Bool) -> None:
 
 def _set_table(core: Core, vdeq: Pointer, vdeq_info: VdeqInfo) -> None:
     scales, offsets, signs = (
-        each if isinstance(each, Sized) else () for each in vars(vdeq_info).values()
+        each if isinstance(each, Iterable) else () for each in vars(vdeq_info).values()
     )
     info = VdeqInfo(
         [data_value(scale) for scale in scales],
