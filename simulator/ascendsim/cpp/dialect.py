@@ -51,6 +51,7 @@ _PHRASES: list[tuple[str, _Replacement]] = [
     (r"\b(AI[CV]_ONLY)\b", r"KERNEL_TYPE_\1"),
     (r"\ba MIX kernel_type\b", "the attribute __mix__"),
     (r"\bmatmul_cube_only=True\b", "#define ASCENDC_CUBE_ONLY"),
+    (r"\badv\.(bitwise_\w+)", lambda match: camel_case(f"_{match[1]}")),
     (r"\badv\.([a-z]\w*)", lambda match: _call(match[1])),
     (r"\blocal_c_matrix\b", "localCmatrix"),
     (r"\b(?:optional_tensor|matrix_stride_c)\b", lambda match: camel_case(match[0])),

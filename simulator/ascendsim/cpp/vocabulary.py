@@ -33,7 +33,7 @@ class Vocabulary(NamedTuple):
 
     calls: dict[str, str]
     values: dict[str, str]  # parameters and fields
-    callers: dict[str, list[str]]  # of each function of `api`, as `And` is of `bitwise_and`
+    callers: dict[str, list[str]]  # of each function of `api`, as `AscendQuant` is of `quant`
 
     def call(self, name: str) -> str | None:
         return self.calls.get(_letters(name)) or next(iter(self.callers.get(name, ())), None)
@@ -72,4 +72,6 @@ def _read(folder: Path) -> Vocabulary:
                 calls.setdefault(_letters(name), name)
             elif not called and not name.islower() and (name[0].islower() or len(name) == 2):
                 values.setdefault(_letters(name), name)  # `Ka` and `Kb` are fields too
+    # These are instructions. `BitwiseAnd` and its kin are high-level functions.
+    calls |= {f"bitwise{name.lower()}": name for name in ("And", "Or", "Not")}
     return result
