@@ -89,6 +89,7 @@ def test_any_text_keeps_its_lines(tokens, export):
 
 
 def test_the_place_of_a_function_is_dropped():
+    assert rewritten(b"#define __aicore__ [aicore]\n#if A").split()[2] == b"#if"
     assert rewritten(b"inline [host, aicore] int f();").split() == [b"inline", b"int", b"f();"]
 
 

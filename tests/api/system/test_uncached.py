@@ -80,3 +80,8 @@ def test_the_users_workspace_follows_the_systems(soc, size, start):
     workspace = np.zeros(size, np.uint8)
     launch(lambda x: gm(asc.get_user_workspace(x)).set_value(0, 1), workspace, soc=soc)
     assert workspace[start] == 1
+
+
+def test_a_nop_idles_for_its_count():
+    short, long = launch(lambda: asc.nop(1), **THE_950), launch(lambda: asc.nop(101), **THE_950)
+    assert long.cycles - short.cycles == 100

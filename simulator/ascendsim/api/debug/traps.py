@@ -54,6 +54,10 @@ def check_local_memory_ia(core: Core, check_params: CheckLocalMemoryIAParam) -> 
     core.state(Watchpoints).registers[register] = Watchpoint(blocks, accesses, core.site)
 
 
+def mark_stamp(core: Core) -> None:
+    core.operations += 1
+
+
 @declared("MetricsProfStart")
 def metrics_prof_start(core: Core) -> None:
     """It steers only the vendor's profiler: a report always covers the whole launch."""

@@ -21,6 +21,7 @@ _CANDIDATE = re.compile(rb"<<<|\[\s*(?:host|aicore)\b")
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 _NOT_A_SCOPE = {b"return", b"else", b"do"}
 _QUALIFIERS = {b"__mix__", b"__schedmode__", b"__attribute__", b"__launch_bounds__", b"__aicore__"}
+_BEFORE_A_PLACE = {b"__forceinline__", b"__aicore__", b"__global__", b"__inline__", b"inline"}
 _OPENING = {b")": b"(", b"]": b"[", b"}": b"{"}
 _CLOSING = {opening: closing for closing, opening in _OPENING.items()}
 
@@ -120,7 +121,7 @@ def _places(tokens: _Tokens) -> Iterator[_Edit]:
         for place in ([b"aicore"], [b"host", b",", b"aicore"]) if token == b"[" else ():
             end = index + len(place) + 1
             if tokens[index + 1 : end + 1] == [*place, b"]"] and (
-                _WORD.fullmatch(tokens.at(end + 1)) or tokens.at(index - 1) == b"__forceinline__"
+                _WORD.fullmatch(tokens.at(end + 1)) or tokens.at(index - 1) in _BEFORE_A_PLACE
             ):
                 yield from ((*span, b" ") for span in tokens.spans[index : end + 1])
 

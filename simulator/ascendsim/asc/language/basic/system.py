@@ -26,6 +26,7 @@ __all__ = [
     "get_task_ratio",
     "get_user_workspace",
     "init_soc_state",
+    "nop",
     "reset_ctrl_spr",
     "set_ctrl_spr",
     "set_hccl_context",
@@ -121,3 +122,7 @@ def set_ctrl_spr(value: Int, start_bit: Int, end_bit: Int) -> None:
 
 def reset_ctrl_spr(start_bit: Int, end_bit: Int) -> None:
     control.reset_ctrl_spr(current_core(), start_bit=start_bit, end_bit=end_bit)
+
+
+def nop(count: Int = 1) -> None:
+    modes.nop(current_core(), count=count)

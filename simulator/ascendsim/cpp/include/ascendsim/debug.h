@@ -93,6 +93,12 @@ void DumpTensor(const ascendsim::AnyTensor<T>& tensor, uint32_t desc, uint32_t d
                     ascendsim::Span(info.shape, info.shapeDim));
 }
 
+// Marks in the vendor's trace. Ours has every instruction with its line.
+template <pipe_t pipe, uint16_t... index, typename... Index>
+void MarkStamp(Index...) {
+    ascendsim::Call("debug.traps:mark_stamp");
+}
+
 // The vendor's memory checker needs to be told where tensors end. Ours knows.
 template <typename T>
 void OOMCheckAddrRange(T*, uint64_t) {}
@@ -104,6 +110,8 @@ void asc_dump(T* input, uint32_t desc, uint32_t size) {
     ascendsim::Call("debug.dumps:dump_tensor", input, desc, size);
 }
 
+#define TRACE_START(...)
+#define TRACE_STOP(...)
 #define asc_dump_gm asc_dump
 #define asc_dump_ubuf asc_dump
 #define asc_dump_cbuf asc_dump

@@ -47,6 +47,7 @@ inline void icache_preload(int64_t length) { AscendC::ICachePreLoad(length); }
 inline int64_t get_sys_cnt() { return AscendC::GetSystemCycle(); }
 inline int64_t get_ctrl() { return AscendC::GetCtrlSpr<0, 63>(); }
 inline void set_ctrl(int64_t bits) { AscendC::SetCtrlSpr<0, 63>(bits); }
+inline void __trap() { AscendC::Trap(); }
 inline void trap() { AscendC::Trap(); }
 
 inline void set_atomic_none() { AscendC::SetAtomicNone(); }
@@ -56,6 +57,7 @@ constexpr uint64_t sbitset0(uint64_t value, int bit) { return value & ~(uint64_t
 constexpr uint64_t sbitset1(uint64_t value, int bit) { return value | uint64_t{1} << bit; }
 inline int64_t sff0(uint64_t value) { return AscendC::ScalarGetSFFValue<0>(value); }
 inline int64_t sff1(uint64_t value) { return AscendC::ScalarGetSFFValue<1>(value); }
+inline int64_t clz(uint64_t value) { return AscendC::ScalarCountLeadingZero(value); }
 inline int64_t bcnt0(uint64_t value) { return AscendC::ScalarGetCountOfValue<0>(value); }
 inline int64_t bcnt1(uint64_t value) { return AscendC::ScalarGetCountOfValue<1>(value); }
 

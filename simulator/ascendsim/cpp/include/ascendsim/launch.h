@@ -39,6 +39,11 @@
 #define KERNEL_TASK_TYPE(key, type) \
     if (TILING_KEY_IS(key)) ASCENDSIM_NOTE_TYPE("type", type)
 
+// These tell the build of an operator project which struct is the tiling data.
+#define REGISTER_TILING_DEFAULT(...)
+#define REGISTER_TILING_FOR_TILINGKEY(...)
+#define REGISTER_NONE_TILING
+
 namespace ascendsim {
 
 // Each core runs this on a copy of the arguments. `line` tells launches apart in every build.

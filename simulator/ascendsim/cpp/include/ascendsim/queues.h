@@ -258,6 +258,7 @@ public:
     ASCENDSIM_INLINE ~TPipe() { ascendsim::Call("memory.pipe:Pipeline.close", handle_); }
 
     void Init() { Reset(); }
+    uint8_t* GetBaseAddr(int8_t position) { return (uint8_t*)ascendsim::LocalAddress(position, 0); }
     void Reset() { ascendsim::Call("memory.pipe:reset_pipe"); }
     void Destroy() { ascendsim::Call("memory.pipe:Pipeline.destroy", handle_); }
     void DestroyWithoutPipeAll() { ascendsim::Call("memory.pipe:Pipeline.reset", handle_); }

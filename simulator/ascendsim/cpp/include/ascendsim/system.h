@@ -147,6 +147,8 @@ inline void SetSysWorkspace(uint8_t* workspace) {
     if (workspace) ascendsim::Call("system.workspaces:offer_sys_workspace", workspace);
 }
 
+inline void SetSysWorkSpace(uint8_t* workspace) { SetSysWorkspace(workspace); }
+
 inline uint8_t* GetUserWorkspace(uint8_t* workspace) {
     using Address = ascendsim::Maybe<uint8_t*>;
     return ascendsim::Call<uint8_t*>("system.workspaces:get_user_workspace",

@@ -21,6 +21,17 @@ ASCENDSIM_INLINE void RegisterMatmuls(Object& object, Next&& next = nullptr, Mor
 
 namespace AscendC {
 
+// Kernels use these two helpers of the Matmul library.
+template <typename T>
+constexpr T Ceil(T value, T unit) {
+    return Std::ceil_division(value, unit);
+}
+
+template <typename T>
+constexpr T CeilAlign(T value, T unit) {
+    return Std::ceil_align(value, unit);
+}
+
 template <typename A, typename B, typename C, typename Bias = C, const auto& config = CFG_NORM,
           typename Callbacks = MatmulCallBackFunc<>,
           ASCENDSIM_POLICY Policy = Impl::Detail::MatmulPolicy>

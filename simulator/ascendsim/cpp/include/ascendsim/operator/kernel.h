@@ -10,14 +10,14 @@
 #undef KERNEL_TASK_TYPE
 #undef KERNEL_TASK_TYPE_DEFAULT
 #undef TILING_KEY_IS
+#undef REGISTER_TILING_DEFAULT
+#undef REGISTER_TILING_FOR_TILINGKEY
+#undef REGISTER_NONE_TILING
 #undef __global__
 #else
 #undef TILING_KEY_IS
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define TILING_KEY_LIST(...) (::ascendsim::IsAmong(TILING_KEY_VAR, __VA_ARGS__))
-#define REGISTER_TILING_DEFAULT(...)
-#define REGISTER_TILING_FOR_TILINGKEY(...)
-#define REGISTER_NONE_TILING
 #endif
 
 // A kernel is passed the user's part of the workspace, and the system's part is set already.
