@@ -22,7 +22,7 @@ from ascendsim.check.shared_history import READ, WRITE, SharedHistory
 from ascendsim.check.uninitialised import Operand, Origin, Shadows, Tracker
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Instruction, Pipe
 from ascendsim.isa.operands import Footprint, Pointer, Space
-from ascendsim.isa.scalar import CacheFlush, Dump, ScalarAccess
+from ascendsim.isa.scalar import CacheFlush, Dump, ScalarAccess, SetOverflow
 from ascendsim.isa.sync import Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.machine.memory import CoreMemory, remote_name
 from ascendsim.machine.sequencer import Sequencer
@@ -92,6 +92,7 @@ class CoreChecker:
         self.private: list[tuple[Space, range]] = []  # the buffers of library code
         self._launch = launch
         self._memory = memory
+        self._soc = launch.soc  # in the overflow mode that the kernel has set
         self._number = len(launch.cores)
         self._locals: dict[Space, _Local] = {}
         # With whom each pipe cannot race in a local memory, thanks to the hardware or the compiler.
@@ -194,10 +195,12 @@ class CoreChecker:
         elif isinstance(instruction, CacheFlush):
             launch.shared.caches.flush(order.actor, instruction.line)
             order.barrier(_S)
+        elif type(instruction) is SetOverflow:
+            self._soc = instruction.applied_to(self._soc)
         elif instruction.settles_scalar:
             order.barrier(_S)
         elif self._memory is not None:
-            instruction.execute(self._memory, launch.soc)
+            instruction.execute(self._memory, self._soc)
 
     def _scalar_in_gm(self, instruction: ScalarAccess, site: Location) -> None:
         shared, element = self._launch.shared, instruction.element.span(1)
@@ -210,7 +213,7 @@ class CoreChecker:
         store = self.order.access(_S, _S, "set_value", site)
         shared.touch(store, element, True, uncached=instruction.uncached)
         if self._memory is not None:
-            instruction.execute(self._memory, self._launch.soc)
+            instruction.execute(self._memory, self._soc)
             if self.scalar_origin:
                 self._spread_scalar([element], [], "set_value", site)
         if shared.doubts:
@@ -232,11 +235,11 @@ class CoreChecker:
                 if source[0].touches(source[1]):
                     origin = launch.uninitialised.origin_of(source, self.name, name, site)
                     launch.uninitialised.execute(
-                        instruction, self._memory, (sources, targets), origin, site
+                        instruction, self._memory, self._soc, (sources, targets), origin, site
                     )
                     break
             else:
-                instruction.execute(self._memory, launch.soc)
+                instruction.execute(self._memory, self._soc)
                 for shadows, shape, _ in targets:
                     shadows.clear(shape)
             if self.scalar_origin and writes:

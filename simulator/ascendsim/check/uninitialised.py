@@ -136,7 +136,6 @@ class Tracker:
 
     def __init__(self, soc: Soc, warnings: Warnings):
         self.private: set[Allocation] = set()  # the library's workspace, which is nobody's result
-        self._soc = soc
         self._warnings = warnings
         self._replicas = [_Replica(soc) for _ in range(SHADOWS + 1)]
         self._origins: dict[int, Origin] = {}
@@ -168,6 +167,7 @@ class Tracker:
         self,
         instruction: Instruction,
         memory: CoreMemory,
+        soc: Soc,
         operands: tuple[Sequence[Operand], Sequence[Operand]],
         origin: int,
         site: Location,
@@ -184,10 +184,10 @@ class Tracker:
                 difference = shadows.difference[number, window] if number < SHADOWS else 0
                 np.bitwise_xor(shadows.data[window], difference, out=replica.local(space)[window])
             try:
-                instruction.execute(replica, self._soc)
+                instruction.execute(replica, soc)
             except (KernelError, IndexError):  # an uninitialised offset leads out of them
                 failed = True
-        instruction.execute(memory, self._soc)
+        instruction.execute(memory, soc)
         for shadows, shape, space in writes:
             window = slice(shape.start, shape.end)
             results = np.array([replica.local(space)[window] for replica in replicas[:SHADOWS]])

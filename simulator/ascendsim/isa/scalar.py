@@ -40,6 +40,17 @@ class ScalarBarrier(ScalarWork):
 
 
 @dataclass(slots=True)
+class SetOverflow(ScalarWork):
+    """Sets what float16 overflow gives in this core's later instructions."""
+
+    saturates: bool
+
+    def applied_to(self, soc: Soc) -> Soc:
+        vector = soc.vector.model_copy(update={"saturates": self.saturates})
+        return soc.model_copy(update={"vector": vector})
+
+
+@dataclass(slots=True)
 class Dump(ScalarWork):
     """Reads a tensor in order to show it."""
 

@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable
 
 from ascendsim.isa.instruction import Flag, Instruction, Memory, Pipe
+from ascendsim.isa.scalar import SetOverflow
 from ascendsim.isa.sync import Barrier
 from ascendsim.soc import Soc
 from ascendsim.source import Location
@@ -56,6 +57,8 @@ class Executor:
                 return False
         for flag in waits:
             raised[flag] -= 1
+        if type(instruction) is SetOverflow:
+            self._soc = instruction.applied_to(self._soc)
         instruction.execute(self._memory, self._soc)
         for flag in instruction.sets:
             raised[flag] += 1

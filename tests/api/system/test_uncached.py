@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
+import ascendsim
 from ascendsim import asc
-from tests.support import gm, kinds, launch, refusal
+from tests.support import gm, kinds, launch, refusal, ub
 
 THE_950 = {"soc": "Ascend950PR"}
 
@@ -62,9 +63,25 @@ def test_an_atomic_returns_the_old_value(call, operands, left):
     assert refusal(lambda x: call(x, *operands), words).kind == "unsupported"
 
 
-def test_ctrl_takes_back_what_it_gave_and_refuses_another_overflow_mode():
-    assert not kinds(launch(lambda: asc.set_ctrl_spr(asc.get_ctrl_spr(48, 48), 48, 48)))
-    assert "--overflow saturate" in refusal(lambda: asc.set_ctrl_spr(0, 48, 48)).message
+@pytest.mark.parametrize("check", [True, False])
+def test_ctrl_switches_the_overflow_mode_until_the_block_ends(check):
+    @asc.jit
+    def kernel(y):
+        local = ub(asc.half, 0, 48)
+        asc.duplicate(local, 65504, 48)
+        asc.adds(local, local, 100, 16)
+        asc.set_ctrl_spr(0, 48, 48)
+        asc.adds(local[16], local[16], 100, 16)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(gm(y + 32 * asc.get_block_idx()), local, 32)
+
+    y = np.zeros((50, 32), np.float16)  # two blocks more than there are cores
+    with ascendsim.simulate("Ascend910B1", check=check):
+        kernel[50](y)
+    assert (y[:, ::16] == [np.inf, 65504]).all()
+
+
+def test_another_mode_of_ctrl_is_refused():
     assert "bit 53" in refusal(lambda: asc.set_ctrl_spr(1, 53, 53), **THE_950).message
 
 

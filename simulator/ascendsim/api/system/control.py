@@ -1,5 +1,4 @@
-"""The CTRL register. A kernel may read it and write back what it read, but its modes are those of
-the whole run, so a write that would change one is refused."""
+"""The CTRL register. Its overflow mode is modelled; a write that changes another is refused."""
 
 import operator
 
@@ -8,6 +7,7 @@ from ascendsim.api.fields import field
 from ascendsim.api.signature import I8, I64, Int, declared
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.scalar import SetOverflow
 from ascendsim.soc import Soc
 
 _IEEE_OVERFLOW = 1 << 48
@@ -17,6 +17,14 @@ _GLOBAL_SATURATION = 1 << 60  # 0 leaves it to each instruction of the register 
 class _Control:
     def __init__(self, core: Core):
         self.bits = _at_launch(core.soc)
+        self._core = core
+        core.at_exit(lambda: self.switch(_at_launch(core.soc)))
+
+    def switch(self, bits: int) -> None:
+        if (bits ^ self.bits) & _IEEE_OVERFLOW:
+            cycles = self._core.soc.scalar.flag_issue_cycles
+            self._core.issue(SetOverflow(cycles, saturates=not bits & _IEEE_OVERFLOW))
+        self.bits = bits
 
 
 @declared("GetCtrlSpr")
@@ -34,8 +42,9 @@ def set_ctrl_spr(core: Core, value: I64, *, start_bit: I8, end_bit: I8) -> None:
 
 @declared("ResetCtrlSpr")
 def reset_ctrl_spr(core: Core, *, start_bit: I8, end_bit: I8) -> None:
+    """To the manual's defaults, under which overflow saturates."""
     support.require(core.soc, "reset_ctrl_spr")
-    _write(core, _mask(start_bit, end_bit), _at_launch(core.soc))
+    _write(core, _mask(start_bit, end_bit), _at_launch(core.soc) & ~_IEEE_OVERFLOW)
 
 
 def set_overflow(core: Core, is_ieee: Int) -> None:
@@ -56,11 +65,7 @@ def _write(core: Core, mask: int, bits: int) -> None:
     core.operations += 1
     control = core.state(_Control)
     changed = (control.bits ^ bits) & mask
-    if changed & _IEEE_OVERFLOW:
-        wanted = "ieee" if bits & _IEEE_OVERFLOW else "saturate"
-        message = f"a kernel cannot switch the overflow mode here: run it with --overflow {wanted}"
-        raise KernelError(Kind.UNSUPPORTED, message)
-    if unknown := changed & ~_GLOBAL_SATURATION:
+    if unknown := changed & ~(_IEEE_OVERFLOW | _GLOBAL_SATURATION):
         message = f"bit {unknown.bit_length() - 1} of the CTRL register is not modelled"
         raise KernelError(Kind.UNSUPPORTED, message)
-    control.bits ^= changed
+    control.switch(control.bits ^ changed)

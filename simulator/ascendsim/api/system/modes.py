@@ -2,12 +2,12 @@
 
 from ascendsim.api import support
 from ascendsim.api.fields import field
-from ascendsim.isa.scalar import ScalarWork
-from ascendsim.isa.sync import Barrier
 from ascendsim.api.signature import I32, declared
 from ascendsim.api.system.atomics import set_atomic_none
 from ascendsim.api.vector.masks import reset_registers
 from ascendsim.core.core import Core
+from ascendsim.isa.scalar import ScalarWork
+from ascendsim.isa.sync import Barrier
 
 
 @declared("InitSocState")

@@ -33,23 +33,31 @@ struct QuantParams {
 
 template <typename T = int32_t>
 struct FixpipeParams {
-    FixpipeParams(uint16_t count = 1, uint16_t length = 1, uint16_t srcStride = 0, uint32_t dstStride = 0)
+    FixpipeParams(uint16_t count = 1, uint16_t length = 1, uint16_t srcStride = 0,
+                  uint32_t dstStride = 0)
         : cburstNum(count), burstLen(length), srcStride(srcStride), dstStride(dstStride) {}
 
     uint16_t cburstNum, burstLen, srcStride;
     uint32_t dstStride;
     QuantParams quantParams;
     struct {
-    bool nz2ndEn = false;
-    uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
-} nz2ndParams;
+        bool nz2ndEn = false;
+        uint16_t ndNum = 1, srcNdStride = 0, dstNdStride = 0, originalNSize = 0;
+    } nz2ndParams;
     bool reluEn = false;
     uint8_t unitFlag = 0;
 };
 
 template <typename T, typename U, typename V>
-ASCENDSIM_INLINE void Fixpipe(const ascendsim::AnyTensor<T>&, const LocalTensor<U>&, const FixpipeParams<V>&) {
+ASCENDSIM_INLINE void Fixpipe(const ascendsim::AnyTensor<T>&, const LocalTensor<U>&,
+                              const FixpipeParams<V>&) {
     ascendsim::Refuse("Fixpipe with the older FixpipeParams");
+}
+
+template <typename T, typename U, typename V>
+ASCENDSIM_INLINE void Fixpipe(const ascendsim::AnyTensor<T>& dst, const LocalTensor<U>& src,
+                              const LocalTensor<uint64_t>&, const FixpipeParams<V>& params) {
+    Fixpipe(dst, src, params);
 }
 
 ASCENDSIM_REFUSED(MmadMx, "")

@@ -3,6 +3,7 @@
 
 #include "system.h"
 
+using AscendC::pad_t;
 using cache_line_t = AscendC::CacheLine;
 using dcci_dst_t = AscendC::DcciDst;
 enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };

@@ -21,11 +21,13 @@ ASCENDSIM_INLINE void RegisterMatmuls(Object& object, Next&& next = nullptr, Mor
 
 namespace AscendC {
 
-// Kernels use these two helpers of the Matmul library.
+// Kernels use these helpers of the Matmul library.
 template <typename T>
 constexpr T Ceil(T value, T unit) {
     return Std::ceil_division(value, unit);
 }
+
+constexpr uint16_t CeilAlign(uint16_t value, uint16_t unit) { return Std::ceil_align(value, unit); }
 
 template <typename T>
 constexpr T CeilAlign(T value, T unit) {
