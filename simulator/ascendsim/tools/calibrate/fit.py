@@ -88,9 +88,8 @@ class Model:
         for j, parameter in enumerate(self.parameters):
             if parameter.is_fixed_cost:
                 for i, timing in enumerate(self.timings):
-                    charges = outcomes[i].charges.get(parameter.key, 0) * (
-                        timing.case.soc in parameter.socs
-                    )
+                    applies = timing.case.soc in parameter.socs
+                    charges = outcomes[i].charges.get(parameter.key, 0) * applies
                     clock_mhz = load_profile(timing.case.soc).soc.clock_mhz or math.inf
                     slopes[i, j] = charges * parameter.scale / clock_mhz
                 continue
@@ -159,16 +158,11 @@ def fit(model: Model, rounds: int = _ROUNDS) -> tuple[Model, Array, list[FittedV
         else:
             reach = float(np.abs(step).max()) / 3
     spreads = problem.spreads(times, slopes, costs).tolist()
-    values = []
-    for parameter, value, spread in zip(
-        model.parameters, model.values(costs), spreads, strict=True
-    ):
-        spread = min(
-            spread * parameter.scale * (value**2 if parameter.is_rate else 1),
-            parameter.high - parameter.low,
-        )
-        low, high = (float(f"{x:.4g}") for x in (parameter.low, parameter.high))
-        values.append(
-            FittedValue(parameter.key, parameter.start, value, low, high, float(f"{spread:.2g}"))
-        )
-    return model, costs, values
+    return model, costs, list(map(_fitted, model.parameters, model.values(costs), spreads))
+
+
+def _fitted(parameter: FitParameter, value: float, spread_of_cost: float) -> FittedValue:
+    spread = spread_of_cost * parameter.scale * (value**2 if parameter.is_rate else 1)
+    spread = min(spread, parameter.high - parameter.low)
+    low, high = (float(f"{x:.4g}") for x in (parameter.low, parameter.high))
+    return FittedValue(parameter.key, parameter.start, value, low, high, float(f"{spread:.2g}"))
