@@ -146,3 +146,10 @@ class PipeID(IntEnum):
     PIPE_MTE5 = 8
     PIPE_V2 = 9
     PIPE_FIX = 10
+
+
+class SoftmaxMode(IntEnum):
+    """Whether `softmax_flash_v2` keeps a block for each row's sum and maximum, or one value."""
+
+    SOFTMAX_NORMAL = 0
+    SOFTMAX_OUTPUT_WITHOUT_BRC = 1

@@ -82,6 +82,7 @@ class Declaration(NamedTuple):
     unscoped: bool
     aggregate: bool
     constructors: Sequence[Sequence[str]]
+    unread: str
 
 
 def declared(
@@ -92,15 +93,17 @@ def declared(
     unscoped: bool = False,
     aggregate: bool = False,
     constructors: Sequence[Sequence[str]] = (),
+    unread: str = "",
 ) -> Callable[[Declarable], Declarable]:
     """Marks a function, a dataclass or an `IntEnum` with its name in the manual.
 
     `template` is the parameter list, where it is not the usual one. A keyword-only parameter that
     it leaves out has its default. An `unscoped` enum's members need no prefix. A struct has one
     constructor that takes its fields in order, or else the `constructors` with these fields; an
-    `aggregate` has none, and so takes designated initialisers.
+    `aggregate` has none, and so takes designated initialisers. After its fields come the `unread`
+    ones, which only C++ has: each is `name` for a uint32_t, or else `name:type`.
     """
-    declaration = Declaration(name, template, namespace, unscoped, aggregate, constructors)
+    declaration = Declaration(name, template, namespace, unscoped, aggregate, constructors, unread)
 
     def mark(target: Declarable) -> Declarable:
         setattr(target, _MARK, (declaration, *declarations(target)))

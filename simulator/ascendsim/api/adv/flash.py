@@ -25,7 +25,6 @@ from ascendsim.api.adv.softmax import (
     NO_INFO,
     NO_SHAPE,
     SoftmaxConfig,
-    SoftmaxMode,
     SoftMaxShapeInfo,
     SrcShape,
     matrix,
@@ -33,6 +32,7 @@ from ascendsim.api.adv.softmax import (
     template,
 )
 from ascendsim.api.adv.tilings import SoftMaxTiling
+from ascendsim.api.enums import SoftmaxMode
 from ascendsim.api.signature import U32, Bool, Local, LocalU, LocalV, Omitted, declared
 from ascendsim.api.vector.scratch import buffers, in_turn
 from ascendsim.core.core import Core

@@ -6,7 +6,6 @@ original shape are padding: they are computed, but count for nothing.
 
 import math
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import partial
 from typing import Annotated, TypeAlias
 
@@ -26,6 +25,7 @@ from ascendsim.api.adv.lowering import evaluate
 from ascendsim.api.adv.programs import Value as Vector
 from ascendsim.api.adv.rows import NZ_COLUMNS, Rows
 from ascendsim.api.adv.tilings import LogSoftMaxTiling, SoftMaxTiling
+from ascendsim.api.enums import SoftmaxMode
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import U8, U32, Bool, Implied, Local, LocalU, LocalV, Value, declared
 from ascendsim.api.vector.scratch import buffers
@@ -35,14 +35,6 @@ from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Pointer, c0
 from ascendsim.isa.sync import flag_pair
 from ascendsim.numerics.dtypes import FLOAT32, DataType
-
-
-@declared("SoftmaxMode")
-class SoftmaxMode(IntEnum):
-    """Whether `softmax_flash_v2` keeps a block for each row's sum and maximum, or one value."""
-
-    SOFTMAX_NORMAL = 0
-    SOFTMAX_OUTPUT_WITHOUT_BRC = 1
 
 
 @declared("SoftmaxConfig", aggregate=True)

@@ -1,15 +1,15 @@
 """The tiling structs of the library's calls.
 
 The fields that are spelt out give the shape. The others describe a split into pieces, which here
-follows from the work space, so they are there only to give the struct its C layout.
+follows from the work space, so only C++ has them, for the struct's layout.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, TypeVar, dataclass_transform
+from typing import TypeVar, dataclass_transform
 
 from ascendsim.api.adv.calls import Float
-from ascendsim.api.signature import U32, Int, Named, declared
+from ascendsim.api.signature import U32, declared
 
 Struct = TypeVar("Struct")
 
@@ -27,16 +27,9 @@ _WIDTHS = "tmpBuffer1BlockNum tmpBuffer1RowNum tmpBuffer2Offset widthTiling widt
 
 @dataclass_transform()
 def _tiling(split: str) -> Callable[[type[Struct]], type[Struct]]:
-    """Adds the fields of the split, as `name` for a uint32_t or else as `name:type`."""
-
     def define(struct: type[Struct]) -> type[Struct]:
-        for word in split.split():
-            name, _, kind = word.partition(":")
-            number = {"float": float, "bool": object}.get(kind, Int)
-            struct.__annotations__[name] = Annotated[number, kind or "uint32_t", Named(name)]
-            setattr(struct, name, 0)
-        mark = declared(struct.__name__, namespace="AscendC::tiling", aggregate=True)
-        return mark(dataclass(struct))
+        mark = declared(struct.__name__, namespace="AscendC::tiling", aggregate=True, unread=split)
+        return mark(dataclass(struct, eq=False, repr=False))
 
     return define
 

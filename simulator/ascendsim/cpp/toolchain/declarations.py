@@ -68,6 +68,7 @@ class Declarations:
             ]
             if own.namespace == _TILINGS:
                 fields = [camel_case(each.name) for each in dataclasses.fields(kind)]
+                fields += [each.name for each in _unread(own)]
                 texts.append(list_macro(f"ASCENDSIM_FIELDS_{name}", fields))
                 self._tilings.append(name)
             (self._enums if is_enum or own.namespace == _TILINGS else self._calls).extend(texts)
@@ -90,7 +91,7 @@ class Declarations:
             if each.init
         }
         members = [each for each in slots.values() if not each.is_type]
-        lines = [member_text(each) for each in members]
+        lines = [member_text(each) for each in (*members, *_unread(own))]
         if not own.aggregate:
             lines.append(f"constexpr {own.name}() = default;")
             lists = [[slots[name] for name in names] for names in own.constructors] or [members]
@@ -219,6 +220,11 @@ def _declared() -> Iterator[tuple[str, Any]]:
 def _without_none(hint: Any) -> Any:
     options = [each for each in get_args(hint) if each is not NoneType]
     return options[0] if get_origin(hint) in (Union, UnionType) and len(options) == 1 else hint
+
+
+def _unread(own: Declaration) -> list[Slot]:
+    words = (word.partition(":") for word in own.unread.split())
+    return [Slot(name, kind or "uint32_t", "") for name, _, kind in words]
 
 
 def _default_of(field: dataclasses.Field[Any]) -> object:

@@ -4,7 +4,8 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from typing import Any, get_args, get_type_hints
+from functools import cached_property
+from typing import Any, TypeVar, get_args
 
 from ascendsim.api.adv.calls import TensorShape
 from ascendsim.api.signature import Implied, Omitted
@@ -14,7 +15,7 @@ from ascendsim.asc.language.core.scalar import data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
 
-_LAST = ("count", "temp_buffer")
+Mark = TypeVar("Mark")
 
 
 def shape_of(tensor: object) -> TensorShape:
@@ -25,7 +26,7 @@ def shape_of(tensor: object) -> TensorShape:
     return TensorShape(tensor._size, *matrix)
 
 
-def _kinds(hint: Any) -> tuple[object, ...]:
+def _classes(hint: Any) -> tuple[object, ...]:
     """The classes that an annotation allows."""
     bare = hint.__origin__ if hasattr(hint, "__metadata__") else hint
     return get_args(bare) or (bare,)
@@ -54,45 +55,67 @@ def _twin(name: str, struct: Any, value: object) -> object:
     return struct(**{each: getattr(value, each) for each in names if hasattr(value, each)})
 
 
-def forwarded(function: Callable[..., Any]) -> Callable[..., Any]:
+class forwarded:
     """It takes tensors and typed scalars. What an overload of the manual leaves out is optional
     and comes last, as in pyasc: a count is then the size of the first source."""
-    hints = get_type_hints(function, include_extras=True)
-    _, *parameters = inspect.signature(function).parameters.values()
-    marks = {each.name: getattr(hints[each.name], "__metadata__", ()) for each in parameters}
-    implied = {name: m.tensor for name in marks for m in marks[name] if isinstance(m, Implied)}
-    kinds = {name: _kinds(hints[name]) for name in marks}
-    source = next((name for name in marks if name.startswith("src")), "")
 
-    def public(each: inspect.Parameter) -> inspect.Parameter:
-        is_optional = any(isinstance(mark, Omitted) for mark in marks[each.name])
-        default = None if is_optional or each.name in _LAST[not source :] else each.default
-        return inspect.Parameter(each.name, each.POSITIONAL_OR_KEYWORD, default=default)
+    def __init__(self, function: Callable[..., Any]):
+        self.__name__ = self.__qualname__ = function.__name__
+        self.__doc__ = function.__doc__
+        self._function = function
 
-    def rank(each: inspect.Parameter) -> tuple[bool, int]:
-        is_optional = each.default is not each.empty
-        return is_optional, is_optional and (*_LAST, each.name).index(each.name)
+    # The parameters are read at the first call, to keep the import quick.
+    @cached_property
+    def _parameters(self) -> dict[str, inspect.Parameter]:
+        return dict(list(inspect.signature(self._function).parameters.items())[1:])
 
-    shown = (public(each) for each in parameters if each.name not in implied)
-    signature = inspect.Signature(sorted(shown, key=rank))
+    @cached_property
+    def _kinds(self) -> dict[str, tuple[object, ...]]:
+        return {name: _classes(each.annotation) for name, each in self._parameters.items()}
 
-    def call(*args: Any, **kwargs: Any) -> Any:
+    @cached_property
+    def _implied(self) -> dict[str, str]:
+        marks = ((name, _mark(each, Implied)) for name, each in self._parameters.items())
+        return {name: mark.tensor for name, mark in marks if mark}
+
+    @cached_property
+    def _source(self) -> str:
+        return next((name for name in self._parameters if name.startswith("src")), "")
+
+    @cached_property
+    def __signature__(self) -> inspect.Signature:
+        last = ("count", "temp_buffer") if self._source else ("temp_buffer",)
+        shown = [
+            inspect.Parameter(
+                name,
+                each.POSITIONAL_OR_KEYWORD,
+                default=None if name in last or _mark(each, Omitted) else each.default,
+            )
+            for name, each in self._parameters.items()
+            if name not in self._implied
+        ]
+        shown.sort(key=lambda x: -1 if x.default is x.empty else (*last, x.name).index(x.name))
+        return inspect.Signature(shown)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
         core = current_core()
         try:
-            bound = signature.bind(*args, **kwargs)
+            bound = self.__signature__.bind(*args, **kwargs)
         except TypeError as error:
-            raise KernelError(Kind.USAGE, f"adv.{call.__name__}{signature}: {error}") from None
+            message = f"adv.{self.__name__}{self.__signature__}: {error}"
+            raise KernelError(Kind.USAGE, message) from None
         bound.apply_defaults()
         given = bound.arguments
-        if given.get("count", 0) is None:
-            given["count"] = shape_of(given[source]).size
-        shapes = {name: shape_of(given[tensor]) for name, tensor in implied.items()}
-        return function(core, **{x: _converted(x, kinds[x], given[x]) for x in given}, **shapes)
+        if self._source and given.get("count", 0) is None:
+            given["count"] = shape_of(given[self._source]).size
+        shapes = {name: shape_of(given[tensor]) for name, tensor in self._implied.items()}
+        converted = {name: _converted(name, self._kinds[name], given[name]) for name in given}
+        return self._function(core, **converted, **shapes)
 
-    call.__name__ = call.__qualname__ = function.__name__
-    call.__doc__ = function.__doc__
-    vars(call)["__signature__"] = signature
-    return call
+
+def _mark(parameter: inspect.Parameter, kind: type[Mark]) -> Mark | None:
+    marks = getattr(parameter.annotation, "__metadata__", ())
+    return next((each for each in marks if isinstance(each, kind)), None)
 
 
 def all_forwarded(*functions: Callable[..., Any]) -> list[Callable[..., Any]]:

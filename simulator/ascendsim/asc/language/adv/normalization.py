@@ -6,7 +6,6 @@ from ascendsim.api.adv import flash, normalization, welford
 from ascendsim.api.adv import softmax as rowwise
 from ascendsim.api.adv.flash import SoftMaxParams
 from ascendsim.api.adv.normalization import LayerNormConfig, LayerNormPara, NormalizeConfig
-from ascendsim.api.adv.softmax import SoftmaxMode
 from ascendsim.api.adv.tilings import (
     BatchNormTiling,
     DeepNormTiling,
@@ -17,6 +16,7 @@ from ascendsim.api.adv.tilings import (
     LayerNormTiling,
 )
 from ascendsim.api.adv.welford import WelfordFinalizePara, WelfordUpdateConfig, WelfordUpdateParam
+from ascendsim.api.enums import SoftmaxMode
 from ascendsim.asc.language.adv.forwarding import all_forwarded, forwarded
 from ascendsim.asc.language.core.scalar import Int, Number
 from ascendsim.asc.language.core.struct import Field, Struct

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ascendsim.api.adv.softmax import SoftmaxMode
+from ascendsim.api.enums import SoftmaxMode
 from ascendsim.api.vector import reductions
 from ascendsim.api.vector.elementwise import Function
 from ascendsim.api.vector.reductions import ReduceOrder, ReduceType
