@@ -30,6 +30,7 @@ PRODUCTS = {
 SOCS = [load_profile(name).soc for name in PRODUCTS.values()]
 # Calls that choose among others when they run, and a row that stands for those.
 SHARED_ROWS = {
+    "softmax_grad_front": "softmax_grad",
     "reduce_repeat": "whole_reduce_sum",
     "reduce_data_block": "block_reduce_sum",
     "reduce_pair_elem": "pair_reduce_sum",
@@ -65,7 +66,8 @@ def additions(owner):
         name
         for name in public
         if name not in PYASC[owner]
-        and inspect.isfunction(function := getattr(module, name))
+        and callable(function := getattr(module, name))
+        and not inspect.isclass(function)
         and ".language." in function.__module__
     ]
 

@@ -89,7 +89,7 @@ class forwarded:
             inspect.Parameter(
                 name,
                 each.POSITIONAL_OR_KEYWORD,
-                default=None if name in last or _mark(each, Omitted) else each.default,
+                default=None if name in last or _mark(each, Omitted) is not None else each.default,
             )
             for name, each in self._parameters.items()
             if name not in self._implied
