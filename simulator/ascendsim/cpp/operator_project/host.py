@@ -26,6 +26,8 @@ from ascendsim.soc import Soc
 
 _STEPS = {"shapes": "shape inference", "types": "type inference", "tiling": "tiling function"}
 _MOST_LOGGED = 8
+# What CANN's database of tuned tilings answers when it is empty: it is ready, and has no such key.
+_EMPTY_DATABASE = {"TilingPrepareForOpCache": "true", "QueryBank": "1", "RegisterTilingData": "0", "OpBankKeyFuncRegistryV2": "0"}
 # Symbols of the C++ library: operators new and delete, and whatever lies in std.
 _STANDARD = re.compile(r"_Z(n[wa]|d[la]|(T[VIST])?N?K?(S[tsaiod]|10__cxxabiv1)|TI[a-zP])")
 
@@ -139,6 +141,8 @@ def _undefined(sources: Sequence[Source]) -> list[str]:
 
 def _defines_any(source: Path, symbols: list[str]) -> bool:
     text = code(source)
+    if "LegacyCommonMgr" in text:  # it only forwards to a closed library of CANN's
+        return False
     for *scopes, name in map(symbol_parts, symbols):
         body = rf"(?<![\w.>]){name}\s*(::\s*~?\w+\s*)?(\([^;{{}}]*\)[\w\s]*[{{:]|=[^=])"
         if all(scope in text for scope in scopes) and re.search(body, text):
@@ -147,11 +151,11 @@ def _defines_any(source: Path, symbols: list[str]) -> bool:
 
 
 def _refusals(symbols: list[str]) -> Path:
-    text = "".join(
-        f'extern "C" void {each}() {{ ascendsim::Call(".operator_project.host:refuse", '
-        f'"{"::".join(symbol_parts(each))}"); }}\n'
-        for each in symbols
-    )
+    text = ""
+    for symbol in symbols:
+        parts = symbol_parts(symbol)
+        refusal = f'ascendsim::Call<int>(".operator_project.host:refuse", "{"::".join(parts)}")'
+        text += f'extern "C" int {symbol}() {{ return {_EMPTY_DATABASE.get(parts[-1], refusal)}; }}\n'
 
     def write(into: Path) -> None:
         (into / "undefined.cpp").write_text(text, encoding="utf-8")

@@ -124,6 +124,12 @@ ASCENDSIM_INLINE void TransDataTo5HD(const LocalTensor<uint64_t>& dst,
     ascendsim::Call("vector.transposes:trans_data_to_5hd", dst, src, params, ascendsim::Type<T>{});
 }
 
+// An internal of the vendor's headers, which its own operators call.
+template <typename T>
+ASCENDSIM_INLINE void TransDataTo5HDImpl(T* dstList[16], T* srcList[16], const TransDataTo5HDParams& params) {
+    TransDataTo5HD<T>((const uint64_t*)dstList, (const uint64_t*)srcList, params);
+}
+
 // Merging.
 
 template <typename T>
