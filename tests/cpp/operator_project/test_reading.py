@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascendsim.cpp.operator_project import attributes, kernel_text, specs, vendor_build
+from ascendsim.cpp.operator_project import attributes, chips, kernel_text, specs, vendor_build
 from ascendsim.cpp.operator_project.definition import Attribute
 from ascendsim.cpp.operator_project.project import Project
 from ascendsim.errors import InputError
@@ -81,10 +81,15 @@ def test_a_key_chooses_the_kernel_type_and_must_have_a_branch():
     text = """KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
         if (TILING_KEY_IS(10UL)) { KERNEL_TASK_TYPE(10UL, KERNEL_TYPE_MIX_AIC_1_2); }
         else if (TILING_KEY_LIST(0x14, 30)) {}"""
-    assert kernel_text.variant(text, 10).kernel_type == "KERNEL_TYPE_MIX_AIC_1_2"
-    assert kernel_text.variant(text, 20).kernel_type == "KERNEL_TYPE_AIV_ONLY"
+    assert kernel_text.variant(text, 10).kernel_types[-1] == "KERNEL_TYPE_MIX_AIC_1_2"
+    assert kernel_text.variant(text, 20).kernel_types == ["KERNEL_TYPE_AIV_ONLY"]
     with pytest.raises(InputError, match="has only 10, 20, 30"):
         kernel_text.variant(text, 11)
+
+
+def test_a_kernel_type_for_another_kind_of_chip_is_ignored(a2):
+    named = ["KERNEL_TYPE_AIV_ONLY", "KERNEL_TYPE_MIX_VECTOR_CORE"]
+    assert chips.kernel_type(a2, named) == "KERNEL_TYPE_AIV_ONLY"
 
 
 @given(st.sampled_from([(0, "float"), (27, "bfloat16_t")]), st.integers(0, 5), st.booleans())

@@ -1,7 +1,7 @@
 """The names by which operator projects know the chips."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ascendsim.errors import InputError
@@ -43,6 +43,12 @@ def config(soc: Soc, operator: str, listed: Collection[str]) -> str:
         f"{operator} is not defined for {soc.title}: its OpDef has no "
         f'AddConfig("{_configs(soc)[0]}"), only {", ".join(listed) or "none"}'
     )
+
+
+def kernel_type(soc: Soc, named: Sequence[str]) -> str | None:
+    """A kernel may name one type for chips whose cores are split, and one for the others."""
+    suited = [each for each in named if each.endswith("CORE") == soc.cores.coupled]
+    return suited[-1] if suited else None
 
 
 def platform_entries(soc: Soc) -> list[tuple[str, str, str]]:

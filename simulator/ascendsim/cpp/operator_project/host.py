@@ -27,7 +27,12 @@ from ascendsim.soc import Soc
 _STEPS = {"shapes": "shape inference", "types": "type inference", "tiling": "tiling function"}
 _MOST_LOGGED = 8
 # What CANN's database of tuned tilings answers when it is empty: it is ready, and has no such key.
-_EMPTY_DATABASE = {"TilingPrepareForOpCache": "true", "QueryBank": "1", "RegisterTilingData": "0", "OpBankKeyFuncRegistryV2": "0"}
+_EMPTY_DATABASE = {
+    "TilingPrepareForOpCache": "true",
+    "QueryBank": "1",
+    "RegisterTilingData": "0",
+    "OpBankKeyFuncRegistryV2": "0",
+}
 # Symbols of the C++ library: operators new and delete, and whatever lies in std.
 _STANDARD = re.compile(r"_Z(n[wa]|d[la]|(T[VIST])?N?K?(S[tsaiod]|10__cxxabiv1)|TI[a-zP])")
 
@@ -155,7 +160,9 @@ def _refusals(symbols: list[str]) -> Path:
     for symbol in symbols:
         parts = symbol_parts(symbol)
         refusal = f'ascendsim::Call<int>(".operator_project.host:refuse", "{"::".join(parts)}")'
-        text += f'extern "C" int {symbol}() {{ return {_EMPTY_DATABASE.get(parts[-1], refusal)}; }}\n'
+        text += (
+            f'extern "C" int {symbol}() {{ return {_EMPTY_DATABASE.get(parts[-1], refusal)}; }}\n'
+        )
 
     def write(into: Path) -> None:
         (into / "undefined.cpp").write_text(text, encoding="utf-8")

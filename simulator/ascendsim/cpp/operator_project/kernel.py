@@ -60,7 +60,9 @@ def build_kernel(
         name += f"<{','.join(variant.template_arguments)}>"
     source = replace(_after(prelude, source), ending=f"ASCENDSIM_EXPORT(, {name})")
     host = Host([source], soc, auto_sync=vendor.auto_sync).construct()
-    return BuiltKernel(host, exported(host.library, name), variant.kernel_type)
+    return BuiltKernel(
+        host, exported(host.library, name), chips.kernel_type(soc, variant.kernel_types)
+    )
 
 
 def _macros(definition: Definition, combination: Combination, key: int) -> Iterator[str]:

@@ -60,17 +60,18 @@ class Variant:
     """What one tiling key selects."""
 
     template_arguments: list[str] = field(default_factory=list)
-    kernel_type: str | None = None  # such as KERNEL_TYPE_AIV_ONLY
+    # Such as KERNEL_TYPE_AIV_ONLY. The last one that is meant for the chip counts.
+    kernel_types: list[str] = field(default_factory=list)
     tiling_struct: str | None = None  # a C++ type
 
 
 def variant(text: str, key: int) -> Variant:
     chosen = Variant()
     for use in macros(text, "KERNEL_TASK_TYPE_DEFAULT"):
-        chosen.kernel_type = use.arguments[-1]
+        chosen.kernel_types.append(use.arguments[-1])
     for use in macros(text, "KERNEL_TASK_TYPE"):
         if number(use.arguments[0]) == key:
-            chosen.kernel_type = use.arguments[-1]
+            chosen.kernel_types.append(use.arguments[-1])
     for use in macros(text, "REGISTER_TILING_DEFAULT"):
         chosen.tiling_struct = ", ".join(use.arguments)
     for use in macros(text, "REGISTER_TILING_FOR_TILINGKEY"):
@@ -131,7 +132,7 @@ def _unpack(declaration: Macro, key: int, chosen: Variant) -> dict[str, int]:
             codes.kernel_type(value) if kind == "DATATYPE" else str(value)
         )
         if kind == "KERNEL_TYPE":
-            chosen.kernel_type = f"KERNEL_TYPE_{_KERNEL_TYPES.get(value)}"
+            chosen.kernel_types.append(f"KERNEL_TYPE_{_KERNEL_TYPES.get(value)}")
     if rest:
         raise InputError(f"the tiling key {key} has more bits than ASCENDC_TPL_ARGS_DECL declares")
     return values
@@ -145,7 +146,7 @@ def _select(text: str, key: int, values: dict[str, int], chosen: Variant) -> Non
             for use in uses:
                 if use.name == "ASCENDC_TPL_KERNEL_TYPE_SEL":
                     kind = _KERNEL_TYPES.get(_numbers(use, use.arguments)[0])
-                    chosen.kernel_type = f"KERNEL_TYPE_{kind}"
+                    chosen.kernel_types.append(f"KERNEL_TYPE_{kind}")
                 elif use.name == "ASCENDC_TPL_TILING_STRUCT_SEL":
                     chosen.tiling_struct = ", ".join(use.arguments)
             return

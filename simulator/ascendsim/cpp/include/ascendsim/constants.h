@@ -44,6 +44,10 @@ constexpr int32_t NCHW_CONV_ADDR_LIST_SIZE = 16;
 constexpr uint8_t MRG_SORT_ELEMENT_LEN = 4;
 constexpr uint8_t PAD_SIZE = 4;
 
+// The cross-core flags that SyncAll uses.
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13,
+                   SYNC_AIV_ONLY_ALL = 14;
+
 // Memories. The basic API keeps the top of the UB for itself.
 constexpr uint32_t TOTAL_UB_SIZE = ASCENDSIM_UB_BYTES;
 constexpr uint32_t TOTAL_L1_SIZE = ASCENDSIM_L1_BYTES;

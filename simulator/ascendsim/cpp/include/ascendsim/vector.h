@@ -126,7 +126,8 @@ ASCENDSIM_INLINE void TransDataTo5HD(const LocalTensor<uint64_t>& dst,
 
 // An internal of the vendor's headers, which its own operators call.
 template <typename T>
-ASCENDSIM_INLINE void TransDataTo5HDImpl(T* dstList[16], T* srcList[16], const TransDataTo5HDParams& params) {
+ASCENDSIM_INLINE void TransDataTo5HDImpl(T* dstList[16], T* srcList[16],
+                                         const TransDataTo5HDParams& params) {
     TransDataTo5HD<T>((const uint64_t*)dstList, (const uint64_t*)srcList, params);
 }
 

@@ -6,16 +6,19 @@
 #include "kernel_operator.h"
 #include "kernel_tiling/kernel_tiling.h"
 
-#ifdef ASCENDSIM_READING_KERNEL
 #undef KERNEL_TASK_TYPE
 #undef KERNEL_TASK_TYPE_DEFAULT
 #undef TILING_KEY_IS
+
+// A first pass leaves these macros in the preprocessed text, where the simulator reads them.
+#ifdef ASCENDSIM_READING_KERNEL
 #undef REGISTER_TILING_DEFAULT
 #undef REGISTER_TILING_FOR_TILINGKEY
 #undef REGISTER_NONE_TILING
 #undef __global__
 #else
-#undef TILING_KEY_IS
+#define KERNEL_TASK_TYPE(...)
+#define KERNEL_TASK_TYPE_DEFAULT(...)
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define TILING_KEY_LIST(...) (::ascendsim::IsAmong(TILING_KEY_VAR, __VA_ARGS__))
 #endif
