@@ -209,7 +209,8 @@ class CopyRepeatParams:
 # Kernels for older chips define a Copy of this form themselves, so there it is not declared.
 @declared(
     "Copy",
-    "typename T, bool isSetMask = true, std::enable_if_t<sizeof(T) && __NPU_ARCH__ == 3510, int> = 0",
+    "typename T, bool isSetMask = true, "
+    "std::enable_if_t<sizeof(T) && __NPU_ARCH__ == 3510, int> = 0",
 )
 def copy(core: Core, dst: Local, src: Local, count: U32, *, is_set_mask: Bool = True) -> None:
     support.require(core.soc, "copy with a count")
