@@ -13,6 +13,8 @@ from ascendsim.core.arguments import Placeholder
 from ascendsim.cpp.addresses import DeviceMemory
 from ascendsim.cpp.host import Host
 from ascendsim.cpp.launch import launch, mix_of
+from ascendsim.cpp.library import Library
+from ascendsim.cpp.native import memory_at
 from ascendsim.cpp.operator_project import chips, tensors
 from ascendsim.cpp.operator_project.call import Call
 from ascendsim.cpp.operator_project.definition import Definition, Parameter
@@ -130,6 +132,9 @@ class Operator:
             return kernel.host, kernel.function.entry, struct.pack(f"{count}Q", *addresses), device
 
         mix = mix_of(kernel.kernel_type) if kernel.kernel_type else None
+        _share_constants(kernel.host.library, device)
+        if mix is None or mix.cube:
+            _share_constants(kernel.host.cube_library, device)
         launch(self.name, tiling.blocks, caller(), find, mix)
         if not current_simulation().settings.timing_only:
             for output, (rank, *sizes) in zip(sized_by_kernel, shapes.tolist(), strict=True):
@@ -149,6 +154,13 @@ def _address(parameter: Parameter, given: list[Any], device: DeviceMemory) -> in
         return device.add(parameter.name, given[0])
     each = [device.add(f"{parameter.name}[{index}]", x) for index, x in enumerate(given)]
     return device.add(parameter.name, tensors.list_table(given, each))
+
+
+def _share_constants(library: Library, device: DeviceMemory) -> None:
+    """A kernel's binary lies in GM, so it can copy from a table that it defines as `__gm__`."""
+    start, end = memory_at(library.ranges, 16).cast("Q")
+    image = np.frombuffer(memory_at(start, end - start).toreadonly(), np.uint8)
+    device.share("the kernel's constants", image)
 
 
 def _workspace(size_bytes: int) -> Any:

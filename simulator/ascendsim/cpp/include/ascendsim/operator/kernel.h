@@ -30,6 +30,27 @@ ASCENDSIM_INLINE GM_ADDR PassedWorkspace(GM_ADDR workspace) { return workspace; 
 #define GetUserWorkspace PassedWorkspace
 #define SetSysWorkspace PassedWorkspace
 
+// Internals of the vendor's headers, which its own operators call with raw pointers.
+namespace AscendC {
+
+template <typename T>
+ASCENDSIM_INLINE void DataCopyUB2GMImpl(T* dst, T* src, const DataCopyParams& params) {
+    ascendsim::Call("copy.data_copy:in_bursts", dst, src, params);
+}
+
+template <typename T>
+ASCENDSIM_INLINE void DataCopyPadGm2UBImpl(T* dst, T* src, const DataCopyExtParams& params,
+                                           const DataCopyPadExtParams<T>& padding) {
+    ascendsim::Call("copy.data_copy_pad:load", dst, src, params, padding);
+}
+
+template <typename T>
+ASCENDSIM_INLINE void DuplicateImpl(T* dst, const T& value, int32_t count) {
+    ascendsim::Call("vector.arithmetic:duplicate", dst, value, count);
+}
+
+}  // namespace AscendC
+
 namespace ascendsim {
 
 template <typename... Keys>
