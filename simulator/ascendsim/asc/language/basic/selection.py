@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from ascendsim.api.signature import Bool, Int
-from ascendsim.api.vector import gathers, selection
-from ascendsim.api.vector.selection import CMPMODE, SelMode
+from ascendsim.api.vector import compares, gathers, selection
+from ascendsim.api.vector.compares import CMPMODE
+from ascendsim.api.vector.selection import SelMode
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor, pointer_of
@@ -33,19 +34,19 @@ class GatherMaskParams(gathers.GatherMaskParams):
 
 compare = overloaded(
     "compare",
-    Overload(selection.compare, is_set_mask=True),
-    selection.compare_masked,
-    selection.compare_into_register,
+    Overload(compares.compare, is_set_mask=True),
+    compares.compare_masked,
+    compares.compare_into_register,
 )
 compare_scalar = overloaded(
     "compare_scalar",
-    Overload(selection.compare_scalar, is_set_mask=True),
-    selection.compare_scalar_masked,
-    selection.compare_flexibly,
-    selection.compare_flexibly_masked,
+    Overload(compares.compare_scalar, is_set_mask=True),
+    compares.compare_scalar_masked,
+    compares.compare_flexibly,
+    compares.compare_flexibly_masked,
 )
-get_cmp_mask = overloaded("get_cmp_mask", selection.get_cmp_mask)
-set_cmp_mask = overloaded("set_cmp_mask", selection.set_cmp_mask)
+get_cmp_mask = overloaded("get_cmp_mask", compares.get_cmp_mask)
+set_cmp_mask = overloaded("set_cmp_mask", compares.set_cmp_mask)
 select = overloaded(
     "select",
     Overload(selection.select, is_set_mask=True),
