@@ -27,14 +27,15 @@ __aicore__ inline LocalTensor<T> Row(uint32_t row) {
 
 KERNEL(masks) {
     auto x = Row<float>(0), y = Row<float>(1);
-    uint64_t bits[2] = {0b101, 0};
+    uint64_t bits[1] = {0b101};
+    const uint64_t* placeholder = MASK_PLACEHOLDER_LIST;
     Add(Row<float>(2), x, y, 70);
     Sub(Row<float>(3), x, y, 3, 2, {1, 1, 1, 8, 8, 8});
     Mul<float>(Row<float>(4), x, y, bits, 2, BinaryRepeatParams());
     SetMaskCount();
     SetVectorMask<float, MaskMode::COUNTER>(0, 100);
     Muls<float, false>(Row<float>(5), x, 3, MASK_PLACEHOLDER, 1, {1, 1, 8, 8});
-    Adds<float, float, false>(Row<float>(6), x, 0.5, MASK_PLACEHOLDER_LIST, 1, {1, 1, 8, 8});
+    Adds<float, float, false>(Row<float>(6), x, 0.5, placeholder, 1, {1, 1, 8, 8});
     SetMaskNorm();
     ResetMask();
 }

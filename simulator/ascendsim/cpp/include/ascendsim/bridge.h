@@ -177,7 +177,11 @@ __attribute__((noinline, nomerge)) Result Call(const char* target,
 struct Mask {
     template <typename T, typename = std::enable_if_t<std::is_convertible_v<T, uint64_t>>>
     Mask(T length) : words{static_cast<uint64_t>(length)} {}
-    Mask(const uint64_t* bits) : words{bits[0], bits[1]}, is_bits(true) {}
+    template <typename T, std::enable_if_t<std::is_pointer_v<T>, int> = 0>
+    Mask(const T& bits) : words{bits[0], bits[1]}, is_bits(true) {}
+    // For 32-bit data, the array may have only one word.
+    template <size_t n>
+    Mask(const uint64_t (&bits)[n]) : words{bits[0], n > 1 ? bits[n > 1] : 0}, is_bits(true) {}
     uint64_t words[2];
     bool is_bits = false;
 };

@@ -76,21 +76,21 @@ ASCENDSIM_MULS_CAST(MulsCast)
 ASCENDSIM_MULS_CAST(FusedMulsCast)
 #undef ASCENDSIM_MULS_CAST
 
-#define ASCENDSIM_COMPARES(Name)                                                              \
-    template <typename T = void, typename U = void, bool isSetMask = true,                    \
-              ASCENDSIM_CONFIGURED(ascendsim::kIsLocalTensor<B>)>                             \
-    ASCENDSIM_INLINE void Name(const LocalTensor<D>& dst, const A& src0, const B& src1,       \
-                               CMPMODE cmpMode, uint32_t count) {                             \
-        ascendsim::Call("vector.compares:compare_flexibly", dst, src0, src1, cmpMode, count, \
-                        config.scalarTensorIndex);                                            \
-    }                                                                                         \
-    template <typename T = void, typename U = void, bool isSetMask = true,                    \
-              ASCENDSIM_CONFIGURED(ascendsim::kIsLocalTensor<B>)>                             \
-    ASCENDSIM_INLINE void Name(const LocalTensor<D>& dst, const A& src0, const B& src1,       \
-                               CMPMODE cmpMode, ascendsim::Mask mask, uint8_t repeatTime,     \
-                               const UnaryRepeatParams& params) {                             \
-        ascendsim::Call("vector.compares:compare_flexibly_masked", dst, src0, src1, cmpMode, \
-                        mask, repeatTime, params, isSetMask, config.scalarTensorIndex);       \
+#define ASCENDSIM_COMPARES(Name)                                                                   \
+    template <typename T = void, typename U = void, bool isSetMask = true,                         \
+              ASCENDSIM_CONFIGURED(ascendsim::kIsLocalTensor<B>)>                                  \
+    ASCENDSIM_INLINE void Name(const LocalTensor<D>& dst, const A& src0, const B& src1,            \
+                               CMPMODE cmpMode, uint32_t count) {                                  \
+        ascendsim::Call("vector.compares:compare_flexibly", dst, src0, src1, cmpMode, count,       \
+                        config.scalarTensorIndex);                                                 \
+    }                                                                                              \
+    template <typename T = void, typename U = void, bool isSetMask = true,                         \
+              ASCENDSIM_CONFIGURED(ascendsim::kIsLocalTensor<B>)>                                  \
+    ASCENDSIM_INLINE void Name(const LocalTensor<D>& dst, const A& src0, const B& src1,            \
+                               CMPMODE cmpMode, ascendsim::Mask mask, uint8_t repeatTime,          \
+                               const UnaryRepeatParams& params) {                                  \
+        ascendsim::Call("vector.compares:compare_flexibly_masked", dst, src0, src1, cmpMode, mask, \
+                        repeatTime, params, isSetMask, config.scalarTensorIndex);                  \
     }
 
 ASCENDSIM_COMPARES(Compares)
