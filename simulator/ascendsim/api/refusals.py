@@ -13,7 +13,7 @@ class Unmodelled(Enum):
     SIMT = "SIMT", _RUNS
     C_API = "the C API", _RUNS
     TENSOR_API = "the tensor API", _RUNS
-    REGISTERS = "the register language (RegBase)", "The vector calls on LocalTensors run"
+    REGISTERS = "the register language (RegBase) on this chip", "It runs on the Ascend 950"
     HCCL = "communication between chips (HCCL)", "Kernels on one chip run"
     AI_CPU = "the AI CPU", "Kernels on the AI Core run"
     CUBE_GROUPS = "the management of cube groups", "The Matmul object and cross-core flags run"

@@ -101,7 +101,8 @@ def declared(
     it leaves out has its default. An `unscoped` enum's members need no prefix. A struct has one
     constructor that takes its fields in order, or else the `constructors` with these fields; an
     `aggregate` has none, and so takes designated initialisers. After its fields come the `unread`
-    ones, which only C++ has: each is `name` for a uint32_t, or else `name:type`.
+    ones, which only C++ has: each is `name` for a uint32_t, or else `name:type`. An enum may
+    have such members too.
     """
     declaration = Declaration(name, template, namespace, unscoped, aggregate, constructors, unread)
 

@@ -30,7 +30,7 @@ def native() -> ctypes.CDLL:
 
 
 def memory_at(address: int, size: int) -> memoryview:
-    return memoryview((ctypes.c_char * size).from_address(address)).cast("B")
+    return memoryview((ctypes.c_char * size).from_address(address) if size else b"").cast("B")
 
 
 class Coroutine:

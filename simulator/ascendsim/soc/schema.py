@@ -123,6 +123,24 @@ class VectorUnit(Section):
     saturates: Switch  # float16 overflow gives the largest finite value, not inf
 
 
+class RegisterPipeline(Section):
+    """The out-of-order pipeline that runs vector functions.
+
+    For each class of instruction, `cycles` has its latency, the distance to an instruction that
+    needs its result, for how long it holds its unit or port, and how many can run at once. A class
+    may have others of its name that end in `_half` or `_integer`.
+    """
+
+    cycles: dict[str, tuple[Count, Count, Count, Count]]
+    dispatch_width: Count
+    dispatch_cycles: Cycles  # from dispatch to the earliest start
+    rename_registers: Count
+    release_cycles: Cycles  # from the start of a register's last reader until it is free
+    store_forward_cycles: Cycles  # more, for a store of a computed value
+    loop_cycles: Amount  # the least from the start of one loop to that of the next
+    call_cycles: Cycles
+
+
 class Path(Section):
     """A way from one memory to another. Latency delays the data, not the pipe's next copy."""
 
@@ -204,6 +222,7 @@ class Soc(Section):
     launch: LaunchCost
     cube: CubeUnit | None = None
     vector: VectorUnit
+    registers: RegisterPipeline | None = None
     paths: dict[PathName, Path]
     l1: L1 | None = None
     l2: L2

@@ -7,6 +7,7 @@ from ascendsim.isa.cube import Fixpipe, Mmad, UnitFlags
 from ascendsim.isa.cube_loads import Fill
 from ascendsim.isa.instruction import Flag, Instruction, Move, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Space
+from ascendsim.isa.reg.function import VectorFunction
 from ascendsim.isa.scalar import ScalarAccess, ScalarWork
 from ascendsim.isa.sync import Await, Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.isa.vector import VectorCall
@@ -18,6 +19,7 @@ from ascendsim.timing import steps
 from ascendsim.timing.steps import Cause, Step, flag_number
 from ascendsim.timing.transfers import transfer_of
 from ascendsim.timing.vector import vector_cost
+from ascendsim.timing.vector_function import schedule
 
 
 def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> list[Step]:
@@ -39,6 +41,8 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
             work, port, bank = vector_cost(instruction, soc)
             lost = ((Cause.UB_PORT, port), (Cause.UB_BANK, bank))
             return [Step(steps.STALLED_WORK, on, issue, site, work + port + bank, lost=lost)]
+        case VectorFunction(body):
+            return [Step(steps.WORK, on, issue, site, schedule(body, soc))]
         case Mmad():
             return _mmad(instruction, site, soc)
         case Barrier():

@@ -30,3 +30,7 @@
 #include "ascendsim/scalars.h"
 
 #include "ascendsim/adv.h"
+
+#if __NPU_ARCH__ == 3510
+#include "ascendsim/reg/older_names.h"
+#endif

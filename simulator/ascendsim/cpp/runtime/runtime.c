@@ -17,6 +17,7 @@
 #include <ucontext.h>
 
 #include "../include/ascendsim/record.h"
+#include "recording.h"
 
 #define EXPORT __attribute__((visibility("default")))
 #define PER_THREAD __thread __attribute__((tls_model("initial-exec")))
@@ -57,6 +58,7 @@ typedef struct {
     char* own_block_local;
     Frame* top;
     uint64_t turns;
+    Recording recording;
     char* store_to;
     uint64_t store_bytes;
     size_t bounce_used;
@@ -80,6 +82,9 @@ EXPORT const uint64_t* ascendsim_call(const char* target, int wants_number, cons
         fprintf(stderr, "error: unsupported: ascendsim takes calls from one thread of a program\n");
         _Exit(1);
     }
+    if (self->recording.depth && *target != '.' && strncmp(target, "debug.", 6)) {
+        return ascendsim_call(".registers:refuse_call", 0, NULL, 0);
+    }
     uint64_t* next = self->record + 3;
     for (Frame* frame = ascendsim_top; frame && next < self->record + 3 + kMostSites;
          frame = frame->caller) {
@@ -99,13 +104,72 @@ EXPORT const uint64_t* ascendsim_call(const char* target, int wants_number, cons
 // Time, and the end of endless loops.
 
 EXPORT void ascendsim_count(uint32_t operations) {
-    if (running) running->operations += operations;
+    if (running && !running->recording.depth) running->operations += operations;
 }
 
 EXPORT void ascendsim_turn(void) {
     if (running && ++running->turns == kTurnsPerReport) {
         ascendsim_call(".failures:looped", 0, WORDS(kUnsigned, kTurnsPerReport));
     }
+}
+
+// Vector functions. Their own scalar unit is not timed.
+
+static int is_in_ub(uint64_t pointer) {  // see LocalAddress in tensor.h; positions 8 to 11
+    return pointer >> 34 == (1 << 20 | 2);
+}
+
+static void send_recording(const char* target) {
+    const Recording* all = &running->recording;
+    ascendsim_call(target, 0, WORDS(kBytes, (uint64_t)all->entries, all->count * sizeof(Entry), kBytes, (uint64_t)all->scalars, all->count * sizeof(uint64_t), kUnsigned, all->base));
+}
+
+EXPORT void ascendsim_enter_scope(void) {
+    if (!running->recording.depth) ascendsim_call(".registers:begin", 0, NULL, 0);
+    ++running->recording.depth;
+}
+
+EXPORT void ascendsim_leave_scope(void) {
+    Recording* all = &running->recording;
+    if (--all->depth) return;
+    send_recording(".registers:end");
+    all->base += 2 * all->count + 2;
+    all->count = 0;
+}
+
+EXPORT int ascendsim_is_in_scope(void) { return running && running->recording.depth; }
+
+// An address on the stack names a variable. Without a form, it is an access of the scalar unit.
+EXPORT uint32_t ascendsim_record(const void* form, uint32_t a, uint32_t b, uint32_t c, uint32_t mask, uint32_t old, uint32_t second_old, uint64_t pointer, int32_t count, uint64_t scalar) {
+    if (!ascendsim_is_in_scope()) ascendsim_call(".registers:refuse_outside", 0, NULL, 0);
+    if (pointer - (uint64_t)running->stack < kStackBytes && scalar == UINT64_MAX) {
+        pointer -= (uint64_t)running->stack;
+    } else if (pointer >> 32 && !is_in_ub(pointer)) {
+        ascendsim_call(".registers:refuse_pointer", 0, NULL, 0);
+    }
+    const Frame* frame = ascendsim_top;
+    while (frame && !frame->site) frame = frame->caller;
+    Entry entry = {form, frame ? frame->site : 0, {a, b, c, mask, old, second_old}, pointer, count};
+    uint32_t value = append(&running->recording, entry, scalar);
+    if (!value) ascendsim_call(".registers:refuse_length", 0, WORDS(kUnsigned, kMostEntries));
+    return value;
+}
+
+// Lets Python work out the UB and the registers as they are at this point of the function.
+EXPORT void ascendsim_rehearse(void) { send_recording(".registers:rehearse"); }
+
+static int record_scalar_access(const char* address, char* bytes, uint64_t size, int is_store) {
+    if (!ascendsim_is_in_scope() || !is_in_ub((uint64_t)address)) return 0;
+    for (uint64_t done = 0; done < size; done += 8) {
+        uint64_t bits = 0, piece = size - done < 8 ? size - done : 8;
+        if (is_store) memcpy(&bits, bytes + done, piece);
+        ascendsim_record(NULL, kAbsent, kAbsent, kAbsent, kAbsent, 0, 0, (uint64_t)address + done, is_store ? -piece : piece, bits);
+    }
+    if (!is_store) {
+        ascendsim_rehearse();
+        ascendsim_call(".registers:load", 0, WORDS(kUnsigned, (uint32_t)(uint64_t)address, kBytes, (uint64_t)bytes, size));
+    }
+    return 1;
 }
 
 // Loads and stores. What is neither the core's stack nor the library's own data is the device's.
@@ -132,7 +196,7 @@ static void transfer(const char* target, const char* address, const char* bytes,
 EXPORT const char* ascendsim_load(const char* address, uint64_t size) {
     if (!is_foreign(address)) return address;
     char* bytes = bounce(size);
-    transfer(".memory:load", address, bytes, size);
+    if (!record_scalar_access(address, bytes, size, 0)) transfer(".memory:load", address, bytes, size);
     return bytes;
 }
 
@@ -149,6 +213,7 @@ EXPORT void ascendsim_stored(void) {
     if (!self || !self->store_bytes) return;
     uint64_t size = self->store_bytes;
     self->store_bytes = 0;
+    if (record_scalar_access(self->store_to, self->bounce, size, 1)) return;
     transfer(".memory:store", self->store_to, self->bounce, size);
 }
 
@@ -256,6 +321,8 @@ EXPORT Coroutine* ascendsim_create(void) {
 
 EXPORT void ascendsim_destroy(Coroutine* self) {
     free(self->own_block_local);
+    free(self->recording.entries);
+    free(self->recording.scalars);
     munmap(self->stack - kGuardBytes, kGuardBytes + kStackBytes + sizeof(Coroutine));
 }
 

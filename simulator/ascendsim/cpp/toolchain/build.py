@@ -115,7 +115,7 @@ def summary_of(unit: Path) -> dict[str, list[str]]:
 def runtime() -> Path:
     """The folder of runtime.so, and of heap.o for each library."""
     compiler, folder = find_compiler(), _HERE.parent / "runtime"
-    files = [*sorted(folder.glob("*.c")), _HERE.parent / "include" / "ascendsim" / "record.h"]
+    files = [*sorted(folder.glob("*.[ch]")), _HERE.parent / "include" / "ascendsim" / "record.h"]
 
     def make(into: Path) -> None:
         flags = ("-x", "c", "-c", "-O2", "-fPIC", "-fvisibility=hidden")

@@ -39,7 +39,7 @@ class Declarations:
         self._calls: list[str] = []
         self._tilings: list[str] = []
         self._names: dict[type, str] = {}
-        for target, value in _declared():
+        for target, value in list(_declared()):  # all marks are made before any is read
             if isinstance(value, type):
                 self._class(value)
             else:
@@ -77,6 +77,7 @@ class Declarations:
     def _enum(self, kind: Any, own: Declaration) -> tuple[str, str]:
         assert issubclass(kind, IntEnum), f"{kind} has to be an IntEnum"
         members = ", ".join(f"{name} = {int(x)}" for name, x in kind.__members__.items())
+        members += "".join(f", {each}" for each in own.unread.split())
         return (
             f"enum {'' if own.unscoped else 'class '}{own.name} : int32_t {{ {members} }};\n"
             f"inline void Put(ascendsim::Record& record, {own.name} value) "

@@ -3,6 +3,11 @@
     kernel<T><<<blocks, l2, stream>>>(x)    ASCENDSIM_LAUNCH(kernel<T>)(blocks, l2, stream)(x)
     [host, aicore]                          nothing
 
+The register language has no sign of where a vector function or one of its loops starts, so:
+
+    __simd_vf__ void f() {                  __simd_vf__ void f() { ASCENDSIM_SCOPE;
+    for (uint16_t i = 0;                    for (uint16_t i = ASCENDSIM_LOOP(1) 0;
+
 It works on bytes, so the encoding of comments and strings does not matter.
 """
 
@@ -18,10 +23,13 @@ _TOKEN = re.compile(
     re.S | re.X,
 )
 _CANDIDATE = re.compile(rb"<<<|\[\s*(?:host|aicore)\b")
+_REGISTERS = re.compile(rb"__simd_(?:vf|callee)__|__VEC_SCOPE__|MicroAPI|\bReg(?:::|Tensor)")
+_COUNTER = re.compile(rb"u?int(?:8|16|32|64)_t|int|size_t")
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 _NOT_A_SCOPE = {b"return", b"else", b"do"}
 _QUALIFIERS = {b"__mix__", b"__schedmode__", b"__attribute__", b"__launch_bounds__", b"__aicore__"}
 _BEFORE_A_PLACE = {b"__forceinline__", b"__aicore__", b"__global__", b"__inline__", b"inline"}
+_DIRECTIVES = {b"define", b"ifdef", b"ifndef", b"undef"}
 _OPENING = {b")": b"(", b"]": b"[", b"}": b"{"}
 _CLOSING = {opening: closing for closing, opening in _OPENING.items()}
 
@@ -53,10 +61,12 @@ class _Tokens(list[bytes]):
 def rewritten(text: bytes, export: bool = False) -> bytes:
     """With `export`, each kernel that is not a template can be launched by its name."""
     export = export and b"__global__" in text
-    if not (export or _CANDIDATE.search(text)):
+    has_registers = _REGISTERS.search(text)
+    if not (export or has_registers or _CANDIDATE.search(text)):
         return text
     tokens = _Tokens(text)
     edits = [*_launches(tokens), *_places(tokens), *(_exports(tokens) if export else ())]
+    edits += [*_vector_functions(tokens), *_loops(tokens)] if has_registers else ()
     pieces, done = [], 0
     for start, end, new in sorted(edits):
         pieces += [text[done:start], new]
@@ -126,12 +136,36 @@ def _places(tokens: _Tokens) -> Iterator[_Edit]:
                 yield from ((*span, b" ") for span in tokens.spans[index : end + 1])
 
 
+def _vector_functions(tokens: _Tokens) -> Iterator[_Edit]:
+    for index, token in enumerate(tokens):
+        if token == b"__simd_vf__" and tokens.at(index - 1) not in _DIRECTIVES:
+            while tokens.at(index) not in (b"", b";", b"{"):
+                index = ((tokens[index] == b"(" and tokens.partner(index)) or index) + 1
+            if tokens.at(index) == b"{":
+                yield tokens.spans[index][1], tokens.spans[index][1], b" ASCENDSIM_SCOPE;"
+
+
+def _loops(tokens: _Tokens) -> Iterator[_Edit]:
+    """The hardware runs a loop whose uint16_t counter goes from 0 in steps of 1."""
+    for index, token in enumerate(tokens):
+        head = tokens[index + 1 : index + 5] if token == b"for" else []
+        if len(head) == 4 and _COUNTER.fullmatch(head[1]) and (head[0], head[3]) == (b"(", b"="):
+            text = b"".join(tokens[index + 5 : tokens.partner(index + 1) or index])
+            start = rb"(0[uU]?|\(uint16_t\)0[uU]?|static_cast<uint16_t>\(0[uU]?\))"
+            simple = start + rb";%b<[^;]*;(\+\+%b|%b\+\+|%b\+=1[uU]?)" % ((head[2],) * 4)
+            is_simple = (
+                head[1] == b"uint16_t" and _WORD.fullmatch(head[2]) and re.fullmatch(simple, text)
+            )
+            end = tokens.spans[index + 4][1]
+            yield end, end, b" ASCENDSIM_LOOP(%d) " % bool(is_simple)
+
+
 def _exports(tokens: _Tokens) -> Iterator[_Edit]:
     for index, token in enumerate(tokens):
         if (
             token != b"__global__"
             or _is_template(tokens, index)
-            or tokens.at(index - 1) in (b"define", b"ifdef", b"ifndef", b"undef")
+            or tokens.at(index - 1) in _DIRECTIVES
         ):
             continue
         opening = index

@@ -9,6 +9,7 @@
 #include "record.h"
 #include "types.h"
 
+#define ASCENDSIM_LIST(...) __VA_ARGS__
 #define ASCENDSIM_INLINE inline __attribute__((always_inline))
 
 namespace ascendsim {

@@ -32,6 +32,9 @@
 #define __fbuf__
 #define GM_ADDR __gm__ uint8_t*
 
+// Where the register language is not included, as in host code, a loop is only a loop.
+#define ASCENDSIM_LOOP(in_hardware)
+
 // The build finds these texts in the code that a kernel can reach.
 #define ASCENDSIM_NOTE(text) __asm__ volatile("" ::"r"("ascendsim " text))
 #define ASCENDSIM_NOTE_TYPE(word, type) ASCENDSIM_NOTE(word " " #type)

@@ -32,6 +32,8 @@ enum Tag {
 #ifdef __cplusplus
 }  // namespace ascendsim
 
+extern "C" int ascendsim_is_in_scope() noexcept;  // of a vector function
+extern "C" void ascendsim_rehearse() noexcept;
 extern "C" const uint64_t* ascendsim_call(const char* target, int wants_number,
                                           const uint64_t* words, size_t count) noexcept;
 #endif

@@ -166,7 +166,6 @@ enum class DivAlgo {
         RequireInstruction(config.algo);                                                  \
         Name<T, isSetMask>(ASCENDSIM_LIST sources, mask, repeatTime, params);             \
     }
-#define ASCENDSIM_LIST(...) __VA_ARGS__
 #define ASCENDSIM_UNARY_BY_ALGORITHM(Name, NAME)                                                 \
     ASCENDSIM_BY_ALGORITHM(Name, NAME, UnaryRepeatParams, (dst, src), const LocalTensor<T>& dst, \
                            const LocalTensor<T>& src)
@@ -179,7 +178,6 @@ ASCENDSIM_UNARY_BY_ALGORITHM(Sqrt, SQRT)
 ASCENDSIM_BY_ALGORITHM(Div, DIV, BinaryRepeatParams, (dst, src0, src1), const LocalTensor<T>& dst,
                        const LocalTensor<T>& src0, const LocalTensor<T>& src1)
 #undef ASCENDSIM_UNARY_BY_ALGORITHM
-#undef ASCENDSIM_LIST
 #undef ASCENDSIM_BY_ALGORITHM
 
 }  // namespace AscendC

@@ -1,0 +1,1 @@
+"""The register-level vector language: `AscendC::Reg`, also spelt `MicroAPI`."""
