@@ -8,9 +8,12 @@ using Float = RegTensor<float>;
 using Half = RegTensor<half>;
 using Word = RegTensor<uint32_t>;
 
-constexpr CastTrait WIDEN{RegLayout::ZERO, SatMode::UNKNOWN, MaskMergeMode::ZEROING, RoundMode::UNKNOWN};
-constexpr CastTrait WIDEN_ODD{RegLayout::ONE, SatMode::UNKNOWN, MaskMergeMode::ZEROING, RoundMode::UNKNOWN};
-constexpr CastTrait NARROW{RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+constexpr CastTrait WIDEN{RegLayout::ZERO, SatMode::UNKNOWN, MaskMergeMode::ZEROING,
+                          RoundMode::UNKNOWN};
+constexpr CastTrait WIDEN_ODD{RegLayout::ONE, SatMode::UNKNOWN, MaskMergeMode::ZEROING,
+                              RoundMode::UNKNOWN};
+constexpr CastTrait NARROW{RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING,
+                           RoundMode::CAST_RINT};
 constexpr CastTrait NO_LAYOUT;
 
 template <typename Function>
@@ -27,7 +30,7 @@ __aicore__ inline void Run(GM_ADDR x, GM_ADDR y, Function function) {
     DataCopy(yGm, out, 4096);
 }
 
-#define CASE(name)                                                             \
+#define CASE(name)                                                               \
     __simd_callee__ void name##_body(float* x, float* y, MaskReg all, int cure); \
     __global__ __aicore__ void name(GM_ADDR x, GM_ADDR y, int cure) {            \
         Run(x, y, [=](float* in, float* out) {                                   \
@@ -159,7 +162,8 @@ CASE(wiped) {
     for (uint16_t i = 0; i < 2; ++i) {
         MaskReg mask = UpdateMask<float>(count);
         LoadAlign(a, x + i * 64);
-        cure ? Add<float, MaskMergeMode::MERGING>(sum, sum, a, mask) : Add(sum, sum, a, mask);  // wiped
+        cure ? Add<float, MaskMergeMode::MERGING>(sum, sum, a, mask)
+             : Add(sum, sum, a, mask);  // wiped
     }
     StoreAlign(y, sum, all);
 }
@@ -233,7 +237,7 @@ CASE(not_cleared) {
     for (uint16_t i = 0; i < 3; ++i) {
         LoadAlign(a, x + i * 64);
         Compares<float, CMPMODE::GT>(positive, a, 0, all);
-        Squeeze<float, GatherMaskMode::STORE_REG>(a, a, positive);
+        Squeeze<float, Reg::GatherMaskMode::STORE_REG>(a, a, positive);
         StoreUnAlign(y, a, stream);  // not_cleared
     }
     StoreUnAlignPost(y, stream);
@@ -262,7 +266,7 @@ CASE(fails) {
     Word indices;
     UnalignRegForLoad streams[5];
     LoadAlign(a, x + (cure == 0));
-    if (cure == 1) StoreAlign(y + (1 << 20), a, all);
+    StoreAlign(y + (cure == 1 ? 1 << 20 : 64), a, all);
     if (cure == 2) PipeBarrier<PIPE_V>();
     if (cure == 3) LoadAlign(a, (float*)&indices);
     if (cure == 4) Cast<half, float, NO_LAYOUT>((Half&)a, a, all);

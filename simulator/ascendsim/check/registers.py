@@ -77,9 +77,7 @@ def unordered(function: Analysis, spans: Mapping[int, Span]) -> Iterator[Suspici
         if (span := spans.get(index)) is not None and span.bits:
             kind, is_store = accesses.kind_of(operation), operation.role is Role.STORE
             before |= held[kind] | (issued[2] | issued[3]) * (kind >= MemType.SCALAR_STORE)
-            for block in range(span.address // BLOCK_BYTES, -(-span.end // BLOCK_BYTES)):
-                if not span.meets(Span(block * BLOCK_BYTES, (1 << BLOCK_BYTES) - 1)):
-                    continue
+            for block in span.blocks():
                 others = in_block[block]
                 for other, other_bit, other_span, other_stores in others:
                     is_free = (is_store or other_stores) and not before & other_bit
@@ -226,9 +224,9 @@ def _used_up(function: Analysis) -> Iterator[Suspicion]:
             earlier = last.get(each.address)
             if (
                 starts_loop
-                and not each.count
+                and not each.amount
                 and earlier
-                and 0 < earlier.count <= 256 // earlier.form.width
+                and 0 < earlier.amount <= 256 // earlier.form.width
             ):
                 message = (
                     "this loop starts with a count that update_mask "
@@ -294,7 +292,7 @@ def _streams(function: Analysis) -> Iterator[Suspicion]:
             if (
                 earlier
                 and operation is accesses.store_unaligned
-                and earlier.address + earlier.count != each.address
+                and earlier.address + earlier.amount != each.address
             ):
                 open_stores[-index] = earlier
             if operation is not accesses.drain:
@@ -308,7 +306,7 @@ def _streams(function: Analysis) -> Iterator[Suspicion]:
     for each in open_stores.values():
         if (
             each.form.operation is not accesses.store_unaligned
-            or (each.address + each.count) % BLOCK_BYTES
+            or (each.address + each.amount) % BLOCK_BYTES
         ):
             message = (
                 "store_un_align keeps the bytes after its last whole block in the unalign "

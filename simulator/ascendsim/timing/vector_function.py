@@ -126,7 +126,7 @@ class _Ports:
     def take(self, start: int, access: RegisterInstruction, interval: int) -> tuple[int, int]:
         is_store, address = access.form.operation.role is Role.STORE, access.address
         period = self._groups * _BANKS_IN_GROUP * BLOCK_BYTES
-        banks, cycles = _banks(access.form, access.count, address % period, self._groups)
+        banks, cycles = _banks(access.form, access.amount, address % period, self._groups)
         cycles = max(cycles, interval)
         users = [(banks, is_store, address)] * (_PORTS if cycles > 2 else 1)
         while not all(self._fits(self._users[start + i], users) for i in range(cycles)):

@@ -155,7 +155,7 @@ def _illegal(form: Form) -> str:
 def _check_address(instruction: RegisterInstruction, span: Span, capacity: int) -> None:
     form, site = instruction.form, [instruction.site]
     assert form.operation.pattern is not None
-    alignment = form.operation.pattern(form, instruction.count).alignment_bytes
+    alignment = form.operation.pattern(form, instruction.amount).alignment_bytes
     if span.bits and instruction.address % alignment:
         message = (
             f"{form.operation.name} is at UB byte {instruction.address}, which is not a multiple "

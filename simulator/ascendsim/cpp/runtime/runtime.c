@@ -121,7 +121,10 @@ static int is_in_ub(uint64_t pointer) {  // see LocalAddress in tensor.h; positi
 
 static void send_recording(const char* target) {
     const Recording* all = &running->recording;
-    ascendsim_call(target, 0, WORDS(kBytes, (uint64_t)all->entries, all->count * sizeof(Entry), kBytes, (uint64_t)all->scalars, all->count * sizeof(uint64_t), kUnsigned, all->base));
+    ascendsim_call(
+        target, 0,
+        WORDS(kBytes, (uint64_t)all->entries, all->count * sizeof(Entry), kBytes,
+              (uint64_t)all->scalars, all->count * sizeof(uint64_t), kUnsigned, all->base));
 }
 
 EXPORT void ascendsim_enter_scope(void) {
@@ -140,7 +143,9 @@ EXPORT void ascendsim_leave_scope(void) {
 EXPORT int ascendsim_is_in_scope(void) { return running && running->recording.depth; }
 
 // An address on the stack names a variable. Without a form, it is an access of the scalar unit.
-EXPORT uint32_t ascendsim_record(const void* form, uint32_t a, uint32_t b, uint32_t c, uint32_t mask, uint32_t old, uint32_t second_old, uint64_t pointer, int32_t count, uint64_t scalar) {
+EXPORT uint32_t ascendsim_record(const void* form, uint32_t a, uint32_t b, uint32_t c,
+                                 uint32_t mask, uint32_t old, uint32_t second_old, uint64_t pointer,
+                                 int32_t count, uint64_t scalar) {
     if (!ascendsim_is_in_scope()) ascendsim_call(".registers:refuse_outside", 0, NULL, 0);
     if (pointer - (uint64_t)running->stack < kStackBytes && scalar == UINT64_MAX) {
         pointer -= (uint64_t)running->stack;
@@ -163,11 +168,14 @@ static int record_scalar_access(const char* address, char* bytes, uint64_t size,
     for (uint64_t done = 0; done < size; done += 8) {
         uint64_t bits = 0, piece = size - done < 8 ? size - done : 8;
         if (is_store) memcpy(&bits, bytes + done, piece);
-        ascendsim_record(NULL, kAbsent, kAbsent, kAbsent, kAbsent, 0, 0, (uint64_t)address + done, is_store ? -piece : piece, bits);
+        ascendsim_record(NULL, kAbsent, kAbsent, kAbsent, kAbsent, 0, 0, (uint64_t)address + done,
+                         is_store ? -piece : piece, bits);
     }
     if (!is_store) {
         ascendsim_rehearse();
-        ascendsim_call(".registers:load", 0, WORDS(kUnsigned, (uint32_t)(uint64_t)address, kBytes, (uint64_t)bytes, size));
+        ascendsim_call(
+            ".registers:load", 0,
+            WORDS(kUnsigned, (uint32_t)(uint64_t)address, kBytes, (uint64_t)bytes, size));
     }
     return 1;
 }
@@ -176,7 +184,8 @@ static int record_scalar_access(const char* address, char* bytes, uint64_t size,
 
 static int is_foreign(const char* address) {
     const Coroutine* self = running;
-    return self && self->is_core && !(address >= self->stack && address < self->stack + kStackBytes) &&
+    return self && self->is_core &&
+           !(address >= self->stack && address < self->stack + kStackBytes) &&
            !(address >= self->image.begin && address < self->image.end);
 }
 
@@ -196,7 +205,8 @@ static void transfer(const char* target, const char* address, const char* bytes,
 EXPORT const char* ascendsim_load(const char* address, uint64_t size) {
     if (!is_foreign(address)) return address;
     char* bytes = bounce(size);
-    if (!record_scalar_access(address, bytes, size, 0)) transfer(".memory:load", address, bytes, size);
+    if (!record_scalar_access(address, bytes, size, 0))
+        transfer(".memory:load", address, bytes, size);
     return bytes;
 }
 
@@ -287,7 +297,8 @@ static void on_fault(int number, siginfo_t* info, void* context) {
         return;
     }
     const char* address = info->si_addr;
-    int overflowed = number == SIGSEGV && address < self->stack && address >= self->stack - kGuardBytes;
+    int overflowed =
+        number == SIGSEGV && address < self->stack && address >= self->stack - kGuardBytes;
     ascendsim_call(".failures:crashed", 0, WORDS(kSigned, number, kBool, overflowed));
 }
 
@@ -297,7 +308,8 @@ static void catch_faults(void) {
         stack = (stack_t){.ss_sp = malloc(1 << 18), .ss_size = 1 << 18};
         sigaltstack(&stack, NULL);
     }
-    struct sigaction ours = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+    struct sigaction ours = {.sa_sigaction = on_fault,
+                             .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
     for (size_t i = 0; i < sizeof kFaults / sizeof *kFaults; ++i) {
         struct sigaction theirs;
         sigaction(kFaults[i], &ours, &theirs);
@@ -343,7 +355,8 @@ EXPORT void ascendsim_prepare(Coroutine* self, void* entry, uint64_t first, uint
     self->image = ranges[0];
     self->block_local = ranges[1];
     size_t size = ranges[1].end - ranges[1].begin;
-    if (size) self->own_block_local = memcpy(realloc(self->own_block_local, size), ranges[1].begin, size);
+    if (size)
+        self->own_block_local = memcpy(realloc(self->own_block_local, size), ranges[1].begin, size);
 }
 
 static void swap_block_local(Coroutine* self) {

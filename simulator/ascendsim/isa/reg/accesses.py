@@ -129,7 +129,7 @@ scalar_store = Operation(
 
 barrier = Operation("local_mem_bar", Role.CONTROL, "", "")  # its options are two MemTypes
 clear_offset = Operation("clear_spr", Role.CONTROL, "move", "")
-loop = Operation("a loop", Role.CONTROL, "", "")  # its count is 1 if the hardware can run it
+loop = Operation("a loop", Role.CONTROL, "", "")  # its amount is 1 if the hardware can run it
 
 
 def kind_of(operation: Operation) -> MemType:

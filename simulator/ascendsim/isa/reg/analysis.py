@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascendsim.isa.operands import BLOCK_BYTES
 from ascendsim.isa.reg import arithmetic, lanes
 from ascendsim.isa.reg.program import (
     ALL_BYTES,
@@ -34,6 +35,14 @@ class Span(NamedTuple):
     @property
     def end(self) -> int:
         return self.address + self.bits.bit_length()
+
+    def blocks(self) -> list[int]:
+        """The 32-byte blocks that it has bytes in."""
+        first, start = divmod(self.address, BLOCK_BYTES)
+        data = (self.bits << start).to_bytes(
+            -(-(start + self.bits.bit_length()) // BLOCK_BYTES) * 4, "little"
+        )
+        return [first + i for i, word in enumerate(memoryview(data).cast("I")) if word]
 
     def meets(self, other: "Span") -> bool:
         first, second = (self, other) if self.address <= other.address else (other, self)
@@ -70,7 +79,7 @@ class Analysis:
         operation = instruction.form.operation
         if operation in (lanes.create_mask, lanes.update_mask):
             self.bounds[value] = lanes.constant_mask(
-                instruction.form, min(instruction.count, REGISTER_BYTES)
+                instruction.form, min(instruction.amount, REGISTER_BYTES)
             )
             self.constants.add(value)
         elif operation.role is Role.LANEWISE and "m" in operation.results:
@@ -88,7 +97,7 @@ class Analysis:
                 )
             elif role is Role.STORE or not operation.results:
                 used = -1
-            used, bits = _touched(form, instruction.count, self.bound(instruction.mask), used)
+            used, bits = _touched(form, instruction.amount, self.bound(instruction.mask), used)
             self.spans[index] = Span(instruction.address, bits)
             used = (
                 ALL_BYTES

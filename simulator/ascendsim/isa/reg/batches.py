@@ -50,9 +50,10 @@ def batches_of(analysis: Analysis) -> tuple[list[Batch], dict[int, int]]:
     for index, level in enumerate(_levels(analysis)):
         each = program[index]
         if each.form.operation not in (accesses.barrier, accesses.loop):
-            shape = each.count if each.form.operation.pattern else 0
+            shape = each.amount if each.form.operation.pattern else 0
             groups[level, each.form, len(each.sources), each.mask is None, shape].append(index)
-    rows, batches = defaultdict[int, int](lambda: len(rows), {UNWRITTEN: 0}), []
+    rows: defaultdict[int, int] = defaultdict(lambda: len(rows), {UNWRITTEN: 0})
+    batches = []
     for (_, form, *_), indices in sorted(groups.items(), key=lambda group: group[0][0]):
         members, operation = [program[index] for index in indices], form.operation
         count = 2 if operation.cost == "squeeze" else len(operation.results.replace("u", ""))
@@ -73,7 +74,7 @@ def batches_of(analysis: Analysis) -> tuple[list[Batch], dict[int, int]]:
                 old if form.merges or operation.reads_old else None,
                 None if members[0].mask is None or (is_plain and not operation.pattern) else masks,
                 np.array([each.address for each in members]),
-                np.array([each.count for each in members]),
+                np.array([each.amount for each in members]),
             )
         )
     return batches, dict(rows)
@@ -91,11 +92,7 @@ def _levels(analysis: Analysis) -> list[int]:
         role = each.form.operation.role
         is_store = role is Role.STORE or each.form.operation is accesses.clear_offset
         if (span := analysis.spans.get(index)) is not None:
-            blocks = range(span.address // BLOCK_BYTES, -(-span.end // BLOCK_BYTES))
-            if len(blocks) > REGISTER_BYTES // 8:  # they are strided
-                blocks = [
-                    x for x in blocks if span.bits >> (x - blocks[0]) * BLOCK_BYTES & 0xFFFF_FFFF
-                ]
+            blocks = span.blocks()
             earlier = [written[x] for x in blocks] + [read[x] for x in blocks if is_store]
             level = max(
                 level, max(earlier, default=0) + 1, (writes_after if is_store else reads_after) + 1

@@ -103,7 +103,7 @@ class Form:
 
 
 class RegisterInstruction(NamedTuple):
-    """`old` has what its destinations held before. `count` is a stride or a number of elements."""
+    """`old` has what its destinations held before. `amount` is a stride or a count."""
 
     form: Form
     site: Location
@@ -111,7 +111,7 @@ class RegisterInstruction(NamedTuple):
     mask: int | None = None
     old: tuple[int, int] = (UNWRITTEN, UNWRITTEN)
     address: int = 0
-    count: int = 0
+    amount: int = 0
 
     @property
     def inputs(self) -> tuple[int, ...]:

@@ -107,7 +107,8 @@ void OOMCheckAddrRange(T*, uint64_t) {}
 
 template <typename T>
 void asc_dump(T* input, uint32_t desc, uint32_t size) {
-    if (!ascendsim_is_in_scope()) return ascendsim::Call("debug.dumps:dump_tensor", input, desc, size);
+    if (!ascendsim_is_in_scope())
+        return ascendsim::Call("debug.dumps:dump_tensor", input, desc, size);
     ascendsim_rehearse();
     ascendsim::Call(".registers:dump_ub", input, desc, size);
 }

@@ -54,7 +54,8 @@ ASCENDSIM_INLINE void LocalMemBar() {
 
 template <SpecialPurposeReg spr>
 ASCENDSIM_INLINE void ClearSpr() {
-    ascendsim_is_in_scope() ? (void)rec::Add(rec::kForm<op::clear_offset, uint8_t>, {}) : AscendC::ClearSpr<spr>();
+    ascendsim_is_in_scope() ? (void)rec::Add(rec::kForm<op::clear_offset, uint8_t>, {})
+                            : AscendC::ClearSpr<spr>();
 }
 
 using AscendC::GetSpr;
@@ -72,27 +73,37 @@ ASCENDSIM_INLINE AddrReg CreateAddrReg(uint16_t index, uint32_t stride, More... 
 
 template <typename T = DefaultType, LoadDist dist, typename R, typename = typename R::ActualT>
 ASCENDSIM_INLINE void LoadAlign(R& dst0, R& dst1, T* src, AddrReg offset = {}) {
-    static_assert(dist == LoadDist::DIST_DINTLV_B8 || dist == LoadDist::DIST_DINTLV_B16 || dist == LoadDist::DIST_DINTLV_B32, "two registers are loaded by a DINTLV mode");
-    rec::Write(dst0, dst1, rec::kForm<op::load_two, rec::Lane<T>, rec::Lane<T>, false, dist>, {.pointer = rec::Moved(src, offset.bytes)});
+    static_assert(dist == LoadDist::DIST_DINTLV_B8 || dist == LoadDist::DIST_DINTLV_B16 ||
+                      dist == LoadDist::DIST_DINTLV_B32,
+                  "two registers are loaded by a DINTLV mode");
+    rec::Write(dst0, dst1, rec::kForm<op::load_two, rec::Lane<T>, rec::Lane<T>, false, dist>,
+               {.pointer = rec::Moved(src, offset.bytes)});
 }
 
-template <typename T = DefaultType, LoadDist dist = LoadDist::DIST_NORM, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, LoadDist dist = LoadDist::DIST_NORM, typename R,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void LoadAlign(R& dst, T* src, AddrReg offset = {}) {
-    static_assert(dist != LoadDist::DIST_DINTLV_B8 && dist != LoadDist::DIST_DINTLV_B16 && dist != LoadDist::DIST_DINTLV_B32, "a DINTLV mode loads two registers");
+    static_assert(dist != LoadDist::DIST_DINTLV_B8 && dist != LoadDist::DIST_DINTLV_B16 &&
+                      dist != LoadDist::DIST_DINTLV_B32,
+                  "a DINTLV mode loads two registers");
     if constexpr (R::REG_NUM == 2) {
-        LoadAlign<T, sizeof(T) == 8 ? LoadDist::DIST_DINTLV_B32 : LoadDist::DIST_DINTLV_B16>(dst.reg[0], dst.reg[1], src, offset);
+        LoadAlign<T, sizeof(T) == 8 ? LoadDist::DIST_DINTLV_B32 : LoadDist::DIST_DINTLV_B16>(
+            dst.reg[0], dst.reg[1], src, offset);
     } else {
-        rec::Write(dst, rec::kForm<op::load, rec::Lane<T>, rec::Lane<T>, false, dist>, {.pointer = rec::Moved(src, offset.bytes)});
+        rec::Write(dst, rec::kForm<op::load, rec::Lane<T>, rec::Lane<T>, false, dist>,
+                   {.pointer = rec::Moved(src, offset.bytes)});
     }
 }
 
-template <typename T = DefaultType, PostLiteral post, LoadDist dist = LoadDist::DIST_NORM, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, PostLiteral post, LoadDist dist = LoadDist::DIST_NORM,
+          typename R, typename = typename R::ActualT>
 ASCENDSIM_INLINE void LoadAlign(R& dst, T*& src, int32_t stride) {
     LoadAlign<T, dist>(dst, src);
     rec::Advance<post>(src, stride * int64_t{sizeof(T)});
 }
 
-template <typename T = DefaultType, PostLiteral post, LoadDist dist, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, PostLiteral post, LoadDist dist, typename R,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void LoadAlign(R& dst0, R& dst1, T*& src, int32_t stride) {
     LoadAlign<T, dist>(dst0, dst1, src);
     rec::Advance<post>(src, stride * int64_t{sizeof(T)});
@@ -100,11 +111,13 @@ ASCENDSIM_INLINE void LoadAlign(R& dst0, R& dst1, T*& src, int32_t stride) {
 
 template <typename T = DefaultType, DataCopyMode, typename R>
 ASCENDSIM_INLINE void LoadAlign(R& dst, T* src, uint32_t blockStride, MaskReg mask) {
-    rec::Write(dst, rec::kForm<op::load_blocks, rec::Lane<T>>, {.mask = mask.value, .pointer = src, .count = blockStride & 0xFFFF});
+    rec::Write(dst, rec::kForm<op::load_blocks, rec::Lane<T>>,
+               {.mask = mask.value, .pointer = src, .count = blockStride & 0xFFFF});
 }
 
 template <typename T = DefaultType, DataCopyMode mode, PostLiteral post, typename R>
-ASCENDSIM_INLINE void LoadAlign(R& dst, T*& src, uint32_t blockStride, uint32_t repeatStride, MaskReg mask) {
+ASCENDSIM_INLINE void LoadAlign(R& dst, T*& src, uint32_t blockStride, uint32_t repeatStride,
+                                MaskReg mask) {
     T* next = rec::Moved(src, static_cast<int16_t>(repeatStride) * 32);
     LoadAlign<T, mode>(dst, post == PostLiteral::POST_MODE_UPDATE ? src : next, blockStride, mask);
     if (post == PostLiteral::POST_MODE_UPDATE) src = next;
@@ -112,7 +125,8 @@ ASCENDSIM_INLINE void LoadAlign(R& dst, T*& src, uint32_t blockStride, uint32_t 
 
 template <typename T, MaskDist dist = MaskDist::DIST_NORM>
 ASCENDSIM_INLINE void LoadAlign(MaskReg& dst, T* src, AddrReg offset = {}) {
-    rec::Write(dst, rec::kForm<op::load_mask, uint8_t, uint8_t, false, dist>, {.pointer = rec::Moved(src, offset.bytes)});
+    rec::Write(dst, rec::kForm<op::load_mask, uint8_t, uint8_t, false, dist>,
+               {.pointer = rec::Moved(src, offset.bytes)});
 }
 
 template <typename T, PostLiteral post, MaskDist dist = MaskDist::DIST_NORM>
@@ -123,25 +137,35 @@ ASCENDSIM_INLINE void LoadAlign(MaskReg& dst, T*& src, int32_t bytes) {
 
 // Aligned stores.
 
-template <typename T = DefaultType, StoreDist dist = StoreDist::DIST_NORM, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, StoreDist dist = StoreDist::DIST_NORM, typename R,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void StoreAlign(T* dst, const R& src, AddrReg offset, MaskReg mask) {
-    static_assert(dist != StoreDist::DIST_INTLV_B8 && dist != StoreDist::DIST_INTLV_B16 && dist != StoreDist::DIST_INTLV_B32, "an INTLV mode stores two registers");
+    static_assert(dist != StoreDist::DIST_INTLV_B8 && dist != StoreDist::DIST_INTLV_B16 &&
+                      dist != StoreDist::DIST_INTLV_B32,
+                  "an INTLV mode stores two registers");
     if constexpr (R::REG_NUM == 2) {
         auto halves = rec::Split(src);
         auto masks = rec::Split(mask);
-        for (int i : {0, 1}) StoreAlign<T>(rec::Moved(dst, 256 * i), halves.half[i], offset, masks[i]);
+        for (int i : {0, 1})
+            StoreAlign<T>(rec::Moved(dst, 256 * i), halves.half[i], offset, masks[i]);
     } else {
-        constexpr bool is_first = dist >= StoreDist::DIST_FIRST_ELEMENT_B8 && dist <= StoreDist::DIST_FIRST_ELEMENT_B32;
-        rec::Add(rec::kForm<op::store, rec::Lane<T>, rec::Lane<T>, false, dist>, {.a = rec::Id(src), .mask = is_first ? rec::kAbsent : mask.value, .pointer = rec::Moved(dst, offset.bytes)});
+        constexpr bool is_first =
+            dist >= StoreDist::DIST_FIRST_ELEMENT_B8 && dist <= StoreDist::DIST_FIRST_ELEMENT_B32;
+        rec::Add(rec::kForm<op::store, rec::Lane<T>, rec::Lane<T>, false, dist>,
+                 {.a = rec::Id(src),
+                  .mask = is_first ? rec::kAbsent : mask.value,
+                  .pointer = rec::Moved(dst, offset.bytes)});
     }
 }
 
-template <typename T = DefaultType, StoreDist dist = StoreDist::DIST_NORM, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, StoreDist dist = StoreDist::DIST_NORM, typename R,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void StoreAlign(T* dst, const R& src, MaskReg mask) {
     StoreAlign<T, dist>(dst, src, AddrReg{}, mask);
 }
 
-template <typename T = DefaultType, PostLiteral post, StoreDist dist = StoreDist::DIST_NORM, typename R>
+template <typename T = DefaultType, PostLiteral post, StoreDist dist = StoreDist::DIST_NORM,
+          typename R>
 ASCENDSIM_INLINE void StoreAlign(T*& dst, const R& src, int32_t stride, MaskReg mask) {
     StoreAlign<T, dist>(dst, src, mask);
     rec::Advance<post>(dst, stride * int64_t{sizeof(T)});
@@ -149,8 +173,11 @@ ASCENDSIM_INLINE void StoreAlign(T*& dst, const R& src, int32_t stride, MaskReg 
 
 template <typename T = DefaultType, StoreDist dist, typename R>
 ASCENDSIM_INLINE void StoreAlign(T* dst, const R& a, const R& b, AddrReg offset, MaskReg) {
-    static_assert(dist == StoreDist::DIST_INTLV_B8 || dist == StoreDist::DIST_INTLV_B16 || dist == StoreDist::DIST_INTLV_B32, "two registers are stored by an INTLV mode");
-    rec::Add(rec::kForm<op::store, rec::Lane<T>, rec::Lane<T>, false, dist>, {.a = rec::Id(a), .b = rec::Id(b), .pointer = rec::Moved(dst, offset.bytes)});
+    static_assert(dist == StoreDist::DIST_INTLV_B8 || dist == StoreDist::DIST_INTLV_B16 ||
+                      dist == StoreDist::DIST_INTLV_B32,
+                  "two registers are stored by an INTLV mode");
+    rec::Add(rec::kForm<op::store, rec::Lane<T>, rec::Lane<T>, false, dist>,
+             {.a = rec::Id(a), .b = rec::Id(b), .pointer = rec::Moved(dst, offset.bytes)});
 }
 
 template <typename T = DefaultType, StoreDist dist, typename R>
@@ -160,11 +187,14 @@ ASCENDSIM_INLINE void StoreAlign(T* dst, const R& a, const R& b, MaskReg mask) {
 
 template <typename T = DefaultType, DataCopyMode, typename R>
 ASCENDSIM_INLINE void StoreAlign(T* dst, const R& src, uint32_t blockStride, MaskReg mask) {
-    rec::Add(rec::kForm<op::store_blocks, rec::Lane<T>>, {.a = rec::Id(src), .mask = mask.value, .pointer = dst, .count = blockStride & 0xFFFF});
+    rec::Add(
+        rec::kForm<op::store_blocks, rec::Lane<T>>,
+        {.a = rec::Id(src), .mask = mask.value, .pointer = dst, .count = blockStride & 0xFFFF});
 }
 
 template <typename T = DefaultType, DataCopyMode mode, PostLiteral post, typename R>
-ASCENDSIM_INLINE void StoreAlign(T*& dst, const R& src, uint32_t blockStride, uint32_t repeatStride, MaskReg mask) {
+ASCENDSIM_INLINE void StoreAlign(T*& dst, const R& src, uint32_t blockStride, uint32_t repeatStride,
+                                 MaskReg mask) {
     T* next = rec::Moved(dst, static_cast<int16_t>(repeatStride) * 32);
     StoreAlign<T, mode>(post == PostLiteral::POST_MODE_UPDATE ? dst : next, src, blockStride, mask);
     if (post == PostLiteral::POST_MODE_UPDATE) dst = next;
@@ -172,7 +202,8 @@ ASCENDSIM_INLINE void StoreAlign(T*& dst, const R& src, uint32_t blockStride, ui
 
 template <typename T, MaskDist dist = MaskDist::DIST_NORM>
 ASCENDSIM_INLINE void StoreAlign(T* dst, MaskReg src, AddrReg offset = {}) {
-    rec::Add(rec::kForm<op::store_mask, uint8_t, uint8_t, false, dist>, {.a = src.value, .pointer = rec::Moved(dst, offset.bytes)});
+    rec::Add(rec::kForm<op::store_mask, uint8_t, uint8_t, false, dist>,
+             {.a = src.value, .pointer = rec::Moved(dst, offset.bytes)});
 }
 
 template <typename T, PostLiteral post, MaskDist dist = MaskDist::DIST_NORM>
@@ -195,7 +226,8 @@ ASCENDSIM_INLINE void LoadUnAlign(R& dst, UnalignReg& stream, T* src) {
         for (int i : {0, 1}) LoadUnAlign(halves.half[i], stream, rec::Moved(src, 256 * i));
         rec::Join(dst, halves);
     } else {
-        rec::Write(dst, stream, rec::kForm<op::load_unaligned, uint8_t>, {.pointer = src, .count = 256});
+        rec::Write(dst, stream, rec::kForm<op::load_unaligned, uint8_t>,
+                   {.pointer = src, .count = 256});
     }
 }
 
@@ -218,7 +250,8 @@ ASCENDSIM_INLINE void StoreUnAlign(T*& dst, const R& src, UnalignReg& stream, ui
         StoreUnAlign(dst, halves.half[0], stream, first);
         StoreUnAlign(dst, halves.half[1], stream, count - first);
     } else {
-        rec::Stream<op::store_unaligned, uint8_t>(stream, {.a = rec::Id(src), .pointer = dst, .count = count * sizeof(T)});
+        rec::Stream<op::store_unaligned, uint8_t>(
+            stream, {.a = rec::Id(src), .pointer = dst, .count = count * sizeof(T)});
         rec::Advance<post>(dst, count * sizeof(T));
     }
 }
@@ -229,7 +262,8 @@ ASCENDSIM_INLINE void StoreUnAlign(T*& dst, const R& src, UnalignReg& stream, Ad
     StoreUnAlign(place, src, stream, 256 / sizeof(T));
 }
 
-template <typename T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE, typename R,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void StoreUnAlign(T* dst, const R& src, UnalignReg& stream) {
     rec::Stream<op::store_squeezed, uint8_t>(stream, {.a = rec::Id(src), .pointer = dst});
     rec::Advance<post>(dst, 0);
@@ -268,7 +302,8 @@ ASCENDSIM_INLINE void Store(T* dst, const R& src, uint32_t count = 256 * R::REG_
 
 // Accesses by index.
 
-template <typename T = DefaultType, typename InUb, typename U = DefaultType, typename R, typename Indices>
+template <typename T = DefaultType, typename InUb, typename U = DefaultType, typename R,
+          typename Indices>
 ASCENDSIM_INLINE void Gather(R& dst, InUb* base, const Indices& indices, MaskReg mask) {
     using E = rec::Element<T, R>;
     if constexpr (R::REG_NUM == 2) {  // as two gathers of words
@@ -278,13 +313,17 @@ ASCENDSIM_INLINE void Gather(R& dst, InUb* base, const Indices& indices, MaskReg
     } else if constexpr (Indices::REG_NUM == 2) {
         Gather<E>(dst, base, (const RegTensor<uint32_t>&)indices, mask);
     } else {
-        rec::Write(dst, rec::kForm<op::gather, rec::Lane<E>, rec::Lane<rec::Element<U, Indices>>, false, sizeof(InUb)>, {.a = rec::Id(indices), .mask = mask.value, .pointer = base});
+        rec::Write(dst,
+                   rec::kForm<op::gather, rec::Lane<E>, rec::Lane<rec::Element<U, Indices>>, false,
+                              sizeof(InUb)>,
+                   {.a = rec::Id(indices), .mask = mask.value, .pointer = base});
     }
 }
 
 template <typename T = DefaultType, typename R, typename Indices>
 ASCENDSIM_INLINE void GatherB(R& dst, T* base, const Indices& offsets, MaskReg mask) {
-    rec::Write(dst, rec::kForm<op::gather_blocks, uint32_t>, {.a = rec::Id(offsets), .mask = mask.value, .pointer = base});
+    rec::Write(dst, rec::kForm<op::gather_blocks, uint32_t>,
+               {.a = rec::Id(offsets), .mask = mask.value, .pointer = base});
 }
 
 template <typename T = DefaultType, typename U = DefaultType, typename R, typename Indices>
@@ -296,7 +335,9 @@ ASCENDSIM_INLINE void Scatter(T* base, const R& src, const Indices& indices, Mas
     } else if constexpr (Indices::REG_NUM == 2) {
         Scatter(base, src, (const RegTensor<uint32_t>&)indices, mask);
     } else {
-        rec::Add(rec::kForm<op::scatter, rec::Lane<T>, rec::Lane<rec::Element<U, Indices>>, false, sizeof(T)>, {.a = rec::Id(src), .b = rec::Id(indices), .mask = mask.value, .pointer = base});
+        rec::Add(rec::kForm<op::scatter, rec::Lane<T>, rec::Lane<rec::Element<U, Indices>>, false,
+                            sizeof(T)>,
+                 {.a = rec::Id(src), .b = rec::Id(indices), .mask = mask.value, .pointer = base});
     }
 }
 

@@ -66,7 +66,8 @@ template <typename Mode>
 constexpr bool KeepsSubnormals(Mode mode) {
     if constexpr (std::is_pointer_v<Mode>) {
         using Algo = decltype(mode->algo);
-        if constexpr (std::is_same_v<Algo, AscendC::DivAlgo> || std::is_same_v<Algo, AscendC::SqrtAlgo>) {
+        if constexpr (std::is_same_v<Algo, AscendC::DivAlgo> ||
+                      std::is_same_v<Algo, AscendC::SqrtAlgo>) {
             if (mode->algo == Algo::PRECISION_0ULP_FTZ_FALSE) return true;
         }
         return mode->algo == Algo::PRECISION_1ULP_FTZ_FALSE;
@@ -74,19 +75,23 @@ constexpr bool KeepsSubnormals(Mode mode) {
     return false;
 }
 
-template <typename Operation, typename T, auto mode, bool reads_old, auto option, typename R, typename... Sources>
+template <typename Operation, typename T, auto mode, bool reads_old, auto option, typename R,
+          typename... Sources>
 ASCENDSIM_INLINE void Lanewise(R& dst, MaskReg mask, uint64_t scalar, const Sources&... sources) {
     if constexpr (R::REG_NUM == 2) {
         Halves<T> result;
         if (reads_old || Merges(mode)) result = Split(dst);
         auto masks = Split(mask);
         [&](const auto&... split) __attribute__((always_inline)) {
-            for (int i : {0, 1}) Lanewise<Operation, T, mode, reads_old, option>(result.half[i], masks[i], scalar, split.half[i]...);
+            for (int i : {0, 1})
+                Lanewise<Operation, T, mode, reads_old, option>(result.half[i], masks[i], scalar,
+                                                                split.half[i]...);
         }(Split(sources)...);
         Join(dst, result);
     } else {
         uint32_t ids[] = {Id(sources)..., kAbsent, kAbsent};
-        Write(dst, kForm<Operation, T, T, Merges(mode), option>, {.a = ids[0], .b = ids[1], .mask = mask.value, .scalar = scalar});
+        Write(dst, kForm<Operation, T, T, Merges(mode), option>,
+              {.a = ids[0], .b = ids[1], .mask = mask.value, .scalar = scalar});
     }
 }
 
@@ -96,7 +101,8 @@ ASCENDSIM_INLINE void Converting(R& dst, const S& src, MaskReg mask) {
         Halves<T> result;
         auto masks = Split(mask);
         auto sources = Split(src);
-        for (int i : {0, 1}) Converting<Operation, T, Source, options...>(result.half[i], sources.half[i], masks[i]);
+        for (int i : {0, 1})
+            Converting<Operation, T, Source, options...>(result.half[i], sources.half[i], masks[i]);
         Join(dst, result);
     } else {
         Write(dst, kForm<Operation, T, Source, options...>, {.a = Id(src), .mask = mask.value});
@@ -104,16 +110,19 @@ ASCENDSIM_INLINE void Converting(R& dst, const S& src, MaskReg mask) {
 }
 
 template <typename T, AscendC::CMPMODE mode, typename Operation, typename... Sources>
-ASCENDSIM_INLINE void Comparing(MaskReg& dst, MaskReg mask, uint64_t scalar, const Sources&... sources) {
+ASCENDSIM_INLINE void Comparing(MaskReg& dst, MaskReg mask, uint64_t scalar,
+                                const Sources&... sources) {
     if constexpr (((Sources::REG_NUM == 2) || ...)) {
         auto masks = Split(mask);
         [&](const auto&... split) __attribute__((always_inline)) {
-            for (int i : {0, 1}) Comparing<T, mode, Operation>(masks[i], masks[i], scalar, split.half[i]...);
+            for (int i : {0, 1})
+                Comparing<T, mode, Operation>(masks[i], masks[i], scalar, split.half[i]...);
         }(Split(sources)...);
         DeInterleave<uint8_t>(dst, masks[1], masks[0], masks[1]);
     } else {
         uint32_t ids[] = {Id(sources)..., kAbsent};
-        Write(dst, kForm<Operation, T, T, false, mode>, {.a = ids[0], .b = ids[1], .mask = mask.value, .scalar = scalar});
+        Write(dst, kForm<Operation, T, T, false, mode>,
+              {.a = ids[0], .b = ids[1], .mask = mask.value, .scalar = scalar});
     }
 }
 
@@ -124,38 +133,64 @@ ASCENDSIM_INLINE void RequireSingle(const char* call) {
 
 }  // namespace ascendsim::reg
 
-#define ASCENDSIM_CALL(operation, ...) \
+#define ASCENDSIM_CALL(operation, ...)         \
     ASCENDSIM_OPERATION(arithmetic, operation) \
-    namespace AscendC::Reg { __VA_ARGS__ }
+    namespace AscendC::Reg {                   \
+    __VA_ARGS__                                \
+    }
 
-#define ASCENDSIM_UNARY(Name, operation) \
-    ASCENDSIM_CALL(operation, template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename R, typename S> \
-    ASCENDSIM_INLINE auto Name(R& dst, const S& src, MaskReg mask) -> std::void_t<typename R::ActualT> { \
-        rec::Lanewise<op::operation, rec::Element<T, R>, mode, false, rec::KeepsSubnormals(mode)>(dst, mask, 0, src); })
+#define ASCENDSIM_UNARY(Name, operation)                                                   \
+    ASCENDSIM_CALL(                                                                        \
+        operation, template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, \
+                             typename R, typename S>                                       \
+                   ASCENDSIM_INLINE auto Name(R& dst, const S& src, MaskReg mask)          \
+                       ->std::void_t<typename R::ActualT> {                                \
+                           rec::Lanewise<op::operation, rec::Element<T, R>, mode, false,   \
+                                         rec::KeepsSubnormals(mode)>(dst, mask, 0, src);   \
+                       })
 
-#define ASCENDSIM_BINARY(Name, operation, reads_old) \
-    ASCENDSIM_CALL(operation, template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename R> \
-    ASCENDSIM_INLINE auto Name(R& dst, const R& a, const R& b, MaskReg mask) -> std::void_t<typename R::ActualT> { \
-        rec::Lanewise<op::operation, rec::Element<T, R>, mode, reads_old, rec::KeepsSubnormals(mode)>(dst, mask, 0, a, b); })
+#define ASCENDSIM_BINARY(Name, operation, reads_old)                                        \
+    ASCENDSIM_CALL(                                                                         \
+        operation,                                                                          \
+        template <typename T = DefaultType, auto mode = MaskMergeMode::ZEROING, typename R> \
+        ASCENDSIM_INLINE auto Name(R& dst, const R& a, const R& b, MaskReg mask)            \
+            ->std::void_t<typename R::ActualT> {                                            \
+                rec::Lanewise<op::operation, rec::Element<T, R>, mode, reads_old,           \
+                              rec::KeepsSubnormals(mode)>(dst, mask, 0, a, b);              \
+            })
 
-#define ASCENDSIM_WITH_SCALAR(Name, operation, reads_old) \
-    ASCENDSIM_CALL(operation, template <typename T = DefaultType, typename Scalar, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R> \
-    ASCENDSIM_INLINE auto Name(R& dst, const R& src, Scalar scalar, MaskReg mask) -> std::void_t<typename R::ActualT> { \
-        using E = rec::Element<T, R>; \
-        rec::Lanewise<op::operation, E, mode, reads_old, 0>(dst, mask, rec::BitsOf<E>(scalar), src); })
+#define ASCENDSIM_WITH_SCALAR(Name, operation, reads_old)                                        \
+    ASCENDSIM_CALL(                                                                              \
+        operation, template <typename T = DefaultType, typename Scalar,                          \
+                             MaskMergeMode mode = MaskMergeMode::ZEROING, typename R>            \
+                   ASCENDSIM_INLINE auto Name(R& dst, const R& src, Scalar scalar, MaskReg mask) \
+                       ->std::void_t<typename R::ActualT> {                                      \
+                           using E = rec::Element<T, R>;                                         \
+                           rec::Lanewise<op::operation, E, mode, reads_old, 0>(                  \
+                               dst, mask, rec::BitsOf<E>(scalar), src);                          \
+                       })
 
-#define ASCENDSIM_SHIFT(Name, operation) \
-    ASCENDSIM_CALL(operation, template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename S> \
-    ASCENDSIM_INLINE void Name(R& dst, const R& src, const S& bits, MaskReg mask) { \
-        rec::Lanewise<op::operation, rec::Element<T, R>, mode, false, 0>(dst, mask, 0, src, bits); })
+#define ASCENDSIM_SHIFT(Name, operation)                                                           \
+    ASCENDSIM_CALL(                                                                                \
+        operation, template <typename T = DefaultType, typename U = DefaultType,                   \
+                             MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename S>  \
+                   ASCENDSIM_INLINE void Name(R& dst, const R& src, const S& bits, MaskReg mask) { \
+                       rec::Lanewise<op::operation, rec::Element<T, R>, mode, false, 0>(           \
+                           dst, mask, 0, src, bits);                                               \
+                   })
 
-#define ASCENDSIM_WITH_CARRY(Name, operation) \
-    ASCENDSIM_CALL(operation, template <typename T = DefaultType, typename R> \
-    ASCENDSIM_INLINE void Name##C(MaskReg& carry, R& dst, R& a, R& b, MaskReg carryIn, MaskReg mask) { \
-        static_assert(sizeof(rec::Element<T, R>) == 4, "a carry needs elements of 32 bits"); \
-        rec::Write(dst, carry, rec::kForm<op::operation, rec::Element<T, R>>, {rec::Id(a), rec::Id(b), carryIn.value, mask.value}); } \
-    template <typename T = DefaultType, typename R> \
-    ASCENDSIM_INLINE void Name(MaskReg& carry, R& dst, R& a, R& b, MaskReg mask) { Name##C<T>(carry, dst, a, b, {rec::kAbsent}, mask); })
+#define ASCENDSIM_WITH_CARRY(Name, operation)                                                    \
+    ASCENDSIM_CALL(                                                                              \
+        operation,                                                                               \
+        template <typename T = DefaultType, typename R> ASCENDSIM_INLINE void Name##C(           \
+            MaskReg& carry, R& dst, R& a, R& b, MaskReg carryIn, MaskReg mask) {                 \
+            static_assert(sizeof(rec::Element<T, R>) == 4, "a carry needs elements of 32 bits"); \
+            rec::Write(dst, carry, rec::kForm<op::operation, rec::Element<T, R>>,                \
+                       {rec::Id(a), rec::Id(b), carryIn.value, mask.value});                     \
+        } template <typename T = DefaultType, typename R>                                        \
+        ASCENDSIM_INLINE void Name(MaskReg& carry, R& dst, R& a, R& b, MaskReg mask) {           \
+            Name##C<T>(carry, dst, a, b, {rec::kAbsent}, mask);                                  \
+        })
 
 ASCENDSIM_UNARY(Abs, abs_)
 ASCENDSIM_UNARY(Neg, neg)
@@ -216,42 +251,54 @@ ASCENDSIM_OPERATION(lanes, permute)
 
 namespace AscendC::Reg {
 
-template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::MERGING, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::MERGING, typename R,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void Move(R& dst, const R& src, MaskReg mask) {
     rec::Lanewise<op::move, rec::Element<T, R>, mode, false, 0>(dst, mask, 0, src);
 }
 
 template <typename T = DefaultType, typename R, typename = typename R::ActualT>
 ASCENDSIM_INLINE void Move(R& dst, const R& src) {
-    for (int i = 0; i < R::REG_NUM; ++i) rec::Write(rec::Id(dst, i), rec::kForm<op::move, uint32_t>, {.a = rec::Id(src, i)});
+    for (int i = 0; i < R::REG_NUM; ++i)
+        rec::Write(rec::Id(dst, i), rec::kForm<op::move, uint32_t>, {.a = rec::Id(src, i)});
 }
 
 template <typename T = DefaultType, typename R>
 ASCENDSIM_INLINE void Mull(R& low, R& high, R& a, R& b, MaskReg mask) {
     static_assert(sizeof(rec::Element<T, R>) == 4, "Mull takes elements of 32 bits");
-    rec::Write(low, high, rec::kForm<op::mull, rec::Element<T, R>>, {.a = rec::Id(a), .b = rec::Id(b), .mask = mask.value});
+    rec::Write(low, high, rec::kForm<op::mull, rec::Element<T, R>>,
+               {.a = rec::Id(a), .b = rec::Id(b), .mask = mask.value});
 }
 
-template <typename T = DefaultType, typename U = DefaultType, const CastTrait& trait = castTrait, typename R, typename S>
+template <typename T = DefaultType, typename U = DefaultType, const CastTrait& trait = castTrait,
+          typename R, typename S>
 ASCENDSIM_INLINE void Cast(R& dst, const S& src, MaskReg mask) {
     constexpr RegLayout layout = R::REG_NUM + S::REG_NUM > 2 ? RegLayout::ZERO : trait.layoutMode;
-    rec::Converting<op::cast, rec::Element<T, R>, rec::Element<U, S>, rec::Merges(trait.mrgMode), layout, trait.satMode, trait.roundMode>(dst, src, mask);
+    rec::Converting<op::cast, rec::Element<T, R>, rec::Element<U, S>, rec::Merges(trait.mrgMode),
+                    layout, trait.satMode, trait.roundMode>(dst, src, mask);
 }
 
-template <typename T = DefaultType, RoundMode round = RoundMode::CAST_NONE, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R>
+template <typename T = DefaultType, RoundMode round = RoundMode::CAST_NONE,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename R>
 ASCENDSIM_INLINE void Truncate(R& dst, const R& src, MaskReg mask) {
     rec::Lanewise<op::truncate, rec::Element<T, R>, mode, false, round>(dst, mask, 0, src);
 }
 
-template <typename T = DefaultType, typename U = DefaultType, RegLayout layout = RegLayout::ZERO, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename S>
+template <typename T = DefaultType, typename U = DefaultType, RegLayout layout = RegLayout::ZERO,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename S>
 ASCENDSIM_INLINE void ExpSub(R& dst, const S& a, const S& b, MaskReg mask) {
-    rec::Write(dst, rec::kForm<op::exp_sub, typename R::ActualT, rec::Element<U, S>, rec::Merges(mode), layout>, {.a = rec::Id(a), .b = rec::Id(b), .mask = mask.value});
+    rec::Write(
+        dst,
+        rec::kForm<op::exp_sub, typename R::ActualT, rec::Element<U, S>, rec::Merges(mode), layout>,
+        {.a = rec::Id(a), .b = rec::Id(b), .mask = mask.value});
 }
 
-template <typename T = DefaultType, typename U = DefaultType, typename Scalar, RegLayout layout = RegLayout::ZERO, typename R, typename S>
+template <typename T = DefaultType, typename U = DefaultType, typename Scalar,
+          RegLayout layout = RegLayout::ZERO, typename R, typename S>
 ASCENDSIM_INLINE void MulsCast(R& dst, const S& src, Scalar scalar, MaskReg mask) {
     using Source = rec::Element<U, S>;
-    rec::Write(dst, rec::kForm<op::muls_cast, rec::Element<T, R>, Source, false, layout>, {.a = rec::Id(src), .mask = mask.value, .scalar = rec::BitsOf<Source>(scalar)});
+    rec::Write(dst, rec::kForm<op::muls_cast, rec::Element<T, R>, Source, false, layout>,
+               {.a = rec::Id(src), .mask = mask.value, .scalar = rec::BitsOf<Source>(scalar)});
 }
 
 template <typename T = DefaultType, CMPMODE mode = CMPMODE::EQ, typename R>
@@ -265,7 +312,8 @@ ASCENDSIM_INLINE void Compares(MaskReg& dst, const R& src, Scalar scalar, MaskRe
     rec::Comparing<E, mode, op::compare>(dst, mask, rec::BitsOf<E>(scalar), src);
 }
 
-template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename Scalar, typename R, typename = std::enable_if_t<!std::is_same_v<Scalar, R>, typename R::ActualT>>
+template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename Scalar,
+          typename R, typename = std::enable_if_t<!std::is_same_v<Scalar, R>, typename R::ActualT>>
 ASCENDSIM_INLINE void Duplicate(R& dst, Scalar scalar, MaskReg mask) {
     using E = rec::Element<T, R>;
     rec::Lanewise<op::duplicate, E, mode, false, 0>(dst, mask, rec::BitsOf<E>(scalar));
@@ -276,29 +324,40 @@ ASCENDSIM_INLINE void Duplicate(R& dst, Scalar scalar) {
     Duplicate<T>(dst, scalar, MaskReg{rec::kAbsent});
 }
 
-template <typename T = DefaultType, HighLowPart part = HighLowPart::LOWEST, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, HighLowPart part = HighLowPart::LOWEST,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename = typename R::ActualT>
 ASCENDSIM_INLINE void Duplicate(R& dst, const R& src, MaskReg mask) {
     using Lane = rec::Lane<rec::Element<T, R>, R::REG_NUM>;
-    for (int i = 0; i < R::REG_NUM; ++i) rec::Write(rec::Id(dst, i), rec::kForm<op::broadcast, Lane, Lane, rec::Merges(mode), part>, {.a = rec::Id(src, i), .mask = mask.value});
+    for (int i = 0; i < R::REG_NUM; ++i)
+        rec::Write(rec::Id(dst, i), rec::kForm<op::broadcast, Lane, Lane, rec::Merges(mode), part>,
+                   {.a = rec::Id(src, i), .mask = mask.value});
 }
 
-template <typename T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, typename Scalar, typename R, typename = typename R::ActualT>
+template <typename T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, typename Scalar,
+          typename R, typename = typename R::ActualT>
 ASCENDSIM_INLINE void Arange(R& dst, Scalar scalar) {
     using E = rec::Element<T, R>;
     if constexpr (R::REG_NUM == 2) {
         rec::Halves<E> halves;
-        for (int i : {0, 1}) Arange<E, order>(halves.half[i ^ static_cast<int>(order)], scalar + 32 * i);
+        for (int i : {0, 1})
+            Arange<E, order>(halves.half[i ^ static_cast<int>(order)], scalar + 32 * i);
         rec::Join(dst, halves);
     } else {
-        rec::Write(dst, rec::kForm<op::arange, E, E, false, order>, {.scalar = rec::BitsOf<E>(scalar)});
+        rec::Write(dst, rec::kForm<op::arange, E, E, false, order>,
+                   {.scalar = rec::BitsOf<E>(scalar)});
     }
 }
 
-#define ASCENDSIM_REDUCTION(Name, operation) \
-    template <ReduceType type = ReduceType::SUM, typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename S> \
-    ASCENDSIM_INLINE void Name(R& dst, const S& src, MaskReg mask) { \
-        rec::RequireSingle<R, S>(#Name " on a pair of registers"); \
-        rec::Write(dst, rec::kForm<op::operation, rec::Element<T, R>, rec::Element<U, S>, rec::Merges(mode), type>, {.a = rec::Id(src), .mask = mask.value}); \
+#define ASCENDSIM_REDUCTION(Name, operation)                                                     \
+    template <ReduceType type = ReduceType::SUM, typename T = DefaultType,                       \
+              typename U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, \
+              typename S>                                                                        \
+    ASCENDSIM_INLINE void Name(R& dst, const S& src, MaskReg mask) {                             \
+        rec::RequireSingle<R, S>(#Name " on a pair of registers");                               \
+        rec::Write(dst,                                                                          \
+                   rec::kForm<op::operation, rec::Element<T, R>, rec::Element<U, S>,             \
+                              rec::Merges(mode), type>,                                          \
+                   {.a = rec::Id(src), .mask = mask.value});                                     \
     }
 ASCENDSIM_REDUCTION(Reduce, reduce)
 ASCENDSIM_REDUCTION(ReduceDataBlock, reduce_blocks)
@@ -308,22 +367,27 @@ ASCENDSIM_INLINE void ReduceDataBlock(R& dst, const R& src, MaskReg mask) {
     ReduceDataBlock<type, T, T, mode>(dst, src, mask);
 }
 
-template <PairReduce type = PairReduce::SUM, typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R>
+template <PairReduce type = PairReduce::SUM, typename T = DefaultType,
+          MaskMergeMode mode = MaskMergeMode::ZEROING, typename R>
 ASCENDSIM_INLINE void PairReduceElem(R& dst, const R& src, MaskReg mask) {
     using E = rec::Element<T, R>;
-    rec::Write(dst, rec::kForm<op::reduce_pairs, E, E, rec::Merges(mode), type>, {.a = rec::Id(src), .mask = mask.value});
+    rec::Write(dst, rec::kForm<op::reduce_pairs, E, E, rec::Merges(mode), type>,
+               {.a = rec::Id(src), .mask = mask.value});
 }
 
-template <typename T = DefaultType, typename U = DefaultType, HistogramsBinType bins, HistogramsType type, typename S, typename R>
+template <typename T = DefaultType, typename U = DefaultType, HistogramsBinType bins,
+          HistogramsType type, typename S, typename R>
 ASCENDSIM_INLINE void Histograms(R& dst, const S& src, MaskReg mask) {
-    rec::Write(dst, rec::kForm<op::histogram, uint16_t, uint8_t, false, bins, type>, {.a = rec::Id(src), .mask = mask.value});
+    rec::Write(dst, rec::kForm<op::histogram, uint16_t, uint8_t, false, bins, type>,
+               {.a = rec::Id(src), .mask = mask.value});
 }
 
 template <typename T = DefaultType, GatherMaskMode store = GatherMaskMode::NO_STORE_REG, typename R>
 ASCENDSIM_INLINE void Squeeze(R& dst, const R& src, MaskReg mask) {
     using Lane = rec::Lane<rec::Element<T, R>>;
     rec::RequireSingle<R>("Squeeze on a pair of registers");
-    rec::Write(dst, rec::kForm<op::squeeze, Lane, Lane, false, store>, {.a = rec::Id(src), .mask = mask.value});
+    rec::Write(dst, rec::kForm<op::squeeze, Lane, Lane, false, store>,
+               {.a = rec::Id(src), .mask = mask.value});
 }
 
 template <typename T = DefaultType, typename R>
@@ -331,32 +395,41 @@ ASCENDSIM_INLINE void Unsqueeze(R& dst, MaskReg mask) {
     rec::Write(dst, rec::kForm<op::unsqueeze, rec::Element<T, R>>, {.mask = mask.value});
 }
 
-template <typename T = DefaultType, typename U = DefaultType, typename R, typename Indices, typename = typename R::ActualT>
+template <typename T = DefaultType, typename U = DefaultType, typename R, typename Indices,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void Gather(R& dst, const R& src, const Indices& indices) {
     rec::RequireSingle<R>("Gather from a pair of registers");
-    rec::Write(dst, rec::kForm<op::permute, rec::Lane<rec::Element<T, R>>>, {.a = rec::Id(src), .b = rec::Id(indices)});
+    rec::Write(dst, rec::kForm<op::permute, rec::Lane<rec::Element<T, R>>>,
+               {.a = rec::Id(src), .b = rec::Id(indices)});
 }
 
-#define ASCENDSIM_WEAVE(Name, operation) \
-    template <typename T = DefaultType, typename R, typename = typename R::ActualT> \
-    ASCENDSIM_INLINE void Name(R& dst0, R& dst1, const R& a, const R& b) { \
-        using Lane = rec::Lane<rec::Element<T, R>, R::REG_NUM>; \
-        for (int i = 0; i < R::REG_NUM; ++i) rec::Write(rec::Id(dst0, i), rec::Id(dst1, i), rec::kForm<op::operation, Lane>, {.a = rec::Id(a, i), .b = rec::Id(b, i)}); \
+#define ASCENDSIM_WEAVE(Name, operation)                                                    \
+    template <typename T = DefaultType, typename R, typename = typename R::ActualT>         \
+    ASCENDSIM_INLINE void Name(R& dst0, R& dst1, const R& a, const R& b) {                  \
+        using Lane = rec::Lane<rec::Element<T, R>, R::REG_NUM>;                             \
+        for (int i = 0; i < R::REG_NUM; ++i)                                                \
+            rec::Write(rec::Id(dst0, i), rec::Id(dst1, i), rec::kForm<op::operation, Lane>, \
+                       {.a = rec::Id(a, i), .b = rec::Id(b, i)});                           \
     }
 ASCENDSIM_WEAVE(Interleave, interleave)
 ASCENDSIM_WEAVE(DeInterleave, deinterleave)
 
-template <typename T = DefaultType, typename U = DefaultType, HighLowPart part = HighLowPart::LOWEST, typename R, typename S, typename = typename R::ActualT>
+template <typename T = DefaultType, typename U = DefaultType,
+          HighLowPart part = HighLowPart::LOWEST, typename R, typename S,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void Pack(R& dst, const S& src) {
     using Source = rec::Lane<rec::Element<U, S>>;
     if constexpr (S::REG_NUM == 2) {
         rec::Write(dst, rec::kForm<op::move, uint32_t>, {.a = rec::Id(src)});
     } else {
-        rec::Write(dst, rec::kForm<op::pack, rec::Lane<Source, 2>, Source, false, part>, {.a = rec::Id(src)});
+        rec::Write(dst, rec::kForm<op::pack, rec::Lane<Source, 2>, Source, false, part>,
+                   {.a = rec::Id(src)});
     }
 }
 
-template <typename T = DefaultType, typename U = DefaultType, HighLowPart part = HighLowPart::LOWEST, typename R, typename S, typename = typename R::ActualT>
+template <typename T = DefaultType, typename U = DefaultType,
+          HighLowPart part = HighLowPart::LOWEST, typename R, typename S,
+          typename = typename R::ActualT>
 ASCENDSIM_INLINE void UnPack(R& dst, const S& src) {
     using E = rec::Element<T, R>;
     if constexpr (R::REG_NUM == 2) {
@@ -365,7 +438,8 @@ ASCENDSIM_INLINE void UnPack(R& dst, const S& src) {
         UnPack<E, U, HighLowPart::HIGHEST>(halves.half[1], src);
         rec::Join(dst, halves);
     } else {
-        rec::Write(dst, rec::kForm<op::unpack, E, rec::Element<U, S>, false, part>, {.a = rec::Id(src)});
+        rec::Write(dst, rec::kForm<op::unpack, E, rec::Element<U, S>, false, part>,
+                   {.a = rec::Id(src)});
     }
 }
 

@@ -24,7 +24,8 @@ namespace ascendsim::reg {
 
 // An unsigned type as wide as a lane of the mask.
 template <typename T, int registers = 1>
-using Lane = std::tuple_element_t<__builtin_ctz(sizeof(T) / registers), std::tuple<uint8_t, uint16_t, uint32_t, uint64_t>>;
+using Lane = std::tuple_element_t<__builtin_ctz(sizeof(T) / registers),
+                                  std::tuple<uint8_t, uint16_t, uint32_t, uint64_t>>;
 
 }  // namespace ascendsim::reg
 
@@ -33,7 +34,8 @@ namespace AscendC::Reg {
 namespace rec = ::ascendsim::reg;
 namespace op = ::ascendsim::reg::op;
 
-template <typename T, MaskPattern pattern = MaskPattern::ALL, const RegTrait& trait = RegTraitNumOne>
+template <typename T, MaskPattern pattern = MaskPattern::ALL,
+          const RegTrait& trait = RegTraitNumOne>
 ASCENDSIM_INLINE MaskReg CreateMask() {
     using Lane = rec::Lane<T, trait.REG_NUM>;
     return {rec::Add(rec::kForm<op::create_mask, Lane, Lane, false, pattern>, {})};
@@ -47,12 +49,15 @@ ASCENDSIM_INLINE MaskReg UpdateMask(uint32_t& count) {
     uint32_t given = count;
     count = given > lanes ? given - lanes : 0;
 
-    return {rec::Add(rec::kForm<op::update_mask, Lane>, {.pointer = &count, .count = given > lanes ? lanes + 1 : given, .scalar = UINT64_MAX})};
+    return {rec::Add(
+        rec::kForm<op::update_mask, Lane>,
+        {.pointer = &count, .count = given > lanes ? lanes + 1 : given, .scalar = UINT64_MAX})};
 }
 
-#define ASCENDSIM_MASK_LOGIC(Name, operation)                                           \
-    ASCENDSIM_INLINE void Name(MaskReg& dst, MaskReg a, MaskReg b, MaskReg mask) {      \
-        rec::Write(dst, rec::kForm<op::operation, uint8_t>, {.a = a.value, .b = b.value, .mask = mask.value}); \
+#define ASCENDSIM_MASK_LOGIC(Name, operation)                                      \
+    ASCENDSIM_INLINE void Name(MaskReg& dst, MaskReg a, MaskReg b, MaskReg mask) { \
+        rec::Write(dst, rec::kForm<op::operation, uint8_t>,                        \
+                   {.a = a.value, .b = b.value, .mask = mask.value});              \
     }
 ASCENDSIM_MASK_LOGIC(And, mask_and)
 ASCENDSIM_MASK_LOGIC(Or, mask_or)
@@ -69,12 +74,14 @@ ASCENDSIM_INLINE void Move(MaskReg& dst, MaskReg src, MaskReg mask = {rec::kAbse
 
 template <typename T>
 ASCENDSIM_INLINE void Interleave(MaskReg& dst0, MaskReg& dst1, MaskReg a, MaskReg b) {
-    rec::Write(dst0, dst1, rec::kForm<op::mask_interleave, rec::Lane<T>>, {.a = a.value, .b = b.value});
+    rec::Write(dst0, dst1, rec::kForm<op::mask_interleave, rec::Lane<T>>,
+               {.a = a.value, .b = b.value});
 }
 
 template <typename T>
 ASCENDSIM_INLINE void DeInterleave(MaskReg& dst0, MaskReg& dst1, MaskReg a, MaskReg b) {
-    rec::Write(dst0, dst1, rec::kForm<op::mask_deinterleave, rec::Lane<T>>, {.a = a.value, .b = b.value});
+    rec::Write(dst0, dst1, rec::kForm<op::mask_deinterleave, rec::Lane<T>>,
+               {.a = a.value, .b = b.value});
 }
 
 template <HighLowPart part = HighLowPart::LOWEST>
@@ -99,9 +106,11 @@ ASCENDSIM_INLINE MaskReg MoveMask() {
     using Lane = rec::Lane<T>;
     static_assert(sizeof(T) == 2 || sizeof(T) == 4, "MoveMask takes types of 16 or 32 bits");
     auto words = ascendsim::Call<ascendsim::Words<2>>(".registers:vector_mask");
-    MaskReg mask{rec::Add(rec::kForm<op::mask_from_words, Lane, Lane, false, 0>, {.scalar = words[0]})};
+    MaskReg mask{
+        rec::Add(rec::kForm<op::mask_from_words, Lane, Lane, false, 0>, {.scalar = words[0]})};
     if constexpr (sizeof(T) == 2) {
-        MaskReg high{rec::Add(rec::kForm<op::mask_from_words, Lane, Lane, false, 1>, {.scalar = words[1]})};
+        MaskReg high{
+            rec::Add(rec::kForm<op::mask_from_words, Lane, Lane, false, 1>, {.scalar = words[1]})};
         Or(mask, mask, high, {rec::kAbsent});
     }
     return mask;
@@ -122,7 +131,8 @@ ASCENDSIM_INLINE auto Split(const R& pair) {
     using T = typename R::ActualT;
     Halves<T> result;
     uint32_t high = Id(pair, R::REG_NUM - 1);  // a single register has each element twice
-    Write(result.half[0], result.half[1], kForm<op::interleave, Lane<T, R::REG_NUM>>, {.a = Id(pair), .b = high});
+    Write(result.half[0], result.half[1], kForm<op::interleave, Lane<T, R::REG_NUM>>,
+          {.a = Id(pair), .b = high});
     return result;
 }
 
@@ -138,7 +148,9 @@ ASCENDSIM_INLINE std::array<MaskReg, 2> Split(MaskReg mask) {
 template <typename R, typename T>
 ASCENDSIM_INLINE void Join(R& pair, const Halves<T>& halves) {
     uint32_t unused = 0;
-    Write(Id(pair), R::REG_NUM == 2 ? Id(pair, R::REG_NUM - 1) : unused, kForm<op::deinterleave, Lane<T, R::REG_NUM>>, {.a = Id(halves.half[0]), .b = Id(halves.half[1])});
+    Write(Id(pair), R::REG_NUM == 2 ? Id(pair, R::REG_NUM - 1) : unused,
+          kForm<op::deinterleave, Lane<T, R::REG_NUM>>,
+          {.a = Id(halves.half[0]), .b = Id(halves.half[1])});
 }
 
 }  // namespace ascendsim::reg

@@ -4,28 +4,40 @@
 #include "accesses.h"
 
 // Template arguments are up to three types, then values; or a value after none.
-#define ASCENDSIM_FORWARD(Old, New, parameters, ...) \
+#define ASCENDSIM_FORWARD(Old, New, parameters, ...)            \
     template <ASCENDSIM_LIST parameters, typename... Arguments> \
-    ASCENDSIM_INLINE auto Old(Arguments&&... arguments)->decltype(New<__VA_ARGS__>(arguments...)) { \
-        return New<__VA_ARGS__>(arguments...); \
+    ASCENDSIM_INLINE auto Old(Arguments&&... arguments)         \
+        -> decltype(New<__VA_ARGS__>(arguments...)) {           \
+        return New<__VA_ARGS__>(arguments...);                  \
     }
 
-#define ASCENDSIM_ALIAS(Old, New) \
-    template <typename... Types, typename... Arguments> \
-    ASCENDSIM_INLINE auto Old(Arguments&&... arguments)->decltype(New<Types...>(arguments...)) { return New<Types...>(arguments...); } \
+#define ASCENDSIM_ALIAS(Old, New)                                                                  \
+    template <typename... Types, typename... Arguments>                                            \
+    ASCENDSIM_INLINE auto Old(Arguments&&... arguments) -> decltype(New<Types...>(arguments...)) { \
+        return New<Types...>(arguments...);                                                        \
+    }                                                                                              \
     ASCENDSIM_FORWARD(Old, New, (typename T, auto first, auto... more), T, first, more...)
 
-#define ASCENDSIM_MASK_ALIAS(Old, New) \
-    template <typename... Arguments> \
-    ASCENDSIM_INLINE void Old(MaskReg& dst, Arguments&&... arguments) { New(dst, arguments...); }
+#define ASCENDSIM_MASK_ALIAS(Old, New)                                  \
+    template <typename... Arguments>                                    \
+    ASCENDSIM_INLINE void Old(MaskReg& dst, Arguments&&... arguments) { \
+        New(dst, arguments...);                                         \
+    }
 
-#define ASCENDSIM_REDUCE_ALIAS(Name, type) \
-    template <typename T = DefaultType, typename U = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename S> \
-    ASCENDSIM_INLINE void Reduce##Name(R& dst, const S& src, MaskReg mask) { Reduce<ReduceType::type, T, U, mode>(dst, src, mask); } \
-    template <typename T, MaskMergeMode mode, typename R> \
-    ASCENDSIM_INLINE void Reduce##Name(R& dst, const R& src, MaskReg mask) { Reduce<ReduceType::type, T, T, mode>(dst, src, mask); } \
+#define ASCENDSIM_REDUCE_ALIAS(Name, type)                                                       \
+    template <typename T = DefaultType, typename U = DefaultType,                                \
+              MaskMergeMode mode = MaskMergeMode::ZEROING, typename R, typename S>               \
+    ASCENDSIM_INLINE void Reduce##Name(R& dst, const S& src, MaskReg mask) {                     \
+        Reduce<ReduceType::type, T, U, mode>(dst, src, mask);                                    \
+    }                                                                                            \
+    template <typename T, MaskMergeMode mode, typename R>                                        \
+    ASCENDSIM_INLINE void Reduce##Name(R& dst, const R& src, MaskReg mask) {                     \
+        Reduce<ReduceType::type, T, T, mode>(dst, src, mask);                                    \
+    }                                                                                            \
     template <typename T = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, typename R> \
-    ASCENDSIM_INLINE void Reduce##Name##WithDataBlock(R& dst, const R& src, MaskReg mask) { ReduceDataBlock<ReduceType::type, T, T, mode>(dst, src, mask); }
+    ASCENDSIM_INLINE void Reduce##Name##WithDataBlock(R& dst, const R& src, MaskReg mask) {      \
+        ReduceDataBlock<ReduceType::type, T, T, mode>(dst, src, mask);                           \
+    }
 
 namespace AscendC::Reg {
 
@@ -53,11 +65,14 @@ ASCENDSIM_ALIAS(FusedExpSub, ExpSub)
 ASCENDSIM_ALIAS(FusedMulsCast, MulsCast)
 ASCENDSIM_ALIAS(MaskInterleave, Interleave)
 ASCENDSIM_ALIAS(MaskDeInterleave, DeInterleave)
-ASCENDSIM_FORWARD(FusedExpSub, ExpSub, (typename T, typename U, auto first, auto... more), T, U, first, more...)
-ASCENDSIM_FORWARD(FusedMulsCast, MulsCast, (typename T, typename U, typename S, auto layout), T, U, S, layout)
+ASCENDSIM_FORWARD(FusedExpSub, ExpSub, (typename T, typename U, auto first, auto... more), T, U,
+                  first, more...)
+ASCENDSIM_FORWARD(FusedMulsCast, MulsCast, (typename T, typename U, typename S, auto layout), T, U,
+                  S, layout)
 ASCENDSIM_FORWARD(MaskPack, Pack, (HighLowPart part = HighLowPart::LOWEST), part)
 ASCENDSIM_FORWARD(MaskUnPack, UnPack, (HighLowPart part = HighLowPart::LOWEST), part)
-ASCENDSIM_FORWARD(PairReduceSum, PairReduceElem, (typename T = DefaultType, auto... mode), PairReduce::SUM, T, mode...)
+ASCENDSIM_FORWARD(PairReduceSum, PairReduceElem, (typename T = DefaultType, auto... mode),
+                  PairReduce::SUM, T, mode...)
 ASCENDSIM_MASK_ALIAS(MaskNot, Not)
 ASCENDSIM_MASK_ALIAS(MaskAnd, And)
 ASCENDSIM_MASK_ALIAS(MaskOr, Or)

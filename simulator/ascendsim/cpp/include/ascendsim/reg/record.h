@@ -7,7 +7,10 @@
 extern "C" {
 void ascendsim_enter_scope() noexcept;
 void ascendsim_leave_scope() noexcept;
-__attribute__((nomerge)) uint32_t ascendsim_record(const void* form, uint32_t a, uint32_t b, uint32_t c, uint32_t mask, uint32_t old, uint32_t second_old, uint64_t pointer, int32_t count, uint64_t scalar) noexcept;
+__attribute__((nomerge)) uint32_t ascendsim_record(const void* form, uint32_t a, uint32_t b,
+                                                   uint32_t c, uint32_t mask, uint32_t old,
+                                                   uint32_t second_old, uint64_t pointer,
+                                                   int32_t count, uint64_t scalar) noexcept;
 }
 
 namespace AscendC::Reg {
@@ -84,11 +87,19 @@ struct Form {
 };
 
 template <typename Operation, typename T, typename Source = T, bool merges = false, auto... options>
-inline constexpr Form kForm{Operation::kName, TypeName<T>(), TypeName<Source>(), merges, {static_cast<int32_t>(options)...}};
+inline constexpr Form kForm{Operation::kName,
+                            TypeName<T>(),
+                            TypeName<Source>(),
+                            merges,
+                            {static_cast<int32_t>(options)...}};
 
 // Names an operation of isa/reg.
-#define ASCENDSIM_OPERATION(module, name) \
-    namespace ascendsim::reg::op { struct name { static constexpr const char* kName = #module ":" #name; }; }
+#define ASCENDSIM_OPERATION(module, name)                       \
+    namespace ascendsim::reg::op {                              \
+    struct name {                                               \
+        static constexpr const char* kName = #module ":" #name; \
+    };                                                          \
+    }
 
 struct Entry {
     uint32_t a = kAbsent, b = kAbsent, c = kAbsent, mask = kAbsent;
@@ -100,7 +111,8 @@ struct Entry {
 
 // Returns the instruction's first value. The second is one more.
 ASCENDSIM_INLINE uint32_t Add(const Form& form, const Entry& x) {
-    return ascendsim_record(&form, x.a, x.b, x.c, x.mask, x.old, x.second_old, (uint64_t)x.pointer, x.count, x.scalar);
+    return ascendsim_record(&form, x.a, x.b, x.c, x.mask, x.old, x.second_old, (uint64_t)x.pointer,
+                            x.count, x.scalar);
 }
 
 template <typename R>
@@ -131,7 +143,9 @@ ASCENDSIM_INLINE uint64_t BitsOf(Scalar scalar) {
     if constexpr (std::is_class_v<T>) {
         __builtin_memcpy(&bits, &scalar, sizeof(Scalar) < sizeof(T) ? sizeof(Scalar) : sizeof(T));
     } else {
-        T value = static_cast<T>(static_cast<std::conditional_t<kIsFloat<Scalar> && sizeof(Scalar) == 2, float, Scalar>>(scalar));
+        T value = static_cast<T>(
+            static_cast<std::conditional_t<kIsFloat<Scalar> && sizeof(Scalar) == 2, float, Scalar>>(
+                scalar));
         __builtin_memcpy(&bits, &value, sizeof value);
     }
     return bits;
@@ -152,7 +166,8 @@ ASCENDSIM_OPERATION(accesses, loop)
 namespace ascendsim::reg {
 
 ASCENDSIM_INLINE constexpr bool Loop(bool in_hardware) {
-    if (!__builtin_is_constant_evaluated() && ascendsim_is_in_scope()) Add(kForm<op::loop, uint8_t>, {.count = in_hardware});
+    if (!__builtin_is_constant_evaluated() && ascendsim_is_in_scope())
+        Add(kForm<op::loop, uint8_t>, {.count = in_hardware});
     return false;
 }
 
@@ -187,7 +202,8 @@ ASCENDSIM_INLINE void VF_CALL(Arguments&&... arguments) {
 template <typename T, typename R, typename = typename R::ActualT>
 void asc_dump(const R& source, uint32_t desc, uint32_t size) {
     ascendsim_rehearse();
-    ascendsim::Call(".registers:dump_register", ascendsim::reg::Id(source), ascendsim::Type<T>{}, desc, size);
+    ascendsim::Call(".registers:dump_register", ascendsim::reg::Id(source), ascendsim::Type<T>{},
+                    desc, size);
 }
 
 #define asc_dump_reg asc_dump
