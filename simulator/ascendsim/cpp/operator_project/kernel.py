@@ -43,7 +43,7 @@ def build_kernel(
     file = definition.settings.get("opFile.value", definition.name)
     path = project.kernel_source(file, function, chips.generations(soc))
     vendor = vendor_build.options(project, chips.config(soc, project.name, defined["configs"]))
-    include = [*options.include, project.kernel, *vendor_build.installed_include(project)]
+    include = [*options.include, *project.kernel_include, *vendor_build.installed_include(project)]
     flags = [*(f"-D{name}={value}" for name, value in vendor.defines.items()), *options.flags]
     source = Source(path, tuple(include), tuple(flags))
 

@@ -77,9 +77,16 @@ class Project:
                 folders += sorted(self.folder.parent.glob(f"{shared}/op_host"))
         return [each for each in folders if each.is_dir()]
 
+    @cached_property
+    def kernel_include(self) -> list[Path]:
+        folders = [self.kernel]
+        if root := self.checkout:
+            folders += [root / each / part for each in _COMMON for part in ("", "kernel")]
+        return [each for each in folders if each.is_dir()]
+
     def host_sources(self, generations: Sequence[str]) -> list[Path]:
         """Its own, and those of its neighbours that register functions for it."""
-        own = _for_generation(self.host, generations)
+        own = [each for each in _for_generation(self.host, generations) if not _is_api(each)]
         if "arch35" not in generations:
             own = [each for each in own if not _is_only_for_registers(each)]
         own += [each for each in _sources(self.folder / "op_graph") if self._registers(each)]
@@ -115,7 +122,9 @@ class Project:
             folders |= {self.checkout / "common/src", self.checkout / "common/src/op_host"}
         near = (each for folder in folders for each in folder.glob("*.cpp"))
         usable = (each for each in near if _generation(each) in (None, *generations))
-        return sorted(each for each in usable if not _is_only_for_registers(each))
+        return sorted(
+            each for each in usable if not (_is_only_for_registers(each) or _is_api(each))
+        )
 
     def kernel_source(self, file: str, function: str, generations: Sequence[str]) -> Path:
         """`file` and `function` are the names that the definition gives, or the operator's."""
@@ -155,6 +164,11 @@ def _for_generation(folder: Path, generations: Sequence[str]) -> list[Path]:
     present = set(map(_generation, sources))
     chosen = next((each for each in generations if each in present), None)
     return [each for each in sources if _generation(each) in (None, chosen)]
+
+
+def _is_api(source: Path) -> bool:
+    """A source of the aclnn interface that does not lie in an op_api folder."""
+    return "opdev/make_op_executor.h" in included_names(source)
 
 
 def _is_only_for_registers(source: Path) -> bool:

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "ascendsim/operator/contexts.h"
+#include "ascendsim/operator/system_log.h"
 
 namespace ascendsim::operators {
-
-void Log(const char* file, int line, const char* format, ...);
 
 // Some compilers let a string object through `...`, and some projects count on that.
 inline const char* Printable(const std::string& text) { return text.c_str(); }
@@ -63,13 +62,6 @@ inline const char* GetOpInfo(const gert::ExtendedKernelContext* context) {
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #endif
 
-#define DLOG_DEBUG 0
-#define DLOG_INFO 1
-#define DLOG_WARN 2
-#define DLOG_ERROR 3
-enum { OP = 63, OP_MODULE_ID = OP };
-inline int32_t CheckLogLevel(int32_t /* module */, int32_t level) { return level >= DLOG_ERROR; }
-
 #define OP_LOGE(name, ...) ::ascendsim::operators::LogValues(__FILE__, __LINE__, __VA_ARGS__)
 #define OP_LOGE_WITHOUT_REPORT OP_LOGE
 #define OP_LOGE_LIBOPAPI_REPORT OP_LOGE
@@ -83,9 +75,6 @@ inline int32_t CheckLogLevel(int32_t /* module */, int32_t level) { return level
 #define D_OP_LOGD OP_LOGW
 #define OpLogSub OP_LOGW
 #define OpLogErrSub(module, level, ...) OP_LOGE(__VA_ARGS__)
-// These repeat a logged error for CANN's error manager.
-#define REPORT_INNER_ERR_MSG OP_LOGW
-#define REPORT_PREDEFINED_ERR_MSG OP_LOGW
 
 #define OP_CHECK_IF(condition, log, leave) \
     do {                                   \
