@@ -10,6 +10,7 @@ from ascendsim.source import Location
 
 SYMBOL = r'@(?:"[^"]+"|[\w.$-]+)'
 FUNCTION = re.compile(rf"^(define [^@\n]*({SYMBOL})\(.*)\n((?:.*\n)*?)\}}$", re.M)
+_CONTINUATION = re.compile(r"\n(?:   +|  (?=\]))")  # of an invoke, a landingpad or a switch
 _SYMBOLS = re.compile(SYMBOL)
 _GLOBAL = re.compile(rf"^({SYMBOL}) = (.*)$", re.M)
 _DECLARED = re.compile(rf"^declare [^@\n]*({SYMBOL})\(", re.M)
@@ -24,7 +25,7 @@ _FILE = re.compile(r'filename: "(.*?)", directory: "(.*?)"')
 
 class Module:
     def __init__(self, text: str):
-        self.text = text.replace("\n          to label", " to label")
+        self.text = _CONTINUATION.sub(" ", text)
         self.functions = {each[2]: each[0] for each in FUNCTION.finditer(self.text)}
         self.globals: dict[str, str] = dict(_GLOBAL.findall(self.text))
         external = (name for name, rest in self.globals.items() if rest.startswith("external "))
