@@ -20,11 +20,11 @@ BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
-    """A block whose first line is `# NAME.ext` is saved under that name, for later commands."""
+    """A block whose first line is a comment `NAME.ext` is saved so, for later commands."""
     monkeypatch.chdir(tmp_path)
     (tmp_path / "kernels").symlink_to(ROOT / "kernels")
     for number, (language, text) in enumerate(BLOCK.findall(page.read_text())):
-        if name := re.match(r"# (\w+\.\w+)\n", text):
+        if name := re.match(r"(?:#|//) (\w+\.\w+)\n", text):
             (tmp_path / name[1]).write_text(text)
         elif language == "python":
             (tmp_path / f"example_{number}.py").write_text(text)

@@ -84,6 +84,8 @@ __global__ __aicore__ void fails(int how) {
     if (how == 4) Deep(0);
     if (how == 5) *reinterpret_cast<volatile int*>(stdout) = 0;
     if (how == 6) __builtin_trap();
-    while (how == 7) {
-    }  // for ever
+}
+
+__global__ __aicore__ void spins(int step) {
+    for (int i = 0; i < 10; i += step) continue;
 }

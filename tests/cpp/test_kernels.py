@@ -109,7 +109,6 @@ def test_a_division_by_zero_is_a_warning_as_the_device_does_not_trap():
         (4, "overflowed its stack", "Deep"),
         (5, "no memory of the device", "stdout"),
         (6, "trapped", "__builtin_trap"),
-        (7, "has not ended", "for ever"),
     ],
 )
 def test_a_failure_is_a_finding_on_its_line_and_the_process_lives_on(how, expected, line):
@@ -117,6 +116,12 @@ def test_a_failure_is_a_finding_on_its_line_and_the_process_lives_on(how, expect
     assert expected in finding.message
     assert line in text_at(finding.locations[0])
     assert launch(kernels.fails, 8).completed
+
+
+def test_an_endless_loop_is_stopped_on_its_line():
+    finding = refusal(kernels.spins, 0)
+    assert (finding.kind, text_at(finding.locations[0])[:3]) == ("limit", "for")
+    assert launch(kernels.spins, 1).completed
 
 
 def test_loaded_kernels_can_be_sent_to_another_process():

@@ -33,6 +33,7 @@ _OFFSET = re.compile(rf"getelementptr .*?, ptr (%[\w.]+|{SYMBOL})")
 _DIVISION = re.compile(r"(.* [su](?:div|rem) (?:exact )?(i\d+) .*?, )(%[\w.]+)(.*)")
 _MEMORY = re.compile(r"@llvm\.mem(cpy|move|set)\.p0(?:\.p0)?\.i64(?=\()")
 _DEBUG = re.compile(r"!dbg !(\d+)")
+_LABELS = re.compile(r"label %([\w.]+)")
 _TERMINATORS = {"br", "switch", "ret", "invoke", "resume", "unreachable"}
 _BRIDGE = re.compile(r'@"?_ZN9ascendsim4CallI')
 _ENTRY = re.compile(r'@"?_ZN9ascendsim(5Enter|11EnterByName)I')
@@ -162,6 +163,7 @@ class _Function:
         ]
 
     def instrumented(self, lines: list[str]) -> list[str]:
+        self._ways_in = {x: line for line in lines if "!dbg" in line for x in _LABELS.findall(line)}
         for line in lines:
             if found := _INSTRUCTION.match(line):
                 self._instruction(line, *found.groups())
@@ -251,12 +253,11 @@ class _Function:
         elif opcode == "unreachable":
             self._note_line(line)
             self._emit("call void @ascendsim_unreachable()")
-        targets = re.findall(r"label %([\w.]+)", line.partition(" unwind ")[0])
+        targets = _LABELS.findall(line.partition(" unwind ")[0])
         if not self._labels.isdisjoint(targets):
             # The branch of an empty loop has no line, but the branch into that loop has.
             self._note_line(line if "!dbg" in line else self._ways_in.get(targets[0], ""))
             self._emit("call void @ascendsim_turn()")
-        self._ways_in |= dict.fromkeys(targets, line)
 
     def _note_line(self, line: str) -> None:
         node = _DEBUG.search(line)
