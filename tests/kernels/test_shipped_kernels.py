@@ -11,7 +11,9 @@ from ascendsim.cli import main
 
 ROOT = Path(__file__).parents[2]
 SCRIPTS = sorted(
-    path for path in (ROOT / "kernels").rglob("*.py") if "__main__" in path.read_text()
+    path
+    for path in (ROOT / "kernels").rglob("*")
+    if path.suffix == ".asc" or (path.suffix == ".py" and "__main__" in path.read_text())
 )
 
 
