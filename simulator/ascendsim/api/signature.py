@@ -32,6 +32,8 @@ I8: TypeAlias = Annotated[Int, "int8_t"]
 I16: TypeAlias = Annotated[Int, "int16_t"]
 I32: TypeAlias = Annotated[Int, "int32_t"]
 I64: TypeAlias = Annotated[Int, "int64_t"]
+# As the manual has it. That matters to code that takes the address of the function.
+CountByReference: TypeAlias = Annotated[Int, "const int32_t&"]
 Bool: TypeAlias = Annotated[object, "bool"]  # anything that has a truth value
 # A number of leading lanes, or words of bits with the low word first.
 Mask: TypeAlias = Annotated[Int | Sequence[Int], "Mask"]

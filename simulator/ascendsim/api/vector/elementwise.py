@@ -7,7 +7,18 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache
 from typing import TypeAlias, TypeVar
 
-from ascendsim.api.signature import I32, U8, Bool, Int, Local, LocalU, Mask, Value, declared
+from ascendsim.api.signature import (
+    I32,
+    U8,
+    Bool,
+    CountByReference,
+    Int,
+    Local,
+    LocalU,
+    Mask,
+    Value,
+    declared,
+)
 from ascendsim.api.vector.operands import (
     BinaryRepeatParams,
     Strides,
@@ -166,7 +177,7 @@ def _both(
 
 
 def unary(op: VectorOp, title: str) -> tuple[Function, Function]:
-    def counted(core: Core, dst: Local, src: Local, count: I32) -> None:
+    def counted(core: Core, dst: Local, src: Local, count: CountByReference) -> None:
         issue_counted(core, op, (dst, src), count)
 
     def masked(
@@ -186,7 +197,7 @@ def unary(op: VectorOp, title: str) -> tuple[Function, Function]:
 
 
 def binary(op: VectorOp, *titles: str) -> tuple[Function, Function]:
-    def counted(core: Core, dst: Local, src0: Local, src1: Local, count: I32) -> None:
+    def counted(core: Core, dst: Local, src0: Local, src1: Local, count: CountByReference) -> None:
         issue_counted(core, op, (dst, src0, src1), count)
 
     def masked(

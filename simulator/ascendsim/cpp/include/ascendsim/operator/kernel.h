@@ -30,6 +30,20 @@ ASCENDSIM_INLINE GM_ADDR PassedWorkspace(GM_ADDR workspace) { return workspace; 
 #define GetUserWorkspace PassedWorkspace
 #define SetSysWorkspace PassedWorkspace
 
+// The foreach operators take the address of these, so the mask has the manual's own type.
+#define ASCENDSIM_WITH_NUMBER_MASK(Name)                                                       \
+    template <typename T, bool isSetMask = true>                                               \
+    ASCENDSIM_INLINE void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src0,          \
+                               const LocalTensor<T>& src1, uint64_t mask, uint8_t repeatTimes, \
+                               const BinaryRepeatParams& params) {                             \
+        Name<T, isSetMask>(dst, src0, src1, ascendsim::Mask(mask), repeatTimes, params);       \
+    }
+namespace AscendC {
+ASCENDSIM_WITH_NUMBER_MASK(Sub)
+ASCENDSIM_WITH_NUMBER_MASK(Div)
+}  // namespace AscendC
+#undef ASCENDSIM_WITH_NUMBER_MASK
+
 // Internals of the vendor's headers, which its own operators call with raw pointers.
 namespace AscendC {
 
