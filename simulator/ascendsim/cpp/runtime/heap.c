@@ -91,11 +91,9 @@ void* calloc(size_t count, size_t each) {
 }
 
 void free(void* bytes) {
-    if (!bytes) return;
-    if (!is_ours(bytes)) {  // from strdup or its like
-        ((void (*)(void*))dlsym(RTLD_DEFAULT, "free"))(bytes);
-        return;
-    }
+    // Others come from strdup or its like, or are mistakes on which the C library would abort with
+    // its heap locked.
+    if (!is_ours(bytes)) return;
     Block* block = block_of(bytes);
     if (block->state != kInUse) abort();
     block->state = kFreed;
