@@ -14,6 +14,7 @@ kernels = ascendsim.load(Path(__file__).with_name("cube_forms.cpp"))
 A, B = ints(32, 64), ints(48, 64)
 C = product(A, B.T).astype(np.float32)
 X = np.arange(40, dtype=np.int32)
+PADDED = np.pad(X[:14].reshape(7, 2).T, (0, 1), constant_values=-1)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +29,7 @@ X = np.arange(40, dtype=np.int32)
             "padded_transpose",
             A950,
             (X,),
-            np.pad(X[:14].reshape(7, 2).T, (0, 1), constant_values=-1),
+            PADDED,
         ),
     ],
 )

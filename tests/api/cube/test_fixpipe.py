@@ -244,3 +244,35 @@ def test_a_broadcast_fills_every_row_of_a_fractal():
 
     run(body, rows, out, soc=A310P)
     np.testing.assert_array_equal(out, rows[:, None].repeat(16, axis=1))
+
+
+@pytest.mark.parametrize("layout", [asc.CO2Layout.ROW_MAJOR, asc.CO2Layout.NZ])
+def test_more_columns_than_the_buffer_has_words_go_in_parts(layout):
+    a, b, scales = ints(16, 32, dtype=np.int8), ints(288, 32, dtype=np.int8), 2.0 ** -ints(288)
+    expected = (a.astype(int) @ b.T.astype(int) * scales).astype(np.float16)
+    expected = to_nz(expected) if layout is asc.CO2Layout.NZ else expected
+    out = np.zeros_like(expected)
+
+    def body(a, b, words, c):
+        total, l1 = local(P.CO1, asc.int32), local(P.C1, asc.uint64, 65536)
+        asc.data_copy(l1, words, 288)
+        asc.mmad(total, *operands(a, b), asc.MmadParams(16, 288, 32))
+        settle()
+        params = asc.FixpipeParamsV220(288, 16, 16, 288 if layout else 16, Q.VDEQF16)
+        asc.fixpipe(c, total, l1, params, asc.FixpipeConfig(layout))
+
+    run(body, to_zz(a), to_nz(b), word(scales), out, **CUBE)
+    np.testing.assert_array_equal(out, expected)
+
+
+def test_without_a_workspace_the_columns_words_are_those_of_the_register():
+    def take(c, total, words):
+        l1, buffer = local(P.C1, asc.uint64, 65536), local(P.C2PIPE2GM, asc.uint64)
+        for dst, src in ((l1, words), (buffer, l1)):
+            asc.data_copy(dst, src, 48)
+            settle()
+        asc.set_fix_pipe_config(buffer)
+        asc.fixpipe(c, total, asc.FixpipeParamsV220(48, 32, 32, 48, Q.VDEQF16))
+
+    c = after_mmad(take, np.zeros((32, 48), np.float16), word(SCALES), dtype=np.int8)
+    np.testing.assert_array_equal(c, (C * SCALES).astype(np.float16))

@@ -24,7 +24,7 @@ from ascendsim.isa import layouts
 from ascendsim.isa.cube import Fixpipe, Scale
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.move import Copy
-from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Region, Space, c0, capacity_bytes
 from ascendsim.isa.sync import Barrier
 from ascendsim.numerics.dtypes import (
     BFLOAT16,
@@ -64,7 +64,8 @@ def fixpipe(
     core: Core, dst: Tensor, src: LocalU, params: Params, *, layout: CO2Layout = _ROW_MAJOR
 ) -> None:
     _check(core, dst, src, params, layout)
-    _store_to_each_core(core, dst, src, params, layout, None)
+    words = core.state(FixpipeRegisters).words if params.quant_pre in _BY_COLUMN else None
+    _store_to_each_core(core, dst, src, params, layout, words)
 
 
 def fixpipe_by_column(
@@ -76,12 +77,23 @@ def fixpipe_by_column(
     *,
     layout: CO2Layout = _ROW_MAJOR,
 ) -> None:
-    """The workspace has a quantisation word for each column, in L1."""
+    """The workspace has a quantisation word for each column, in L1. Library code moves as many
+    columns at a time as the Fixpipe's buffer has room for their words."""
     _check(core, dst, src, params, layout)
-    words = None
-    if params.quant_pre in _BY_COLUMN:
-        words = _load_words(core, cbuf_workspace, field("n_size", params.n_size, 4095))
-    _store_to_each_core(core, dst, src, params, layout, words)
+    if params.quant_pre not in _BY_COLUMN:
+        _store_to_each_core(core, dst, src, params, layout, None)
+        return
+    words = located(cbuf_workspace, "cbuf_workspace", Space.L1)
+    if words.dtype.bits != UINT64.bits:
+        raise KernelError(Kind.USAGE, f"cbuf_workspace holds uint64 words, not {words.dtype}")
+    buffer = Pointer(Space.FIXPIPE, 0, words.dtype, capacity_bytes(Space.FIXPIPE, core.soc))
+    n, most = field("n_size", params.n_size, 4095), buffer.limit // UINT64.size_bytes
+    for first in range(0, n, most):
+        count = min(most, n - first)
+        load = Copy(buffer.span(count), words.at(first).span(count))
+        core.issue_all([Barrier(Pipe.FIX), load, Barrier(Pipe.FIX)])
+        target, source = _column(dst, first, params, layout), src.at(first * index(params.src_stride))
+        _store_to_each_core(core, target, source, replace(params, n_size=count), layout, buffer)
 
 
 def by_registers(core: Core, dst: Pointer, src: Pointer, how: DataCopyCO12DstParams) -> None:
@@ -123,14 +135,18 @@ def _check(core: Core, dst: Pointer, src: Pointer, params: Params, layout: CO2La
             _not_modelled("a src_nz_c0_stride other than 1")
 
 
-def _load_words(core: Core, workspace: Pointer, n: int) -> Pointer:
-    words = located(workspace, "cbuf_workspace", Space.L1)
-    if words.dtype.bits != UINT64.bits:
-        raise KernelError(Kind.USAGE, f"cbuf_workspace holds uint64 words, not {words.dtype}")
-    buffer = Pointer(Space.FIXPIPE, 0, words.dtype, capacity_bytes(Space.FIXPIPE, core.soc))
-    if n:
-        core.issue_all([Barrier(Pipe.FIX), Copy(buffer.span(n), words.span(n)), Barrier(Pipe.FIX)])
-    return buffer
+def _group_pitch(dst: Pointer, params: Params) -> int:
+    """The bytes from one NZ group of the result to the next."""
+    unit = BLOCK_BYTES if isinstance(params, FixpipeParamsV220) else dst.dtype.size_bytes
+    return index(params.dst_stride) * unit
+
+
+def _column(dst: Pointer, column: int, params: Params, layout: CO2Layout) -> Pointer:
+    """Where a column of the result starts. In NZ, it has to be the first of a group."""
+    if layout is not CO2Layout.NZ:
+        return dst.at(column if layout is _ROW_MAJOR else column * index(params.dst_stride))
+    width = FRACTAL_ROWS // 2 if params.is_channel_split else max(FRACTAL_ROWS, c0(dst.dtype))
+    return dst.plus_bytes(column // width * _group_pitch(dst, params))
 
 
 def _store_to_each_core(
@@ -175,7 +191,7 @@ def _store(
     _check_conversion(core, mode, src.dtype, dst.dtype)
     if mode in _BY_COLUMN and words is None:
         message = f"{mode.name} needs a word for each column: give fixpipe a cbuf_workspace, or "
-        raise KernelError(Kind.USAGE, message + "call set_fix_pipe_config before data_copy")
+        raise KernelError(Kind.USAGE, message + "call set_fix_pipe_config first")
     n = field("n_size", params.n_size, 4095)
     m = field("m_size", params.m_size, 8192 if layout is _ROW_MAJOR else 65535)
     src_stride = field("src_stride", params.src_stride)
@@ -189,13 +205,12 @@ def _store(
         return
     if not dst_stride:
         raise KernelError(Kind.USAGE, "dst_stride must not be 0")
-    group_pitch = dst_stride * (BLOCK_BYTES if is_v220 else dst.dtype.size_bytes)
     parts = _column_parts(core, n, dst, is_nz, bool(params.is_channel_split))
     for i in range(matrices):
         for first, count, width in parts:
             corner = src.at(i * src_step + first * src_stride)
-            if is_nz:  # only 8-bit results have a second part, so a group before it is a block wide
-                base = dst.plus_bytes(first // BLOCK_BYTES * group_pitch)
+            if is_nz:
+                base, group_pitch = _column(dst, first, params, layout), _group_pitch(dst, params)
                 group_bytes = m * width * dst.dtype.size_bytes
                 target = Region(base, group_bytes, ceil_div(count, width), group_pitch)
             else:
