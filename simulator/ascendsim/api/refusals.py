@@ -18,6 +18,7 @@ class Unmodelled(Enum):
     AI_CPU = "the AI CPU", "Kernels on the AI Core run"
     CUBE_GROUPS = "the management of cube groups", "The Matmul object and cross-core flags run"
     SPM = "the spill buffer (SPM)", "Copies to a workspace of the kernel's own run"
+    AIPP = "the image pre-processor (AIPP)", "DataCopy and LoadData run"
     CONVOLUTION = "the library of convolutions", "LoadData with img2col, Mmad and Matmul run"
     INTRINSICS = "a rare intrinsic of the compiler", "Its equivalent in the basic API runs"
     QUANT_POLICIES = "a form of quantisation with a policy", "Quantize and its two kin run"

@@ -143,14 +143,39 @@ inline aclError aclrtFree(void* pointer) {
     return ascendsim::Call<aclError>(".acl:free", (uint64_t)pointer);
 }
 
+namespace ascendsim {
+
+struct HostBlock {
+    void* bytes;
+    HostBlock* next;
+};
+
+inline HostBlock* host_blocks = nullptr;
+
+}  // namespace ascendsim
+
 inline aclError aclrtMallocHost(void** pointer, size_t size) {
+    using namespace ascendsim;
     *pointer = size ? calloc(size, 1) : nullptr;
-    return *pointer ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
+    if (!*pointer) return ACL_ERROR_INVALID_PARAM;
+    HostBlock* block = (HostBlock*)malloc(sizeof *block);
+    *block = {*pointer, host_blocks};
+    host_blocks = block;
+    return ACL_SUCCESS;
 }
 
+// Real programs pass it other addresses, such as one on the stack, and go on.
 inline aclError aclrtFreeHost(void* pointer) {
-    free(pointer);
-    return ACL_SUCCESS;
+    using namespace ascendsim;
+    for (HostBlock** link = &host_blocks; *link; link = &(*link)->next) {
+        if (HostBlock* block = *link; block->bytes == pointer) {
+            *link = block->next;
+            free(block);
+            free(pointer);
+            return ACL_SUCCESS;
+        }
+    }
+    return ACL_ERROR_INVALID_PARAM;
 }
 
 namespace ascendsim {
