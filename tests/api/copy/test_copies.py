@@ -366,3 +366,19 @@ def test_a_padded_copy_to_l1_feeds_a_matmul(soc):
     c = np.zeros((16, 16), np.float32)
     assert kinds(launch(kernel, a, b, c, np.zeros(1024, np.uint8), tiling, soc=soc)) == []
     np.testing.assert_array_equal(c, a[:, :20].astype(np.float32) @ b[:20])
+
+
+def test_in_counter_mode_each_repeat_of_copy_takes_the_whole_count():
+    source = np.arange(1280, dtype=np.int32)
+
+    def first_two_blocks_of_each_row(out, local):
+        packed = ub(asc.int32, 8192, 320)
+        asc.set_mask_count()
+        asc.copy(packed, local, 160, 2, asc.CopyRepeatParams(1, 8, 20, 1))
+        asc.set_mask_norm()
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(out, packed, 320)
+
+    report, result = stored_by(first_two_blocks_of_each_row, source, 320)
+    assert not report.findings
+    assert (result == source.reshape(20, 8, 8)[:, :2].transpose(1, 0, 2).ravel()).all()

@@ -28,9 +28,10 @@ from ascendsim.api.vector.elementwise import (
 )
 from ascendsim.api.vector.operands import UnaryRepeatParams, in_ub, scalar_for, unary_strides
 from ascendsim.core.core import Core
+from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import Kind
 from ascendsim.isa import elementwise as ops
-from ascendsim.isa.operands import Pointer
+from ascendsim.isa.operands import BLOCK_BYTES, Pointer
 from ascendsim.isa.vector import VectorOp
 from ascendsim.numerics.dtypes import INT16, DataType
 
@@ -235,4 +236,12 @@ def copy_masked(
         )
         for name in ("dst", "src")
     )
-    issue_masked(core, ops.copy, (dst, src), mask, repeat_time, strides, is_set_mask)
+    if not core.state(Registers).is_counter:
+        issue_masked(core, ops.copy, (dst, src), mask, repeat_time, strides, is_set_mask)
+        return
+    # Unlike in other calls, the counter is the length of each repeat, and the repeats still count.
+    (dst_block, dst_step), (src_block, src_step) = strides
+    onwards = (dst_block, 8 * dst_block), (src_block, 8 * src_block)
+    for i in range(field("repeat_time", repeat_time, 255)):
+        row = dst.plus_bytes(i * dst_step * BLOCK_BYTES), src.plus_bytes(i * src_step * BLOCK_BYTES)
+        issue_masked(core, ops.copy, row, mask, 1, onwards, is_set_mask)
