@@ -15,8 +15,7 @@ Types: TypeAlias = tuple[DataType, DataType]
 
 @cache
 def _table() -> dict[str, Any]:
-    parts = sorted(Path(__file__).parents[1].glob("api/support/*.toml"))
-    return tomllib.loads("\n".join(part.read_text(encoding="utf-8") for part in parts))
+    return tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
 
 def rows() -> dict[str, Any]:

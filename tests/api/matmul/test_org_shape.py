@@ -5,10 +5,9 @@ import pytest
 
 import ascendsim
 from ascendsim import asc
-from ascendsim.api import support
 from ascendsim.asc.runtime.config import KernelType
 from ascendsim.kernels import matmul_l1, matmul_reuse
-from ascendsim.soc import Arch
+from ascendsim.soc import Arch, support
 from tests.api.cube.support import (
     A2,
     A310B,

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from ascendsim import asc
-from ascendsim.api import support
 from ascendsim.asc.language.core.struct import Field, Struct, StructField
 from ascendsim.asc.runtime.config import KernelType
+from ascendsim.soc import support
 from ascendsim.soc.schema import Arch
 from tests.api.copy.support import drain, evaluated
 from tests.support import gm, kinds, launch, refusal, source_of, ub

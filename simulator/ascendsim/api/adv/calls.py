@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.adv.programs import Value
 from ascendsim.api.fields import field
 from ascendsim.api.signature import U32, Int, Omitted, declared
@@ -15,6 +14,7 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer
 from ascendsim.numerics.dtypes import FLOAT32, DataType
 from ascendsim.numerics.rounding import element
+from ascendsim.soc import support
 
 Work: TypeAlias = Annotated[Pointer | None, "LocalTensor<uint8_t>", Omitted()]
 GivenWork: TypeAlias = Annotated[Pointer | None, "LocalTensor<uint8_t>"]

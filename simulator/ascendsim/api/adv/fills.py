@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import index
 
-from ascendsim.api import support
 from ascendsim.api.adv import rows
 from ascendsim.api.adv.calls import Work, check_rows, enter, not_modelled, size
 from ascendsim.api.adv.rows import Rows
@@ -35,6 +34,7 @@ from ascendsim.isa.vector import MAX_REPEATS, Elementwise, Lanes, Loop, lanes_of
 from ascendsim.numerics.dtypes import FLOAT16, INT32, UINT32
 from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.numerics.rounding import element
+from ascendsim.soc import support
 
 
 @declared("ArithProgression")

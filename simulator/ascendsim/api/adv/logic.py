@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable
 from typing import Annotated, TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.adv import functions
 from ascendsim.api.adv.calls import Work, enter, widened
 from ascendsim.api.adv.lowering import Formula, evaluate, evaluate_vector
@@ -23,6 +22,7 @@ from ascendsim.isa.operands import Pointer
 from ascendsim.isa.vector import vector_op
 from ascendsim.numerics.alu import Alu
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT32, UINT8, Array, DataType
+from ascendsim.soc import support
 
 EitherU: TypeAlias = Annotated[Pointer | float, "U"]
 EitherV: TypeAlias = Annotated[Pointer | float, "V"]

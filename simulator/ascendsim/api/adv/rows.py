@@ -6,7 +6,6 @@ Each function issues as few instructions as the layout allows, and then a barrie
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ascendsim.api import support
 from ascendsim.api.vector.scratch import in_turn
 from ascendsim.api.vector.sequences import spread_over_blocks
 from ascendsim.core.core import Core
@@ -21,6 +20,7 @@ from ascendsim.isa.sync import Barrier
 from ascendsim.isa.vector import Elementwise, Lanes, Loop, VectorOp, lanes_of
 from ascendsim.numerics.dtypes import BIT, UINT8, UINT16, DataType
 from ascendsim.numerics.integers import ceil_div, round_up
+from ascendsim.soc import support
 
 NZ_COLUMNS = 16
 COMBINES = {"sum": elementwise.add, "max": elementwise.max_, "min": elementwise.min_}

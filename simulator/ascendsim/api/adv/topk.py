@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Annotated
 
-from ascendsim.api import support
 from ascendsim.api.adv import rows, sorts
 from ascendsim.api.adv.calls import LocalInt32, Work, check_rows, enter, not_modelled, size, typed
 from ascendsim.api.adv.fills import progression
@@ -31,6 +30,7 @@ from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import MAX_REPEATS
 from ascendsim.numerics.dtypes import INT32, UINT8, UINT32
 from ascendsim.numerics.integers import round_up
+from ascendsim.soc import support
 
 _MAX_INNER = 4096
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import product
 from operator import index
 
-from ascendsim.api import support
 from ascendsim.api.copy import slices
 from ascendsim.api.copy.params import (
     DataCopyEnhancedParams,
@@ -31,6 +30,7 @@ from ascendsim.isa.nd_copy import Dimension, NdCopy
 from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Region, Space, c0
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.numerics.dtypes import INT4, INT8
+from ascendsim.soc import support
 
 _CUBE_SIDE = frozenset({Space.L0C, Space.BIAS, Space.FIXPIPE})
 _FIXPIPE_BURST_BYTES = 128

@@ -3,7 +3,6 @@
 from operator import index
 from typing import TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.copy.data_copy import nd_to_nz
 from ascendsim.api.copy.params import (
     DataCopyExtParams,
@@ -28,6 +27,7 @@ from ascendsim.isa.sync import flag_pair
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.numerics.integers import round_up
 from ascendsim.numerics.rounding import element
+from ascendsim.soc import support
 
 Bursts: TypeAlias = DataCopyExtParams | DataCopyParams
 Padding: TypeAlias = DataCopyPadExtParams | DataCopyPadParams

@@ -5,7 +5,6 @@ from functools import cache
 from operator import index
 from typing import NoReturn, TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.copy.routes import ub_target
 from ascendsim.api.cube.enums import CO2Layout, QuantModes, ReluMode
 from ascendsim.api.cube.params import (
@@ -24,7 +23,15 @@ from ascendsim.isa import layouts
 from ascendsim.isa.cube import Fixpipe, Scale
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.move import Copy
-from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Region, Space, c0, capacity_bytes
+from ascendsim.isa.operands import (
+    BLOCK_BYTES,
+    FRACTAL_ROWS,
+    Pointer,
+    Region,
+    Space,
+    c0,
+    capacity_bytes,
+)
 from ascendsim.isa.sync import Barrier
 from ascendsim.numerics.dtypes import (
     BFLOAT16,
@@ -38,6 +45,7 @@ from ascendsim.numerics.dtypes import (
     DataType,
 )
 from ascendsim.numerics.integers import ceil_div
+from ascendsim.soc import support
 
 Params: TypeAlias = FixpipeParamsV220 | FixpipeParamsArch3510
 
@@ -92,7 +100,10 @@ def fixpipe_by_column(
         count = min(most, n - first)
         load = Copy(buffer.span(count), words.at(first).span(count))
         core.issue_all([Barrier(Pipe.FIX), load, Barrier(Pipe.FIX)])
-        target, source = _column(dst, first, params, layout), src.at(first * index(params.src_stride))
+        target, source = (
+            _column(dst, first, params, layout),
+            src.at(first * index(params.src_stride)),
+        )
         _store_to_each_core(core, target, source, replace(params, n_size=count), layout, buffer)
 
 

@@ -4,7 +4,6 @@ from operator import index
 
 import numpy as np
 
-from ascendsim.api import support
 from ascendsim.api.copy.params import DataCopyEnhancedParams, DataCopyParams
 from ascendsim.api.cube.enums import BlockMode, DeqScale
 from ascendsim.api.fields import check_same_type, field, located
@@ -25,6 +24,7 @@ from ascendsim.isa.operands import (
 )
 from ascendsim.numerics import quant
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT8, INT16, INT32, UINT8, UINT64
+from ascendsim.soc import support
 
 FORMS = (
     "a copy to or from L0C takes DataCopyCO12DstParams, or DataCopyParams with "

@@ -6,7 +6,6 @@ A load first writes its feature map and its padding to their registers, unless i
 from collections.abc import Sequence
 from operator import index
 
-from ascendsim.api import support
 from ascendsim.api.cube.loads import check_operands
 from ascendsim.api.cube.params import LoadData3DParamsV1, LoadData3DParamsV2, LoadData3DParamsV2Pro
 from ascendsim.api.cube.registers import feature_map
@@ -27,6 +26,7 @@ from ascendsim.isa.operands import (
     Space,
     c0,
 )
+from ascendsim.soc import support
 
 _FILTER = ("stride_w", "stride_h", "filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h")
 _WINDOW = ("k_extension", "m_extension", "k_start_pt", "m_start_pt")

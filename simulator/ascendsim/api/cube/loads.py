@@ -1,6 +1,5 @@
 """`load_data` in two dimensions, its transposing and sparse forms, and `init_const_value`."""
 
-from ascendsim.api import support
 from ascendsim.api.cube.params import (
     InitConstValueParams,
     LoadData2DParams,
@@ -24,6 +23,7 @@ from ascendsim.isa.operands import (
 )
 from ascendsim.isa.sparse import INDICES_IN_A_BYTE, IndexBuffer, LoadSparse
 from ascendsim.numerics.dtypes import INT8, UINT8
+from ascendsim.soc import support
 
 
 def check_operands(core: Core, dst: Pointer, src: Pointer) -> None:

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-from ascendsim.api import support
 from ascendsim.api.cube.loads import index_buffer
 from ascendsim.api.cube.params import MmadParams
 from ascendsim.api.cube.products import check_product
@@ -16,6 +15,7 @@ from ascendsim.isa.cube import Mmad, Start
 from ascendsim.isa.operands import FRACTAL_ROWS, Pointer, Space, capacity_bytes
 from ascendsim.isa.sparse import SparseMmad
 from ascendsim.numerics.dtypes import FLOAT32
+from ascendsim.soc import support
 
 
 @declared("Mmad")

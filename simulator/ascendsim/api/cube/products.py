@@ -1,10 +1,9 @@
 """Which types a Cube multiplies, and into which it sums them."""
 
-from ascendsim.api import support
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import accumulator, check_cube_type
 from ascendsim.numerics.dtypes import DataType
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 
 
 def check_product(a: DataType, b: DataType, c: DataType, soc: Soc) -> None:

@@ -2,7 +2,6 @@
 
 from operator import index
 
-from ascendsim.api import support
 from ascendsim.api.cube.enums import FmatrixMode, HF32Mode, HF32TransMode
 from ascendsim.api.cube.params import LoadDataRepeatParam, PadList
 from ascendsim.api.cube.unit_flags import UnitFlagBits
@@ -20,6 +19,7 @@ from ascendsim.isa.cube import hf32_mantissa_bits
 from ascendsim.isa.operands import Space
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.numerics.hf32 import Hf32
+from ascendsim.soc import support
 
 
 def _write(core: Core, name: str) -> None:

@@ -8,7 +8,6 @@ followed as the instructions issue, a fractal at a time, and each result gets fl
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import Int
 from ascendsim.core.core import Core
@@ -18,6 +17,7 @@ from ascendsim.isa.cube import Fixpipe, Mmad, UnitFlags
 from ascendsim.isa.operands import FRACTAL_ROWS, Region
 from ascendsim.isa.sync import SetFlag, WaitFlag
 from ascendsim.numerics.integers import ceil_div
+from ascendsim.soc import support
 
 OFF, KEEP, FLIP = 0, 2, 3
 _FRACTAL_BYTES = FRACTAL_ROWS * FRACTAL_ROWS * 4

@@ -6,7 +6,6 @@ from operator import index
 
 import numpy as np
 
-from ascendsim.api import support
 from ascendsim.api.signature import U32, Int, Tensor, declared
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
@@ -14,6 +13,7 @@ from ascendsim.isa.operands import Pointer, Space
 from ascendsim.isa.scalar import CacheFlush, Dump
 from ascendsim.isa.sync import Barrier
 from ascendsim.numerics.dtypes import Array
+from ascendsim.soc import support
 
 
 @declared("DumpTensor")

@@ -3,13 +3,13 @@
 import re
 from typing import TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.signature import U32, declared
 from ascendsim.api.system.variables import system_ticks
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.numerics.dtypes import DataType
+from ascendsim.soc import support
 
 _CONVERSION = re.compile(r"%([-+ #0]*\d*(?:\.\d+)?)[hljzt]*(.?)")
 

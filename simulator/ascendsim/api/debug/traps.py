@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NoReturn
 
-from ascendsim.api import support
 from ascendsim.api.debug.printing import Typed, formatted
 from ascendsim.api.fields import field
 from ascendsim.api.signature import U8, U32, Bool, declared
 from ascendsim.core.core import Core
 from ascendsim.core.registers.watchpoints import Watchpoint, Watchpoints
 from ascendsim.errors import KernelError, Kind
+from ascendsim.soc import support
 
 
 def trap(core: Core) -> NoReturn:

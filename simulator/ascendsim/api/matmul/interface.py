@@ -4,7 +4,6 @@ from collections import defaultdict
 from operator import index
 from typing import NoReturn
 
-from ascendsim.api import support
 from ascendsim.api.fields import field, located
 from ascendsim.api.matmul.batch import Batch
 from ascendsim.api.matmul.config import (
@@ -24,6 +23,7 @@ from ascendsim.api.tiling.spec import TilingFields, read_fields
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, Region, Space
+from ascendsim.soc import support
 
 # In a static tiling these are upper bounds, so a tiling that comes at run time goes first.
 _SHAPE_FIELDS = ("m", "n", "k_a", "k_b", "single_core_m", "single_core_n", "single_core_k")

@@ -4,7 +4,6 @@ from ascendsim.api.matmul import support
 from ascendsim.api.matmul.items import Items
 from ascendsim.api.matmul.job import Input, Job, OrgShape
 from ascendsim.api.matmul.staging import Registry
-from ascendsim.api.support import has
 from ascendsim.api.tiling.rules import broken_rules, check_tiling, check_whole_k
 from ascendsim.api.tiling.spec import Operand, Spec, Tiling
 from ascendsim.core.core import Core
@@ -14,6 +13,7 @@ from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Space, c0
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT4, INT8, UINT8, UINT64
 from ascendsim.numerics.hf32 import Hf32
 from ascendsim.numerics.integers import ceil_div, round_up
+from ascendsim.soc.support import has
 
 _LONGEST_PITCH = 65535  # that the ND-to-NZ copy has room for
 

@@ -1,13 +1,12 @@
 """Whether a chip has a Matmul object of these types, positions and formats."""
 
-from ascendsim.api import support
 from ascendsim.api.cube.products import check_product
 from ascendsim.api.tiling.spec import Spec, check_available
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import accumulator
 from ascendsim.isa.operands import Space
 from ascendsim.numerics.dtypes import FLOAT32, INT4, INT8, DataType
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 
 # The name of each operand in messages, and in the support table.
 _ROLES = {"A": "input", "B": "input", "C": "result", "the bias": "bias"}

@@ -3,7 +3,6 @@
 from operator import index
 from typing import Literal, NamedTuple
 
-from ascendsim.api import support
 from ascendsim.api.matmul.config import LayoutMode, MatmulConfig, MatmulPolicy
 from ascendsim.api.memory.buffers import TPosition, local_space
 from ascendsim.api.tiling import search
@@ -12,6 +11,7 @@ from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Space
 from ascendsim.numerics.dtypes import DataType
+from ascendsim.soc import support
 
 _FORMATS = (CubeFormat.ND, CubeFormat.NZ, CubeFormat.ND_ALIGN, CubeFormat.VECTOR)
 _TRIANGLES: dict[int, Literal["upper", "lower"]] = {

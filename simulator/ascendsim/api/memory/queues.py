@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ascendsim.api import support
 from ascendsim.api.fields import field as checked
 from ascendsim.api.memory.buffers import (
     EventIds,
@@ -22,6 +21,7 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space
 from ascendsim.isa.sync import SetFlag, WaitFlag
+from ascendsim.soc import support
 
 _IN_UB = (TPosition.VECIN, TPosition.VECOUT, TPosition.VECCALC)
 _IN_L1 = (TPosition.A1, TPosition.B1, TPosition.C1, TPosition.TSCM)

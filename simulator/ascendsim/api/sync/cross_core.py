@@ -7,7 +7,6 @@ whose counters to go up.
 from collections.abc import Iterable, Sequence
 from operator import index
 
-from ascendsim.api import support
 from ascendsim.api.enums import PipeID
 from ascendsim.api.fields import field
 from ascendsim.api.signature import U8, U16, Bool, Int, declared
@@ -17,6 +16,7 @@ from ascendsim.core.grid import CoreId, CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.sync import Await, Barrier, Channel, Signal
+from ascendsim.soc import support
 from ascendsim.source import Location
 
 FLAG_IDS = 16

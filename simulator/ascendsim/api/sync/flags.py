@@ -2,7 +2,6 @@
 
 from functools import cache
 
-from ascendsim.api import support
 from ascendsim.api.enums import HardEvent, MemDsbT, PipeID
 from ascendsim.api.fields import field
 from ascendsim.api.signature import I32, Int, declared
@@ -11,6 +10,7 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Instruction, Pipe
 from ascendsim.isa.scalar import ScalarBarrier
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag
+from ascendsim.soc import support
 
 
 @cache

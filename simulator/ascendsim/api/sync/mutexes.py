@@ -8,7 +8,6 @@ of the last holder, which may be longer than the device would wait.
 from dataclasses import dataclass
 from itertools import count
 
-from ascendsim.api import support
 from ascendsim.api.enums import PipeID
 from ascendsim.api.fields import field
 from ascendsim.api.signature import U8, declared
@@ -17,6 +16,7 @@ from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Pipe
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag, flag_pair
+from ascendsim.soc import support
 
 _MUTEXES = 28
 _FIRST_FLAG = 512  # above the flags of all other library code

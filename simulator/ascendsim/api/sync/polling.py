@@ -9,7 +9,6 @@ from collections import Counter
 from operator import index
 from typing import Annotated, TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import I32, U32, Bool, GmAddress, Int, declared
 from ascendsim.api.sync.cross_core import numbers, require_one_round
@@ -22,6 +21,7 @@ from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Pointer, Region, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier, Channel, Signal
 from ascendsim.numerics.dtypes import INT32
+from ascendsim.soc import support
 
 _GROUP_LINE_BYTES = 512
 GlobalWords: TypeAlias = Annotated[Pointer, "GlobalTensor<int32_t>"]

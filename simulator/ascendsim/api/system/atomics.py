@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from ascendsim.api import support
 from ascendsim.api.enums import AtomicDtype, AtomicOp
 from ascendsim.api.signature import TypeT, declared
 from ascendsim.core.core import Core
 from ascendsim.core.registers.atomics import AtomicMode, StoreAtomicConfig
 from ascendsim.isa.operands import Atomic
 from ascendsim.numerics.dtypes import DataType
+from ascendsim.soc import support
 
 
 @declared("SetAtomicAdd")

@@ -3,13 +3,13 @@
 from operator import index
 from typing import Annotated
 
-from ascendsim.api import support
 from ascendsim.api.enums import DcciDst
 from ascendsim.api.fields import field
 from ascendsim.api.memory.scalar_access import DataCache
 from ascendsim.api.signature import I64, declared
 from ascendsim.core.core import Core
 from ascendsim.isa.operands import Pointer
+from ascendsim.soc import support
 
 
 def clean_and_invalidate(core: Core, line: Pointer | None, dcci_dst: DcciDst) -> None:

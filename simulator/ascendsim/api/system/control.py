@@ -3,7 +3,6 @@
 import operator
 from enum import IntEnum
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import I8, I64, Int, declared
 from ascendsim.core.core import Core
@@ -14,6 +13,7 @@ from ascendsim.core.registers.control import (
     bits_at_launch,
 )
 from ascendsim.errors import KernelError, Kind
+from ascendsim.soc import support
 
 
 @declared("SpecialPurposeReg")

@@ -1,6 +1,5 @@
 """The modes of a core that outlast an instruction."""
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import I32, declared
 from ascendsim.api.system.atomics import set_atomic_none
@@ -8,6 +7,7 @@ from ascendsim.api.vector.masks import reset_registers
 from ascendsim.core.core import Core
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.isa.sync import Barrier
+from ascendsim.soc import support
 
 
 @declared("InitSocState")

@@ -4,13 +4,13 @@ from operator import index
 
 import numpy as np
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import I32, I64, U64, Int, declared
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import FLOAT16, INT32, DataType
 from ascendsim.numerics.rounding import RoundMode, convert
+from ascendsim.soc import support
 
 _ONES = 2**64 - 1
 _CASTS = {

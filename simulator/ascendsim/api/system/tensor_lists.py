@@ -7,7 +7,6 @@ first tensor's word it may be the count. The addresses come last.
 
 from operator import index
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import Int
@@ -16,6 +15,7 @@ from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer
 from ascendsim.numerics.dtypes import UINT64
+from ascendsim.soc import support
 
 UNCHECKED = 0xFFFFFFFF
 

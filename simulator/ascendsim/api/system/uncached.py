@@ -5,12 +5,12 @@ Cores use them to signal each other, so a load is ordered after the stores that 
 
 from collections.abc import Callable
 
-from ascendsim.api import support
 from ascendsim.api.fields import located
 from ascendsim.core.core import Core
 from ascendsim.isa.operands import Pointer, Space
 from ascendsim.isa.scalar import ScalarAccess
 from ascendsim.numerics.rounding import wrap
+from ascendsim.soc import support
 
 
 def read_gm_by_pass_dcache(core: Core, addr: Pointer) -> float | None:

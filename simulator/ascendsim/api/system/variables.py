@@ -1,9 +1,9 @@
 """What a core knows about itself."""
 
-from ascendsim.api import support
 from ascendsim.api.signature import declared
 from ascendsim.core.core import Core
 from ascendsim.isa.operands import BLOCK_BYTES
+from ascendsim.soc import support
 
 
 def get_data_block_size_in_bytes() -> int:

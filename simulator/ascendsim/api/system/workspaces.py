@@ -1,6 +1,5 @@
 """The addresses in GM that a kernel leaves for library code."""
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import U32, GmAddress, Int, declared
 from ascendsim.api.tiling.platform import library_workspace_bytes
@@ -9,6 +8,7 @@ from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Allocation, Pointer, Space
 from ascendsim.numerics.dtypes import UINT8
+from ascendsim.soc import support
 
 SYSTEM_WORKSPACE_BYTES = 16 << 20
 _SYSTEM_WORKSPACE = "the system workspace"

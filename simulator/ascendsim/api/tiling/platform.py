@@ -2,10 +2,9 @@
 
 from enum import IntEnum
 
-from ascendsim.api import support
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Space, capacity_bytes
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 
 _HELD_BACK_BYTES = 256  # of the UB and of L1, on some chips
 _GROUP_WORKSPACE_BYTES = 1 << 20

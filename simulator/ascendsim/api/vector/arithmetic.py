@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import (
     I32,
@@ -34,6 +33,7 @@ from ascendsim.isa import elementwise as ops
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer
 from ascendsim.isa.vector import VectorOp
 from ascendsim.numerics.dtypes import INT16, DataType
+from ascendsim.soc import support
 
 abs, abs_masked = unary(ops.abs_, "Abs")
 bitwise_not, bitwise_not_masked = unary(ops.bitwise_not, "Not")

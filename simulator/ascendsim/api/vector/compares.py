@@ -1,6 +1,5 @@
 """The compares, which make one bit for each lane, and the compare register."""
 
-from ascendsim.api import support
 from ascendsim.api.fields import count_of
 from ascendsim.api.signature import (
     U8,
@@ -36,6 +35,7 @@ from ascendsim.isa.selection import Compare, CompareMask, MoveCompareMask
 from ascendsim.isa.vector import Lanes, Loop, lanes_of
 from ascendsim.numerics.dtypes import INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64
 from ascendsim.numerics.integers import round_down
+from ascendsim.soc import support
 
 PACKED: Strides = ((1, 8),) * 3
 # The manual asks for bytes from a compare and for unsigned types in a select. Devices take these.

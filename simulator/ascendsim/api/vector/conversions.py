@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from operator import index
 from typing import Annotated
 
-from ascendsim.api import support
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import (
     I16,
@@ -50,6 +49,7 @@ from ascendsim.isa.vector import Half, Loop, VectorOp
 from ascendsim.numerics.dtypes import FLOAT16, INT16, UINT64
 from ascendsim.numerics.rounding import RoundMode as RoundMode
 from ascendsim.numerics.rounding import element
+from ascendsim.soc import support
 
 _UNIT_SCALE = half_deq_word(1)
 

@@ -5,7 +5,6 @@ Either source is a pointer or a number. Of two pointers, `scalar_index` says whi
 
 from typing import NamedTuple, TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import Bool, Int, Mask
 from ascendsim.api.vector.elementwise import Function, issue_counted, issue_masked, named
@@ -16,6 +15,7 @@ from ascendsim.isa import composite
 from ascendsim.isa import elementwise as ops
 from ascendsim.isa.operands import Pointer, Region
 from ascendsim.isa.vector import VectorOp
+from ascendsim.soc import support
 
 Source: TypeAlias = Pointer | float
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, TypeAlias
 
-from ascendsim.api import support
 from ascendsim.api.fields import count_of, field
 from ascendsim.api.signature import U8, U16, U32, Bool, Int, Local, LocalBytes, Mask, declared
 from ascendsim.api.vector import sequences
@@ -30,6 +29,7 @@ from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import MAX_REPEATS, REPEAT_BLOCKS, Lanes, Loop, lanes_of
 from ascendsim.numerics.dtypes import FLOAT16, UINT32, DataType
 from ascendsim.numerics.integers import round_up
+from ascendsim.soc import support
 
 Offsets: TypeAlias = Annotated[Pointer, "LocalTensor<uint32_t>"]
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ascendsim.api import support
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region
@@ -11,6 +10,7 @@ from ascendsim.isa.scattered import runs_at
 from ascendsim.isa.vector import Lanes
 from ascendsim.machine.memory import UNINITIALISED_BYTE, CoreMemory
 from ascendsim.numerics.dtypes import Array, DataType
+from ascendsim.soc import support
 
 _UNWRITTEN_OFFSET = int.from_bytes(bytes([UNINITIALISED_BYTE] * 4))
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ascendsim.api import support
 from ascendsim.api.fields import count_of, field
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import I32, U8, U16, U32, Bool, Int, Local, Mask, Value, declared
@@ -28,6 +27,7 @@ from ascendsim.isa.vector import (
     lanes_of,
     works_in_registers,
 )
+from ascendsim.soc import support
 
 
 @declared("BrcbRepeatParams", constructors=(("dst_blk_stride", "dst_rep_stride"),))

@@ -4,7 +4,6 @@ from enum import IntEnum
 
 import numpy as np
 
-from ascendsim.api import support
 from ascendsim.api.fields import field
 from ascendsim.api.signature import I32, Bool, Int, Local, LocalU, Mask, declared
 from ascendsim.api.vector import sequences
@@ -28,6 +27,7 @@ from ascendsim.isa.reduction import ReduceOrder as ReduceOrder
 from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import Lanes, lanes_of, works_in_registers
 from ascendsim.numerics.dtypes import FLOAT32, Array, DataType
+from ascendsim.soc import support
 
 INDEX_SHIFT = 32
 _BY_TYPE = "ReduceType reduceType, typename T, typename U, bool isSetMask = true"

@@ -2,7 +2,6 @@
 
 from enum import IntEnum
 
-from ascendsim.api import support
 from ascendsim.api.signature import (
     U8,
     U32,
@@ -37,6 +36,7 @@ from ascendsim.isa.scattered import Bits
 from ascendsim.isa.selection import CompareMask, Select
 from ascendsim.isa.vector import Lanes, Loop, lanes_of, works_in_registers
 from ascendsim.numerics.dtypes import UINT8, UINT32
+from ascendsim.soc import support
 
 
 @declared("SELMODE")

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ascendsim.api import support
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.vector.offsets import indexed, reach
 from ascendsim.api.vector.scratch import (
@@ -38,7 +37,7 @@ from ascendsim.isa.vector import (
 )
 from ascendsim.numerics.dtypes import FLOAT16, FLOAT32, INT32, UINT16, UINT32, DataType
 from ascendsim.numerics.integers import round_up
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 
 _FOLDED_SUM_BYTES = range(257, 1025)
 

@@ -6,7 +6,6 @@ from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from ascendsim.api import support
 from ascendsim.api.adv import sorts
 from ascendsim.api.fields import count_of, field
 from ascendsim.api.signature import I32, U8, U16, U32, Bool, Int, Local, TypeT, declared
@@ -35,6 +34,7 @@ from ascendsim.isa.sorting import (
 from ascendsim.isa.sync import flag_pair
 from ascendsim.isa.vector import MAX_REPEATS, Lanes, Loop
 from ascendsim.numerics.dtypes import UINT32
+from ascendsim.soc import support
 
 Indices: TypeAlias = Annotated[Pointer, "LocalTensor<uint32_t>"]
 # A list that takes no part may be None.

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import Annotated, Any, TypeAlias, TypeVar, get_args, get_origin
 
-from ascendsim.api import support
 from ascendsim.api.tensor import Pointer
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import member
@@ -14,6 +13,7 @@ from ascendsim.asc.language.core.scalar import data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, pointer_of
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
+from ascendsim.soc import support
 
 Arguments: TypeAlias = dict[str, Any]
 # Takes an argument and the name of its parameter.

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import combinations, groupby, pairwise
 
-from ascendsim.api import support
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.arguments import Placeholder
 from ascendsim.errors import InputError, KernelError, Kind
@@ -25,7 +24,7 @@ from ascendsim.numerics.dtypes import (
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
 from ascendsim.numerics.rounding import RoundMode
 from ascendsim.operators.call import Call
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 
 FLOATS = (FLOAT16, BFLOAT16, FLOAT32)
 GRAIN = 256  # elements: a strip starts on a 512-byte line of GM, in 16-bit and wider types

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from ascendsim.api import support
 from ascendsim.api.copy import data_copy as forms
 from ascendsim.api.copy import data_copy_pad as padded
 from ascendsim.api.copy import params as structs
@@ -27,6 +26,7 @@ from ascendsim.asc.language.core.enums import TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
+from ascendsim.soc import support
 
 __all__ = [
     "DataCopyEnhancedParams", "DataCopyExtParams", "DataCopyMVType", "DataCopyPadExtParams",

@@ -6,7 +6,6 @@ A struct is defined here only where pyasc's defaults are not the manual's.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ascendsim.api import support
 from ascendsim.api.cube import fixpipe as stores
 from ascendsim.api.cube import fractal_copies, img2col, loads, registers
 from ascendsim.api.cube import mmad as products
@@ -28,6 +27,7 @@ from ascendsim.asc.language.basic.copies import with_data
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor, pointer_of
 from ascendsim.errors import KernelError, Kind
+from ascendsim.soc import support
 
 __all__ = [
     "DataCopyCO12DstParams", "FixpipeConfig", "FixpipeParamsArch3510", "FixpipeParamsV220",
