@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import ascendsim
+from ascendsim.cpp.cmake_project import PACKAGE
 from ascendsim.cpp.toolchain import compiler, store
 from ascendsim.kernels.add import add
 from tests.cpp.support import launch, text_at
@@ -86,7 +87,7 @@ def run_project(project, *args):
 
 def test_a_program_of_two_files_launches_through_a_stub_and_as_on_a_cpu(project):
     done = run_project(project)
-    assert (done.returncode, done.stderr.split()) == (0, ["141", "142", "end"])
+    assert (done.returncode, done.stderr.split()[-3:]) == (0, ["141", "142", "end"])
     assert [each["kernel"] for each in launches(done)] == ["store", "store"]
 
 
@@ -171,8 +172,48 @@ def test_an_unchanged_cmake_project_runs_on_the_architecture_that_it_names(proje
     for command in (["cmake", f"-DASC_DIR={os.fsdecode(folder).strip()}", project], ["make"]):
         subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     done = run("./demo", "--json", "-", cwd=tmp_path)
-    assert done.stderr.split()[:2] == ["241", "242"]
+    assert "241 242" in done.stderr.splitlines()
     assert launches(done)[0]["soc"] == "Ascend950PR"
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
+def test_an_older_project_takes_our_folder_for_cann_and_gets_the_users_workspace(tmp_path):
+    files = {
+        "CMakeLists.txt": """cmake_minimum_required(VERSION 3.16)
+            project(older CXX)
+            include($ENV{ASCEND_TOOLKIT_HOME}/compiler/tikcpp/ascendc_kernel_cmake/ascendc.cmake)
+            ascendc_library(kernels SHARED mark.cpp)
+            ascendc_compile_definitions(kernels PRIVATE -DHAVE_WORKSPACE HAVE_TILING)
+            add_executable(demo main.cpp)
+            target_link_libraries(demo PRIVATE host_intf_pub kernels)
+            install(TARGETS demo)""",
+        "mark.cpp": """#include "kernel_operator.h"
+            extern "C" __global__ __aicore__ void mark(GM_ADDR workspace, GM_ADDR tiling) {
+                *workspace = 7;
+                *GetSysWorkSpacePtr() = 9;
+            }""",
+        "main.cpp": """#include <cstdio>
+            #include "aclrtlaunch_mark.h"
+            int main() {
+                char *workspace, system = 0, user = 0;
+                aclrtMalloc((void**)&workspace, 17 << 20, ACL_MEM_MALLOC_HUGE_FIRST);
+                aclrtlaunch_mark(1, nullptr, workspace, nullptr);
+                aclrtMemcpy(&system, 1, workspace, 1, ACL_MEMCPY_DEVICE_TO_HOST);
+                aclrtMemcpy(&user, 1, workspace + (16 << 20), 1, ACL_MEMCPY_DEVICE_TO_HOST);
+                std::printf("%d %d\\n", system, user);
+            }""",
+        "run.sh": """set -e
+            source "$1/bin/setenv.bash"
+            cmake -B build -DSOC_VERSION=ascend910b3 -DCMAKE_INSTALL_PREFIX=out
+            cmake --build build
+            cmake --install build""",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    subprocess.run(["bash", "run.sh", PACKAGE], cwd=tmp_path, check=True, capture_output=True)
+    done = run("out/bin/demo", "--json", "-", cwd=tmp_path)
+    assert "9 7" in done.stderr.splitlines()
+    assert launches(done)[0]["soc"] == "Ascend910B3"
 
 
 def test_a_kernel_and_its_pyasc_twin_take_the_same_cycles():

@@ -40,21 +40,22 @@ def read_program(path: Path) -> Program:
     if not files:
         raise InputError(f"{path} names no source file: run make again")
     everything = [each for arguments in files.values() for each in arguments]
-    arch = next((x.partition("=")[2] for x in everything if x.startswith("--npu-arch=")), "")
+    options = dict(each.partition("=")[::2] for each in everything)
+    chip = options.get("--soc") or _CHIPS.get(options.get("--npu-arch", ""))
     sources = tuple(_source(*each) for each in files.items())
-    return Program(sources, "--cce-auto-sync=off" not in everything, _CHIPS.get(arch))
+    return Program(sources, options.get("--cce-auto-sync") != "off", chip)
 
 
 def _source(path: Path, arguments: list[str]) -> Source:
     """Options that only steer the vendor's compiler are left out."""
     include, flags, rest = [], [], iter(arguments)
     for argument in rest:
-        for option in ("-isystem", "-include", "-I", "-D", "-U"):
+        for option in ("-isystem", "-iquote", "-include", "-I", "-D", "-U"):
             if argument.startswith(option):
                 value = argument.removeprefix(option) or next(rest, "")
-                if option in ("-I", "-isystem"):
+                if option in ("-I", "-isystem", "-iquote"):
                     include.append(Path(value))
-                else:
+                elif not value.startswith("_GLIBCXX_"):  # it is for the vendor's binaries
                     flags.append(option + value)
                 break
         if argument.startswith("-std=") and argument[-2] == "2":

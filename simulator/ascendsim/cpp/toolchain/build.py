@@ -204,10 +204,12 @@ def _overlay(source: Source, found: Scan, export: bool, into: Path) -> Path:
     """Shows the compiler the rewritten files under the names of the user's."""
     from ascendsim.cpp.toolchain.rewrite import rewritten
 
+    macros = {flag[2:].partition("=")[0] for flag in source.flags if flag.startswith("-D")}
+    workspace = -1 - ("HAVE_TILING" in macros) if "HAVE_WORKSPACE" in macros else None
     roots = []
     for number, (path, text) in enumerate(found.files.items()):
         ending = f"\n{source.ending}\n".encode() if source.ending and path == source.path else b""
-        if (new := rewritten(text, export) + ending) != text:
+        if (new := rewritten(text, export, workspace) + ending) != text:
             (into / f"{number}.h").write_bytes(new)
             roots.append(
                 {"type": "file", "name": str(path), "external-contents": str(into / f"{number}.h")}

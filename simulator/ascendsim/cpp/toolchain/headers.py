@@ -1,5 +1,6 @@
 """Our headers as a build sees them: written and generated ones together, and precompiled."""
 
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -63,7 +64,7 @@ def precompiled(
 def stubs(names: Iterable[str]) -> Path:
     """Headers for those of these names that stubs.toml forwards."""
     texts = {
-        name: f'#include "{ours}"\n'
+        name: f'#include "{ours}"\n' + _launch_stub(name)
         for name in sorted(names)
         if not ((_WRITTEN / name).is_file() or name.startswith(("/", "..")) or "/../" in name)
         and (ours := forwarded_to(name))
@@ -75,3 +76,10 @@ def stubs(names: Iterable[str]) -> Path:
             (into / name).write_text(text, encoding="utf-8")
 
     return store.entry("stubs", [repr(texts)], write)
+
+
+def _launch_stub(header: str) -> str:
+    """The vendor's build generates aclrtlaunch_NAME.h, with a function of that name."""
+    if not (kernel := re.fullmatch(r"(?:.*/)?aclrtlaunch_(\w+)\.h", header)):
+        return ""
+    return f"#define aclrtlaunch_{kernel[1]} ACLRT_LAUNCH_KERNEL({kernel[1]})\n"

@@ -58,15 +58,18 @@ class _Tokens(list[bytes]):
         return None
 
 
-def rewritten(text: bytes, export: bool = False) -> bytes:
-    """With `export`, each kernel that is not a template can be launched by its name."""
-    export = export and b"__global__" in text
+def rewritten(text: bytes, export: bool = False, workspace: int | None = None) -> bytes:
+    """With `export`, each kernel that is not a template can be launched by its name. `workspace`
+    is the place, counted from the end, of the parameter that starts with the system's workspace."""
+    if b"__global__" not in text:
+        export, workspace = False, None
     has_registers = _REGISTERS.search(text)
-    if not (export or has_registers or _CANDIDATE.search(text)):
+    if not (export or workspace or has_registers or _CANDIDATE.search(text)):
         return text
     tokens = _Tokens(text)
     edits = [*_launches(tokens), *_places(tokens), *(_exports(tokens) if export else ())]
     edits += [*_vector_functions(tokens), *_loops(tokens)] if has_registers else ()
+    edits += _workspaces(tokens, workspace) if workspace else ()
     pieces, done = [], 0
     for start, end, new in sorted(edits):
         pieces += [text[done:start], new]
@@ -160,13 +163,10 @@ def _loops(tokens: _Tokens) -> Iterator[_Edit]:
             yield end, end, b" ASCENDSIM_LOOP(%d) " % bool(is_simple)
 
 
-def _exports(tokens: _Tokens) -> Iterator[_Edit]:
+def _kernels(tokens: _Tokens) -> Iterator[tuple[int, int]]:
+    """The brackets around the parameters of each kernel that is defined."""
     for index, token in enumerate(tokens):
-        if (
-            token != b"__global__"
-            or _is_template(tokens, index)
-            or tokens.at(index - 1) in _DIRECTIVES
-        ):
+        if token != b"__global__" or tokens.at(index - 1) in _DIRECTIVES:
             continue
         opening = index
         while tokens.at(opening) not in (b"", b";", b"{"):
@@ -176,10 +176,21 @@ def _exports(tokens: _Tokens) -> Iterator[_Edit]:
                     break
                 opening = tokens.partner(opening) or len(tokens)
         closing = tokens.partner(opening) if tokens.at(opening) == b"(" else None
-        if closing is None or tokens.at(closing + 1) != b"{":
-            continue
+        if closing is not None and tokens.at(closing + 1) == b"{":
+            yield opening, closing
+
+
+def _workspaces(tokens: _Tokens, place: int) -> Iterator[_Edit]:
+    for opening, closing in _kernels(tokens):
+        if names := list(_parameter_names(tokens, opening, closing))[place:]:
+            end = tokens.spans[closing + 1][1]
+            yield end, end, b" ::ascendsim::SplitWorkspace(%s);" % names[0]
+
+
+def _exports(tokens: _Tokens) -> Iterator[_Edit]:
+    for opening, closing in _kernels(tokens):
         first, last = _start_of_name(tokens, opening - 1), tokens.partner(closing + 1)
-        if first is not None and last is not None:
+        if first is not None and last is not None and not _is_template(tokens, first):
             names = b" ".join(_parameter_names(tokens, opening, closing))
             end = tokens.spans[last][1]
             yield end, end, b" ASCENDSIM_EXPORT(%s, %s)" % (names, b"".join(tokens[first:opening]))

@@ -219,3 +219,14 @@ private:
 };
 
 }  // namespace AscendC
+
+namespace ascendsim {
+
+// Under HAVE_WORKSPACE a kernel starts with this, and is left with the user's part.
+template <typename T>
+ASCENDSIM_INLINE void SplitWorkspace(T*& workspace) {
+    SetSysWorkSpacePtr((uint8_t*)workspace);
+    workspace = (T*)AscendC::GetUserWorkspace((uint8_t*)workspace);
+}
+
+}  // namespace ascendsim
