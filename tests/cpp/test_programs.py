@@ -15,7 +15,7 @@ import ascendsim
 from ascendsim.cpp.cmake_project import PACKAGE
 from ascendsim.cpp.toolchain import compiler, store
 from ascendsim.kernels.add import add
-from tests.cpp.support import launch, text_at
+from tests.cpp.support import HERE, launch, text_at
 
 ADD = Path(__file__).parents[2] / "kernels" / "cpp" / "add.asc"
 KERNEL = """#include "kernel_operator.h"
@@ -118,6 +118,13 @@ def test_a_status_other_than_0_is_a_failure(project, how, status):
     done = run_project(project, "--", how)
     assert (done.returncode, len(launches(done))) == (bool(status), 2)
     assert (f"the program exited with {status}" in done.stderr) == bool(status)
+
+
+def test_the_rarer_runtime_calls_answer_for_the_simulated_chip():
+    done = run(HERE / "runtime_calls.cpp", "--json", "-")
+    [report] = launches(done)
+    assert (done.returncode, report["findings"]) == (0, [])
+    assert float(done.stderr.split()[-1]) == pytest.approx(report["time_us"], abs=1e-3)
 
 
 def test_a_compile_error_is_on_the_users_line_without_our_headers(tmp_path):

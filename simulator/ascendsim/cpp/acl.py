@@ -18,9 +18,17 @@ _VARIABLE = re.compile(r"aclrtMalloc\w*\([^,]*?(\w+)\W*,|(\w+)\s*=[^=]*GmAlloc")
 
 def malloc(bridge: Bridge, size: int) -> int:
     """0 if it is more than the chip has. New memory is zero, as it mostly is on a device."""
-    if size > current_simulation().chip.hbm.size_gib * 2**30:
+    if size > total_bytes():
         return 0
     return bridge.addresses.device.add(_name(bridge.site), np.zeros(size, np.uint8))
+
+
+def total_bytes() -> int:
+    return int(current_simulation().chip.hbm.size_gib * 2**30)
+
+
+def free_bytes(bridge: Bridge) -> int:
+    return total_bytes() - bridge.addresses.device.used_bytes
 
 
 def malloc_shared(bridge: Bridge, size: int) -> int:

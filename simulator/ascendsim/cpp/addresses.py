@@ -49,6 +49,10 @@ class DeviceMemory:
         self._shared.append(Buffer(name, array.ctypes.data, array))
         return array.ctypes.data
 
+    @property
+    def used_bytes(self) -> int:
+        return sum(each.tensor.nbytes for each in self._slots if each.tensor is not None)
+
     def buffer_at(self, address: int) -> Buffer | None:
         if 0 <= (slot := (address >> _SLOT_BITS) - _FIRST_SLOT) < len(self._slots):
             return self._slots[slot]
