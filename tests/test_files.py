@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ascendsim.files import cache_folder, read_text
+from ascendsim.files import cache_folder, read_text, write_text
 
 TABLE = "name;op;shape\n{};add;64\n"
 CHINESE = ["加法", "矩阵乘", "是", "第一层 注意力"]
@@ -47,3 +47,10 @@ def test_an_estimate_loads_no_library_that_it_has_no_use_for():
         "print(*{'charset_normalizer', 'diskcache', 'jinja2', 'scipy'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    path = tmp_path / "private.json"
+    path.touch(0o600)
+    write_text(path, "new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)

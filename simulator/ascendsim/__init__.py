@@ -6,8 +6,6 @@ Names are imported on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ascendsim.report import notebook as _notebook
-
 __all__ = [
     "AscendsimError",
     "Finding",
@@ -61,6 +59,7 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
+    vars(import_module(f"{__name__}.report.notebook"))["as_html"] = _as_html
     if name in ("aclnn", "asc"):
         return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
@@ -76,6 +75,3 @@ def _as_html(launch: "Launch") -> str:
     from ascendsim.views.html import notebook_view
 
     return notebook_view(launch)
-
-
-_notebook.as_html = _as_html

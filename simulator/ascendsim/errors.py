@@ -34,19 +34,30 @@ class Kind(StrEnum):
     UNINITIALISED = "uninitialised"
 
 
+WARNINGS = tuple(Kind)[tuple(Kind).index(Kind.BOUNDS) :]
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A bug in a kernel. `count` is how often it happened; the message tells of the first time."""
+    """A bug in a kernel. `count` is how often it happened; the message tells of the first time.
+
+    A warning that the user has accepted is `allowed`, and fails nothing.
+    """
 
     kind: Kind
     severity: Literal["error", "warning"]
     message: str
     locations: tuple[Location, ...]
     count: int = 1
+    allowed: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"{'allowed ' * self.allowed}{self.severity}: {self.kind}"
 
     def __str__(self) -> str:
         where = f"{self.locations[0]}: " if self.locations else ""
-        return f"{where}{self.severity}: {self.kind}: {self.message}"
+        return f"{where}{self.label}: {self.message}"
 
 
 class AscendsimError(Exception):

@@ -1,6 +1,8 @@
 """Reading and writing the user's files: clear errors, and nothing lost."""
 
 import os
+import shutil
+import tempfile
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -53,6 +55,18 @@ def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
         raise InputError(f"cannot write {path}: there is no folder {path.parent}")
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise InputError(f"will not write over {path}: it is an input of this command")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"cannot write {path}: it is read-only")
+    if str(path) not in ("-", *_STREAMS) and (path.is_file() or not path.exists()):
+        check_writable(path, path.resolve().parent)
+
+
+def check_writable(path: Path, folder: Path) -> None:
+    """Only an attempt shows whether `folder` takes the new file `path`."""
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -68,7 +82,10 @@ def write_text(path: Path, text: str) -> None:
         target = path.resolve()
         partial = target.with_name(f".{target.name}.{os.getpid()}.tmp")
         try:
-            partial.write_text(text, encoding="utf-8", newline="")
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                file.write(text)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)

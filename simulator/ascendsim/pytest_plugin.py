@@ -27,6 +27,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--ascendsim-strict", action="store_true", help="fail a test whose kernel has a warning"
     )
+    group.addoption(
+        "--ascendsim-allow",
+        action="append",
+        default=[],
+        metavar="KIND[:FILE[:LINE]]",
+        help="accept a reviewed warning",
+    )
     baseline_help = "the baseline of the fixture ascendsim_bench"
     parser.addini("ascendsim_baseline", baseline_help)
     group.addoption("--ascendsim-baseline", metavar="FILE", help=baseline_help)
@@ -42,7 +49,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture
 def ascendsim_bench(request: pytest.FixtureRequest) -> Callable[..., Any]:
-    """`with ascendsim_bench(name=None, *, soc, tolerance, timing_only, max_instructions) as sim:`
+    """`with ascendsim_bench(name=None, *, soc, tolerance, timing_only, max_instructions, allow)`
     simulates the launches inside it, and holds their times and findings to the baseline."""
     tests = request.config.pluginmanager.get_plugin("ascendsim-bench")
     if tests is None:
@@ -60,8 +67,10 @@ def pytest_configure(config: pytest.Config) -> None:
     options = config.option
     if options.ascendsim:
         _start(config, options)
-    elif options.ascendsim_soc is not None or options.ascendsim_strict:
-        raise pytest.UsageError("--ascendsim-soc and --ascendsim-strict need --ascendsim")
+    elif options.ascendsim_soc is not None or options.ascendsim_strict or options.ascendsim_allow:
+        raise pytest.UsageError(
+            "--ascendsim-soc, --ascendsim-strict and --ascendsim-allow need --ascendsim"
+        )
     _start_bench(config, options)
 
 
@@ -95,9 +104,11 @@ def _start(config: pytest.Config, options: Namespace) -> None:
     from ascendsim.host.simulated_tests import SimulatedTests
 
     try:
-        tests = SimulatedTests(options.ascendsim_soc, options.ascendsim_strict)
+        tests = SimulatedTests(
+            options.ascendsim_soc, options.ascendsim_strict, options.ascendsim_allow
+        )
     except InputError as error:
-        raise pytest.UsageError(f"--ascendsim-soc: {error}") from None
+        raise pytest.UsageError(f"--ascendsim: {error}") from None
     stack = ExitStack()
     config.add_cleanup(stack.close)
     stack.enter_context(as_device())

@@ -2,13 +2,16 @@
 
 import math
 import os
+import threading
 import warnings
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar, Token
 from dataclasses import replace
 from functools import cache
 from typing import Literal, Self
 
+from ascendsim.allowances import parse_allowances
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Progress, Settings
 from ascendsim.core.launch import blank_report, run_kernel
 from ascendsim.core.uncomputed import Uncomputed
@@ -24,6 +27,7 @@ _EXPLAINED_LAUNCHES = 8
 # Of the Cube's peak. A long launch that reaches it has little to gain, and is not held up for that.
 _NEAR_PEAK = 0.7
 _active: ContextVar["Simulation | None"] = ContextVar("simulation", default=None)
+_open: list[tuple[int, "Simulation"]] = []  # each with the thread that opened it
 
 
 class KernelWarning(UserWarning):
@@ -47,14 +51,18 @@ class Simulation:
         self._strict = strict
         self._kernels: set[str] = set()
         self._spare_steps = settings.detail.spare_steps
-        self._tokens: list[Token[Simulation | None]] = []
+        self._tokens: defaultdict[int, list[Token[Simulation | None]]] = defaultdict(list)
 
     def __enter__(self) -> Self:
-        self._tokens.append(_active.set(self))
+        thread = threading.get_ident()
+        self._tokens[thread].append(_active.set(self))
+        _open.append((thread, self))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _active.reset(self._tokens.pop())
+        thread = threading.get_ident()
+        _open.remove((thread, self))
+        _active.reset(self._tokens[thread].pop())
 
     def to_json(self) -> str:
         """The report that `--json` writes."""
@@ -84,8 +92,7 @@ class Simulation:
             self._keep(report)
         if error is not None:
             raise error
-        if self._strict and report.findings:
-            first = report.findings[0]
+        if self._strict and (first := next(iter(report.open_findings), None)):
             raise KernelError(
                 first.kind, f"{first.message} (a warning, but strict)", first.locations
             )
@@ -151,7 +158,20 @@ def _implicit() -> Simulation:
 
 
 def current_simulation() -> Simulation:
-    return _active.get() or _implicit()
+    return _active.get() or _of_another_thread() or _implicit()
+
+
+def _of_another_thread() -> Simulation | None:
+    """A worker thread inherits no context, yet works for the `with` block that is open."""
+    if threading.current_thread() is threading.main_thread():
+        return None
+    innermost = set(dict(_open.copy()).values())
+    if len(innermost) > 1:
+        raise InputError(
+            "several threads have a simulation open, and this thread has none. "
+            "Say which one it works for: put its launches inside `with sim:`"
+        )
+    return innermost.pop() if innermost else None
 
 
 def simulate(
@@ -164,6 +184,7 @@ def simulate(
     overflow: Literal["ieee", "saturate"] | None = None,
     explain: bool | None = None,
     timeline: bool = False,
+    allow: Iterable[str] = (),
 ) -> Simulation:
     """Run the kernels launched inside a `with` block on a simulated chip.
 
@@ -171,11 +192,13 @@ def simulate(
     `set_platform` chooses, or else it is the Ascend910B1. With `timing_only`, no values are
     computed and tensors are left as they are. With `strict`, a launch that has a warning raises
     `KernelError` when it ends. Without `check`, races and uninitialised data are not looked for.
-    `overflow` forces what float16 overflow gives: inf, or 65504.
+    `overflow` forces what float16 overflow gives: inf, or 65504. `allow` accepts reviewed
+    warnings, each given as KIND, KIND:FILE or KIND:FILE:LINE.
 
     Small launches get their time by line, critical path and advice; `explain` turns that on or
     off for all. With `timeline`, each launch keeps the times of all its instructions, which
     traces, msprof tables and the HTML page's timeline are made from.
     """
     settings = Settings(timing_only, max_instructions, overflow=overflow, check=check)
-    return Simulation(soc, replace(settings, detail=Detail(explain, timeline)), strict)
+    settings = replace(settings, detail=Detail(explain, timeline), allow=parse_allowances(allow))
+    return Simulation(soc, settings, strict)

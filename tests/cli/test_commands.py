@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -76,6 +77,27 @@ def test_a_warning_fails_only_under_strict_and_its_text_stays_text(script):
     assert "fill.py:13: warning: bounds" in result.stdout
     assert "# [bold]\\x1b[31m" in result.stdout
     assert invoke("run fill.py --strict -- 128").exit_code == 1
+
+
+def test_an_allowed_warning_passes_strict(script):
+    result = invoke("run fill.py --strict --allow bounds:fill.py -- 128")
+    assert (result.exit_code, "allowed warning: bounds" in result.stdout) == (0, True)
+
+
+def test_an_output_that_cannot_be_made_is_refused_before_the_run(script):
+    result = invoke("run fill.py --json /proc/report.json -- 64")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "cannot write /proc/report.json" in result.stderr
+
+
+def test_a_full_disk_loses_neither_the_other_output_nor_its_cause(script):
+    result = invoke("run fill.py --json /dev/full -- 64")
+    assert (result.exit_code, "fill on Ascend910B3" in result.stdout) == (2, True)
+    line = [*COMMAND, "estimate", "add", "--shape", "64", "--json", "kept.json"]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(line, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.stderr == "error: cannot write the output: No space left on device\n"
+    assert (done.returncode, Path("kept.json").is_file()) == (2, True)
 
 
 def test_an_error_gives_1_and_the_json_and_no_traceback(script):

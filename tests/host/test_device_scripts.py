@@ -138,6 +138,46 @@ def test_every_way_to_the_npu_copies_once(torch):
     assert torch.nn.Linear(2, 2).npu()(torch.ones(2, device=npu)).is_npu
 
 
+def test_every_function_keeps_the_side_of_its_arguments(torch):
+    host, x = torch.ones(4), torch.ones(4).npu()
+    layer = torch.nn.Linear(4, 2).npu()
+    layer(x).sum().backward()
+    there = [
+        torch.cat([x, x]),
+        torch.stack(tensors=(x, x)),
+        *x.sort(),
+        *x.split(2),
+        2 * x,
+        torch.tensor(2.0) * x,
+        torch.where(host.sum() > 0, x, x),
+        torch.zeros_like(x),
+        host.type_as(x),
+        x.detach().data,
+        layer.weight,
+        layer.weight.grad,
+        *layer.state_dict().values(),
+    ]
+    here = [torch.zeros_like(x, device="cpu"), x.type_as(host), host.view_as(x), host.copy_(x)]
+    assert all(y.is_npu and y.npu() is y and y.cpu().data_ptr() != y.data_ptr() for y in there)
+    assert all(y.is_cpu and not y.is_npu and y.cpu() is y for y in here)
+    assert not layer.cpu().weight.is_npu
+
+
+def test_streams_and_events_have_their_usual_methods(torch):
+    default, other = torch.npu.current_stream(), torch.npu.Stream(priority=-1)
+    assert default == torch.npu.default_stream() == torch.npu.current_stream("npu:0") != other
+    with torch.npu.stream(other):
+        assert torch.npu.current_stream() == other
+        other.wait_stream(default)
+    assert torch.npu.current_stream() == default
+    event = torch.npu.Event(enable_timing=True, interprocess=False)
+    with pytest.raises(ascendsim.InputError, match="have been recorded"):
+        event.elapsed_time(event)
+    assert other.record_event(event) is event
+    assert (other.query(), event.query(), event.elapsed_time(other.record_event())) == (1, 1, 0)
+    assert torch.ones(1, device=other.device).is_npu
+
+
 def test_events_measure_simulated_time(torch):
     with ascendsim.simulate("Ascend910B3") as sim, torch.npu.stream(torch.npu.Stream()):
         start, end = torch.npu.Event(enable_timing=True), torch.npu.Event(enable_timing=True)

@@ -115,6 +115,11 @@ def test_a_profile_extends_one_beside_it(tmp_path):
         ("clock_mhz = nan", "clock_mhz: it should be a finite number"),
         ('buffers.ub_kib = "big"', "buffers.ub_kib: it should be a valid integer, got 'big'"),
         ("l2.size_mb = 3", "l2.size_mb: unknown key; did you mean l2.size_mib?"),
+        ("cube.macs_per_cycle.flaot16 = 8", "flaot16: unknown key; did you mean float16?"),
+        ("vector.call_cycles.epx = 8", "vector.call_cycles.epx: unknown key; did you mean exp?"),
+        ("vector.read_passes.x = 2", "vector.read_passes takes "),
+        ("paths.l0a_ub.latency_cycles = 2", "paths.l0a_ub: unknown key; did you mean"),
+        ('borrows.atlas_a2 = ["vectors"]', "atlas_a2 has no vectors; did you mean vector?"),
         ("cores.cube = 5", "cores: a split chip has two vector cores to each cube core"),
         ("l2 = 3", "l2: expected a table, got 3"),
         ('clock_mhz = { value = 9, basis = "guessed" }', "clock_mhz: basis is one of documented"),
@@ -145,3 +150,14 @@ def test_a_broken_chain_of_profiles(tmp_path, text, expected):
     (tmp_path / "chip.toml").write_text(text)
     with pytest.raises(InputError, match=expected):
         load_profile(tmp_path / "chip.toml")
+
+
+def test_a_type_may_be_spelt_as_on_the_command_line(tmp_path):
+    (tmp_path / "c.toml").write_text('extends = "Ascend910B1"\ncube.macs_per_cycle.bf16 = 1024')
+    rates = load_profile(tmp_path / "c.toml").soc.cube.macs_per_cycle
+    assert (rates["bfloat16"], rates["float16"], "bf16" in rates) == (1024, 4096, False)
+
+
+def test_the_later_way_to_give_hbms_peak_wins(tmp_path):
+    (tmp_path / "c.toml").write_text('extends = "Ascend910B1"\nhbm.peak_bytes_per_cycle = 100.0')
+    assert load_profile(tmp_path / "c.toml").soc.hbm_peak_bytes_per_cycle == 100

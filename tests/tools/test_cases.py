@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from ascendsim.numerics.dtypes import INT8
 from ascendsim.operators import OPERATORS
 from ascendsim.operators.keywords import parameters
 from ascendsim.operators.run import Run
+from ascendsim.tools.tables.writer import write_table
 from tests.tools.support import invoke, rows_of
 
 TABLE = """\
@@ -144,3 +146,9 @@ def test_ctrl_c_stops_the_workers_and_leaves_the_old_output(folder):
     assert process.returncode == 130
     assert b"Traceback" not in shown
     assert (folder / "out.csv").read_text() == "old"
+
+
+def test_cells_cannot_steer_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    write_table(Path("-"), ["name"], [["\x1b[2Jadd"]])
+    assert capsys.readouterr().out == "name\n\\x1b[2Jadd\n"

@@ -3,7 +3,9 @@
 Each command imports what it needs when it runs, so that `--help` is quick.
 """
 
+import errno
 import io
+import os
 import sys
 from typing import Any
 
@@ -22,8 +24,24 @@ from ascendsim.cli.tune import tune
 from ascendsim.errors import InputError
 from ascendsim.gc_tuning import rare_collections
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            try:
+                return self.main(*args, **kwargs)
+            finally:
+                sys.stdout.flush()
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would flush again at its exit
+            what = error.filename or "the output"
+            click.echo(f"error: cannot write {what}: {error.strerror}", err=True)
+            sys.exit(BAD_INPUT)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a name that the locale lacks

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import click
 
+from ascendsim.allowances import parse_allowances
 from ascendsim.cli.cpp import Compilation, compiler_options
 from ascendsim.cli.reporting import Reporter, report_options
 from ascendsim.cli.run import simulation_options
@@ -47,6 +48,7 @@ def op(
     auto_sync: str | None,
     timing_only: bool,
     strict: bool,
+    allow: tuple[str, ...],
     check: bool,
     overflow: Literal["ieee", "saturate"] | None,
     **options: Any,
@@ -65,7 +67,8 @@ def op(
         auto_sync=None if auto_sync is None else auto_sync == "on",
     )
     given = [*folder.glob("op_*/**/*.*"), *(Path(each.partition("=")[2]) for each in inputs)]
-    settings = replace(reporter.settings(timing_only, given), overflow=overflow, check=check)
+    settings = reporter.settings(timing_only, given)
+    settings = replace(settings, overflow=overflow, check=check, allow=parse_allowances(allow))
     runs = []
     for soc in reporter.each_soc:
         with Simulation(soc, settings) as simulation, reporter.guarding_stdout():

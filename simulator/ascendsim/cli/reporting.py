@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from ascendsim.errors import InputError
-from ascendsim.files import check_output, write_text
+from ascendsim.files import check_output, check_writable, write_text
 
 if TYPE_CHECKING:
     from ascendsim.core.context import Settings
@@ -135,6 +135,8 @@ class Reporter:
             raise InputError(f"cannot write into {self.msprof}: it is not a folder")
         if self.msprof and not self.msprof.parent.is_dir():
             raise InputError(f"cannot make {self.msprof}: there is no folder {self.msprof.parent}")
+        if self.msprof:
+            check_writable(self.msprof, self.msprof if self.msprof.exists() else self.msprof.parent)
         if (self.trace_cores, self.trace_window) != (None, None):
             if not (self.trace or self.html):
                 raise InputError("--trace-cores and --trace-window need --trace or --html")
@@ -164,32 +166,41 @@ class Reporter:
 
     def emit(self, runs: Sequence[Sequence["Launch"]], strict: bool = False) -> int:
         """Write the reports of one run on each chip. Returns the exit status that they call for."""
+        from ascendsim.views.text import printable
+
+        launches = [launch for run in runs for launch in run]
+        try:  # neither the terminal's report nor the files are lost if the other fails
+            self._print(runs, launches)
+        finally:
+            notes = self._write_files(runs, launches)
+        for note in notes:
+            click.echo(printable(note), err=True)
+        failed = any(not x.completed or (strict and x.open_findings) for x in launches)
+        return FAILED if failed else 0
+
+    def _print(self, runs: Sequence[Sequence["Launch"]], launches: Sequence["Launch"]) -> None:
         from ascendsim.report.model import to_json
         from ascendsim.views.terminal import print_chips, print_launches
         from ascendsim.views.text import make_console, printable
 
-        launches = [launch for run in runs for launch in run]
-        failed = any(not x.completed or (strict and x.findings) for x in launches)
         if self.json_file == "-":
             click.echo(to_json(launches), nl=False)
             for finding in (finding for launch in launches for finding in launch.findings):
                 make_console(sys.stderr).print(printable(str(finding)), soft_wrap=True)
-        elif self.json_file is not None:
-            write_text(Path(self.json_file), to_json(launches))
-        notes = self._write_files(runs, launches)
-        if self.json_file != "-" and len(runs) > 1:
+        elif len(runs) > 1:
             print_chips(runs, make_console(sys.stdout))
-        elif self.json_file != "-":
+        else:
             print_launches(launches, make_console(sys.stdout), self.per_core)
-        for note in notes:
-            click.echo(printable(note), err=True)
-        return FAILED if failed else 0
 
     def _write_files(
         self, runs: Sequence[Sequence["Launch"]], launches: Sequence["Launch"]
     ) -> list[str]:
         """Returns notes on what the files leave out."""
+        from ascendsim.report.model import to_json
+
         notes = []
+        if self.json_file not in (None, "-"):
+            write_text(Path(self.json_file), to_json(launches))
         if self.trace_cores:
             self._wish().check(launches)
         if self.html:

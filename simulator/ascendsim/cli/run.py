@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import click
 
+from ascendsim.allowances import parse_allowances
 from ascendsim.cli.cpp import Command, Compilation, compiler_options
 from ascendsim.cli.reporting import BAD_INPUT, FAILED, INTERRUPTED, Reporter, report_options
 from ascendsim.cpp.program_files import is_program
@@ -24,6 +25,12 @@ def simulation_options(command: Command) -> Command:
             "--timing-only", is_flag=True, help="Compute no values; tensors stay as they are."
         ),
         click.option("--strict", is_flag=True, help="Exit with 1 on a warning too."),
+        click.option(
+            "--allow",
+            multiple=True,
+            metavar="KIND[:FILE[:LINE]]",
+            help="Accept a reviewed warning. It is still reported, but fails nothing.",
+        ),
         click.option(
             "--check/--no-check", default=True, help="Look for races and the like; on by default."
         ),
@@ -63,6 +70,7 @@ def run(
     auto_sync: str | None,
     timing_only: bool,
     strict: bool,
+    allow: tuple[str, ...],
     check: bool,
     overflow: Literal["ieee", "saturate"] | None,
     **options: Any,
@@ -73,7 +81,8 @@ def run(
     reporter = Reporter(**options)
     compilation = Compilation(defines, include, auto_sync)
     start, inputs = compilation.starter(script, args, ctx.meta[_OWN_ARGS])
-    settings = replace(reporter.settings(timing_only, inputs), overflow=overflow, check=check)
+    settings = reporter.settings(timing_only, inputs)
+    settings = replace(settings, overflow=overflow, check=check, allow=parse_allowances(allow))
     is_script = not is_program(script)
     runs, errors, folder = [], [], Path.cwd()
     for soc in reporter.each_soc:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
+from ascendsim.allowances import Allowance, marked
 from ascendsim.check.checker import LaunchChecker
 from ascendsim.check.log import Warnings
 from ascendsim.check.operands import OperandChecker
@@ -41,6 +42,7 @@ class Settings:
     )
     detail: Detail = Detail()  # noqa: RUF009
     shortcuts: Shortcuts = Shortcuts()  # noqa: RUF009
+    allow: tuple[Allowance, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,8 @@ class LaunchContext:
 
     def findings(self) -> list[Finding]:
         spell = self.kernel.dialect.spell_message
-        return [replace(each, message=spell(each.message)) for each in self.warnings.findings()]
+        spelt = (replace(each, message=spell(each.message)) for each in self.warnings.findings())
+        return marked(spelt, self.settings.allow)
 
     def report_progress(self, cycle: int) -> None:
         if self.settings.on_progress is not None:

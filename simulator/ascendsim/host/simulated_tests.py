@@ -21,8 +21,8 @@ class SimulatedTests:
     """One simulation lasts the whole run, so a `set_platform` at import or in a fixture of wide
     scope holds as it does on a device. Each phase of a test starts with no launches."""
 
-    def __init__(self, soc: str | None, strict: bool):
-        self.simulation = simulate(soc, strict=strict)
+    def __init__(self, soc: str | None, strict: bool, allow: list[str]):
+        self.simulation = simulate(soc, strict=strict, allow=allow)
         self._launches = 0
         self._found: dict[str, tuple[str, dict[str, None]]] = {}  # first message, and the tests
         self._modules: set[str] = set()
@@ -86,7 +86,7 @@ def _kind(heading: str) -> str:
 
 def _heading(finding: Finding) -> str:
     where = "".join(f"{place(line)}: " for line in finding.locations[:1])
-    return f"{where}{finding.severity}: {finding.kind}"
+    return f"{where}{finding.label}"
 
 
 def _count(number: int, noun: str, plural: str = "s") -> str:

@@ -13,12 +13,15 @@ from typing import Any
 
 import torch
 from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
 from torch.utils.weak import WeakIdKeyDictionary
 
 from ascendsim.core.arguments import remember_address
 from ascendsim.host import torch_runtime
 
 _NPU = re.compile(r"npu(:\d+)?")
+# The position of the argument that says where the result goes.
+_PLACE_ARGUMENT = {torch.Tensor.to: 1, torch.Tensor.type_as: 1, torch._C._nn._parse_to: 0}
 
 
 def _is_npu(device: object) -> bool:
@@ -31,21 +34,25 @@ def _on_host(place: object) -> object:
     return "cpu" if is_cpu or _is_npu(place) else place
 
 
-def _owner(tensor: Any) -> Any:
-    return tensor if tensor._base is None else tensor._base
+def _storages(*values: object) -> list[Any]:
+    """Of all tensors among them, however they are nested. Views and parameters share one."""
+    tensors = (x for x in tree_leaves(values) if isinstance(x, torch.Tensor))
+    return [x.untyped_storage() for x in tensors if x.layout is torch.strided]
 
 
 class _NpuMode(TorchFunctionMode):  # type: ignore[misc]
+    """What a function makes is on the NPU if it is sent there, or else if any argument is there."""
+
     def __init__(self) -> None:
         super().__init__()
         self._on_npu = WeakIdKeyDictionary()
         # These stand for the NPU by identity: as a script names it, and as its tensors report it.
         self._named, self._reported = torch.device("cpu", 0), torch.device("cpu")
 
-    def _is_there(self, place: object) -> bool:
+    def is_there(self, place: object) -> bool:
         """Whether a tensor is on the NPU, or a device is the NPU."""
         if isinstance(place, torch.Tensor):
-            return _owner(place) in self._on_npu
+            return any(storage in self._on_npu for storage in _storages(place))
         return place is self._named or place is self._reported or _is_npu(place)
 
     def __torch_function__(
@@ -56,28 +63,36 @@ class _NpuMode(TorchFunctionMode):  # type: ignore[misc]
             is_npu = _is_npu(args[0] if args else kwargs.get("type", kwargs.get("device")))
             return self._named if is_npu else func(*args, **kwargs)
         first: Any = args[0] if args else None
-        was_there = isinstance(first, torch.Tensor) and self._is_there(first)
-        if was_there and func == torch.Tensor.device.__get__:
+        if func == torch.Tensor.device.__get__ and self.is_there(first):
             return self._reported
+        if func == torch.Tensor.is_cpu.__get__:
+            return not self.is_there(first)
         if func is torch.Tensor.pin_memory:
             return first
-        goes_there = was_there and func is not torch.Tensor.cpu
-        at = {torch.Tensor.to: 1, torch._C._nn._parse_to: 0}.get(func, len(args))
+        given, place = _storages(args, kwargs), None
+        at = _PLACE_ARGUMENT.get(func, len(args))
         if at < len(args) and not isinstance(args[at], torch.dtype | None):
-            goes_there = self._is_there(args[at])
-            args = (*args[:at], _on_host(args[at]), *args[at + 1 :])
+            place = args[at]
+            args = (*args[:at], _on_host(place), *args[at + 1 :])
+        elif func is torch.Tensor.cpu:
+            place = "cpu"
         elif kwargs.get("device") is not None:
-            goes_there = self._is_there(kwargs["device"])
-            kwargs["device"] = _on_host(kwargs["device"])
+            place, kwargs["device"] = kwargs["device"], _on_host(kwargs["device"])
         result: Any = func(*args, **kwargs)
         if func is torch.Tensor.data_ptr:
             remember_address(first)
-        if isinstance(result, torch.Tensor):
+        if place is None:
+            goes_there = any(storage in self._on_npu for storage in given)
+        else:
+            goes_there = self.is_there(place)
+            if goes_there and func is torch._C._nn._parse_to:  # a module asks where its weights go
+                return self._reported, *result[1:]
             may_alias = result is first or func in (torch.as_tensor, torch.asarray)
-            if may_alias and goes_there != was_there:
+            if may_alias and goes_there != self.is_there(result):
                 result = result.clone()
-            if goes_there:
-                self._on_npu[_owner(result)] = True
+        for storage in _storages(result) if goes_there else ():
+            if not any(storage is each for each in given):
+                self._on_npu[storage] = True
         return result
 
 
@@ -87,10 +102,11 @@ def _to_npu(self: Any, device: object = None, non_blocking: bool = False) -> Any
 
 @contextmanager
 def npu_device() -> Iterator[None]:
+    mode = _NpuMode()
     additions = [
         (torch, "npu", torch_runtime),
         (torch.Tensor, "npu", _to_npu),
-        (torch.Tensor, "is_npu", True),
+        (torch.Tensor, "is_npu", property(mode.is_there)),
         (torch.nn.Module, "npu", _to_npu),
     ]
     with ExitStack() as undo:
@@ -102,5 +118,5 @@ def npu_device() -> Iterator[None]:
             setattr(owner, name, value)
         sys.modules["torch.npu"] = torch_runtime
         undo.callback(sys.modules.pop, "torch.npu", None)
-        undo.enter_context(_NpuMode())
+        undo.enter_context(mode)
         yield

@@ -7,59 +7,43 @@ from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
 from ascendsim.asc.lib.runtime import current_device, device_count, is_available
-from ascendsim.errors import InputError, MissingApiError
+from ascendsim.errors import MissingApiError
+from ascendsim.host.torch_streams import (
+    Event,
+    Stream,
+    SyncLaunchStream,
+    current_stream,
+    default_stream,
+    set_stream,
+    stream,
+)
 from ascendsim.session import current_simulation
 
-__all__ = ["current_device", "device_count", "is_available"]
+__all__ = [
+    "Event",
+    "Stream",
+    "SyncLaunchStream",
+    "current_device",
+    "current_stream",
+    "default_stream",
+    "device_count",
+    "is_available",
+    "set_stream",
+    "stream",
+]
 
 
 def _nothing_to_do(*args: object, **kwargs: object) -> None:
     """No work is ever pending, no memory is cached, and no operator is compiled."""
 
 
-synchronize = set_device = set_stream = empty_cache = init = set_compile_mode = _nothing_to_do
+synchronize = set_device = empty_cache = init = set_compile_mode = _nothing_to_do
 is_initialized = is_available
 config = SimpleNamespace(allow_internal_format=False)  # tensors are always in ND here
 
 
-class Stream(nullcontext[None]):
-    npu_stream = 0
-    synchronize = wait_stream = wait_event = _nothing_to_do
-
-    def __init__(self, device: object = None, priority: int = 0):
-        super().__init__()
-
-
-current_stream = default_stream = Stream
-
-
 def device(device: object) -> AbstractContextManager[None]:
     return nullcontext()
-
-
-def stream(stream: Stream) -> AbstractContextManager[None]:
-    return nullcontext()
-
-
-class Event:
-    """Its clock is simulated time: the sum of the launches so far."""
-
-    synchronize = wait = _nothing_to_do
-
-    def __init__(self, enable_timing: bool = False, blocking: bool = False):
-        self._time_us: float | None = None
-
-    def record(self, stream: Stream | None = None) -> None:
-        self._time_us = sum(launch.time_us or 0 for launch in current_simulation().launches)
-
-    def query(self) -> bool:
-        return True
-
-    def elapsed_time(self, end_event: "Event") -> float:
-        """In milliseconds."""
-        if self._time_us is None or end_event._time_us is None:
-            raise InputError("elapsed_time needs two events that have been recorded")
-        return (end_event._time_us - self._time_us) / 1000
 
 
 def manual_seed(seed: int) -> None:

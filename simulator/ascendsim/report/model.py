@@ -158,6 +158,11 @@ class Launch:
         outcome = f"{time}, bound by {self.bound_by}" if self.completed else "failed"
         return f"<Launch {self.kernel} on {self.soc}: {outcome}, {len(self.findings)} findings>"
 
+    @property
+    def open_findings(self) -> list[Finding]:
+        """Those that the user has not allowed."""
+        return [finding for finding in self.findings if not finding.allowed]
+
     def _repr_html_(self) -> str | None:
         return notebook.as_html(self) if notebook.as_html else None
 

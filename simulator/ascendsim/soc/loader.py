@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.files import read_toml
+from ascendsim.soc.open_tables import open_key, open_keys, usual_spelling
 from ascendsim.soc.schema import Soc
 
 DEFAULT_SOC = "Ascend910B1"
@@ -20,6 +21,7 @@ BASES = ("documented", "measured", "fitted", "assumed")
 
 _FOLDER = Path(__file__).parent.parent / "soc_profiles"
 _DIRECTIVES = ("schema_version", "extends", "borrows", "aliases")
+_HBM_PEAKS = {"hbm.peak_gb_per_s", "hbm.peak_bytes_per_cycle"}  # two ways to give one value
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,12 +160,32 @@ def _entries(path: Path, children: tuple[Path, ...]) -> dict[str, Entry]:
     if not isinstance(borrows, dict) or not all(isinstance(x, list) for x in borrows.values()):
         raise InputError(f'{path}: borrows: expected a table such as atlas_a2 = ["vector"]')
     for lender, sections in borrows.items():
-        prefixes = tuple(f"{section}." for section in sections)
-        for key, entry in inherit("borrows", lender).items():
-            if f"{key}.".startswith(prefixes):
-                entries[key] = replace(entry, basis="assumed", source=f"as on {lender}")
-    own = {key: value for key, value in document.items() if key not in _DIRECTIVES}
-    return entries | dict(_flatten(own, "", path))
+        lent = inherit("borrows", lender)
+        for section in map(str, sections):
+            keys = [key for key in lent if f"{key}.".startswith(f"{section}.")]
+            if not keys:
+                tables = {key.rsplit(".", up)[0] for key in lent for up in range(3)}
+                hint = did_you_mean(section, tables)
+                raise InputError(f"{path}: borrows: {lender} has no {section}{hint}")
+            for key in keys:
+                entries[key] = replace(lent[key], basis="assumed", source=f"as on {lender}")
+    written = {key: value for key, value in document.items() if key not in _DIRECTIVES}
+    own = {usual_spelling(key): entry for key, entry in _flatten(written, "", path)}
+    if _FOLDER not in path.parents:
+        _refuse_unknown_names(own.keys() - entries.keys(), path)
+        if own.keys() & _HBM_PEAKS:
+            entries = {key: entry for key, entry in entries.items() if key not in _HBM_PEAKS}
+    return entries | own
+
+
+def _refuse_unknown_names(keys: Iterable[str], path: Path) -> None:
+    for key in sorted(filter(None, map(open_key, keys))):
+        known = open_keys(x for each in _shipped().values() for x in _shipped_entries(each, ()))
+        if key not in known:
+            table, _, name = key.rpartition(".")
+            names = [x.rpartition(".")[2] for x in known if x.rpartition(".")[0] == table]
+            hint = did_you_mean(name, names) or f"; {table} takes {', '.join(sorted(names))}"
+            raise InputError(f"{path}: {key}: unknown key{hint}")
 
 
 _shipped_entries = cache(_entries)

@@ -232,7 +232,7 @@ def finding_parts(finding: Finding) -> Iterator[Text]:
     colour = "bold red" if finding.severity == "error" else "bold yellow"
     where = f"{place(finding.locations[0])}: " if finding.locations else ""
     times = f" ({finding.count:,} times)" if finding.count > 1 else ""
-    label = (f"{finding.severity}: {finding.kind}{times}: ", colour)
+    label = (f"{finding.label}{times}: ", "bold" if finding.allowed else colour)
     yield Text.assemble((where, "bold"), label, printable(finding.message), no_wrap=True)
     for location in finding.locations:
         if source := source_line(location):

@@ -146,6 +146,14 @@ def test_a_new_finding_fails_though_the_kernel_is_faster(gated):
     assert verdicts("--tolerance", 1000, status=1)["total"]["status"] == "finding"
 
 
+def test_an_allowed_finding_is_listed_and_passes(gated):
+    edit(*RACE)
+    suite(case(allow=["race:total.py"]))
+    result = verdicts()["total"]
+    assert (result["new_findings"], result["allowed_findings"][0]["kind"]) == ([], "race")
+    assert "allowed warning: race" in bench().output
+
+
 def test_moving_the_checkout_or_shifting_lines_changes_nothing(project, monkeypatch):
     edit(*RACE)
     bench("--update")

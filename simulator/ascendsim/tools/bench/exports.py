@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 from xml.etree import ElementTree
 
+from ascendsim.errors import Finding
 from ascendsim.tools.bench.baseline import Entry
 from ascendsim.tools.bench.regression import Outcome, Slowdown, Status
 from ascendsim.tools.bench.terminal import (
@@ -102,15 +103,8 @@ def as_json(outcomes: Sequence[Outcome], passed: bool) -> str:
             "tolerance_percent": x.tolerance if x.after else None,
             "changed": x.changed,
             "slowdowns": list(map(_slowdown, x.slowdowns)),
-            "new_findings": [
-                {
-                    "kind": finding.kind,
-                    "severity": finding.severity,
-                    "message": finding.message,
-                    "locations": [site._asdict() for site in finding.locations],
-                }
-                for finding in x.new_findings
-            ],
+            "new_findings": list(map(_finding, x.new_findings)),
+            "allowed_findings": list(map(_finding, x.allowed_findings)),
             "error": x.error or None,
         }
         for x in outcomes
@@ -121,6 +115,15 @@ def as_json(outcomes: Sequence[Outcome], passed: bool) -> str:
 
 def _totals(entry: Entry | None) -> dict[str, Any] | None:
     return {"soc": entry.soc, "cycles": entry.cycles, "time_us": entry.time_us} if entry else None
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "kind": finding.kind,
+        "severity": finding.severity,
+        "message": finding.message,
+        "locations": [site._asdict() for site in finding.locations],
+    }
 
 
 def _slowdown(slowdown: Slowdown) -> dict[str, Any]:

@@ -5,7 +5,7 @@ one process writes the baseline, once.
 """
 
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from ascendsim.allowances import parse_allowances
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
 from ascendsim.cpp.dependencies import compiled_files
 from ascendsim.errors import InputError
@@ -66,6 +67,7 @@ class BenchTests:
         tolerance: float | None = None,
         timing_only: bool = False,
         max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
+        allow: Iterable[str] = (),
     ) -> Iterator[Simulation]:
         """A `simulate` block that fails the test, when it ends, if its launches have regressed."""
         __tracebackhide__ = True
@@ -78,7 +80,9 @@ class BenchTests:
                 raise InputError(f"there are two cases named {name!r}; give each a name of its own")
             before = self._baseline.get(name)
             percent = self._tolerance if tolerance is None else tolerance_of(tolerance)
-            simulation = Simulation(soc or self._soc, bench_settings(timing_only, max_instructions))
+            allowed = parse_allowances(allow) + current_simulation().settings.allow
+            settings = bench_settings(timing_only, max_instructions, allowed)
+            simulation = Simulation(soc or self._soc, settings)
         except InputError as error:
             raise pytest.fail.Exception(f"ascendsim_bench: {error}", pytrace=False) from None
         if not (soc or self._soc):

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from ascendsim.allowances import Allowance
 from ascendsim.core.context import Settings
 from ascendsim.cpp.dependencies import compiled_files
 from ascendsim.errors import AscendsimError, InputError
@@ -31,9 +32,12 @@ _RECORDED_STEPS = 200_000
 _NO_OUTPUTS = "timing_only computes no outputs, so a check of them fails"
 
 
-def bench_settings(timing_only: bool, max_instructions: int) -> Settings:
+def bench_settings(
+    timing_only: bool, max_instructions: int, allow: tuple[Allowance, ...]
+) -> Settings:
     """Finds the time by line of every launch that is short enough, and gives no advice."""
-    return Settings(timing_only, max_instructions, detail=Detail(traced_steps=_RECORDED_STEPS))
+    detail = Detail(traced_steps=_RECORDED_STEPS)
+    return Settings(timing_only, max_instructions, detail=detail, allow=allow)
 
 
 def measure(
@@ -41,7 +45,9 @@ def measure(
 ) -> list[Measurement]:
     """Each case runs in a process of its own, `jobs` at a time."""
     results: dict[int, Measurement] = {}
-    runs = [partial(_run, x, bench_settings(x.timing_only, x.max_instructions)) for x in cases]
+    runs = [
+        partial(_run, x, bench_settings(x.timing_only, x.max_instructions, x.allow)) for x in cases
+    ]
     with closing(run_isolated(runs, jobs)) as endings:
         for index, ending in endings:
             result = _result(cases[index], ending)

@@ -76,6 +76,7 @@ class Outcome:
     changed: list[str] = field(default_factory=list)
     slowdowns: list[Slowdown] = field(default_factory=list)
     new_findings: list[Finding] = field(default_factory=list)
+    allowed_findings: list[Finding] = field(default_factory=list)
     gone_findings: list[str] = field(default_factory=list)
     hidden: list[Growth] = field(default_factory=list)
     error: str = ""
@@ -109,10 +110,13 @@ def judge(name: str, before: Entry | None, now: Measurement, tolerance: float) -
     known, new = Counter(before.findings if before else ()), []
     for identity, finding in zip(after.findings, now.findings, strict=True):
         known[identity] -= 1
-        new += [finding] * (known[identity] < 0)
+        new += [finding] * (known[identity] < 0 and not finding.allowed)
+    allowed = [finding for finding in now.findings if finding.allowed]
     if before is None:
         status = Status.FINDING if new else Status.NEW
-        return Outcome(name, status, None, after, tolerance, new_findings=new)
+        return Outcome(
+            name, status, None, after, tolerance, new_findings=new, allowed_findings=allowed
+        )
 
     # Exact, so that a change of just the tolerance passes on every machine.
     limit, clocks = Fraction(str(tolerance)) / 100, Fraction(1)
@@ -140,7 +144,18 @@ def judge(name: str, before: Entry | None, now: Measurement, tolerance: float) -
         if each.is_in_ub and each.after > each.before * (1 + limit)
     ]
     return Outcome(
-        name, status, before, after, tolerance, float(change), changed, slowdowns, new, gone, hidden
+        name,
+        status,
+        before,
+        after,
+        tolerance,
+        float(change),
+        changed,
+        slowdowns,
+        new,
+        allowed,
+        gone,
+        hidden,
     )
 
 

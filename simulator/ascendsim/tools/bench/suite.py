@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from ascendsim.allowances import Allowance, parse_allowances
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
 from ascendsim.cpp.program_files import is_program, program_of
 from ascendsim.errors import InputError, did_you_mean
@@ -31,8 +32,9 @@ SCHEMA_VERSION = 1
 
 _COMMON = ("name", "soc", "tolerance", "max_instructions")
 _OF_CPP = ("defines", "include", "auto_sync")
-_OF_SCRIPTS = ("script", "args", "timing_only", *_OF_CPP)
-_OF_PROJECTS = ("operator", "operator_name", "inputs", "attrs", "outputs", "timing_only", *_OF_CPP)
+_OF_USERS = ("timing_only", "allow", *_OF_CPP)
+_OF_SCRIPTS = ("script", "args", *_OF_USERS)
+_OF_PROJECTS = ("operator", "operator_name", "inputs", "attrs", "outputs", *_OF_USERS)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
@@ -47,6 +49,7 @@ class SuiteCase:
     tolerance: float | None = None
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS
     timing_only: bool = False
+    allow: tuple[Allowance, ...] = ()
 
     @property
     def inputs(self) -> list[Path]:
@@ -114,7 +117,8 @@ def _cases(written: Mapping[str, Any], folder: Path) -> Iterator[SuiteCase]:
     limit = positive("max_instructions", table.get("max_instructions", DEFAULT_MAX_INSTRUCTIONS))
     tolerance = tolerance_of(table["tolerance"]) if "tolerance" in table else None
     timing_only = _typed("timing_only", table.get("timing_only", False), bool)
-    case = SuiteCase(name, "", folder, read(table, folder), tolerance, limit, timing_only)
+    allow = parse_allowances(table.get("allow", []))
+    case = SuiteCase(name, "", folder, read(table, folder), tolerance, limit, timing_only, allow)
     if not isinstance(socs, list):
         yield replace(case, soc=_chip(socs, folder))
         return

@@ -40,7 +40,7 @@ def tally(outcomes: Sequence[Outcome]) -> str:
 
 def needs_explaining(outcome: Outcome) -> bool:
     remarks = outcome.gone_findings or outcome.gone_kernels or outcome.hidden
-    return not outcome.passed or bool(remarks)
+    return not outcome.passed or bool(remarks or outcome.allowed_findings)
 
 
 def is_news(outcome: Outcome) -> bool:
@@ -114,9 +114,9 @@ def _details(outcome: Outcome) -> Iterator[str]:
     if outcome.hidden:
         yield "Stalls that grew, though their kernel is within the tolerance:"
         yield from _grown(outcome.hidden[:_LISTED_WORK])
-    for finding in outcome.new_findings:
+    for finding in (*outcome.new_findings, *outcome.allowed_findings):
         where = "".join(f"{place(site)}: " for site in finding.locations[:1])
-        yield f"{where}new {finding.severity}: {finding.kind}: {finding.message}"
+        yield f"{where}{'' if finding.allowed else 'new '}{finding.label}: {finding.message}"
         yield from (f"{site.line:>6} | {source_line(site)}" for site in finding.locations)
     yield from (f"No longer found: {identity}" for identity in outcome.gone_findings)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ascendsim.files import write_text
 from ascendsim.tools.tables.cells import readings
+from ascendsim.views.text import printable
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -16,7 +17,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     csv.writer(buffer, lineterminator="\n").writerows(map(_cell, row) for row in [header, *rows])
     text = buffer.getvalue()
     if str(path) == "-":
-        sys.stdout.write(text)
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
     else:  # without the mark, Excel takes UTF-8 for the local code page
         write_text(path, text if text.isascii() else f"\ufeff{text}")
 

@@ -65,7 +65,8 @@ class Setup:
                 failure = "exception", f"{type(error).__name__}: {error}"
                 is_transient = isinstance(error, InputError | OSError | MemoryError)
         findings = [finding for each in simulation.launches for finding in each.findings]
-        if bugs := [x for x in findings if self.strict or x.kind not in _TOLERATED]:
+        tolerated = () if self.strict else _TOLERATED
+        if bugs := [x for x in findings if not x.allowed and x.kind not in tolerated]:
             first = min(bugs, key=lambda x: x.severity != "error")
             failure = str(first.kind), str(first)  # it explains wrong values too
         if not simulation.launches:

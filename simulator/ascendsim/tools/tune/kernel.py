@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ascendsim import asc
+from ascendsim.allowances import parse_allowances
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Settings
 from ascendsim.errors import InputError
@@ -41,12 +42,14 @@ def tune(
     scheduler: str | None = None,
     cache: bool | str | os.PathLike[str] = True,
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
+    allow: Iterable[str] = (),
 ) -> KernelTuning:
     """Call `launch(**params)` for each choice in `space`, and rank the times of its kernels.
 
     `space` maps names to values, all combinations of which are tried, or lists the choices. One
     that raises, or has an error, a race or the like, is set aside; with `strict`, any finding
-    counts. `check` gets what `launch` returns, and raises or returns False if that is wrong.
+    counts, other than the warnings in `allow`. `check` gets what `launch` returns, and raises or
+    returns False if that is wrong.
     Without it, the winner must return what the first sound choice does. With `timing_only`,
     values are computed for the winner alone.
 
@@ -54,7 +57,7 @@ def tune(
     the Dask cluster at `scheduler`. `cache` is a folder or a switch.
     """
     choices, deadline = _choices(launch, space), deadline_after(budget)
-    settings = Settings(timing_only, max_instructions)
+    settings = Settings(timing_only, max_instructions, allow=parse_allowances(allow))
     chip, on_device = Simulation(soc, settings).chip, sys.modules.get("asc") is asc
     setup = Setup(
         [launch, check], chip, settings, strict, on_device, imported_sources(), Path.cwd()
