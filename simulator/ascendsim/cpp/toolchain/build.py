@@ -32,7 +32,7 @@ _FLAGS = (
     *("-U_FORTIFY_SOURCE", "-fno-color-diagnostics", "-fmacro-backtrace-limit=0"),
 )
 # The IR is optimised already. A second pass would move the hooks.
-_CODE_FLAGS = ("-c", "-O1", "-fPIC", "-w", "-Xclang", "-disable-llvm-passes")
+_CODE_FLAGS = ("-c", "-fPIC", "-w", "-Xclang", "-disable-llvm-passes")
 # The older macros of each architecture: __CCE_AICORE__, and the NAME of __DAV_NAME__.
 _OLDER_NAMES = {
     "1001": (100, "C100"),
@@ -191,7 +191,8 @@ def _compile(
             (into / "unit.ll").read_text(encoding="latin-1"), number, is_alone
         )
         (into / "unit.ll").write_text(text, encoding="latin-1")
-        compiler.compile(*_CODE_FLAGS, into / "unit.ll", "-o", into / "unit.o")
+        level = "-O0" if target == HOST else "-O1"
+        compiler.compile(*_CODE_FLAGS, level, into / "unit.ll", "-o", into / "unit.o")
     rule = (into / "included").read_text(errors="surrogateescape").partition(": ")[2]
     names = [re.sub(r"\\([ #])|\$(\$)", r"\1\2", x) for x in re.findall(r"(?:\\.|[^\s\\])+", rule)]
     included = [os.path.normpath(name) for name in names if is_users(name) and Path(name).is_file()]

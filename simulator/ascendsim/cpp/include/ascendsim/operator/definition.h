@@ -1,4 +1,6 @@
 // OpDef and OP_ADD: an operator's inputs, outputs and attributes, and the chips that it runs on.
+//
+// What fills maps and deques is in driver.cpp: inline, it would take every project a second to compile.
 #pragma once
 
 #include <deque>
@@ -42,10 +44,10 @@ struct ScalarVar {
 
 struct OpParamDef {
     ASCENDSIM_SETTER(ParamType(Option value), option = value)
-    ASCENDSIM_SETTER(DataType(std::vector<ge::DataType> list), types = list)
-    ASCENDSIM_SETTER(DataTypeList(std::vector<ge::DataType> list), types = list; any_type = true)
-    ASCENDSIM_SETTER(Format(std::vector<ge::Format> list), formats = list)
-    ASCENDSIM_SETTER(FormatList(std::vector<ge::Format> list), formats = list; any_format = true)
+    ASCENDSIM_SETTER(DataType(std::vector<ge::DataType> list), types.swap(list))
+    ASCENDSIM_SETTER(DataTypeList(std::vector<ge::DataType> list), types.swap(list); any_type = true)
+    ASCENDSIM_SETTER(Format(std::vector<ge::Format> list), formats.swap(list))
+    ASCENDSIM_SETTER(FormatList(std::vector<ge::Format> list), formats.swap(list); any_format = true)
     ASCENDSIM_SETTER(Follow(const char* input, FollowType what = FollowType::ALL), leader = input;
                      follows = what)
     ASCENDSIM_SETTER(InitValue(uint64_t value), initial = {double(value)})
@@ -98,16 +100,6 @@ std::string Json(const std::vector<T>& items) {
     return "[" + text + "]";
 }
 
-// The item of that name, which is added at the first mention.
-template <typename T>
-T& Named(std::deque<T>& items, const char* name) {
-    for (T& item : items) {
-        if (item.name == name) return item;
-    }
-    items.emplace_back().name = name;
-    return items.back();
-}
-
 }  // namespace ascendsim::operators
 
 namespace ops {
@@ -136,12 +128,14 @@ struct OpAttrDef {
 
 // What differs on one family of chips. Its inputs and outputs replace those of the same name.
 struct OpAICoreConfig {
-    OpAICoreConfig() = default;
-    OpAICoreConfig(const char* /* chip */) {}
+    OpAICoreConfig(const char* chip = "");
+    OpAICoreConfig(const OpAICoreConfig&);
+    OpAICoreConfig& operator=(const OpAICoreConfig&);
+    ~OpAICoreConfig();
 
-    OpParamDef& Input(const char* name) { return ascendsim::operators::Named(inputs, name); }
-    OpParamDef& Output(const char* name) { return ascendsim::operators::Named(outputs, name); }
-    ASCENDSIM_SETTER(ExtendCfgInfo(const char* key, const char* value), settings[key] = value)
+    OpParamDef& Input(const char* name);
+    OpParamDef& Output(const char* name);
+    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value);
     ASCENDSIM_IGNORED(DynamicCompileStaticFlag)
     ASCENDSIM_IGNORED(DynamicFormatFlag)
     ASCENDSIM_IGNORED(DynamicRankSupportFlag)
@@ -156,8 +150,7 @@ struct OpAICoreConfig {
 struct OpAICoreDef {
     ASCENDSIM_SETTER(SetTiling(gert::OpImplKernelRegistry::TilingKernelFunc function),
                      tile = function)
-    ASCENDSIM_SETTER(AddConfig(const char* chip, const OpAICoreConfig& config = {}),
-                     configs[chip] = config)
+    OpAICoreDef& AddConfig(const char* chip, const OpAICoreConfig& config = {});
     ASCENDSIM_IGNORED(SetCheckSupport)
     ASCENDSIM_IGNORED(SetOpSelectFormat)
     ASCENDSIM_IGNORED(SetOpSupportInfo)
@@ -171,12 +164,12 @@ struct OpAICoreDef {
 
 class OpDef {
 public:
-    explicit OpDef(const char* /* name */) {}
-    virtual ~OpDef() = default;
+    explicit OpDef(const char* name);
+    virtual ~OpDef();
 
     OpParamDef& Input(const char* name) { return defined_.common.Input(name); }
     OpParamDef& Output(const char* name) { return defined_.common.Output(name); }
-    OpAttrDef& Attr(const char* name) { return ascendsim::operators::Named(defined_.attrs, name); }
+    OpAttrDef& Attr(const char* name);
     OpAICoreDef& AICore() { return defined_.core; }
     ASCENDSIM_SETTER(SetInferShape(gert::OpImplKernelRegistry::InferShapeKernelFunc function),
                      defined_.functions.infer_shape = function)

@@ -100,10 +100,9 @@ std::string Define(const std::string& name) {
     for (const auto& [chip, make] : registry.configs[name]) defined.core.configs[chip] = make();
     for (const auto& [chip, config] : defined.core.configs) configs[chip] = Describe(config);
     std::vector<std::string> structs;
-    for (const TilingClass& each : TilingClasses()) {
-        const auto instance = each.make();
-        classes[each.key] = Json(instance->GetTilingClassName());
-        AddStruct(*instance, structs);
+    for (const TilingClass* each = TilingClass::last; each; each = each->previous) {
+        classes.emplace(each->key, Json(each->instance().GetTilingClassName()));
+        AddStruct(each->instance(), structs);
     }
     return Object(
         {{"common", Describe(defined.common)},
@@ -255,6 +254,41 @@ void Log(const char* file, int line, const char* format, ...) {
 }
 
 }  // namespace ascendsim::operators
+
+namespace ops {
+
+// The item of that name, which is added at the first mention.
+template <typename T>
+static T& Named(std::deque<T>& items, const char* name) {
+    for (T& item : items) {
+        if (item.name == name) return item;
+    }
+    items.emplace_back().name = name;
+    return items.back();
+}
+
+OpAICoreConfig::OpAICoreConfig(const char*) {}
+OpAICoreConfig::OpAICoreConfig(const OpAICoreConfig&) = default;
+OpAICoreConfig& OpAICoreConfig::operator=(const OpAICoreConfig&) = default;
+OpAICoreConfig::~OpAICoreConfig() = default;
+OpParamDef& OpAICoreConfig::Input(const char* name) { return Named(inputs, name); }
+OpParamDef& OpAICoreConfig::Output(const char* name) { return Named(outputs, name); }
+
+OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value) {
+    settings[key] = value;
+    return *this;
+}
+
+OpAICoreDef& OpAICoreDef::AddConfig(const char* chip, const OpAICoreConfig& config) {
+    configs[chip] = config;
+    return *this;
+}
+
+OpDef::OpDef(const char*) {}
+OpDef::~OpDef() = default;
+OpAttrDef& OpDef::Attr(const char* name) { return Named(defined_.attrs, name); }
+
+}  // namespace ops
 
 extern "C" int ascendsim_host_operator(const void* request, const char** reply) {
     using namespace ascendsim::operators;

@@ -15,7 +15,7 @@ namespace optiling {
 class TilingDef {
 public:
     struct Field {
-        std::string type, name;
+        const char *type, *name;
         size_t offset, count;  // the count of what is no array is 0
         // For a nested struct: its place in the object that holds it, and how to save it.
         ptrdiff_t member = 0;
@@ -73,10 +73,12 @@ protected:
 
 private:
     template <typename T>
-    static std::string TypeName() {
+    static const char* TypeName() {
+        constexpr const char* kIntegers[2][4] = {{"uint8_t", "uint16_t", "uint32_t", "uint64_t"},
+                                                 {"int8_t", "int16_t", "int32_t", "int64_t"}};
         if (std::is_same_v<T, bool>) return "bool";
         if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? "float" : "double";
-        return (std::is_signed_v<T> ? "int" : "uint") + std::to_string(8 * sizeof(T)) + "_t";
+        return kIntegers[std::is_signed_v<T>][__builtin_ctz(sizeof(T))];
     }
 
     size_t Add(Field field, size_t alignment, size_t size) {
@@ -100,22 +102,22 @@ private:
 
 namespace ascendsim::operators {
 
+// The registered classes form a list, from `last` back to the first.
 struct TilingClass {
+    template <typename T>
+    static optiling::TilingDef& Instance() {
+        static T instance;
+        return instance;
+    }
+    TilingClass(const char* key, optiling::TilingDef& (*instance)()) : key(key), instance(instance) {
+        last = this;
+    }
+
+    static inline const TilingClass* last = nullptr;
+    const TilingClass* previous = last;
     const char* key;
-    std::shared_ptr<optiling::TilingDef> (*make)();
+    optiling::TilingDef& (*instance)();
 };
-
-inline std::vector<TilingClass>& TilingClasses() {
-    static std::vector<TilingClass> classes;
-    return classes;
-}
-
-template <typename T>
-bool AddTilingClass(const char* key) {
-    TilingClasses().push_back(
-        {key, []() -> std::shared_ptr<optiling::TilingDef> { return std::make_shared<T>(); }});
-    return true;
-}
 
 }  // namespace ascendsim::operators
 
@@ -146,6 +148,6 @@ bool AddTilingClass(const char* key) {
     ;
 
 // `key` is the operator's name, or that and a tiling key, as in Add_1.
-#define REGISTER_TILING_DATA_CLASS(key, Name)                         \
-    [[maybe_unused]] static const bool ascendsim_tiling_class_##key = \
-        ::ascendsim::operators::AddTilingClass<Name>(#key);
+#define REGISTER_TILING_DATA_CLASS(key, Name)                                     \
+    static const ::ascendsim::operators::TilingClass ascendsim_tiling_class_##key( \
+        #key, ::ascendsim::operators::TilingClass::Instance<Name>);
