@@ -96,6 +96,16 @@ def test_dependent_vector_calls_need_a_barrier_without_auto_sync(
     assert not races or "pipe_barrier(PIPE_V)" in report.findings[0].message
 
 
+@pytest.mark.parametrize("soc", ["Ascend950PR", "Ascend310B1"])
+def test_newer_chips_order_their_vector_calls_themselves(soc):
+    def kernel():
+        a, b = ub(F32, 0, 64), ub(F32, 256, 64)
+        asc.duplicate(a, 1.0, 64)
+        asc.add(b, a, a, 64)
+
+    assert kinds(launch(kernel, soc=soc, auto_sync=False)) == []
+
+
 @pytest.mark.parametrize(
     ("auto_sync", "flags", "count"), [(False, (), 2), (False, ("V_S", "S_V"), 0), (True, (), 0)]
 )

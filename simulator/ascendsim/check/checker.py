@@ -27,7 +27,7 @@ from ascendsim.isa.sync import Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.machine.memory import CoreMemory, remote_name
 from ascendsim.machine.sequencer import Sequencer
 from ascendsim.numerics.dtypes import Array
-from ascendsim.soc import Soc
+from ascendsim.soc import Soc, support
 from ascendsim.source import Location
 
 _S, _V, _M = int(Pipe.S), int(Pipe.V), int(Pipe.M)
@@ -101,6 +101,8 @@ class CoreChecker:
         self._exempt[_S], self._exempt[_V] = (
             (_EVERY_PIPE, _V) if launch.compiler_syncs else (_S, _NO_PIPE)
         )
+        if support.has(launch.soc, "vector calls that need no barrier"):
+            self._exempt[_V] = _V
         launch.cores.append(self)
         launch.remote_views |= {remote_name(space, name): self for space in Space}
 

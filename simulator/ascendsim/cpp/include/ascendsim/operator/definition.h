@@ -1,6 +1,7 @@
 // OpDef and OP_ADD: an operator's inputs, outputs and attributes, and the chips that it runs on.
 //
-// What fills maps and deques is in driver.cpp: inline, it would take every project a second to compile.
+// What fills maps and deques is in driver.cpp: inline, it would take every project a second to
+// compile.
 #pragma once
 
 #include <deque>
@@ -45,9 +46,11 @@ struct ScalarVar {
 struct OpParamDef {
     ASCENDSIM_SETTER(ParamType(Option value), option = value)
     ASCENDSIM_SETTER(DataType(std::vector<ge::DataType> list), types.swap(list))
-    ASCENDSIM_SETTER(DataTypeList(std::vector<ge::DataType> list), types.swap(list); any_type = true)
+    ASCENDSIM_SETTER(DataTypeList(std::vector<ge::DataType> list), types.swap(list);
+                     any_type = true)
     ASCENDSIM_SETTER(Format(std::vector<ge::Format> list), formats.swap(list))
-    ASCENDSIM_SETTER(FormatList(std::vector<ge::Format> list), formats.swap(list); any_format = true)
+    ASCENDSIM_SETTER(FormatList(std::vector<ge::Format> list), formats.swap(list);
+                     any_format = true)
     ASCENDSIM_SETTER(Follow(const char* input, FollowType what = FollowType::ALL), leader = input;
                      follows = what)
     ASCENDSIM_SETTER(InitValue(uint64_t value), initial = {double(value)})

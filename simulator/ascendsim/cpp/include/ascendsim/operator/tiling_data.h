@@ -109,7 +109,8 @@ struct TilingClass {
         static T instance;
         return instance;
     }
-    TilingClass(const char* key, optiling::TilingDef& (*instance)()) : key(key), instance(instance) {
+    TilingClass(const char* key, optiling::TilingDef& (*instance)())
+        : key(key), instance(instance) {
         last = this;
     }
 
@@ -148,6 +149,6 @@ struct TilingClass {
     ;
 
 // `key` is the operator's name, or that and a tiling key, as in Add_1.
-#define REGISTER_TILING_DATA_CLASS(key, Name)                                     \
+#define REGISTER_TILING_DATA_CLASS(key, Name)                                      \
     static const ::ascendsim::operators::TilingClass ascendsim_tiling_class_##key( \
         #key, ::ascendsim::operators::TilingClass::Instance<Name>);
