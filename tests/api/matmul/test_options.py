@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from ascendsim import asc
+from ascendsim.api.tiling.spec import CubeFormat
 from ascendsim.asc.runtime.config import KernelType
 from tests.api.cube.support import (
     A310P,
+    A950,
     CUBE,
     GM,
     ND,
@@ -86,3 +88,37 @@ def test_the_310p_stages_c_in_the_local_workspace():
     run(body, a, c, soc=A310P)
     np.testing.assert_array_equal(c, product(a, a))
     assert refused(lambda a, c: body(a, c, False), a, c, soc=A310P).startswith("capacity")
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.int8])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_the_950_reads_and_writes_matrices_by_column(dtype, transposed):
+    def body(a, b, c):
+        types = [
+            typed(x.dtype, GM, CubeFormat.COLUMN_MAJOR, transposed and x is b) for x in (a, b, c)
+        ]
+        mm = matmul(tiling(40, 70, 50, (32, 32, 32)), *types)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(b, transposed)
+        mm.iterate_all(c)
+
+    a, b = ints(40, 50).astype(dtype), ints(50, 70).astype(dtype)
+    c = np.zeros((70, 40), np.int32 if dtype is np.int8 else np.float32)
+    stored = a.T.copy(), b if transposed else b.T.copy(), c
+    run(body, *stored, soc=A950, **CUBE)
+    np.testing.assert_array_equal(c.T, product(a, b))
+    assert "has no format COLUMN_MAJOR" in refused(body, *stored, **CUBE)
+
+
+def test_the_950_applies_relu_on_the_way_out():
+    def body(a, c):
+        mm = matmul(tiling(32, 32, 32), enable_relu=True)
+        mm.set_tensor_a(a)
+        mm.set_tensor_b(a)
+        mm.iterate_all(c)
+
+    a, c = ints(32, 32), np.zeros((32, 32), np.float32)
+    run(body, a, c, soc=A950, **CUBE)
+    assert product(a, a).min() < 0
+    np.testing.assert_array_equal(c, np.maximum(product(a, a), 0))
+    assert "has no enable_relu" in refused(body, a, c, **CUBE)

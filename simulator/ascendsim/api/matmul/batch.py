@@ -48,6 +48,8 @@ def check_batch(job: Job, layouts: Layouts, batch: Batch, soc: Soc) -> None:
     if spec.template != "norm" or spec.is_quantised or spec.a.dtype is INT4:
         message = "a batch needs the Norm template, and takes neither int4 nor quantised output"
         raise KernelError(Kind.UNSUPPORTED, message)
+    if any(each.column_major for each in (spec.a, spec.b, spec.c)):
+        raise KernelError(Kind.UNSUPPORTED, "a batch in the format COLUMN_MAJOR is not modelled")
     if min(batch.a, batch.b) < 1 or batch.products % min(batch.a, batch.b):
         message = f"one batch count must be a multiple of the other, not {batch.a} and {batch.b}"
         raise KernelError(Kind.USAGE, message)

@@ -13,7 +13,7 @@ UNTIMED_OPTIONS = (
     "is_co1_shared", "schedule_type",
 )  # fmt: skip
 # Options that change values, and are not modelled.
-REFUSED_OPTIONS = ("intra_block_part_sum", "enable_relu", "decomp_mode")
+REFUSED_OPTIONS = ("intra_block_part_sum", "decomp_mode")
 
 
 class BatchMode(IntEnum):

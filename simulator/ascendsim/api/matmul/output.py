@@ -43,6 +43,9 @@ class Target(NamedTuple):
             height = round_up(height, FRACTAL_ROWS) if job.spec.channel_split else height
             corner = self.base.at(left * height + top * width)
             return layouts.nz_window(corner, len(rows), len(columns), height, width)
+        if job.spec.c.column_major:
+            pitch = len(all_rows) if self.sequential else job.org.c_rows
+            return self.base.at(left * pitch + top).matrix(len(columns), len(rows), pitch)
         pitch = job.spec.c.row_length(len(columns) if self.sequential else job.org.c_row)
         return self.base.at(top * pitch + left).matrix(len(rows), len(columns), pitch)
 
@@ -101,9 +104,8 @@ class Output:
         src = layouts.nz_window(c, m, n, round_up(m, FRACTAL_ROWS))
         for i, target in enumerate(targets):
             flags = unit_flags if i == 0 else None, unit_flags if i == len(targets) - 1 else None
-            self._core.issue(
-                Fixpipe(target.region(job, block), src, m, n, width, *flags, scale), site
-            )
+            dst, options = target.region(job, block), (job.spec.relu, job.spec.c.column_major)
+            self._core.issue(Fixpipe(dst, src, m, n, width, *flags, scale, *options), site)
 
     def spread_bias(self, c: Pointer, bias: Region, rows: int, site: Location) -> None:
         """Start every row of a block in L0C from the bias."""

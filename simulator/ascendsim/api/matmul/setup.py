@@ -81,6 +81,7 @@ class Setup:
     def set_tensor(self, name: str, tensor: Pointer | float, transpose: bool) -> None:
         """`name` is A or B. A number stands for a matrix full of it."""
         operand = self.spec.a if name == "A" else self.spec.b
+        transpose ^= operand.column_major
         if transpose and not operand.transposed:
             message = f"{name} is passed as transposed, so its MatmulType needs is_trans=True"
             if operand.dtype.bits != 16:

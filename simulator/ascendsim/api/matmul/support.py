@@ -35,6 +35,12 @@ def check_spec(spec: Spec, soc: Soc) -> None:
             raise lacking(f"{name} in {operand.space.name}", soc)
     if any(each.space is Space.L1 and not each.is_nz for each in (a, b, c)):
         raise KernelError(Kind.USAGE, "A, B or C in L1 must have the format NZ")
+    if by_column := [each for each in (a, b, c, bias) if each.column_major]:
+        require(soc, "Matmul column major", "format COLUMN_MAJOR")
+        if bias.column_major or any(each.space is not Space.GM for each in by_column):
+            raise KernelError(Kind.USAGE, "COLUMN_MAJOR is a format of A, B or C in GM")
+    if spec.relu:
+        require(soc, "Matmul relu", "enable_relu")
     if a.aligned_rows or b.aligned_rows:
         raise KernelError(Kind.USAGE, "only C can have the format ND_ALIGN")
     if c.space is Space.L0C and not (c.is_nz and c.dtype is accumulator(a.dtype)):

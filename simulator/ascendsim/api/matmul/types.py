@@ -13,7 +13,13 @@ from ascendsim.isa.operands import Space
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.soc import support
 
-_FORMATS = (CubeFormat.ND, CubeFormat.NZ, CubeFormat.ND_ALIGN, CubeFormat.VECTOR)
+_FORMATS = (
+    CubeFormat.ND,
+    CubeFormat.NZ,
+    CubeFormat.ND_ALIGN,
+    CubeFormat.VECTOR,
+    CubeFormat.COLUMN_MAJOR,
+)
 _TRIANGLES: dict[int, Literal["upper", "lower"]] = {
     MatmulPolicy.TrianUpperMatmulPolicy: "upper",
     MatmulPolicy.TrianLowerMatmulPolicy: "lower",
@@ -36,12 +42,10 @@ def matmul_type(
     layout: LayoutMode,
     ib_share: bool,
 ) -> Operand:
-    """A VECTOR lies in memory as an ND matrix of one row does."""
     if form not in _FORMATS:
         raise KernelError(Kind.UNSUPPORTED, f"a Matmul in the format {form.name} is not modelled")
     space = Space.GM if position is TPosition.GM else local_space(position, core)
-    is_nz, aligned_rows = form is CubeFormat.NZ, form is CubeFormat.ND_ALIGN
-    return Operand(dtype, space, is_nz, is_trans, aligned_rows, layout.name, ib_share)
+    return Operand.of(dtype, space, form, is_trans)._replace(layout=layout.name, is_shared=ib_share)
 
 
 def make_spec(operands: Operands, config: MatmulConfig, policy: int = 0) -> Spec:
@@ -53,6 +57,7 @@ def make_spec(operands: Operands, config: MatmulConfig, policy: int = 0) -> Spec
         channel_split=bool(config.is_enable_channel_split),
         partial_output=bool(config.is_partial_output),
         long_rows=bool(config.intrinsics_check),
+        relu=bool(config.enable_relu),
         triangle=_TRIANGLES.get(policy),
     )
 

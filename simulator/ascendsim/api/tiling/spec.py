@@ -35,6 +35,16 @@ class Operand(NamedTuple):
     aligned_rows: bool = False  # ND_ALIGN
     layout: str = "NONE"  # of a batch
     is_shared: bool = False  # IBShare: both vector cores of a cube core pass the same matrix
+    column_major: bool = False  # then `transposed` is of the matrix as it is stored
+
+    @classmethod
+    def of(cls, dtype: DataType, space: Space, form: int, is_trans: bool) -> "Operand":
+        """A VECTOR lies in memory as an ND matrix of one row does. A matrix in COLUMN_MAJOR lies
+        as its transpose does in ND."""
+        if column_major := form == CubeFormat.COLUMN_MAJOR:
+            is_trans = not is_trans or dtype.bits >= 16  # wider types may be passed either way
+        is_nz, aligned_rows = form == CubeFormat.NZ, form == CubeFormat.ND_ALIGN
+        return cls(dtype, space, is_nz, is_trans, aligned_rows, column_major=column_major)
 
     def row_length(self, columns: int) -> int:
         return round_up(columns, c0(self.dtype)) if self.aligned_rows else columns
@@ -55,6 +65,7 @@ class Spec(NamedTuple):
     triangle: Literal["upper", "lower"] | None = None  # the blocks of C that are computed
     scales_by_column: bool = False  # needs room for a quantisation word for each column
     long_rows: bool = True  # intrinsics_check: copies ND rows one by one if the pitch is too long
+    relu: bool = False
 
     @property
     def is_quantised(self) -> bool:

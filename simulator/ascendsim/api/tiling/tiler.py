@@ -31,7 +31,14 @@ from ascendsim.numerics.integers import ceil_div, round_up
 from ascendsim.soc import Soc
 
 OK, FAILED = 0, -1
-_FORMATS = (CubeFormat.ND, CubeFormat.NZ, CubeFormat.ND_ALIGN, CubeFormat.SCALAR, CubeFormat.VECTOR)
+_FORMATS = (
+    CubeFormat.ND,
+    CubeFormat.NZ,
+    CubeFormat.ND_ALIGN,
+    CubeFormat.SCALAR,
+    CubeFormat.VECTOR,
+    CubeFormat.COLUMN_MAJOR,
+)
 
 
 class DequantType(IntEnum):
@@ -83,7 +90,7 @@ class Tiler:
         """`name` is a, b, c or bias, and `form` is the number of a CubeFormat."""
         if form not in _FORMATS:
             return FAILED
-        operand: Any = Operand(dtype, space, form == CubeFormat.NZ, bool(is_trans))
+        operand: Any = Operand.of(dtype, space, form, bool(is_trans))
         changes = {name: operand}
         self._untyped.discard(name)
         if name in ("a", "b"):  # the Cube multiplies like with like

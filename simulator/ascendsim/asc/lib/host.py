@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ascendsim.api.tiling import spec
 from ascendsim.api.tiling.tiler import (
     FAILED,
     OK,
@@ -112,7 +113,8 @@ class MatmulApiTiling(ApiObject, Tiler):
     ) -> int:
         for value, kind in ((pos, TPosition), (layout, CubeFormat), (dtype, DataType)):
             _checked(value, kind, f"set_{name}_type")
-        return self.set_operand(name, pos.value, layout.value, dtype.value, is_trans)
+        form = spec.CubeFormat["ND" if layout is CubeFormat.ROW_MAJOR else layout.name]
+        return self.set_operand(name, pos.value, form, dtype.value, is_trans)
 
 
 class MultiCoreMatmulTiling(MatmulApiTiling, MultiCoreTiler):
