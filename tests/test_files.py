@@ -54,3 +54,12 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
     path.touch(0o600)
     write_text(path, "new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "gbk"])
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_file_of_several_pieces_is_read_whole(tmp_path, monkeypatch, encoding, end):
+    monkeypatch.setattr("ascendsim.files._PIECE_BYTES", 333)
+    text = "".join(f"第{row}层 上采样;add;64\n" for row in range(100))
+    (tmp_path / "t.csv").write_bytes(text.replace("\n", end).encode(encoding))
+    assert read_text(tmp_path / "t.csv") == text

@@ -1,6 +1,8 @@
 """Which simulation a launch belongs to, and the warnings that it accepts."""
 
 import gc
+import json
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -139,3 +141,14 @@ def test_any_file_name_can_be_allowed(kind, name, line):
     finding = Finding(kind, "warning", "", (Location(f"/src/{name}.cpp", line),))
     assert Allowance.parse(f"{kind}:{name}.cpp:{line}").covers(finding)
     assert not Allowance.parse(f"{kind}:{name}.cpp:{line + 1}").covers(finding)
+
+
+def test_the_launches_of_a_long_run_are_small_and_lose_nothing(monkeypatch):
+    monkeypatch.setattr("ascendsim.session._UNPACKED_LAUNCHES", 1)
+    with ascendsim.simulate(explain=False) as sim:
+        launch_truncated(48), launch_truncated(48)
+    whole, packed = sim.launches
+    assert packed == whole == pickle.loads(pickle.dumps(packed))
+    assert len(pickle.dumps(packed)) < len(pickle.dumps(whole)) / 4
+    first, second = json.loads(sim.to_json())["launches"]
+    assert first == second == whole.to_dict()

@@ -24,6 +24,7 @@ from ascendsim.timing.recording import CHEAP_STEPS, Detail, Recorder, Recording
 
 # Unasked, a long run explains its first launches, and then only the first of each kernel.
 _EXPLAINED_LAUNCHES = 8
+_UNPACKED_LAUNCHES = 200  # a report of 48 cores takes 200 KB
 # Of the Cube's peak. A long launch that reaches it has little to gain, and is not held up for that.
 _NEAR_PEAK = 0.7
 _active: ContextVar["Simulation | None"] = ContextVar("simulation", default=None)
@@ -137,7 +138,7 @@ class Simulation:
         return chip.model_copy(update={"vector": vector})
 
     def _keep(self, report: Launch) -> None:
-        self.launches.append(report)
+        self.launches.append(report if len(self.launches) < _UNPACKED_LAUNCHES else report.packed())
 
 
 class _Implicit(Simulation):

@@ -79,6 +79,14 @@ def test_a_warning_fails_only_under_strict_and_its_text_stays_text(script):
     assert invoke("run fill.py --strict -- 128").exit_code == 1
 
 
+def test_many_launches_are_summed_up_by_kernel(script):
+    script.write_text(SCRIPT + "    for _ in range(29):\n        fill[1](x, 64)\n")
+    lines = invoke("run fill.py --json all.json -- 64").stdout.splitlines()
+    total = sum(x["time_us"] for x in json.loads(Path("all.json").read_text())["launches"])
+    assert lines[-2].split()[:2] == ["fill", "30"]
+    assert lines[-1].split() == ["all", "30", f"{total:.2f}"]
+
+
 def test_an_allowed_warning_passes_strict(script):
     result = invoke("run fill.py --strict --allow bounds:fill.py -- 128")
     assert (result.exit_code, "allowed warning: bounds" in result.stdout) == (0, True)

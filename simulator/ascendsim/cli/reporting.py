@@ -179,12 +179,12 @@ class Reporter:
         return FAILED if failed else 0
 
     def _print(self, runs: Sequence[Sequence["Launch"]], launches: Sequence["Launch"]) -> None:
-        from ascendsim.report.model import to_json
+        from ascendsim.report.model import json_parts
         from ascendsim.views.terminal import print_chips, print_launches
         from ascendsim.views.text import make_console, printable
 
         if self.json_file == "-":
-            click.echo(to_json(launches), nl=False)
+            sys.stdout.writelines(json_parts(launches))
             for finding in (finding for launch in launches for finding in launch.findings):
                 make_console(sys.stderr).print(printable(str(finding)), soft_wrap=True)
         elif len(runs) > 1:
@@ -196,11 +196,11 @@ class Reporter:
         self, runs: Sequence[Sequence["Launch"]], launches: Sequence["Launch"]
     ) -> list[str]:
         """Returns notes on what the files leave out."""
-        from ascendsim.report.model import to_json
+        from ascendsim.report.model import json_parts
 
         notes = []
         if self.json_file not in (None, "-"):
-            write_text(Path(self.json_file), to_json(launches))
+            write_text(Path(self.json_file), json_parts(launches))
         if self.trace_cores:
             self._wish().check(launches)
         if self.html:

@@ -1,9 +1,13 @@
 """The result of a launch. Its fields are the keys of the JSON report."""
 
 import json
-from collections.abc import Iterable
+import pickle
+import zlib
+from collections.abc import Iterable, Iterator
+from copy import copy
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
-from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NotRequired, Self, TypedDict
 
 from ascendsim.dialect import PLAIN, Dialect
 from ascendsim.errors import Finding
@@ -14,6 +18,7 @@ if TYPE_CHECKING:
     from ascendsim.timing.timeline import Timeline
 
 SCHEMA_VERSION = 1
+_TABLES = ("pipes", "stalls", "cores", "lines", "memory", "path_bytes", "buffers")
 
 
 class PipeReport(TypedDict):
@@ -163,6 +168,21 @@ class Launch:
         """Those that the user has not allowed."""
         return [finding for finding in self.findings if not finding.allowed]
 
+    def packed(self) -> Self:
+        """An equal launch that takes about 2 KB, as its tables are unpacked only when asked for."""
+        small, tables = copy(self), {name: getattr(self, name) for name in _TABLES}
+        vars(small)["_packed"] = zlib.compress(pickle.dumps(tables), 1)
+        for name in _TABLES:
+            vars(small).pop(name, None)
+        return small
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name in _TABLES and "_packed" in vars(self):
+                return _unpacked(self._packed)[name]
+            raise AttributeError(f"a launch has no attribute {name!r}")
+
     def _repr_html_(self) -> str | None:
         return notebook.as_html(self) if notebook.as_html else None
 
@@ -172,9 +192,22 @@ class Launch:
         return plain
 
 
+@lru_cache(maxsize=4)
+def _unpacked(packed: bytes) -> Any:
+    return pickle.loads(zlib.decompress(packed))
+
+
 def to_json(launches: Iterable[Launch]) -> str:
-    report = {"schema_version": SCHEMA_VERSION, "launches": [x.to_dict() for x in launches]}
-    return json.dumps(report, indent=1, allow_nan=False) + "\n"
+    return "".join(json_parts(launches))
+
+
+def json_parts(launches: Iterable[Launch]) -> Iterator[str]:
+    """The report, a launch at a time."""
+    yield f'{{\n "schema_version": {SCHEMA_VERSION},\n "launches": ['
+    for number, launch in enumerate(launches):
+        text = json.dumps(launch.to_dict(), indent=1, allow_nan=False)
+        yield "," * bool(number) + f"\n{text}".replace("\n", "\n  ")
+    yield "\n ]\n}\n"
 
 
 def result_json(result: Any) -> str:

@@ -58,5 +58,6 @@ def representative(launches: list[Launch], most: int) -> list[Launch]:
         return launches
     first: dict[object, Launch] = {}
     for launch in launches:
-        first.setdefault((launch.kernel, tuple(launch.findings)), launch)
+        found = frozenset((finding.kind, finding.locations) for finding in launch.findings)
+        first.setdefault((launch.kernel, found), launch)
     return list(first.values())

@@ -1,6 +1,6 @@
 """The report of a launch, for a terminal of 80 columns."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -23,6 +23,7 @@ _CALLER = " from "
 _LISTED_LINES = 3
 _NOTABLE_SHARE = 0.005
 _PATH_LINES = 5
+_SUMMARY_ROWS = 24  # a longer run is summed up by kernel
 _SOURCE_COLUMNS = 12  # at least
 
 
@@ -244,10 +245,37 @@ def finding_parts(finding: Finding) -> Iterator[Text]:
 
 
 def _summary(launches: Sequence[Launch]) -> Table:
+    if len(launches) > _SUMMARY_ROWS:
+        return _by_kernel(launches)
     result = table("Launch", "Kernel", "Bound by", "Time", "Findings", text_columns=3)
     for number, launch in enumerate(launches, 1):
         cells = printable(launch.kernel), launch.bound_by or "", _duration(launch)
         result.add_row(str(number), *cells, str(len(launch.findings) or ""))
     if all(launch.completed for launch in launches):
         result.add_row("", "all", "", _duration(in_series("", launches)), style="bold")
+    return result
+
+
+def _by_kernel(launches: Sequence[Launch]) -> Table:
+    """The kernel that takes the most time comes first."""
+    kernels: defaultdict[str, list[Launch]] = defaultdict(list)
+    for launch in launches:
+        kernels[launch.kernel].append(launch)
+    unit = "us" if any(launch.time_us for launch in launches) else "cycles"
+    times = {
+        name: [x.time_us or x.cycles for x in group if x.completed] or [0]
+        for name, group in kernels.items()
+    }
+    total = sum(map(sum, times.values()))
+    result = table(
+        "Kernel", "Launches", "Shortest", "Longest", f"Total {unit}", "Share", "Findings"
+    )
+    for name, each in sorted(times.items(), key=lambda item: -sum(item[1])):
+        found = {(x.kind, x.locations) for launch in kernels[name] for x in launch.findings}
+        figures = (f"{x:,.2f}" for x in (min(each), max(each), sum(each)))
+        share = percent(sum(each), total)
+        result.add_row(
+            printable(name), f"{len(kernels[name]):,}", *figures, share, str(len(found) or "")
+        )
+    result.add_row("all", f"{len(launches):,}", "", "", f"{total:,.2f}", style="bold")
     return result

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ascendsim.errors import InputError
-from ascendsim.tools.tables import read_table, write_table
+from ascendsim.tools.tables import read_in_parts, read_table, write_table
 
 NAMES = {"op": (), "block_dim": ("blocks",), "time_us": (), "bias": (), "note": ()}
 CLEAN = "op,block_dim,time_us,bias,note\nadd,4096,1234.5,1,加法\nmul,8,0.25,0,\n"
@@ -95,3 +95,11 @@ def test_what_is_written_comes_back_and_no_formula_with_it(folder, note):
     assert row.cells[1] in (note, f"'{note}")
     assert not row.cells[1].startswith(("=a", "+a", "-a", "@a", "=1"))
     assert row.cells[2] == "-1.5"
+
+
+def test_a_table_in_parts_has_every_row_on_its_line(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("title\nop,n\n" + "".join(f"add,{n}\n" for n in range(6)) + "add")
+    parts = read_in_parts(path, {"op": (), "n": ()}, ["op"], rows_per_part=3)
+    rows = [(row.line, row.text("n"), bool(row.damage)) for part in parts for row in part.rows]
+    assert rows == [*((n + 3, str(n), False) for n in range(6)), (9, "", True)]

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ascendsim.errors import InputError
@@ -104,7 +104,7 @@ def write_timings(
     write_table(path, header, rows)
 
 
-def _median(times_us: list[float]) -> float | None:
+def _median(times_us: Sequence[float]) -> float | None:
     return round(statistics.median(times_us), 4) if times_us else None
 
 

@@ -1,16 +1,17 @@
 """Reads msprof's tables of launches: op_summary_*.csv and kernel_details.csv."""
 
 import statistics
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, MutableSequence, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from ascendsim.errors import InputError
 from ascendsim.tools.compare.calls import Arguments, call_of, is_known, tensors
 from ascendsim.tools.compare.results import SkippedLaunches
-from ascendsim.tools.tables import Row, column_key, read_table
+from ascendsim.tools.tables import Row, column_key, read_in_parts
 
 # Each pipe's name in msprof. Files of coupled chips have aic_ before all of them, or nothing.
 PIPES = {
@@ -42,9 +43,11 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     **{name: () for side in _TENSORS for name in side},
     **{f"{core}{x}_time(us)": () for core in ("aic_", "aiv_", "") for x in PIPES.values()},
 }
+_REQUIRED = ("OP Type", "Task Duration(us)")
 _IDENTITY = ("Task Start Time(us)", "Task ID", "OP Type", "Task Duration(us)")
 _FILES = ("op_summary*.csv", "kernel_details*.csv")
 _SHORTEST_CLOCKED_US = 2  # times have three decimals or fewer
+_times = partial(array, "d")
 
 
 @dataclass
@@ -54,8 +57,10 @@ class Launches:
     type: str
     arguments: Arguments
     first: Row
-    durations_us: list[float] = field(default_factory=list)
-    pipes_us: defaultdict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    durations_us: MutableSequence[float] = field(default_factory=_times)
+    pipes_us: defaultdict[str, MutableSequence[float]] = field(
+        default_factory=lambda: defaultdict(_times)
+    )
 
 
 @dataclass
@@ -73,20 +78,20 @@ class Recording:
 def read_recording(paths: Sequence[Path]) -> Recording:
     files = list({x.resolve(): x for path in paths for x in _files_under(path)}.values())
     groups: dict[tuple[tuple[str, object], ...], Launches] = {}
-    skipped, clocks, cores = [], [], []
-    first_files: dict[tuple[str, ...], Path] = {}
+    skipped: list[SkippedLaunches] = []
+    clocks, cores = array("d"), array("d")
+    first_files: dict[int, Path] = {}  # by the hash of a launch, which takes far less room
     repeated = 0
-    for file in files:
-        table = read_table(file, _COLUMNS, ["OP Type", "Task Duration(us)"])
+    for table in (x for file in files for x in read_in_parts(file, _COLUMNS, _REQUIRED)):
         if "Input Shapes" not in table.columns:
             raise InputError(
-                f"{file} has no column 'Input Shapes'. compare needs the op_summary or "
+                f"{table.path} has no column 'Input Shapes'. compare needs the op_summary or "
                 "kernel_details of a run that was profiled at level 1, with shapes"
             )
         for row in table.rows:
             # Each export of a run adds a file, with all its launches once more.
             launch = tuple(map(row.text, _IDENTITY)) if len(files) > 1 else ("",)
-            if launch[0] and first_files.setdefault(launch, file) != file:
+            if launch[0] and first_files.setdefault(hash(launch), table.path) != table.path:
                 repeated += 1
                 continue
             kernel_type, duration = row.text("OP Type") or "(no type)", 0.0
@@ -94,20 +99,21 @@ def read_recording(paths: Sequence[Path]) -> Recording:
                 duration = _duration(row)
                 if clock := _clock_mhz(row):
                     clocks.append(clock)
-                    cores += _cube_cores(row, clock, duration)
+                    cores.extend(_cube_cores(row, clock, duration))
                 arguments = _arguments(row, kernel_type)
                 pipes = _pipes_us(row, on_cube="m" in arguments)
             except InputError as error:
                 skipped.append(SkippedLaunches(kernel_type, str(error), 1, duration, row.place))
                 continue
-            key = tuple(arguments.items())
-            group = groups.setdefault(key, Launches(kernel_type, arguments, row))
-            group.durations_us.append(duration)
+            if (key := tuple(arguments.items())) not in groups:
+                groups[key] = Launches(kernel_type, arguments, row)
+            groups[key].durations_us.append(duration)
             for pipe, time_us in pipes.items():
-                group.pipes_us[pipe].append(time_us)
+                groups[key].pipes_us[pipe].append(time_us)
+        skipped = pooled(skipped)
     clock_mhz = round(statistics.median(clocks), -1) if clocks else None
     cube_cores = round(statistics.median(cores)) if cores else None
-    return Recording(files, list(groups.values()), pooled(skipped), clock_mhz, cube_cores, repeated)
+    return Recording(files, list(groups.values()), skipped, clock_mhz, cube_cores, repeated)
 
 
 def pooled(skipped: Iterable[SkippedLaunches]) -> list[SkippedLaunches]:

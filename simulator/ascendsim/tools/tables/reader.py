@@ -1,16 +1,16 @@
 """Finds the table in a file: its encoding, its separator, its header and its rows."""
 
 import csv
-import io
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import islice
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 from ascendsim.errors import InputError
-from ascendsim.files import read_text
+from ascendsim.files import read_lines
 from ascendsim.tools.tables import cells
 
 _SEPARATORS = ",;\t|\N{FULLWIDTH COMMA}"
@@ -20,6 +20,7 @@ _PLAIN = re.compile(r"[0-9]{1,30}(\.[0-9]{1,20})?")  # as programs write numbers
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|合计|总计", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def column_key(heading: str) -> str:
     """`Block Dim`, `block_dim` and `blockDim` are one column, and `Time [µs]` is `time_us`."""
     text = cells.clean(heading).casefold().replace("\N{GREEK SMALL LETTER MU}", "u")
@@ -127,25 +128,55 @@ def read_table(
 ) -> Table:
     """`names` has each column of interest with its other spellings. The header is the first row
     that has the `required` ones; what stands above it is a title."""
-    text = read_text(path).rstrip("\x1a")
-    known = {column_key(x): name for name, others in names.items() for x in (*others, name)}
-    separator, first = _find_header(path, text.split("\n"), known, required)
-    body = "\n".join(text.split("\n")[first:])
-    records = _records(path, body, separator, first)
-    _, header = next(records)
-    keys = [column_key(heading) for heading in header]
-    table = Table(path, separator, header, _columns(path, header, names))
-    table.rows = [Row(table, line, record) for line, record in records if _is_data(record, keys)]
-    if not table.rows:
-        raise InputError(f"{path} has a header, but no rows")
-    last = table.rows[-1]
-    named = max(i for i, key in enumerate(keys) if key) + 1
-    full = all(len(row.cells) >= named for row in table.rows[:-1])
-    if len(last.cells) < named and full and len(table.rows) > 1 and not text.endswith("\n"):
-        last.damage = "the file ends in the middle of this row"
-    for row in table.rows:
-        _fit_to_header(row)
+    [table] = read_in_parts(path, names, required, rows_per_part=None)
     return table
+
+
+def read_in_parts(
+    path: Path,
+    names: Mapping[str, Collection[str]],
+    required: Collection[str],
+    rows_per_part: int | None = 20_000,
+) -> Iterator[Table]:
+    """The same for a file of any length: tables with one header, and the next rows in each."""
+    lines = _Lines(path)
+    known = {column_key(x): name for name, others in names.items() for x in (*others, name)}
+    separator, first = _find_header(path, lines.head, known, required)
+    records = _records(path, islice(lines, first, None), separator, first)
+    _, header = next(records)
+    keys, columns = [column_key(heading) for heading in header], _columns(path, header, names)
+    named = max(i for i, key in enumerate(keys) if key) + 1
+    data = (each for each in records if _is_data(each[1], keys))
+    part, count, short = list(islice(data, rows_per_part)), 0, 0
+    if not part:
+        raise InputError(f"{path} has a header, but no rows")
+    while part:
+        table = Table(path, separator, header, columns)
+        table.rows = [Row(table, line, record) for line, record in part]
+        count, short = count + len(part), short + sum(len(x) < named for _, x in part)
+        part, last = list(islice(data, rows_per_part)), table.rows[-1]
+        if not part and lines.is_cut and len(last.cells) < named and short == 1 < count:
+            last.damage = "the file ends in the middle of this row"
+        for row in table.rows:
+            _fit_to_header(row)
+        yield table
+        table.rows = table.rows if rows_per_part is None else []  # they and it hold each other
+
+
+class _Lines:
+    """`head` is where the header may be. `is_cut` tells, at the end, that no line end came last."""
+
+    def __init__(self, path: Path):
+        self._rest = filter(None, (line.rstrip("\x1a") for line in read_lines(path)))
+        self.head, self.is_cut, filled = list[str](), False, 0
+        while filled < _LINES_BEFORE_HEADER and (line := next(self._rest, None)):
+            self.head.append(line)
+            filled += bool(line.strip())
+
+    def __iter__(self) -> Iterator[str]:
+        for line in chain(self.head, self._rest):
+            self.is_cut = not line.endswith("\n")
+            yield line + "\n" * self.is_cut
 
 
 def _find_header(
@@ -153,8 +184,7 @@ def _find_header(
 ) -> tuple[str, int]:
     """The separator and the index of the line that name the most columns."""
     best: tuple[bool, int, str, int, set[str]] = (False, 0, ",", 0, set())
-    filled = ((index, line) for index, line in enumerate(lines) if line.strip())
-    for index, line in islice(filled, _LINES_BEFORE_HEADER):
+    for index, line in enumerate(lines):
         for separator in _SEPARATORS:
             keys = map(column_key, line.split(separator))
             found = {known[key] for key in keys if key in known}
@@ -171,12 +201,13 @@ def _find_header(
     return separator, index
 
 
-def _records(path: Path, text: str, separator: str, offset: int) -> Iterator[tuple[int, list[str]]]:
+def _records(
+    path: Path, lines: Iterable[str], separator: str, offset: int
+) -> Iterator[tuple[int, list[str]]]:
     """Each record with the line on which it starts."""
     # A quote that is never closed would swallow all later rows, and this line with them.
     end = "\x00end"
-    lines = io.StringIO(f"{text}\n{end}")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(chain(lines, [end]), delimiter=separator, skipinitialspace=True)
     while True:
         line = offset + reader.line_num + 1
         try:
