@@ -38,7 +38,11 @@ def photograph(page, picture):
         tab = browser.new_page(viewport={"width": 1200, "height": 900})
         tab.goto(page.as_uri())
         tab.wait_for_selector("body[data-drawn]")
-        box = tab.locator("[data-chart=pipes]").bounding_box()
+        tab.locator("canvas").focus()
+        for key in [*"w" * 5, *["ArrowDown"] * 3]:
+            tab.keyboard.press(key)
+        tab.evaluate("document.activeElement.blur(); scrollTo(0, 0)")
+        box = tab.locator(".timeline").bounding_box()
         clip = {"x": 0, "y": 0, "width": 1200, "height": box["y"] + box["height"] + 8}
         tab.screenshot(path=picture, full_page=True, clip=clip)
 

@@ -95,7 +95,7 @@ def test_the_trace_has_cpp_names_and_each_instructions_own_callers(stalling):
     events = json.loads(chrome_trace([stalling])[0])["traceEvents"]
     assert {"DataCopy", "Duplicate", "Add"} <= {each["name"] for each in events}
     loads = [x["args"] for x in events if (x["name"], x["tid"]) == ("DataCopy", "MTE2")]
-    assert [each["callers"].rpartition(":")[2] for each in loads] == ["20", "21"]
+    assert [each["code"].rpartition(":")[2] for each in loads] == ["20", "21"]
 
 
 @pytest.mark.parametrize("make", [floats, lambda count: ascendsim.placeholder(count, "float32")])

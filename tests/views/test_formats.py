@@ -8,32 +8,21 @@ from collections import Counter, defaultdict
 from itertools import pairwise
 
 import pytest
-from click.testing import CliRunner
 
 import ascendsim
-from ascendsim.cli import main
+from ascendsim import asc
 from ascendsim.report.accounting import used_pipes
 from ascendsim.views import trace
 from ascendsim.views.msprof import write_tables
 from tests.api.matmul.test_mixed import arguments, leaky_matmul
 from tests.explain.support import streamed, timed
+from tests.support import ub
+from tests.views.support import invoke
 
 MATMUL = "estimate matmul --m 256 --n 512 --k 256"
 LANES = {"SCALAR": "S", "VECTOR": "V", "CUBE": "M", "FIXP": "FIX"}
 COLUMNS = {"S": "scalar", "V": "vec", "M": "cube", "FIX": "fixpipe"}
 WAITS = ("queue_full", "barrier")
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-def invoke(line, status=0):
-    result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def table(path):
@@ -62,7 +51,7 @@ def test_the_totals_of_all_formats_agree(folder, command, soc):
             cycles[LANES.get(event["tid"], event["tid"])] += event["args"]["cycles"]
             microseconds[LANES.get(event["tid"], event["tid"])] += event["dur"]
         elif (event["ph"], event["name"]) == ("B", "WAIT_FLAG"):
-            waited += event["args"]["cycles"]
+            waited += event["args"].get("flag_wait", 0)
     assert (cycles, waited) == (active, launch["stalls"]["flag_wait"])
     assert {x: us * clock_mhz for x, us in microseconds.items()} == pytest.approx(active, 0.05)
 
@@ -107,6 +96,23 @@ def test_a_trace_nests_and_its_arrows_join_sets_to_waits():
     details = {ends["t"]["args"]["detail"] for ends in arrows.values()}
     assert "PIPE:VEC,TRIGGERPIPE:MTE3,FLAGID:0," in details
     assert all("test_mixed.py:" in x["args"]["code"] for x in events if x["name"] == "mmad")
+
+
+def test_mindstudio_insight_keeps_every_flag_and_finds_its_arrow():
+    """It pairs B and E by name and id, drops other names, and looks for the arrow of that id on
+    the slice's own track (EventParser.cpp, TextTraceDatabase.cpp)."""
+    events, _ = events_of(timed(leaky_matmul, *arguments(), blocks=2))
+    ends = {ph: [(x["name"], x["id"]) for x in events if x["ph"] == ph] for ph in "BE"}
+    assert ends["B"] == ends["E"]
+    assert len(set(ends["B"])) == len(ends["B"])
+    assert {name for name, _ in ends["B"]} == {"SET_FLAG", "WAIT_FLAG"}
+    flags = {(x["name"], x["id"]): x for x in events if x["ph"] == "B"}
+    assert any("cross_core" in each["args"] for each in flags.values())
+    for arrow in (x for x in events if x["ph"] in "st"):
+        first, last = flags["SET_FLAG", arrow["id"]], flags["WAIT_FLAG", arrow["id"]]
+        own = first if arrow["ph"] == "s" else last
+        assert (arrow["pid"], arrow["tid"]) == (own["pid"], own["tid"])
+        assert arrow["cat"] == f"{first['tid']}To{last['tid']}"
 
 
 def test_no_slice_is_empty_and_arrows_point_forward():
@@ -165,6 +171,28 @@ def test_msprof_counts_by_hand(folder):
     }
 
 
+@pytest.mark.parametrize(
+    ("dtype", "fp", "integer"), [("float16", 2048, 0), ("bfloat16", 2048, 0), ("int8", 0, 1024)]
+)
+def test_msprof_counts_the_cubes_steps(folder, dtype, fp, integer):
+    """A step is 16x16x16, or 16x16x32 on int8. Every float type is under fp16."""
+    invoke(f"estimate matmul --m 128 --n 256 --k 256 --block-dim 1 --dtype {dtype} --msprof ms")
+    row = table(folder / "ms/ArithmeticUtilization.csv")[0]
+    assert [int(row[f"aic_cube_{x}_instr_number"]) for x in ("fp", "int")] == [fp, integer]
+    assert int(row["aic_cube_fops"]) == 8192 * fp + 16384 * integer
+    assert row[f"aic_cube_{'fp16' if fp else 'int8'}_ratio"] == row["aic_cube_ratio"]
+    assert table(folder / "ms/PipeUtilization.csv")[0]["aic_mte3_active_bw(GB/s)"] == "NA"
+
+
+def test_msprof_counts_whole_repeats_once_whatever_they_compute(folder):
+    def kernel():
+        x, y, z = (ub(asc.float32, 1024 * i, 128) for i in range(3))
+        asc.mul_add_dst(z, x, y, 70)
+
+    write_tables([timed(kernel)], folder)
+    assert table(folder / "ArithmeticUtilization.csv")[0]["aiv_vec_fops"] == str(2 * 64)
+
+
 def test_msprof_of_a_mixed_kernel_launched_twice(folder):
     launch = timed(leaky_matmul, *arguments(), blocks=2)
     write_tables([launch, launch], folder)
@@ -173,6 +201,10 @@ def test_msprof_of_a_mixed_kernel_launched_twice(folder):
     rows = table(folder / "leaky_matmul/0/ArithmeticUtilization.csv")
     assert [row["sub_block_id"] for row in rows] == ["cube0", "vector0", "vector1"] * 2
     assert sum(int(row["aic_cube_fops"]) for row in rows[::3]) == 2 * 128 * 96 * 80
+    # Here the vendor takes a ratio over the task's duration, not over the core's own time.
+    cube = table(folder / "leaky_matmul/0/PipeUtilization.csv")[0]
+    share = float(cube["aic_cube_time(us)"]) / launch.time_us
+    assert float(cube["aic_cube_ratio"]) == pytest.approx(share, 1e-3)
 
 
 def test_a_chip_without_a_clock_has_no_microseconds(folder):
@@ -192,7 +224,7 @@ def test_a_notebook_view_is_small_unless_it_has_a_timeline():
     small = ascendsim.estimate("gemm", m=64, n=64, k=64)._repr_html_()
     assert "<script" not in html.unescape(small)
     assert "MTE2" in small
-    assert 'data-chart="timeline"' in html.unescape(streamed()._repr_html_())
+    assert "<canvas" in html.unescape(streamed()._repr_html_())
 
 
 def test_diff_shows_the_change(folder):
@@ -237,7 +269,10 @@ def test_several_chips_side_by_side(folder, pytestconfig):
     for command in (f"run {pytestconfig.rootpath}/kernels/matmul_by_hand.py", MATMUL):
         fails = command.startswith("run")  # the 310P has no Fixpipe
         result = invoke(f"{command} {chips} --json r.json --html p.html", status=int(fails))
-        assert result.stdout.split()[1:3] == ["Ascend910B1", "Ascend310P3"]
+        assert re.search(r"^\w+ +Ascend910B1 +Ascend310P3", result.stdout, re.MULTILINE)
+        assert re.search(r"^Profile +validated +not validated", result.stdout, re.MULTILINE)
+        assert "Ascend910B1 is also called atlas-a2." in result.stdout
+        assert result.stdout.startswith("Ascend910B1 is ") != fails
         assert ("On Ascend310P3:" in result.stdout) == fails
         launches = json.loads((folder / "r.json").read_text())["launches"]
         assert [x["soc"] for x in launches] == ["Ascend910B1", "Ascend310P3"]

@@ -17,6 +17,7 @@ from ascendsim.files import check_output, check_writable, write_text
 if TYPE_CHECKING:
     from ascendsim.core.context import Settings
     from ascendsim.report.model import Launch
+    from ascendsim.views.failure import Failure
     from ascendsim.views.selection import Wish
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
@@ -164,15 +165,23 @@ class Reporter:
             os.dup2(saved, 1)
             os.close(saved)
 
-    def emit(self, runs: Sequence[Sequence["Launch"]], strict: bool = False) -> int:
-        """Write the reports of one run on each chip. Returns the exit status that they call for."""
+    def emit(
+        self,
+        runs: Sequence[Sequence["Launch"]],
+        strict: bool = False,
+        failures: Sequence["Failure"] = (),
+    ) -> int:
+        """Write the reports of one run on each chip. Returns the exit status that they call for.
+
+        The page opens with `failures`. The caller tells the terminal of them.
+        """
         from ascendsim.views.text import printable
 
         launches = [launch for run in runs for launch in run]
         try:  # neither the terminal's report nor the files are lost if the other fails
             self._print(runs, launches)
         finally:
-            notes = self._write_files(runs, launches)
+            notes = self._write_files(runs, launches, failures)
         for note in notes:
             click.echo(printable(note), err=True)
         failed = any(not x.completed or (strict and x.open_findings) for x in launches)
@@ -193,7 +202,10 @@ class Reporter:
             print_launches(launches, make_console(sys.stdout), self.per_core)
 
     def _write_files(
-        self, runs: Sequence[Sequence["Launch"]], launches: Sequence["Launch"]
+        self,
+        runs: Sequence[Sequence["Launch"]],
+        launches: Sequence["Launch"],
+        failures: Sequence["Failure"],
     ) -> list[str]:
         """Returns notes on what the files leave out."""
         from ascendsim.report.model import json_parts
@@ -204,9 +216,11 @@ class Reporter:
         if self.trace_cores:
             self._wish().check(launches)
         if self.html:
-            from ascendsim.views.html import page
+            from ascendsim.views.html import Page
 
-            write_text(self.html, page(runs, self._wish()))
+            page = Page(runs, self._wish(), failures)
+            write_text(self.html, page.text())
+            notes += [f"{self.html.name}: {note}" for note in page.notes]
         if self.trace:
             from ascendsim.views.trace import chrome_trace
 

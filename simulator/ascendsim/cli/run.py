@@ -77,6 +77,7 @@ def run(
 ) -> None:
     """Run a C++ program, one that CMake made, or a pyasc script; report every launch."""
     from ascendsim.session import Simulation
+    from ascendsim.views.failure import Failure
 
     reporter = Reporter(**options)
     compilation = Compilation(defines, include, auto_sync)
@@ -84,7 +85,7 @@ def run(
     settings = reporter.settings(timing_only, inputs)
     settings = replace(settings, overflow=overflow, check=check, allow=parse_allowances(allow))
     is_script = not is_program(script)
-    runs, errors, folder = [], [], Path.cwd()
+    runs, errors, failures, folder = [], [], [], Path.cwd()
     for soc in reporter.each_soc:
         os.chdir(folder)  # the script may have left it
         simulation = Simulation(soc, settings)
@@ -97,9 +98,12 @@ def run(
             simulation.record_refusal(script.stem, 0, error)  # the host code was refused
         runs.append(launches)
         errors += [error] if error is not None else []
+        if error is not None and not isinstance(error, KernelError):
+            chip = f" on {simulation.chip.name}" if len(reporter.each_soc) > 1 else ""
+            failures.append(Failure.of(error, f"{script.name}{chip}", len(launches)))
         if isinstance(error, KeyboardInterrupt):
             break
-    status = reporter.emit(runs, strict)
+    status = reporter.emit(runs, strict, failures)
     if timing_only and not is_script and any(x.completed for each in runs for x in each):
         click.echo(_NO_OUTPUTS, err=True)  # a program may print its failure, and still return 0
     if errors:

@@ -16,24 +16,28 @@ _TWO_OPERATIONS = ("fma",)  # cost classes whose lanes multiply and add
 
 @dataclass(frozen=True)
 class Counters:
-    """Cycles of the Cube and of the Vector unit are kept by the type of their inputs."""
+    """The work of the Cube and of the Vector unit is kept by the type of their inputs.
+
+    `vector_repeats` is by that type and the lanes of a repeat. `vector_operations` leaves out
+    masked lanes and moves. A multiply-add is two operations.
+    """
 
     tallies: dict[Pipe, Tally]
     traffic: Traffic
     instructions: Counter[Pipe]
-    mmads: Counter[str]
     typed_cycles: Counter[tuple[Pipe, str]]
     queue_full: Counter[Pipe]
-    cube_operations: int
+    cube_operations: Counter[str]
     vector_operations: int
-    vector_repeats: int
+    vector_repeats: Counter[tuple[str, int]]
 
 
 def count(core: CoreLanes) -> Counters:
     tallies = {pipe: Tally() for pipe in Pipe}
     instructions: Counter[Pipe] = Counter()
-    mmads: Counter[str] = Counter()
-    cube = vector = repeats = 0
+    cube: Counter[str] = Counter()
+    repeats: Counter[tuple[str, int]] = Counter()
+    vector = 0
     for lane in core.lanes.values():
         for step, times in _runs(lane).items():
             instruction = step.instruction
@@ -41,11 +45,12 @@ def count(core: CoreLanes) -> Counters:
             tallies[lane.pipe].add(instruction, times)
             instructions[lane.pipe] += times
             if isinstance(instruction, Mmad):
-                mmads[_type_of(instruction)] += times
-                cube += 2 * instruction.padded_macs * times
+                cube[_type_of(instruction)] += 2 * instruction.padded_macs * times
             elif isinstance(instruction, VectorCall):
                 vector += _operations(instruction) * times
-                repeats += instruction.workload.repeats * times
+                workload = instruction.workload
+                lanes = REPEAT_BYTES * 8 // workload.bits
+                repeats[_type_of(instruction), lanes] += workload.repeats * times
     logs = (astuple(lane.log.traffic) for lane in core.lanes.values())
     traffic = Traffic(*map(sum, zip(*logs, strict=True)))
     queue_full: Counter[Pipe] = Counter()
@@ -53,7 +58,7 @@ def count(core: CoreLanes) -> Counters:
         if cause is Cause.QUEUE_FULL:
             queue_full[Pipe(core.scalar.steps[place].pipe)] += end - start
     typed = _typed_cycles(core)
-    return Counters(tallies, traffic, instructions, mmads, typed, queue_full, cube, vector, repeats)
+    return Counters(tallies, traffic, instructions, typed, queue_full, cube, vector, repeats)
 
 
 def _runs(lane: Lane) -> Counter[Step]:
@@ -84,7 +89,10 @@ def _typed_cycles(core: CoreLanes) -> Counter[tuple[Pipe, str]]:
 def _type_of(instruction: Instruction | None) -> str:
     if isinstance(instruction, Mmad):
         return str(instruction.a.dtype)
-    return str(instruction.source_type) if isinstance(instruction, Elementwise) else ""
+    if isinstance(instruction, Elementwise):
+        return str(instruction.source_type)
+    reads = instruction.reads if isinstance(instruction, VectorCall) else ()
+    return str(reads[0].base.dtype) if reads else ""
 
 
 def _operations(call: VectorCall) -> int:

@@ -11,6 +11,7 @@ from ascendsim.errors import InputError
 from ascendsim.files import read_text
 from ascendsim.report.model import SCHEMA_VERSION, Launch
 
+NOT_VALIDATED = "is not validated"  # in a note; a report has no other sign of it
 Count = Annotated[int, Field(ge=0, le=10**30)]
 Amount = Annotated[float, Field(ge=0, le=1e30)]
 
@@ -23,6 +24,20 @@ class _Model(BaseModel):
 
 class Pipe(_Model):
     active_cycles: Count = 0
+    stalls: dict[str, Count] = {}
+
+
+class Core(_Model):
+    pipes: dict[str, Pipe] = {}
+
+
+class PathEntry(_Model):
+    pipe: str
+    parts: dict[str, Count] = {}
+
+
+class CriticalPath(_Model):
+    lines: list[PathEntry] = []
 
 
 class Level(_Model):
@@ -41,14 +56,25 @@ class Summary(_Model):
     time_us: Amount | None
     blocks: Count = 0
     completed: bool = True
+    launch_cycles: Count = 0
     bound_by: str | None = None
+    cores: list[Core] = []
     pipes: dict[str, Pipe] = {}
-    stalls: dict[str, Count] = {}
     memory: dict[str, Level] = {}
     l2_hit_rate: Amount | None = None
     cube_peak_share: Amount = 0
     hbm_peak_share: Amount = 0
     findings: list[Finding] = []
+    notes: list[str] = []
+    critical_path: CriticalPath | None = None
+
+    @property
+    def hbm(self) -> Level:
+        return self.memory.get("HBM", Level(read_bytes=0, write_bytes=0))
+
+    @property
+    def is_validated(self) -> bool:
+        return not any(NOT_VALIDATED in note for note in self.notes)
 
 
 class _Report(_Model):
@@ -57,7 +83,7 @@ class _Report(_Model):
 
 
 def summarise(launches: Sequence[Launch]) -> list[Summary]:
-    return [Summary.model_validate(launch.to_dict()) for launch in launches]
+    return [Summary.model_validate(launch, from_attributes=True) for launch in launches]
 
 
 def read_report(path: Path) -> list[Summary]:

@@ -80,6 +80,23 @@ class Lane:
             return ((Cause.L1_BANK, self.free(i) - self.start(i) - self.steps[i].cycles),)
         return self.steps[i].lost
 
+    def whole(self, i: int) -> tuple[int, int]:
+        """From the start of step `i`'s instruction until it is complete. The unit flag splits an
+        Mmad into several steps."""
+        first = last = i
+        if self.pipe is Pipe.M:
+            while self._goes_on(first):
+                first -= 1
+            while last + 1 < len(self.steps) and self._goes_on(last + 1):
+                last += 1
+        return self.start(first), self.done(last)
+
+    def _goes_on(self, i: int) -> bool:
+        """S pays for the issue of an instruction with its first step."""
+        step, before = self.steps[i], self.steps[i - 1]
+        is_same = step.instruction is not None and step.instruction is before.instruction
+        return i > 0 and is_same and not step.issue_cycles
+
     def spans(self) -> Iterator[Span]:
         return self._scalar_spans() if self.pipe is Pipe.S else self._queued_spans()
 

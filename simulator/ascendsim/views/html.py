@@ -1,96 +1,160 @@
 """One HTML file that works offline, and a launch's view in a notebook.
 
-Jinja fills the templates, escaping all text. Plotly's script is embedded, and draws the charts.
+Jinja fills the templates, escaping all text. Only the timeline and the choice of a launch need the
+page's script.
 """
 
-from collections import Counter, defaultdict
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
+from itertools import count, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
 
 from ascendsim.dialect import Dialect
 from ascendsim.explain.buffers import BufferMap
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
+from ascendsim.report.accounting import used_pipes
+from ascendsim.report.bottleneck import ROLES
 from ascendsim.report.model import Launch, site_of
 from ascendsim.report.summary import summarise
-from ascendsim.source import UNKNOWN, Location, callers_of, way_out
-from ascendsim.source_text import line_text
+from ascendsim.source import callers_of, way_out
 from ascendsim.timing.timeline import Timeline
 from ascendsim.views import TEMPLATES, charts, comparison, lines
-from ascendsim.views.selection import Wish, select
+from ascendsim.views.failure import Failure
+from ascendsim.views.listing import listing, tone
+from ascendsim.views.packed_timeline import PackedTimeline, pack
+from ascendsim.views.selection import Wish
 from ascendsim.views.text import percent, place, printable, size, source_line
 
-_MOST_STEPS = 100_000  # in the timelines of a page together: about 2 MB beside Plotly's 5
-_MOST_CORES = 4
-_MOST_SECTIONS = 24
+_ROOM_BYTES = 7_500_000  # for the sections of all launches; the rest of 10 MB is for their table
+_LEAST_ROOM_BYTES = 100_000  # that a timeline gets, however many there are
+_MOST_ROWS = 2_000  # beyond that, equal launches in a row share one
+_MOST_COMPARED = 24  # launches whose figures stand side by side
 _MOST_BUFFERS = 24  # listed of each memory
-_CONTEXT_LINES = 3
-_PATH_LINES = 8
+_NO_TIMELINE = PackedTimeline("", [], "")
 
 
-class SourceLine(NamedTuple):
-    """`marks` name the findings and the advice that concern it. `callers` led to its stalls."""
+class Entry(NamedTuple):
+    """A launch in the table, or several equal ones in a row. Equal launches share the section of
+    the first, whose number is `section`."""
 
     number: int
-    text: str
-    figures: lines.Line
-    marks: list[str]
-    after_gap: bool
-    callers: list[Location]
+    last: int
+    launch: Launch
+    section: int
+
+
+class KernelTotal(NamedTuple):
+    """`slowest` is the entry of its longest launch."""
+
+    slowest: Entry
+    launches: int
+    cycles: int
+    findings: int
 
 
 def page(runs: Sequence[Sequence[Launch]], wish: Wish | None = None) -> str:
-    """The page for the launches of one run, or of one run on each of several chips."""
-    from plotly.offline import get_plotlyjs  # type: ignore[import-untyped]
+    return Page(runs, wish or Wish()).text()
 
-    launches = [launch for run in runs for launch in run]
-    shown = [x for run in runs for x in lines.representative(list(run), lines.LISTED_LAUNCHES)]
-    shown = shown[:_MOST_SECTIONS]
-    sections = [_section(launch, wish or Wish(), _MOST_STEPS // len(shown)) for launch in shown]
-    is_drawn = any(section["figures"] for section in sections)
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            title=", ".join(dict.fromkeys(launch.kernel for launch in shown)) or "No launch",
-            sections=sections,
-            launches=launches,
-            comparisons=list(_comparisons([run for run in runs if run])),
-            plotly=get_plotlyjs() if is_drawn else "",
+
+class Page:
+    """For the launches of one run, or of one run on each of several chips. They are numbered
+    through, as they stand in the JSON report. `notes` say what the page leaves out."""
+
+    def __init__(
+        self, runs: Sequence[Sequence[Launch]], wish: Wish, failures: Sequence[Failure] = ()
+    ):
+        self._runs, self._failures = [run for run in runs if run], failures
+        self._launches = [launch for run in runs for launch in run]
+        self._entries = list(_entries(self._runs))
+        self._sections: dict[int, Markup] = {}
+        self._left_out = ""
+        self.notes: list[str] = []
+        self._fill(wish)
+
+    def _fill(self, wish: Wish) -> None:
+        """As many sections as there is room for. A timeline may take its share of what is left."""
+        distinct = _by_interest([x for run in self._entries for x in run if x.section == x.number])
+        room, steps = _ROOM_BYTES, sum(_steps(each.launch) for each in distinct)
+        notes: dict[str, None] = {}
+        for number, _, launch, _ in distinct:
+            if room < _LEAST_ROOM_BYTES:
+                self._left_out = (
+                    f"There is room for the details of {len(self._sections):,} of "
+                    f"{len(distinct):,} different launches: those with findings, the first of "
+                    "each kernel, and the longest."
+                )
+                notes[self._left_out] = None
+                break
+            share = max(room * _steps(launch) // max(steps, 1), _LEAST_ROOM_BYTES)
+            timeline = pack(launch, wish, share) if launch.timeline else _NO_TIMELINE
+            if timeline.note and not (timeline.data and wish != Wish()):
+                notes[f"{launch.kernel}: {timeline.note}"] = None
+            self._sections[number] = section = _section(launch, timeline)
+            room, steps = room - len(section.encode()), steps - _steps(launch)
+        self.notes = list(notes)
+
+    def text(self) -> str:
+        names = comparison.chip_names([run[0].soc for run in self._runs])
+        compared = None
+        if len(self._runs) > 1:
+            compared = comparison.Comparison(names, [summarise(run) for run in self._runs])
+        kernels = list(dict.fromkeys(launch.kernel for launch in self._launches))
+        tables = [
+            {"name": name, "launches": run, "entries": entries, "kernels": _kernels(entries)}
+            for name, run, entries in zip(names, self._runs, self._entries, strict=True)
+        ]
+        if compared and len(self._launches) == len(self._runs):  # one table serves all chips
+            entries = [entry for run in self._entries for entry in run]
+            tables = [{"name": "", "launches": self._launches, "entries": entries}]
+        return render(
+            "page.html",
+            title=", ".join(kernels[:3]) + " and more" * bool(kernels[3:]) or "No launch",
+            failures=self._failures,
+            compared=compared,
+            runs=tables,
+            stopped=[x for run in self._entries for x in run if not x.launch.completed],
+            sections=self._sections,
+            count=len(self._launches),
+            left_out=self._left_out,
+            has_script=len(self._launches) > 1 or any(x.timeline for x in self._launches),
         )
-    )
+
+
+def comparison_page(compared: comparison.Comparison) -> str:
+    return render("diff.html", title=" and ".join(compared.names), compared=compared)
 
 
 def notebook_view(launch: Launch) -> str:
     """In a frame, so that neither page nor notebook restyles the other. Without a timeline the
-    view needs no script, and stays small enough to be saved with the notebook."""
-    if launch.timeline is not None:
-        html, sandbox = page([[launch]]), "allow-scripts allow-downloads"
-    else:
-        section = {**_section(launch, Wish(), 0), "figures": {}}
-        template = _templates().get_template("page.html")
-        html = template.render(
-            title=launch.kernel, sections=[section], launches=[launch], comparisons=[], plotly=""
-        )
-        sandbox = ""
-    style = "width: 100%; height: 640px; border: 1px solid #d5dae1; resize: vertical"
-    return f'<iframe sandbox="{sandbox}" style="{style}" srcdoc="{escape(html)}"></iframe>'
+    view needs no script."""
+    sandbox = "allow-scripts" if launch.timeline else ""
+    style = "width: 100%; height: 640px; border: 1px solid #8885; resize: vertical"
+    return (
+        f'<iframe sandbox="{sandbox}" style="{style}" srcdoc="{escape(page([[launch]]))}"></iframe>'
+    )
+
+
+def render(template: str, folder: Path = TEMPLATES, **values: Any) -> str:
+    """A template of `folder` may build on those of the views."""
+    return _templates(folder).get_template(template).render(values)
 
 
 @cache
-def _templates() -> Environment:
+def _templates(folder: Path) -> Environment:
     environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
+        loader=FileSystemLoader([folder, TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.filters |= {
         "size": size,
         "percent": percent,
@@ -101,35 +165,90 @@ def _templates() -> Environment:
         "source": source_line,
         "short": lambda site: f"{Path(site.file).name}:{site.line}",
         "whole": "{:,}".format,
+        "prose": _prose,
+        "tone": tone,
     }
     environment.globals |= {
-        "duration": lines.duration,
-        "effect": lines.effect,
-        "colours": charts.COLOURS,
+        "lines": lines,
+        "roles": ROLES,
+        "title_of": comparison.title,
+        "most_compared": _MOST_COMPARED,
     }
     return environment
 
 
-def _section(launch: Launch, wish: Wish, most_steps: int) -> dict[str, Any]:
-    figures: dict[str, charts.Figure | None] = {}
-    note, memories = "", []
-    if launch.completed and launch.cores:
-        figures["pipes"], figures["cores"] = charts.pipes(launch), charts.cores(launch)
-        figures["traffic"] = charts.traffic(launch)
-    if (timeline := launch.timeline) is not None:
-        selection = select(launch, wish, most_steps, _MOST_CORES)
-        figures["timeline"], note = charts.timeline_data(launch, selection), selection.note
-        figures["roofline"] = charts.roofline(launch, timeline)
-        memories = list(_memories(timeline, launch.dialect))
-    return {
-        "launch": launch,
-        "figures": {name: figure for name, figure in figures.items() if figure},
-        "timeline_note": note,
-        "without_advice": lines.without_advice(launch),
-        "path": launch.critical_path["lines"][:_PATH_LINES] if launch.critical_path else [],
-        "memories": memories,
-        "files": _annotated(launch),
+def _prose(text: str) -> Markup:
+    """What stands between backticks is code."""
+    pieces = re.split(r"`([^`\n]+)`", "\n".join(map(printable, text.split("\n"))))
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(x) if i % 2 else x for i, x in enumerate(pieces))
+
+
+def _entries(runs: Sequence[Sequence[Launch]]) -> Iterator[list[Entry]]:
+    seen: dict[tuple[str, str, int], list[Entry]] = {}
+    is_long, numbers = sum(map(len, runs)) > _MOST_ROWS, count(1)
+    for run in runs:
+        entries = []
+        for launch, number in zip(run, numbers, strict=False):
+            alike = seen.setdefault((launch.kernel, launch.soc, launch.cycles), [])
+            section = next((x.number for x in alike if x.launch == launch), number)
+            entries.append(Entry(number, number, launch, section))
+            alike += entries[-1:] * (section == number)
+        if is_long:
+            rows = (list(each) for _, each in groupby(entries, lambda entry: entry.section))
+            entries = [each[0]._replace(last=each[-1].number) for each in rows]
+        yield entries
+
+
+def _by_interest(entries: Sequence[Entry]) -> list[Entry]:
+    """Those that stopped, then the first of each kernel and of each set of findings, then the
+    longest. The page opens with the first."""
+    firsts = {
+        (x.launch.kernel, x.launch.soc, *((f.kind, f.locations) for f in x.launch.findings)): x
+        for x in entries[::-1]
     }
+    numbers = {entry.number for entry in firsts.values()}
+
+    def rank(entry: Entry) -> tuple[bool, bool, bool, int]:
+        launch, is_later = entry.launch, entry.number not in numbers
+        order = -launch.cycles if is_later else entry.number
+        return launch.completed, is_later, not launch.open_findings, order
+
+    return sorted(entries, key=rank)
+
+
+def _kernels(entries: Sequence[Entry]) -> list[KernelTotal]:
+    """The costliest first."""
+    by_name: dict[str, list[Entry]] = {}
+    for entry in entries:
+        by_name.setdefault(entry.launch.kernel, []).append(entry)
+    totals = []
+    for own in by_name.values():
+        launches = [x.launch for x in own for _ in range(x.number, x.last + 1)]
+        cycles, findings = sum(x.cycles for x in launches), sum(len(x.findings) for x in launches)
+        slowest = max(own, key=lambda entry: entry.launch.cycles)
+        totals.append(KernelTotal(slowest, len(launches), cycles, findings))
+    return sorted(totals, key=lambda total: -total.cycles)
+
+
+def _steps(launch: Launch) -> int:
+    return launch.timeline.recording.length if launch.timeline else 0
+
+
+def _section(launch: Launch, packed: PackedTimeline) -> Markup:
+    timeline, hbm = launch.timeline, launch.memory.get("HBM")
+    traffic = {"HBM->L2": hbm["read_bytes"], "L2->HBM": hbm["write_bytes"]} if hbm else {}
+    text = render(
+        "launch.html",
+        launch=launch,
+        timeline=packed,
+        pipes=used_pipes(launch),
+        traffic=traffic | launch.path_bytes,
+        roofline=timeline and charts.roofline(launch, timeline),
+        memories=list(_memories(timeline, launch.dialect)) if timeline else [],
+        files=listing(launch, packed.lines),
+    )
+    return Markup(text)
 
 
 def _memories(timeline: Timeline, dialect: Dialect) -> Iterator[dict[str, Any]]:
@@ -140,54 +259,9 @@ def _memories(timeline: Timeline, dialect: Dialect) -> Iterator[dict[str, Any]]:
         yield {
             "name": space.name,
             "capacity": capacity_bytes(space, soc),
+            "used": sum(buffer.size_bytes for buffer in buffers),
             "buffers": buffers[:_MOST_BUFFERS],
             "unlisted": max(len(buffers) - _MOST_BUFFERS, 0),
             "banks": soc.banks if space is Space.UB else None,
             "block_bytes": BLOCK_BYTES,
         }
-
-
-def _annotated(launch: Launch) -> dict[str, list[SourceLine]]:
-    """The lines that ran or are named, with a few around each; the weightiest file first."""
-    figures = lines.by_line(launch)
-    marks: defaultdict[Location, list[str]] = defaultdict(list)
-    for finding in launch.findings:
-        for site in dict.fromkeys(finding.locations):
-            marks[site].append(f"{finding.severity}: {finding.kind}")
-        for caller in dict.fromkeys(x for site in finding.locations for x in way_out(site)):
-            marks[caller].append(f"leads to {finding.severity}: {finding.kind}")
-    for number, advice in enumerate(launch.advice or (), 1):
-        for site in advice["locations"]:
-            marks[site].append(f"advice {number}")
-    by_cycles = sorted(launch.lines, key=lambda line: sum(line["stalls"].values()))
-    stalled = {site: site for site in map(site_of, by_cycles)}  # with the heaviest pipe's callers
-    callers = [caller for site in stalled.values() for caller in way_out(site)]
-    wanted: defaultdict[str, set[int]] = defaultdict(set)
-    weight: Counter[str] = Counter()
-    for site in (each for each in (*figures, *marks, *callers) if line_text(each)):
-        wanted[site.file].update(range(site.line - _CONTEXT_LINES, site.line + _CONTEXT_LINES + 1))
-        weight[site.file] += figures[site].critical.total() if site in figures else 0
-    return {
-        place(Location(file, 0)).removesuffix(":0"): [
-            SourceLine(
-                number,
-                printable(text.rstrip().expandtabs(4)),
-                figures.get(Location(file, number), lines.Line()),
-                marks[Location(file, number)],
-                number - 1 not in wanted[file],
-                way_out(stalled.get(Location(file, number), UNKNOWN)),
-            )
-            for number in sorted(wanted[file])
-            if (text := line_text(Location(file, number)))
-        ]
-        for file, _ in weight.most_common()
-    }
-
-
-def _comparisons(runs: Sequence[Sequence[Launch]]) -> Iterator[dict[str, Any]]:
-    if len(runs) < 2:
-        return
-    names = [run[0].soc for run in runs]
-    for group in comparison.matched([summarise(run) for run in runs])[: lines.LISTED_LAUNCHES]:
-        rows = [row for row in comparison.rows(group) if row.cells != names]
-        yield {"title": comparison.title(group), "names": names, "rows": rows}

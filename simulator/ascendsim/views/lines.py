@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from ascendsim.report.model import Advice, Launch, site_of
+from ascendsim.report.model import Advice, Launch, PathEntry, site_of
 from ascendsim.source import Location
 
 LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
@@ -32,6 +32,25 @@ def by_line(launch: Launch) -> dict[Location, Line]:
     for entry in launch.critical_path["lines"] if launch.critical_path else ():
         lines[site_of(entry)].critical[entry["pipe"]] += entry["cycles"]
     return dict(sorted(lines.items()))
+
+
+def main_part(entry: PathEntry) -> str:
+    """The largest part of a line's time on the critical path that is not plain work."""
+    lost = Counter({part: n for part, n in entry["parts"].items() if part != "work"})
+    return "".join(
+        f"{part.removeprefix('memory_')} {n / entry['cycles']:.0%}"
+        for part, n in lost.most_common(1)
+        if n > entry["cycles"] / 10
+    )
+
+
+def launch_on_path(launch: Launch) -> str:
+    """Why the launch may have a smaller share of the critical path than the verdict gives it."""
+    path = launch.critical_path
+    if path is None or not path["cores"]:
+        return ""
+    own, last = (f"{x / launch.cycles:.0%}" for x in (path["launch_cycles"], launch.launch_cycles))
+    return f"until {path['cores'][0]} starts" + f"; the last core starts at {last}" * (own != last)
 
 
 def without_advice(launch: Launch) -> str:

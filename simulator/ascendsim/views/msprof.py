@@ -1,6 +1,7 @@
 """The tables of `msprof op`, with the vendor's columns and units, as on the Atlas A2.
 
-There a GB is 2^30 bytes and a KB 1024. A column that the model has nothing for holds NA.
+There a GB is 2^30 bytes and a KB 1024. A column that the model has nothing for holds NA. The
+columns follow from each other as in msOpProf's formulas (pmu_formulator.h, pmu_calculate.cpp).
 """
 
 import csv
@@ -15,6 +16,7 @@ from ascendsim.explain.counters import count
 from ascendsim.files import write_text
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Space
+from ascendsim.numerics.integers import ceil_div
 from ascendsim.report.model import CoreReport, Launch
 from ascendsim.timing.steps import Cause
 from ascendsim.timing.timeline import CoreLanes, Timeline
@@ -66,6 +68,8 @@ _UNITS = {
     Pipe.FIX: "fixpipe",
 }
 _VECTOR_TYPES = {"float32": "fp32", "float16": "fp16", "int32": "int32", "int16": "int16"}
+_MISC_LANES = 32  # what a repeat of any other type counts for
+_STEP_OPERATIONS = {"fp": 8192, "int": 16384}  # of one step of the Cube
 
 
 def write_tables(launches: Sequence[Launch], folder: Path) -> None:
@@ -140,6 +144,10 @@ def _tables(launch: Launch) -> Iterator[tuple[str, str]]:
         yield table, _csv(rows)
 
 
+def _cube_class(dtype: str) -> str:
+    return "int" if dtype.startswith(("int", "uint")) else "fp"
+
+
 class _Core:
     """The figures of one core, by column without its prefix."""
 
@@ -149,7 +157,7 @@ class _Core:
         self._soc, self._counters = timeline.soc, count(core)
         self._pipes = {Pipe[name]: pipe for name, pipe in report["pipes"].items()}
         self._cycles = report["end_cycle"] - report["start_cycle"]
-        self._span = task_cycles or self._cycles  # what bandwidths are taken over
+        self._span = task_cycles or self._cycles  # what ratios and bandwidths are taken over
 
     def values(self) -> Values:
         whole: Values = {"time(us)": self._us(self._cycles), "total_cycles": self._cycles}
@@ -159,11 +167,11 @@ class _Core:
         return self._soc.clock_mhz and cycles / self._soc.clock_mhz
 
     def _ratio(self, cycles: int) -> float:
-        return cycles / max(self._cycles, 1)
+        return cycles / max(self._span, 1)
 
     def _bandwidth(self, size_bytes: int, cycles: int | None = None) -> float | None:
-        us = self._us(max(self._span if cycles is None else cycles, 1))
-        return us and size_bytes / 2**30 / (us * 1e-6)
+        us = self._us(self._span if cycles is None else cycles)
+        return size_bytes / 2**30 / (us * 1e-6) if us else None
 
     def _times(self) -> Values:
         values: Values = {}
@@ -195,16 +203,23 @@ class _Core:
             dict.fromkeys(_expand("cube_{fp16,int8} vec_{fp32,fp16,int32,int16,misc}"), 0)
         )
         for (pipe, dtype), spent in counters.typed_cycles.items():
-            other = "misc" if pipe is Pipe.V else dtype
-            cycles[f"{_UNITS[pipe]}_{_VECTOR_TYPES.get(dtype, other)}"] += spent
-        integer = sum(n for dtype, n in counters.mmads.items() if dtype.startswith(("int", "uint")))
+            if pipe is Pipe.V:
+                cycles[f"vec_{_VECTOR_TYPES.get(dtype, 'misc')}"] += spent
+            else:  # the two columns share all of the Cube's time
+                cycles["cube_int8" if _cube_class(dtype) == "int" else "cube_fp16"] += spent
+        operations: Counter[str] = Counter()
+        for dtype, each in counters.cube_operations.items():
+            operations[_cube_class(dtype)] += each
+        steps = {kind: ceil_div(operations[kind], n) for kind, n in _STEP_OPERATIONS.items()}
         values: Values = {f"{name}_ratio": self._ratio(spent) for name, spent in cycles.items()}
+        values |= {f"cube_{kind}_instr_number": each for kind, each in steps.items()}
         return values | {
-            "cube_fops": counters.cube_operations,
-            "cube_total_instr_number": counters.mmads.total(),
-            "cube_fp_instr_number": counters.mmads.total() - integer,
-            "cube_int_instr_number": integer,
-            "vec_fops": counters.vector_operations,
+            "cube_fops": sum(steps[kind] * n for kind, n in _STEP_OPERATIONS.items()),
+            "cube_total_instr_number": counters.instructions[Pipe.M],
+            "vec_fops": sum(
+                repeats * (lanes if dtype in _VECTOR_TYPES else _MISC_LANES)
+                for (dtype, lanes), repeats in counters.vector_repeats.items()
+            ),
         }
 
     def _l2(self) -> Values:
@@ -236,7 +251,7 @@ class _Core:
                 size = self._counters.tallies[Pipe[path.pipe]].path_bytes[name]
                 src, dst = name.split("_")
                 label, suffix = f"{src.upper()}_to_{dst.upper()}", "(estimate)" * (name == "l1_gm")
-                usage = 100 * size / path.bytes_per_cycle / max(self._span, 1)
+                usage = 100 * min(size / path.bytes_per_cycle / max(self._span, 1), 1.0)
                 values[f"{src}_to_{dst}_bw(GB/s)"] = self._bandwidth(size)
                 values[f"{label}_datas(KB){suffix}"] = size / 1024
                 values[f"{label}_bw_usage_rate(%){suffix}"] = usage

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ascendsim.dialect import Dialect
 from ascendsim.errors import InputError
 from ascendsim.isa.instruction import Pipe
+from ascendsim.report.accounting import cores_by_kind
 from ascendsim.report.model import Launch
 from ascendsim.timing.timeline import CoreLanes, Lane, Span, Timeline
 
@@ -52,7 +53,12 @@ class Selection(NamedTuple):
     end: int
     note: str
 
+    @property
+    def is_empty(self) -> bool:
+        return all(max(x.start_cycle, self.start) >= min(x.end_cycle, self.end) for x in self.cores)
+
     def spans(self, lane: Lane) -> Iterator[Span]:
+        """Cut to the window."""
         for span in lane.spans():
             if span.start > self.end:
                 return
@@ -80,7 +86,7 @@ def core_kind(core: CoreLanes, timeline: Timeline) -> tuple[int, str]:
     return block, "cube0" if Pipe.M in core.lanes else f"vector{max(place - 1, 0)}"
 
 
-def select(launch: Launch, wish: Wish, most_steps: int, most_cores: int | None = None) -> Selection:
+def select(launch: Launch, wish: Wish, most_steps: int) -> Selection:
     """What was wished for. Beyond that, as many cores as fit in `most_steps`, those of the
     critical path first; and of a core that alone has more, its beginning."""
     timeline = timeline_of(launch)
@@ -92,7 +98,7 @@ def select(launch: Launch, wish: Wish, most_steps: int, most_cores: int | None =
         cores = [core for core in timeline.cores if _is_named(core, wish.cores, timeline)]
     else:
         cores, room = [], float(most_steps)
-        for core in _by_interest(launch, timeline)[:most_cores]:
+        for core in by_interest(launch):
             room -= len(core.scalar.steps) * share
             if room < 0 and cores:
                 break
@@ -101,17 +107,48 @@ def select(launch: Launch, wish: Wish, most_steps: int, most_cores: int | None =
     each = most_steps // max(len(cores), 1)
     if wish.window_us is None and sum(len(core.scalar.steps) for core in cores) > most_steps:
         end = min(core.scalar.free(each) for core in cores if len(core.scalar.steps) > each)
-    return Selection(cores, start, end, _note(cores, start, end, launch, timeline))
+    selection = Selection(cores, start, end, _note(cores, start, end, launch, timeline))
+    if wish != Wish() and selection.is_empty:
+        return selection._replace(note=_why_empty(cores, timeline))
+    return selection
 
 
 def _is_named(core: CoreLanes, names: Sequence[str], timeline: Timeline) -> bool:
     return not {"all", core.name, str(core_kind(core, timeline)[0])}.isdisjoint(names)
 
 
-def _by_interest(launch: Launch, timeline: Timeline) -> list[CoreLanes]:
+def named_cores(launch: Launch) -> dict[str, str]:
+    """The cores that the report speaks of, and why, the most telling first."""
     critical = launch.critical_path["cores"][::-1] if launch.critical_path else []
-    rank = {name: place for place, name in enumerate(critical)}
-    return sorted(timeline.cores, key=lambda core: rank.get(core.name, len(rank)))
+    reasons: dict[str, list[str]] = {name: [] for name in critical[:2]}
+    for cores in cores_by_kind(launch).values():
+        ends = sorted(cores, key=lambda core: core["end_cycle"])
+        for core, word in ((ends[-1], "last"), (ends[0], "first")) if ends[1:] else ():
+            reasons.setdefault(core["name"], []).append(f"ends {word}")
+    for name in critical:
+        reasons.setdefault(name, []).insert(0, "on the critical path")
+    return {name: ", ".join(each) for name, each in reasons.items()}
+
+
+def by_interest(launch: Launch) -> list[CoreLanes]:
+    rank = {name: place for place, name in enumerate(named_cores(launch))}
+    return sorted(timeline_of(launch).cores, key=lambda core: rank.get(core.name, len(rank)))
+
+
+def _unit(timeline: Timeline) -> str:
+    return "us" if timeline.soc.clock_mhz else "thousand cycles"
+
+
+def _why_empty(cores: Sequence[CoreLanes], timeline: Timeline) -> str:
+    if not cores:
+        ends = dict.fromkeys([timeline.cores[0].name, timeline.cores[-1].name])
+        return f"--trace-cores selects nothing: this launch runs on {' to '.join(ends)}."
+    start = min(core.start_cycle for core in cores) / cycles_per_us(timeline)
+    end = max(core.end_cycle for core in cores) / cycles_per_us(timeline)
+    return (
+        f"--trace-window selects nothing: the cores run from {start:,.2f} to {end:,.2f} "
+        f"{_unit(timeline)}."
+    )
 
 
 def _note(
@@ -122,8 +159,7 @@ def _note(
         parts.append(f"{len(cores)} of {len(timeline.cores)} cores")
     if (start, end) != (0, launch.cycles):
         first, last, whole = (x / cycles_per_us(timeline) for x in (start, end, launch.cycles))
-        unit = "us" if timeline.soc.clock_mhz else "thousand cycles"
-        parts.append(f"{first:,.2f} to {last:,.2f} of {whole:,.2f} {unit}")
+        parts.append(f"{first:,.2f} to {last:,.2f} of {whole:,.2f} {_unit(timeline)}")
     if not parts:
         return ""
     return f"Shows {' and '.join(parts)}; choose with --trace-cores and --trace-window."

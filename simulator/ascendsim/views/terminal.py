@@ -15,7 +15,14 @@ from ascendsim.report.model import Launch, site_of
 from ascendsim.report.series import in_series
 from ascendsim.source import UNKNOWN, Location, callers_of, way_out
 from ascendsim.timing.steps import Cause
-from ascendsim.views.lines import LISTED_LAUNCHES, effect, representative, without_advice
+from ascendsim.views.lines import (
+    LISTED_LAUNCHES,
+    effect,
+    launch_on_path,
+    main_part,
+    representative,
+    without_advice,
+)
 from ascendsim.views.text import percent, place, printable, size, source_line, table
 
 _OF_LAYOUT = (Cause.UB_BANK, Cause.UB_PORT, Cause.L1_BANK)
@@ -43,11 +50,12 @@ def print_launches(launches: Sequence[Launch], console: Console, per_core: bool 
 
 def print_chips(runs: Sequence[Sequence[Launch]], console: Console) -> None:
     """One run on each of several chips, side by side, and then what each found."""
-    from ascendsim.report.summary import summarise
-    from ascendsim.views.comparison import print_comparison
+    from ascendsim.report.summary import NOT_VALIDATED, summarise
+    from ascendsim.views.comparison import Comparison, chip_names, print_comparison
 
     runs = [run for run in runs if run]
-    print_comparison([run[0].soc for run in runs], [summarise(run) for run in runs], console)
+    names = chip_names([run[0].soc for run in runs])
+    print_comparison(Comparison(names, [summarise(run) for run in runs]), console)
     chips: dict[Finding, list[str]] = {}
     for launch in (launch for run in runs for launch in run):
         for finding in launch.findings:
@@ -58,7 +66,7 @@ def print_chips(runs: Sequence[Sequence[Launch]], console: Console) -> None:
             console.print(part, soft_wrap=True)
     notes: dict[str, dict[str, None]] = {}
     for launch in (launch for run in runs for launch in run):
-        for note in launch.notes:
+        for note in (each for each in launch.notes if NOT_VALIDATED not in each):
             notes.setdefault(note, {})[launch.soc] = None
     for note, socs in notes.items():
         console.print(printable(f"\n{', '.join(socs)}: {note}"), style="dim")
@@ -141,22 +149,18 @@ def _short(site: Location) -> str:
 def _critical_path(launch: Launch, width: int) -> Table:
     path, rows = launch.critical_path, []
     for entry in path["lines"] if path else ():
-        lost = Counter({part: n for part, n in entry["parts"].items() if part != "work"})
-        main = [
-            f"{x} {n / entry['cycles']:.0%}"
-            for x, n in lost.most_common(1)
-            if n > entry["cycles"] / 10
-        ]
-        rows.append((entry["cycles"], site_of(entry), entry["pipe"], "".join(main)))
+        rows.append((entry["cycles"], site_of(entry), entry["pipe"], main_part(entry)))
     if path:
         rows.append((path["launch_cycles"], UNKNOWN, "", ""))
     listed = [
-        (site, [pipe, percent(cycles, launch.cycles), main.replace("memory_", "")])
+        (site, [pipe, percent(cycles, launch.cycles), main])
         for cycles, site, pipe, main in sorted(rows, key=lambda row: -row[0])[:_PATH_LINES]
         if cycles >= 2 * _NOTABLE_SHARE * launch.cycles
     ]
     result = _with_source(("Critical path", "Pipe", "Share", "Of which"), listed, 2, width)
     result.columns[3].justify = "left"
+    if any(site is UNKNOWN for site, _ in listed) and ";" in (until := launch_on_path(launch)):
+        result.caption, result.caption_justify = f"The launch counts {until}.", "left"
     return result
 
 

@@ -1,6 +1,7 @@
 """A Chrome trace in the conventions of the vendor's simulator, for Perfetto or MindStudio Insight.
 
-Flags that held nobody up are left out.
+Flags that held nobody up are left out. MindStudio Insight keeps a B/E pair only if it is named
+SET_FLAG or WAIT_FLAG. It matches the two ends by their `id`, and finds their arrow by it too.
 """
 
 import json
@@ -40,7 +41,7 @@ _LANES = {
 }
 _IN_FLAGS = {pipe: "VEC" if pipe is Pipe.V else name for pipe, (name, _) in _LANES.items()}
 _WAIT_COLOUR = "grey"
-_RELEASED = {Cause.FLAG_WAIT: "", Cause.CROSS_CORE: "CROSS_CORE_"}
+_RELEASED = (Cause.FLAG_WAIT, Cause.CROSS_CORE)
 
 
 def chrome_trace(launches: Sequence[Launch], wish: Wish | None = None) -> tuple[str, list[str]]:
@@ -73,14 +74,16 @@ def chrome_trace(launches: Sequence[Launch], wish: Wish | None = None) -> tuple[
 
 @dataclass(slots=True)
 class _Slice:
-    """A span as it is drawn. `flag` names it if it is a set or a wait."""
+    """A span as it is drawn. `flag` names it if it is a set or a wait; the two share `pair`."""
 
     span: Span
     flag: str = ""
+    pair: int = 0
+    category: str = ""  # of a wait's arrow
     first_ns: int = 0
     last_ns: int = 0
     ended_by: "_Slice | None" = None
-    arrows: tuple[tuple[str, int], ...] = ()  # which end of which flow
+    arrows: tuple[tuple[str, "_Slice"], ...] = ()  # which end of which wait's arrow
 
 
 class _Writer:
@@ -115,9 +118,8 @@ class _Writer:
         # Perfetto points an arrow at the slice that begins later, so it cannot end in the wait.
         for wait, released in (pair for slices in lanes.values() for pair in pairwise(slices)):
             if wait.ended_by and wait.ended_by.first_ns < released.first_ns:
-                flow = next(self._flows)
-                wait.ended_by.arrows += (("s", flow),)
-                released.arrows += (("t", flow),)
+                wait.ended_by.arrows += (("s", wait),)
+                released.arrows += (("t", wait),)
         for lane, slices in lanes.items():
             for each in slices:
                 yield from self._events(lane, each)
@@ -128,12 +130,13 @@ class _Writer:
             if span.cause not in _RELEASED:
                 lanes[lane].append(_Slice(span))
                 continue
-            wait = _Slice(span, f"{_RELEASED[span.cause]}WAIT_FLAG")
-            lanes[lane].append(wait)
             setter, i = self._timeline.releaser(lane, span.place)
+            category = f"{_LANES[setter.pipe][0]}To{_LANES[lane.pipe][0]}"
+            wait = _Slice(span, "WAIT_FLAG", next(self._flows), category)
+            lanes[lane].append(wait)
             cycle = setter.drained(i)
             if setter in lanes and self._selection.start <= cycle <= span.end:
-                wait.ended_by = _Slice(Span(cycle, cycle, i), f"{_RELEASED[span.cause]}SET_FLAG")
+                wait.ended_by = _Slice(Span(cycle, cycle, i), "SET_FLAG", wait.pair)
                 lanes[setter].append(wait.ended_by)
 
     def _lay_out(self, slices: list[_Slice]) -> None:
@@ -149,8 +152,10 @@ class _Writer:
         span, place, start = piece.span, self._places[lane], piece.first_ns / 1000
         dialect = self._launch.dialect
         args = _arguments(lane, span, dialect)
+        flag: Event = {"name": piece.flag, "id": piece.pair}
         if piece.flag:
-            head = {"name": piece.flag, "ph": "B", "ts": start, "cname": _WAIT_COLOUR}
+            head = {**flag, "ph": "B", "ts": start, "cname": _WAIT_COLOUR}
+            args |= {span.cause.value: args["cycles"]} if span.cause else {}
         else:
             if span.cause is None and lane.pipe is not Pipe.S:
                 args |= {cause.value: cycles for cause, cycles in lane.lost(span.place) if cycles}
@@ -158,10 +163,11 @@ class _Writer:
             extent = _extent(piece.first_ns, piece.last_ns)
             head = {"name": span_name(lane, span, dialect), **extent, "cname": colour}
         yield {**head, **place, "args": args}
-        for end, flow in piece.arrows:
-            yield {"name": "flow", "cat": "flag", "ph": end, "id": flow, "ts": start, **place}
+        for end, wait in piece.arrows:
+            arrow = {"name": "flow", "cat": wait.category, "id": wait.pair}
+            yield {**arrow, "ph": end, "ts": start, **place}
         if piece.flag:
-            yield {"name": piece.flag, "ph": "E", "ts": piece.last_ns / 1000, **place}
+            yield {**flag, "ph": "E", "ts": piece.last_ns / 1000, **place}
 
 
 def _extent(first_ns: int, last_ns: int) -> Event:
@@ -172,10 +178,8 @@ def _arguments(lane: Lane, span: Span, dialect: Dialect) -> Event:
     is_issue = lane.pipe is Pipe.S and span.cause is None and span.end > span.start
     detail = "" if is_issue else _detail(lane.steps[span.place], dialect)
     site = lane.site(span.place)
-    arguments: Event = {"code": str(site), "detail": detail, "cycles": span.end - span.start}
-    if callers := callers_of(site):
-        arguments["callers"] = "\n".join(map(str, callers))
-    return arguments
+    stack = "\n".join(map(str, (site, *callers_of(site))))
+    return {"code": stack, "detail": detail, "cycles": span.end - span.start}
 
 
 def _detail(step: Step, dialect: Dialect) -> str:

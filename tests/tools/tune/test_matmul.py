@@ -97,8 +97,7 @@ def test_a_sweep_writes_every_search_to_every_file(tmp_path):
         (m, soc) for m in (16, 32) for soc in ("Ascend910B1", "Ascend910B4")
     ]
     page = (tmp_path / "out.html").read_text()
-    figures = [json.loads(x) for x in re.findall(r'"application/json">(.*?)</script>', page)]
-    assert [len(x["data"][0]["x"]) for x in figures[::2]] == [x["legal"] for x in searches]
+    assert re.findall(r'"legal">([\d,]+)<', page) == [f"{x['legal']:,}" for x in searches]
 
     again = CliRunner().invoke(main, ["estimate", "--cases", f"{tmp_path}/out.csv", "--jobs=1"])
     rows = list(csv.DictReader(again.stdout.splitlines()))

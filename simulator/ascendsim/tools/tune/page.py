@@ -1,43 +1,44 @@
 """The space of tilings as one HTML file that works offline."""
 
-from collections import defaultdict
+import shlex
 from collections.abc import Sequence
-from math import inf
 from pathlib import Path
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from typing import NamedTuple
 
 from ascendsim.tools.tune import terminal as words
 from ascendsim.tools.tune.results import Candidate, MatmulTuning, Skipped
-from ascendsim.views import TEMPLATES
-from ascendsim.views.charts import COLOURS, Figure
+from ascendsim.views.charts import Axis, Plot, Series
+from ascendsim.views.html import render
 
 _RANKS_LISTED = 20
-_WIDEST_RATIO = 2  # of a time to the best, beyond which the colours no longer differ
+_MOST_MARKS = 1000
+_MOST_POINTS = 400  # of the line of lower bounds
+_GRADES = (1.02, 1.1, 1.3, 1.6)  # times over the best, at which the colour changes
+
+
+class Cell(NamedTuple):
+    """The least that the tilings of a base block take or could take, over the best time."""
+
+    ratio: float
+    is_bound: bool
+    tiling: str
+
+    @property
+    def grade(self) -> int:
+        return sum(self.ratio > each for each in _GRADES)
 
 
 def page(tunings: Sequence[MatmulTuning]) -> str:
-    from plotly.offline import get_plotlyjs  # type: ignore[import-untyped]
-
-    loader = FileSystemLoader([TEMPLATES, Path(__file__).parent])
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    return environment.get_template("tune.html").render(
-        sections=[(x, {"space": _space(x), "bases": _bases(x)}) for x in tunings],
+    return render(
+        "tune.html",
+        Path(__file__).parent,
+        title="Tilings",
+        sections=[(each, _space(each), _bases(each)) for each in tunings],
         words=words,
+        quote=shlex.quote,
         listed=_RANKS_LISTED,
-        plotly=get_plotlyjs(),
+        grades=_GRADES,
     )
-
-
-def _layout(x: Figure, y: Figure) -> Figure:
-    return {
-        "margin": {"l": 70, "r": 16, "t": 30, "b": 44},
-        "font": {"family": "system-ui, sans-serif", "size": 12},
-        "legend": {"orientation": "h", "y": 1.1},
-        "hovermode": "closest",
-        "xaxis": x,
-        "yaxis": y,
-    }
 
 
 def _everything(tuning: MatmulTuning) -> list[Candidate | Skipped]:
@@ -45,71 +46,38 @@ def _everything(tuning: MatmulTuning) -> list[Candidate | Skipped]:
     return sorted(tilings, key=lambda each: each.lower_bound_cycles)
 
 
-def _space(tuning: MatmulTuning) -> Figure:
+def _space(tuning: MatmulTuning) -> Plot:
     """Where the bounds cross the best time, the search could stop."""
     tilings, best = _everything(tuning), tuning.best
     places = {each.tiling: place for place, each in enumerate(tilings, 1)}
     scale, unit = (best.time_us / best.cycles, "us") if best.time_us else (1, "cycles")
+    least, most = tilings[0].lower_bound_cycles, tuning.default.cycles
+    x = Axis.around("legal tilings, by their lower bound", [1, len(tilings)], 1.2)
+    y = Axis(unit, 0.9 * min(least, best.cycles) * scale, 1.3 * most * scale)
 
-    def marks(name: str, those: Sequence[Candidate], colour: str, size: int) -> Figure:
-        return {
-            "name": name,
-            "mode": "markers",
-            "x": [places[each.tiling] for each in those],
-            "y": [each.cycles * scale for each in those],
-            "text": [each.tiling.replace(";", "<br>") for each in those],
-            "marker": {"color": colour, "size": size},
-        }
+    def marks(name: str, those: Sequence[Candidate]) -> Series:
+        those = [each for each in those if each.cycles * scale <= y.high][:_MOST_MARKS]
+        points = [(places[each.tiling], each.cycles * scale) for each in those]
+        return Series(name, name, points, [f"{words.time_of(x)}: {x.tiling}" for x in those])
 
-    bounds = {
-        "name": "lower bound",
-        "mode": "lines",
-        "x": list(places.values()),
-        "y": [round(each.lower_bound_cycles * scale, 2) for each in tilings],
-        "text": [each.tiling.replace(";", "<br>") for each in tilings],
-        "line": {"color": "#8b96a5"},
-    }
-    level = {"x": [1, len(tilings)], "y": [best.cycles * scale] * 2, "hoverinfo": "skip"}
-    level |= {"name": "best time", "mode": "lines", "line": {"color": "#2c8a57", "dash": "dot"}}
-    data = [
-        bounds,
-        level,
-        marks("simulated", tuning.candidates, COLOURS["busy"], 6),
-        marks("default", [tuning.default], "#d1342f", 12),
-        marks("best", [best], "#2c8a57", 12),
+    steps = sorted({round(len(tilings) ** (n / _MOST_POINTS)) for n in range(_MOST_POINTS + 1)})
+    bounds = [(n, tilings[n - 1].lower_bound_cycles * scale) for n in steps]
+    series = [
+        Series("lower bound", "bound", bounds),
+        Series("best time", "best", [(edge, best.cycles * scale) for edge in (x.low, x.high)]),
+        marks("simulated", tuning.candidates),
+        marks("default", [tuning.default]),
+        marks("best", [best]),
     ]
-    x = {"type": "log", "dtick": 1, "title": {"text": "legal tilings, by their lower bound"}}
-    y = {"title": {"text": unit}, "range": [0, 1.6 * tuning.default.cycles * scale]}
-    return {"data": data, "layout": _layout(x, y)}
+    return Plot(x, y, series)
 
 
-def _bases(tuning: MatmulTuning) -> Figure:
-    """For each base block, the least that its tilings take or could take, over the best time."""
-    least: defaultdict[tuple[int, ...], tuple[float, str]] = defaultdict(lambda: (inf, ""))
+def _bases(tuning: MatmulTuning) -> dict[tuple[int, int], Cell]:
+    """By base_m and base_n."""
+    cells: dict[tuple[int, int], Cell] = {}
     for each in _everything(tuning):
-        base = each.tiling.removeprefix("base=").partition(";")[0]
-        block = tuple(map(int, base.split("x")[:2]))
-        entry = (each.cycles, "") if isinstance(each, Candidate) else (each.lower_bound_cycles, "≥")
-        least[block] = min(least[block], (entry[0] / tuning.best.cycles, entry[1]))
-    heights, widths = (sorted({block[axis] for block in least}) for axis in (0, 1))
-    cells = [[least.get((m, n)) for n in widths] for m in heights]
-    heatmap = {
-        "type": "heatmap",
-        "x": list(map(str, widths)),
-        "y": list(map(str, heights)),
-        "z": [[cell and cell[0] for cell in row] for row in cells],
-        "text": [[f"{x[1]}{x[0]:.2f}" if x else "" for x in row] for row in cells],
-        "texttemplate": "%{text}",
-        "hoverinfo": "skip",
-        "zmin": 1,
-        "zmax": _WIDEST_RATIO,
-        "colorscale": [[0, COLOURS["busy"]], [0.25, "#a9c6e6"], [1, COLOURS["idle"]]],
-        "showscale": False,
-        "xgap": 2,
-        "ygap": 2,
-    }
-    x, y = (
-        {"type": "category", "showgrid": False, "title": {"text": name}}
-        for name in ("base_n", "base_m")
-    )
-    return {"data": [heatmap], "layout": _layout(x, y)}
+        m, n = map(int, each.tiling.removeprefix("base=").partition(";")[0].split("x")[:2])
+        cycles = each.cycles if isinstance(each, Candidate) else each.lower_bound_cycles
+        cell = Cell(cycles / tuning.best.cycles, isinstance(each, Skipped), each.tiling)
+        cells[m, n] = min(cells.get((m, n), cell), cell)
+    return cells
