@@ -18,7 +18,7 @@ class DeadlockError(Exception):
     pass
 
 
-def run(programs, queue_depth, memory):
+def run(programs, queue_depth, memory, folding=False):
     return [core.times() for core in simulate(programs, queue_depth, memory)]
 
 
@@ -161,7 +161,7 @@ class Core:
             cycles, contention, latency = self.chip.memory.serve(step.transfer, env.now)
             lost = [(Cause.MEMORY_CONTENTION, contention)]
             if step.l1_stall_cycles:
-                self.l1.fill(step, env.now, cycles)
+                self.l1.fill(step, env.now)
         elif step.kind == steps.L1_LOAD:
             lost = [(Cause.L1_BANK, self.l1.load(step, env.now))]
             cycles += lost[0][1]
@@ -186,9 +186,9 @@ class Core:
         pipes = {}
         for pipe in self.program.pipes:
             active = {cycle for begin, end in self.active[pipe] for cycle in range(begin, end)}
-            times = pipes[pipe] = PipeTimes(len(active))
+            stalls = [(cause, site, amount) for amount, cause, site in self.lost[pipe]]
             for begin, end, cause, site in self.waits[pipe]:
-                times.stalls[cause][site] += len(set(range(begin, end)) - active)
-            for amount, cause, site in self.lost[pipe]:
-                times.stalls[cause][site] += amount
+                stalls.append((cause, site, len(set(range(begin, end)) - active)))
+            pipes[pipe] = PipeTimes(len(active))
+            pipes[pipe].add_stalls(stalls)
         return CoreTimes(self.program.name, self.program.start_cycle, self.end_cycle, pipes)

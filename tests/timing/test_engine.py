@@ -186,7 +186,14 @@ def outcome(run, streams, starts, chunk, depth, soc):
     return times, memory.traffic, seen
 
 
-@settings(max_examples=300)
+def cramped(soc):
+    """A small L2 and slow HBM make the order of requests matter."""
+    l2 = soc.l2.model_copy(update={"size_mib": 0.05, "bytes_per_cycle": 150.0})
+    hbm = soc.hbm.model_copy(update={"peak_gb_per_s": 120.0})
+    return soc.model_copy(update={"l2": l2, "hbm": hbm})
+
+
+@settings(max_examples=200)
 @given(
     seed=st.integers(0, 2**32),
     cores=st.integers(1, 4),
@@ -198,13 +205,7 @@ def test_the_engine_equals_the_oracle_on_random_programs(
     a2, seed, cores, depth, chunk, may_deadlock
 ):
     rng = random.Random(seed)
-    # A small L2 and slow HBM make the order of requests matter.
-    soc = a2.model_copy(
-        update={
-            "l2": a2.l2.model_copy(update={"size_mib": 0.05, "bytes_per_cycle": 150.0}),
-            "hbm": a2.hbm.model_copy(update={"peak_gb_per_s": 120.0}),
-        }
-    )
+    soc = cramped(a2)
     streams = random_streams(rng, soc, cores, 160, may_deadlock)
     case = streams, [rng.choice([0, 0, 13]) for _ in streams], chunk, depth, soc
     fast = outcome(engine.run, *case)

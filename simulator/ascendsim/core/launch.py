@@ -45,9 +45,9 @@ def run_kernel(
         with rare_collections(), np.errstate(all="ignore"):
             runners += [Runner(context, core_id, cores) for core_id in grid.cores]
             cores += [runner.core for runner in runners]
-            times = engine.run(
-                [tap(runner.program()) for runner in runners], soc.scalar.queue_depth, memory
-            )
+            programs = [tap(runner.program()) for runner in runners]
+            depth, folding = soc.scalar.queue_depth, settings.shortcuts.folding
+            times = engine.run(programs, depth, memory, folding=folding)
     except Exception as error:
         if isinstance(error, DeadlockError) and context.checker is not None:
             error.explain(hints(error.blocked, context.checker))

@@ -12,7 +12,8 @@ class Shortcuts(NamedTuple):
     block_summaries: bool = True  # without values, such a block is checked for races in summary
     sync_backlog: bool = True  # automatic sync waits for a scalar access before it does any work
     access_lists: bool = True  # accesses to GM that plainly have no rivals are only listed
+    folding: bool = True  # the engine remembers what a core does between two shared events
     chunk_steps: int = 512  # how far a core may run ahead of the engine
 
 
-NO_SHORTCUTS = Shortcuts(False, False, False, False, False, chunk_steps=1)
+NO_SHORTCUTS = Shortcuts(False, False, False, False, False, False, chunk_steps=1)

@@ -1,7 +1,7 @@
 """What the engine takes and gives: priced steps in, the times of pipes out."""
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
@@ -11,7 +11,7 @@ from ascendsim.isa.instruction import Flag, Instruction, Pipe
 from ascendsim.isa.operands import Region
 from ascendsim.isa.sync import Channel
 from ascendsim.soc.schema import Path
-from ascendsim.source import UNKNOWN, Location
+from ascendsim.source import UNKNOWN, Location, callers_of
 
 # Kinds of step. They are plain integers because the engine's inner loop compares them.
 WORK: Final = 0  # holds the pipe for `cycles`; complete `latency` later
@@ -23,6 +23,7 @@ BARRIER: Final = 5  # holds the pipe until its earlier work is complete; on S, e
 SIGNAL: Final = 6  # like SET, on `channel`; `latency` is at least 1
 AWAIT: Final = 7  # on S: holds it until one of the counters `names` is above zero
 L1_LOAD: Final = 8  # WORK that reads `l1_bank`, and so may be held up by a transfer into it
+FETCH: Final = 9  # on S: the engine puts it behind each chunk, to ask for the next
 
 
 class Cause(StrEnum):
@@ -69,6 +70,8 @@ class Step:
     channel: Channel | None = None
     names: tuple[str, ...] = ()
     instruction: Instruction | None = None  # for those who explain a launch, not for the engine
+    # Stands for all steps that differ from this one only in their addresses. The engine sets it.
+    shape: "Step | None" = field(default=None, init=False, repr=False)
 
     @property
     def is_work(self) -> bool:
@@ -105,6 +108,15 @@ class PipeTimes:
     stalls: dict[Cause, defaultdict[Location, int]] = field(
         default_factory=lambda: {cause: defaultdict(int) for cause in Cause}
     )
+
+    def add_stalls(self, stalls: Iterable[tuple[Cause, Location, int]]) -> None:
+        """Sum them by line. A line keeps the chain of calls that stalled there most."""
+        by_chain: Counter[tuple[Cause, Location, tuple[Location, ...]]] = Counter()
+        for cause, site, cycles in stalls:
+            by_chain[cause, site, callers_of(site)] += cycles
+        for (cause, site, _), cycles in sorted(by_chain.items(), key=lambda x: (-x[1], x[0][2])):
+            if cycles:
+                self.stalls[cause][site] += cycles
 
 
 @dataclass(slots=True)
