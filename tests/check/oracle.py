@@ -12,10 +12,10 @@ from itertools import combinations
 import numpy as np
 
 from ascendsim.asc.entry import current_core
-from ascendsim.check.checker import MarkUndefined
 from ascendsim.core.core import Core
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.notes import HandedOut, MarkUndefined
 from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import Await, Barrier, Signal
 from ascendsim.machine.memory import remote_name
@@ -52,7 +52,7 @@ class Recorder:
 
         def note(sequencer, instruction, pipe, site):
             core_id = current_core().id
-            if not isinstance(instruction, MarkUndefined):
+            if not isinstance(instruction, MarkUndefined | HandedOut):
                 self.trace.append(Issued(core_id.number, core_id.name, instruction, pipe, site))
             submit(sequencer, instruction, pipe, site)
 

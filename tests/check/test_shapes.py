@@ -25,7 +25,7 @@ def bytes_of(footprint):
 def test_shapes_share_exactly_the_bytes_that_their_footprints_do(footprints):
     for one in footprints:
         shape = Shape(one)
-        assert {shape.start + i for i in shape.mask().nonzero()[0]} == bytes_of(one)
+        assert {shape.start + i for i in shape.mask.nonzero()[0]} == bytes_of(one)
         for other in footprints:
             shared = bytes_of(one) & bytes_of(other)
             assert shape.overlaps(Shape(other)) == bool(shared)

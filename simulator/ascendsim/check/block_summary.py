@@ -9,48 +9,36 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ascendsim.check.local_history import race_group
+from ascendsim.check.operand_cache import OperandCache, Operands
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Instruction, Pipe
 from ascendsim.isa.operands import Footprint, Space
 from ascendsim.isa.scalar import CacheFlush
-from ascendsim.isa.sync import Barrier, Signal
-
-
-class Touch(NamedTuple):
-    reads: Sequence[Footprint]
-    writes: Sequence[Footprint]
-    pipe: int
-    name: str
-    group: int
-    loads: bool  # it is one copy from GM and no more, as nearly all are
+from ascendsim.isa.sync import Await, Barrier, Signal
 
 
 class Summary(NamedTuple):
     """`needs` says how often each flag must be set beforehand for none of the waits to block."""
 
     needs: list[tuple[Flag, int]]
-    steps: list[tuple[Flag | None, Flag | None, Touch | None]]  # a wait, a set or a touch
+    steps: list[tuple[Flag | None, Flag | None, Operands | None]]  # a wait, a set or a touch
 
 
 def summarise(
-    instructions: Iterable[tuple[Instruction, Pipe]], private: Sequence[tuple[Space, range]]
+    instructions: Iterable[tuple[Instruction, Pipe]],
+    private: Sequence[tuple[Space, range]],
+    cache: OperandCache,
 ) -> Summary | None:
     """None if the instructions do more than a Matmul's inner loop does."""
 
-    def followed(footprints: Iterable[Footprint]) -> list[Footprint]:
-        return [
-            each
-            for each in footprints
-            if not any(
-                each.base.space is space and each.base.address in at for space, at in private
-            )
-        ]
+    def is_followed(footprint: Footprint) -> bool:
+        base = footprint.base
+        return not any(base.space is space and base.address in at for space, at in private)
 
     needs: Counter[Flag] = Counter()
     spare: Counter[Flag] = Counter()
-    steps: list[tuple[Flag | None, Flag | None, Touch | None]] = []
+    steps: list[tuple[Flag | None, Flag | None, Operands | None]] = []
     for instruction, pipe in instructions:
-        if isinstance(instruction, Signal | CacheFlush) or instruction.settles_scalar:
+        if isinstance(instruction, Signal | Await | CacheFlush) or instruction.settles_scalar:
             return None
         if type(instruction) is Barrier:
             if instruction.pipe is None:
@@ -63,13 +51,9 @@ def summarise(
                 spare[flag] -= 1
             else:
                 needs[flag] += 1
-        reads, writes = followed(instruction.reads), followed(instruction.writes)
-        if reads or writes:
-            spaces = [each.base.space for each in reads]
-            loads = pipe is Pipe.MTE2 and not writes and spaces == [Space.GM]
-            group = race_group(instruction, pipe)
-            touch = Touch(reads, writes, int(pipe), instruction.name, group, loads)
-            steps.append((None, None, touch))
+        operands = cache.add(instruction, pipe)
+        if touched := [each for each in operands.touched if is_followed(each[0])]:
+            steps.append((None, None, operands._replace(touched=touched)))
         for flag in instruction.sets:
             steps.append((None, flag, None))
             spare[flag] += 1

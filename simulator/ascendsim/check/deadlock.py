@@ -63,6 +63,15 @@ def hints(blocked: Sequence[Blocked], checker: LaunchChecker) -> Iterator[str]:
         fate = "did not get there" if stuck.issuperset(names) else "ended without doing so"
         count = len(channel.senders)
         yield f"Of the {count} cores that must set {channel.name}, {_some(names)} {fate}"
+    for number, counter in checker.mail.unread():
+        name = checker.cores[number].name
+        for entry in blocked:
+            if entry.core == name and entry.cause and _is_slip(entry.waits_for, counter):
+                yield f"{name} waits in vain, but {counter} is set: is the id or the mode wrong?"
+
+
+def _is_slip(awaited: str, counter: str) -> bool:
+    return awaited != counter and all(x.startswith("cross-core") for x in (awaited, counter))
 
 
 def _why_unset(flag: Flag, behind: list[Location], spare: dict[Flag, Location]) -> str:

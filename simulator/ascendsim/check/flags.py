@@ -7,7 +7,7 @@ from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag
 
 
 def report_set_twice(flag: Flag, order: Order, warnings: Warnings) -> None:
-    (_, first), (_, site) = order.raised[flag][-2], order.raised[flag][-1]
+    first, site = order.raised[flag][-2][1], order.raised[flag][-1][1]
     message = (
         f"{flag} is set again before a wait has cleared it ({refer(first, site)} set it). A flag "
         "is one bit, so a device loses one of the sets and hangs at a later wait or PIPE_ALL. "

@@ -23,6 +23,7 @@ class Warnings:
         self._here = here
         self._first: dict[_Key, Finding] = {}
         self._counts: Counter[_Key] = Counter()
+        self._retracted: set[str] = set()
 
     def add(self, kind: Kind, message: str, *locations: Location, subject: str = "") -> None:
         """Warnings are the same if kind, lines and `subject` are. No line means the user's."""
@@ -37,6 +38,10 @@ class Warnings:
             self.unlogged.append((key, self._first[key]))
         return key in self._first
 
+    def retract(self, subject: str) -> None:
+        """What the kernel did later shows that the warnings on this subject are wrong."""
+        self._retracted.add(subject)
+
     def take_unlogged(self) -> list[_Entry]:
         taken = self.unlogged.copy()
         self.unlogged.clear()
@@ -49,7 +54,11 @@ class Warnings:
 
     def findings(self) -> list[Finding]:
         self.log(self.take_unlogged())
-        return [replace(first, count=self._counts[key]) for key, first in self._first.items()]
+        return [
+            replace(first, count=self._counts[key])
+            for key, first in self._first.items()
+            if key[2] not in self._retracted
+        ]
 
 
 def _key(kind: Kind, locations: tuple[Location, ...], subject: str) -> _Key:

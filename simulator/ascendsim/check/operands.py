@@ -1,9 +1,13 @@
-"""Where an operand may lie: aligned, inside its memory, and inside its tensor."""
+"""Where an operand may lie: aligned, inside its memory and its tensor, and not over itself."""
+
+from collections.abc import Sequence
+
+import numpy as np
 
 from ascendsim.check.log import Warnings
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.instruction import Instruction
-from ascendsim.isa.operands import LOCAL_SPACES, Footprint, Space, capacity_bytes
+from ascendsim.isa.instruction import Instruction, Move
+from ascendsim.isa.operands import LOCAL_SPACES, Footprint, Region, Space, capacity_bytes
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 
@@ -32,8 +36,19 @@ class OperandChecker:
         passes = True
         for footprint in instruction.reads:
             passes &= self._check(footprint, instruction, "reads", site)
-        for footprint in instruction.writes:
+        writes = instruction.writes
+        for footprint in writes:
             passes &= self._check(footprint, instruction, "writes", site)
+        if isinstance(instruction, Move) and (twice := _written_twice(instruction.dst, writes)):
+            base, end = instruction.dst.base, max(each.end for each in writes)
+            memory = base.allocation.name if base.allocation else base.space.name
+            message = (
+                f"{instruction.name} writes bytes {base.address} to {end - 1} of "
+                f"{memory}, and {twice}. A device keeps no order among the writes of one "
+                "instruction, so either may win. Give the destination a larger stride"
+            )
+            self._warnings.add(Kind.OVERLAP, message, site)
+            return False
         return passes
 
     def note_use(self, space: Space, end: int) -> None:
@@ -81,3 +96,19 @@ class OperandChecker:
         if end > self.high_water_bytes[space]:
             self.high_water_bytes[space] = end
         return end <= limit
+
+
+def _written_twice(dst: Region, writes: Sequence[Footprint]) -> str:
+    """How a copy's writes overlap, if they do."""
+    if writes[0] is dst:
+        if dst.rows > 1 and dst.pitch_bytes < dst.row_bytes:
+            return f"its pieces of {dst.row_bytes} bytes start only {dst.pitch_bytes} bytes apart"
+        return ""
+    regions = [each for each in writes if isinstance(each, Region)]
+    if len(writes) == 1 and dst.rows == 1 and writes[0].size_bytes < dst.size_bytes:
+        return "several of its elements go to one place"
+    if not regions:
+        return ""
+    starts = [x.base.address + np.arange(x.rows) * x.pitch_bytes for x in regions]
+    least, size = np.diff(np.sort(np.concatenate(starts))).min(initial=2**62), regions[0].row_bytes
+    return f"its pieces of {size} bytes start only {least} bytes apart" if least < size else ""

@@ -4,16 +4,14 @@ A core numbers its memory accesses as they retire. A *clock* has one such number
 that pipe's accesses up to it are complete. Instructions of one pipe start in order but overlap,
 so even a pipe's entry for itself moves only at a barrier, or by a round trip of flags.
 
-Other cores are heard of only through an Await. It holds the scalar unit, and so everything issued
-later, which is why one record of them serves all pipes of a core.
+Other cores are heard of only through an Await. Most hold the scalar unit, and so everything issued
+later: one record then serves all pipes of a core. What a single pipe has heard travels with flags.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from ascendsim.isa.instruction import Flag, Pipe
-from ascendsim.isa.sync import Channel
 from ascendsim.source import Location
 
 # A scalar load from GM is complete before the program goes on, so it has a lane of its own.
@@ -23,6 +21,7 @@ Clock: TypeAlias = int
 LANE_BITS, LANE_MASK = 32, (1 << 32) - 1
 _ONES = sum(1 << lane * LANE_BITS for lane in range(GM_LOADS + 1))
 _TOP_BITS = _ONES << LANE_BITS - 1
+_new = tuple.__new__
 _OTHER_LANES = [_ONES * LANE_MASK ^ LANE_MASK << lane * LANE_BITS for lane in range(GM_LOADS + 1)]
 
 
@@ -35,10 +34,10 @@ def _latest(one: Clock, other: Clock) -> Clock:
 class Actor:
     """One block on one core. Which blocks share a core is chance, so it does not order them."""
 
-    __slots__ = ("block", "core", "heard")
+    __slots__ = ("block", "core", "heard", "round")
 
-    def __init__(self, core: str, block: int):
-        self.core, self.block = core, block
+    def __init__(self, core: str, block: int, round_: int = 0):
+        self.core, self.block, self.round = core, block, round_
         self.heard: Knowledge = {}
 
 
@@ -64,6 +63,10 @@ class Access(NamedTuple):
     def is_scalar(self) -> bool:
         return self.lane in (0, GM_LOADS)
 
+    def is_known(self, knowledge: Knowledge) -> bool:
+        """Whether that says that it is complete."""
+        return self.number <= knowledge.get(self.actor, 0) >> self.lane * LANE_BITS & LANE_MASK
+
     def precedes(self, later: "Access") -> bool:
         """Whether it is sure to be complete before `later` starts."""
         number, lane, actor = self[:3]
@@ -81,7 +84,9 @@ class News(NamedTuple):
     heard: list[Knowledge]
 
 
-class _Signal(NamedTuple):
+class Report(NamedTuple):
+    """What one signal carries."""
+
     actor: Actor
     clock: Clock
     heard: Knowledge
@@ -93,7 +98,14 @@ def _absorb(knowledge: Knowledge, more: Knowledge) -> None:
         knowledge[actor] = clock if known is clock else _latest(known, clock)
 
 
-def _combined(signals: list[_Signal]) -> News:
+def _merged(one: Knowledge, other: Knowledge) -> Knowledge:
+    """Either of the two if it says it all, so that pipes soon share one record again."""
+    both = dict(one)
+    _absorb(both, other)
+    return other if both == other else one if both == one else both
+
+
+def combined(signals: list[Report]) -> News:
     # After a barrier all cores share one record, so the next costs the same for each, however many.
     heard = list({id(each.heard): each.heard for each in signals if each.heard}.values())
     knowledge = {each.actor: each.clock for each in signals}
@@ -109,20 +121,25 @@ class Order:
         self.actor = actor
         self.count = 0
         self.clocks: list[Clock] = [0] * len(Pipe)
-        self.raised: defaultdict[Flag, deque[tuple[Clock, Location]]] = defaultdict(deque)
+        self.raised: defaultdict[Flag, deque[tuple[Clock, Location, Knowledge | None]]] = (
+            defaultdict(deque)
+        )
+        self._heard: list[Knowledge | None] = [None] * len(
+            Pipe
+        )  # where it is more than the actor's
 
     def access(self, pipe: int, lane: int, name: str, site: Location) -> Access:
-        self.count += 1
+        self.count = number = self.count + 1
         actor = self.actor
-        fields = self.count, lane, actor, self.clocks[pipe], actor.heard, name, site
-        return tuple.__new__(Access, fields)  # half the time of Access(...)
+        heard = self._heard[pipe] or actor.heard
+        # Half the time of Access(...)
+        return _new(Access, (number, lane, actor, self.clocks[pipe], heard, name, site))
 
     def set(self, flag: Flag, site: Location) -> int:
         """Returns how often the flag is now set."""
         pipe, raised = flag[0], self.raised[flag]
-        raised.append(
-            (self.clocks[pipe] & _OTHER_LANES[pipe] | self.count << pipe * LANE_BITS, site)
-        )
+        clock = self.clocks[pipe] & _OTHER_LANES[pipe] | self.count << pipe * LANE_BITS
+        raised.append((clock, site, self._heard[pipe]))
         return len(raised)
 
     def wait(self, flag: Flag) -> bool:
@@ -130,10 +147,13 @@ class Order:
         pipe, raised = flag[1], self.raised[flag]
         if not raised:
             return False
+        clock, _, heard = raised.popleft()
         if pipe:
-            self.clocks[pipe] = _latest(self.clocks[pipe], raised.popleft()[0])
+            self.clocks[pipe] = _latest(self.clocks[pipe], clock)
         else:
-            self._hold_issue(raised.popleft()[0])
+            self._hold_issue(clock)
+        if heard is not None and heard is not self._heard[pipe]:
+            self._hear(heard, pipe)
         return True
 
     def barrier(self, pipe: int) -> None:
@@ -142,25 +162,49 @@ class Order:
         else:
             self._hold_issue(self._completed(0, pipe))
 
+    def begin(self, actor: Actor) -> None:
+        self.actor, self._heard = actor, [None] * len(Pipe)
+
     def drain(self) -> None:
         self.clocks = [self.count * _ONES] * len(self.clocks)
+        if any(self._heard):
+            for heard in filter(None, self._heard):
+                self.actor.heard = _merged(self.actor.heard, heard)
+            self._heard = [None] * len(Pipe)
 
-    def signal(self, pipe: int) -> _Signal:
+    def signal(self, pipe: int) -> Report:
         clock = self._completed(self._completed(self.clocks[pipe], pipe), GM_LOADS)
-        return _Signal(self.actor, clock, self.actor.heard)
+        return Report(self.actor, clock, self._heard[pipe] or self.actor.heard)
 
-    def learn(self, news: News) -> None:
+    def learn(self, news: News, pipe: int = 0) -> None:
+        """A pipe, or the scalar unit for all of them, has waited for signals."""
         actor, knowledge = self.actor, news.knowledge
+        if pipe:
+            self._hear(knowledge, pipe)
+            self.clocks[pipe] = _latest(self.clocks[pipe], knowledge.get(actor, 0))
+            return
         if actor.heard and not any(actor.heard is each for each in news.heard):
             knowledge = dict(knowledge)
             _absorb(knowledge, actor.heard)
-        actor.heard = knowledge
+        self._tell_all(knowledge)
         if actor in news.knowledge:
             self._hold_issue(news.knowledge[actor])
 
     def observe(self, store: Access) -> None:
         """The scalar unit has seen what a store wrote, so all that preceded it is complete."""
-        self.learn(_combined([_Signal(store.actor, store.clock, store.heard)]))
+        self.learn(combined([Report(store.actor, store.clock, store.heard)]))
+
+    def _hear(self, more: Knowledge, pipe: int) -> None:
+        heard = _merged(self._heard[pipe] or self.actor.heard, more)
+        if pipe:
+            self._heard[pipe] = heard
+        else:
+            self._tell_all(heard)
+
+    def _tell_all(self, knowledge: Knowledge) -> None:
+        self.actor.heard = knowledge
+        if any(self._heard):
+            self._heard = [each and _merged(each, knowledge) for each in self._heard]
 
     def _completed(self, clock: Clock, lane: int) -> Clock:
         return clock & _OTHER_LANES[lane] | self.count << lane * LANE_BITS
@@ -169,30 +213,3 @@ class Order:
         """What the scalar unit has waited for precedes all that it issues."""
         if _latest(self.clocks[0], clock) != self.clocks[0]:
             self.clocks = [_latest(own, clock) for own in self.clocks]
-
-
-class Mail:
-    """What signals carry between cores. The n-th signals of a channel's senders go together."""
-
-    def __init__(self) -> None:
-        self._sent: defaultdict[Channel, dict[int, deque[_Signal]]] = defaultdict(dict)
-        self._delivered: defaultdict[tuple[int, str], deque[News]] = defaultdict(deque)
-
-    def send(self, channel: Channel, sender: int, signal: _Signal) -> None:
-        sent = self._sent[channel]
-        sent.setdefault(sender, deque()).append(signal)
-        if len(sent) < len(channel.senders):
-            return
-        news = _combined([signals.popleft() for signals in sent.values()])
-        self._sent[channel] = {each: signals for each, signals in sent.items() if signals}
-        for receiver in channel.receivers:
-            self._delivered[receiver, channel.name].append(news)
-
-    def receive(self, core: int, name: str) -> News:
-        return self._delivered[core, name].popleft()
-
-    def incomplete(self) -> Iterator[tuple[Channel, list[int]]]:
-        """Each channel on which only some senders have signalled, with those that have not."""
-        for channel, sent in self._sent.items():
-            if sent:
-                yield channel, [sender for sender in channel.senders if sender not in sent]

@@ -84,7 +84,10 @@ def _cure(earlier: Side, later: Side) -> str:
         return _ACROSS_CORES + tail * in_gm
     src, dst = earlier.access.pipe, later.access.pipe
     if src is dst:
-        return f"Instructions of one pipe overlap: put pipe_barrier(PIPE_{src.name}) between them"
+        cure = f"Instructions of one pipe overlap: put pipe_barrier(PIPE_{src.name}) between them"
+        if earlier.writes and later.writes and earlier.access.site == later.access.site:
+            cure += ". If both are matrices of one call, give them a larger stride"
+        return cure
     flags = f"Put set_flag and wait_flag of {src.name}_{dst.name} between them"
     if in_gm or Pipe.S in (src, dst):
         return flags

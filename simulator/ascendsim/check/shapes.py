@@ -52,11 +52,26 @@ class Shape:
         edges = np.flatnonzero(present[1:] != present[:-1]) + self.start
         return edges[::2], edges[1::2]
 
+    @cached_property
     def mask(self) -> Array:
         """For each byte from `start` to `end`, whether it belongs to the shape."""
         edges = np.column_stack(self.runs).ravel()
         lengths = np.diff(edges, prepend=self.start, append=self.end)
         return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+
+    def mask_of(self, start: int, end: int) -> Array:
+        """The same for a part of that range."""
+        return self.mask[start - self.start : end - self.start]
+
+    @cached_property
+    def _met(self) -> dict["Shape", bool]:
+        return {}
+
+    def meets(self, other: "Shape") -> bool:
+        """`overlaps`, for shapes that recur."""
+        if (known := self._met.get(other)) is None:
+            known = self._met[other] = self.overlaps(other)
+        return known
 
     def overlaps(self, other: "Shape") -> bool:
         if self.start >= other.end or other.start >= self.end:
@@ -81,6 +96,12 @@ class Shape:
             for i in np.flatnonzero(stops > firsts)
             for j in range(firsts[i], stops[i])
         ]
+
+
+def runs_of(numbers: Array) -> list[tuple[int, int]]:
+    """Sorted numbers, as the starts and ends of their unbroken stretches."""
+    parts = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1)
+    return [(int(part[0]), int(part[-1]) + 1) for part in parts]
 
 
 class ShapeIndex:

@@ -5,7 +5,7 @@ it all the time. So beside the real memory, in which such bytes are all ones, st
 memories* in which they are positive and negative numbers. An instruction that reads a byte on which
 the three disagree is executed on all three. A finding is thus a proof: two devices, which differ
 only in what their buffers held before, would give different results. No instruction needs a rule of
-its own.
+its own. Leftovers and filler are followed alike, once the shadows have other values there.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,17 +16,28 @@ import numpy as np
 
 from ascendsim.check.log import Warnings, refer
 from ascendsim.check.races import describe_bytes
-from ascendsim.check.shapes import Shape
+from ascendsim.check.shapes import Shape, runs_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction
 from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Footprint, Pointer, Region, Space
 from ascendsim.machine.memory import UNINITIALISED_BYTE, CoreMemory
-from ascendsim.numerics.dtypes import Array
+from ascendsim.numerics.dtypes import Array, DataType
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 
 SHADOWS = 2
+ANYTHING = "On a device they may hold anything"
 _NEVER_WRITTEN = 1
+_FILL_FIRST = "Fill those bytes first with init_const_value, or leave them out"
+_CURES = {
+    Space.UB: "Fill those bytes first, with duplicate or a padded copy, or leave them out",
+    Space.L1: _FILL_FIRST,
+    Space.L0A: _FILL_FIRST,
+    Space.L0B: _FILL_FIRST,
+    Space.L0C: "Give the first mmad cmatrix_init_val=True, and take only the m x n it computes",
+    Space.BIAS: "Copy a bias for each of the n columns into the bias table first",
+    Space.FIXPIPE: "Copy a scale for each of the n columns into the Fixpipe's buffer first",
+}
 
 
 @cache
@@ -39,18 +50,40 @@ def _fresh(size_bytes: int) -> Array:
     return np.stack([positive, negative]) ^ np.uint8(UNINITIALISED_BYTE)
 
 
+def other_values(rows: Array, count: int) -> Array:
+    """The bytes of `count` elements a row: its greatest in one shadow, its least in the other.
+
+    They stay within what the kernel is made for, so a mask that hides the real ones hides them too.
+    """
+    numbers = (
+        rows if rows.dtype.kind in "iu" else np.nan_to_num(rows.astype(np.float32), False, 0, 0, 0)
+    )
+    greatest, least = numbers.max(1), numbers.min(1)
+    least = np.where(least == greatest, np.where(least, least / 2, 1).astype(least.dtype), least)
+    values = np.array([greatest, least]).astype(rows.dtype)
+    return values.repeat(count, 1).view(np.uint8)
+
+
 class Origin(NamedTuple):
-    """Where an uninitialised value came from, in words that go on from "depends on"."""
+    """Where a doubtful value came from, in words that go on from "depends on"."""
 
     story: str
-    site: Location
-    cure: str = "Fill those bytes first, with duplicate or a padded copy, or leave them out"
+    sites: tuple[Location, ...]
+    cure: str
+    kind: Kind = Kind.UNINITIALISED
+    subject: str = ""
+
+    def lines(self, site: Location) -> tuple[Location, ...]:
+        """Those of a finding about a result at `site`. The likeliest to need a change is first."""
+        is_unwritten = self.kind is Kind.UNINITIALISED
+        return tuple(dict.fromkeys([site, *self.sites] if is_unwritten else [*self.sites, site]))
 
 
 class Shadows:
     """How the shadows of one local memory differ from it, and where each such byte came from."""
 
-    def __init__(self, data: Array):
+    def __init__(self, space: Space, data: Array):
+        self.space = space
         self.data = data
         self.marks = bytearray(b"\1") * len(data)  # `find` searches it far faster than NumPy can
         self.differs = np.frombuffer(self.marks, np.bool_)
@@ -72,7 +105,7 @@ class Shadows:
         if shape in self._clean:
             return False
         if self.marks.find(1, shape.start, shape.end) >= 0 and (
-            shape.is_dense or (self.differs[shape.start : shape.end] & shape.mask()).any()
+            shape.is_dense or (self.differs[shape.start : shape.end] & shape.mask).any()
         ):
             return True
         self._clean.add(shape)
@@ -81,14 +114,14 @@ class Shadows:
     def found_in(self, shape: Shape) -> Array:
         """The addresses of the shape's uninitialised bytes."""
         differs = self.differs[shape.start : shape.end]
-        return shape.start + np.flatnonzero(differs if shape.is_dense else differs & shape.mask())
+        return shape.start + np.flatnonzero(differs if shape.is_dense else differs & shape.mask)
 
     def clear(self, shape: Shape) -> None:
         if shape in self._clean:
             return
         self._clean.add(shape)
         if self.marks.find(1, shape.start, shape.end) >= 0:
-            window, kept = slice(shape.start, shape.end), not shape.is_dense and ~shape.mask()
+            window, kept = slice(shape.start, shape.end), not shape.is_dense and ~shape.mask
             self.differs[window] &= kept
             if self._has_difference:
                 self.difference[:, window] *= kept
@@ -100,10 +133,17 @@ class Shadows:
         if shape.is_dense:
             self.difference[:, window], self.origins[window] = difference, origin
         else:
-            mask = shape.mask()
+            mask = shape.mask
             np.copyto(self.difference[:, window], difference, where=mask)
             np.copyto(self.origins[window], origin, where=mask)
         self.differs[window] = self.difference[0, window] | self.difference[1, window]
+
+    def vary(self, addresses: Array, values: Array, origin: int) -> None:
+        """Give bytes other values: one row for each shadow."""
+        difference = values ^ self.data[addresses]
+        self._clean.clear()
+        self.difference[:, addresses], self.origins[addresses] = difference, origin
+        self.differs[addresses] = difference.any(0)
 
     def mark_undefined(self, shape: Shape, origin: int) -> None:
         window = slice(shape.start, shape.end)
@@ -111,7 +151,7 @@ class Shadows:
         self.assign(shape, fresh ^ self.data[window], origin)
 
 
-Operand: TypeAlias = tuple[Shadows, Shape, Space]
+Operand: TypeAlias = tuple[Shadows, Shape]
 
 
 class _Replica(CoreMemory):
@@ -136,7 +176,7 @@ class Tracker:
 
     def __init__(self, soc: Soc, warnings: Warnings):
         self.private: set[Allocation] = set()  # the library's workspace, which is nobody's result
-        self._warnings = warnings
+        self.warnings = warnings
         self._replicas = [_Replica(soc) for _ in range(SHADOWS + 1)]
         self._origins: dict[int, Origin] = {}
         self._numbers: dict[object, int] = {}
@@ -150,7 +190,7 @@ class Tracker:
 
     def origin_of(self, operand: Operand, core: str, name: str, site: Location) -> int:
         """The origin of an operand's uninitialised bytes, which `name` at `site` reads."""
-        shadows, shape, space = operand
+        shadows, shape = operand
         number = int(shadows.origins[shadows.marks.find(1, shape.start, shape.end)])
         if not shape.is_dense:
             number = int(shadows.origins[shadows.found_in(shape)[0]])
@@ -158,8 +198,9 @@ class Tracker:
             return number
 
         def first_read() -> Origin:
-            where = describe_bytes(space.name, _runs(shadows.found_in(shape)))
-            return Origin(f"{where}, which nothing had written when {name} read them", site)
+            where = describe_bytes(shadows.space.name, runs_of(shadows.found_in(shape)))
+            story = f"{where}, which nothing had written when {name} read them"
+            return Origin(story, (site,), f"{ANYTHING}. {_CURES[shadows.space]}")
 
         return self.number((core, name, site), first_read)
 
@@ -177,7 +218,7 @@ class Tracker:
         to_gm = any(each.base.space is Space.GM for each in instruction.writes)
         replicas = self._replicas[: SHADOWS + to_gm]  # the last one is a copy of the real memory
         failed = False
-        windows = [(x, slice(y.start, y.end), z) for x, y, z in dict.fromkeys([*reads, *writes])]
+        windows = [(x, slice(y.start, y.end), x.space) for x, y in dict.fromkeys([*reads, *writes])]
         for number, replica in enumerate(replicas):
             replica.stores.clear()
             for shadows, window, space in windows:
@@ -188,8 +229,8 @@ class Tracker:
             except (KernelError, IndexError):  # an uninitialised offset leads out of them
                 failed = True
         instruction.execute(memory, soc)
-        for shadows, shape, space in writes:
-            window = slice(shape.start, shape.end)
+        for shadows, shape in writes:
+            window, space = slice(shape.start, shape.end), shadows.space
             results = np.array([replica.local(space)[window] for replica in replicas[:SHADOWS]])
             if failed:
                 shadows.mark_undefined(shape, origin)
@@ -198,7 +239,10 @@ class Tracker:
         if to_gm and not failed:
             for stores in zip(*(replica.stores for replica in replicas), strict=True):
                 (region, one), (_, other), (_, real) = stores
-                self.reach(instruction.name, region, (one != real) | (other != real), origin, site)
+                differs = (one != real) | (other != real)
+                if self._origins[origin].kind is not Kind.UNINITIALISED and differs.any():
+                    differs &= ~_are_zeros(region.base.dtype, one | other | real)
+                self.reach(instruction.name, region, differs, origin, site)
 
     def reach(
         self, name: str, store: Footprint, differs: Array, origin: int, site: Location
@@ -208,28 +252,29 @@ class Tracker:
         assert allocation is not None
         if allocation in self.private or not differs.any():
             return
-        if self._warnings.repeat(Kind.UNINITIALISED, *self._lines(origin, site)):
+        source = self._origins[origin]
+        if self.warnings.repeat(source.kind, *source.lines(site), subject=source.subject):
             return
         size = store.base.dtype.size_bytes
         elements = np.unique(store.addresses().ravel()[differs] // size)
         elements = elements[(elements >= 0) & (elements * size < allocation.size_bytes)]
         if len(elements):
-            runs = [(start * size, end * size) for start, end in _runs(elements)]
+            runs = [(start * size, end * size) for start, end in runs_of(elements)]
             self.report(
                 f"what {name} stores to {describe_bytes(allocation.name, runs)}", origin, site
             )
 
     def report(self, what: str, origin: int, site: Location) -> None:
-        story, source, cure = self._origins[origin]
-        where = "" if source == site else f" ({refer(source, site)})"
-        message = f"{what} depends on {story}{where}. On a device they may hold anything. {cure}"
-        self._warnings.add(Kind.UNINITIALISED, message, *self._lines(origin, site))
+        source = self._origins[origin]
+        lines = source.lines(site)
+        if lines[0] != site:
+            what += f" ({refer(site, lines[0])})"
+        where = "" if source.sites[0] == lines[0] else f" ({refer(source.sites[0], site)})"
+        message = f"{what} depends on {source.story}{where}. {source.cure}"
+        self.warnings.add(source.kind, message, *lines, subject=source.subject)
 
-    def _lines(self, origin: int, site: Location) -> tuple[Location, ...]:
-        return tuple(dict.fromkeys([site, self._origins[origin].site]))
 
-
-def _runs(numbers: Array) -> list[tuple[int, int]]:
-    """Sorted numbers, as the starts and ends of their unbroken stretches."""
-    parts = np.split(numbers, np.flatnonzero(np.diff(numbers) != 1) + 1)
-    return [(int(part[0]), int(part[-1]) + 1) for part in parts]
+def _are_zeros(dtype: DataType, data: Array) -> Array:
+    """For each byte, whether its element is 0 or -0, as a number times 0 is."""
+    zeros: Array = (data.view(dtype.numpy) == 0).repeat(dtype.size_bytes)
+    return zeros

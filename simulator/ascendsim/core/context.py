@@ -13,6 +13,7 @@ from ascendsim.core.grid import Grid, Mix
 from ascendsim.core.shortcuts import Shortcuts
 from ascendsim.dialect import PLAIN, Dialect
 from ascendsim.errors import Finding
+from ascendsim.machine.mail import Mail
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.recording import Detail
@@ -73,6 +74,7 @@ class LaunchContext:
         self.warnings = Warnings(lambda: self.running.site)
         self.operands = OperandChecker(soc, self.warnings)
         compiler_syncs = kernel.auto_sync or kernel.insert_sync
+        self.mail: Mail[None, bool] = Mail(lambda *_: True)  # the checker has its own
         self.checker = None
         if settings.check:
             lists = settings.shortcuts.access_lists

@@ -14,14 +14,14 @@ from typing import Any, TypeVar, TypeVarTuple
 import numpy as np
 from greenlet import getcurrent
 
-from ascendsim.check.block_summary import summarise
-from ascendsim.check.checker import CoreChecker, MarkUndefined
+from ascendsim.check.checker import CoreChecker
 from ascendsim.core.autosync import AutoSync
 from ascendsim.core.context import LaunchContext
 from ascendsim.core.decode_cache import InstructionBlock
 from ascendsim.core.grid import CoreId, CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.notes import MarkUndefined
 from ascendsim.isa.operands import Allocation, Footprint, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier
 from ascendsim.machine.memory import CoreMemory, remote_name
@@ -72,7 +72,7 @@ class Core:
             self.checker = CoreChecker(launch.checker, core_id.name, self.memory)
             self._sequencer = self.checker.sequencer
         elif self.memory is not None:
-            self._sequencer = Sequencer(Executor(self.memory, self.soc).retire)
+            self._sequencer = Executor(self.memory, self.soc, launch.mail, core_id.number).sequencer
         # Without values and checks, the cores cannot notice each other's accesses.
         self._keeps_order = self._sequencer is not None and len(launch.grid.cores) > 1
         self._cache = launch.decode_cache
@@ -114,15 +114,20 @@ class Core:
         data = None if self.memory is None else self.memory.local(space)
         return Allocation(remote_name(space, self.id.name), capacity_bytes(space, self.soc), data)
 
+    def note(self, note: Instruction, pipe: Pipe) -> None:
+        """Tell the checker something, after what `pipe` has been given so far."""
+        if self.checker and self._sequencer and pipe in self.pipes:
+            self._sequencer.submit(note, pipe, self.site)
+
     def mark_undefined(self, footprint: Footprint, pipe: Pipe, what: str) -> None:
         """What `pipe` has been given so far leaves these local bytes undefined, as `what`."""
-        if self.checker and self._sequencer and footprint.base.space in self.spaces:
-            self._sequencer.submit(MarkUndefined(footprint, what), pipe, self.site)
+        if footprint.base.space in self.spaces:
+            self.note(MarkUndefined(footprint, what), pipe)
 
     def mark_private(self, space: Space, addresses: range) -> None:
         """For the rest of the block, these local bytes are a buffer of library code alone."""
         if self.checker is not None:
-            self.checker.private.append((space, addresses))
+            self.checker.mark_private(space, addresses)
 
     def issue(self, instruction: Instruction, site: Location | None = None) -> None:
         """Issue one instruction, charged to `site` or else to the user's current line."""
@@ -147,10 +152,10 @@ class Core:
             sequencer.submit(instruction, pipe, site)
             if sequencer.held:
                 self._follow_held(sequencer)
-        if type(instruction) is Await:
+        if type(instruction) is Await and pipe is Pipe.S:
             self.flush()
             if self.checker is not None:
-                self.checker.woken(self.woken_by)
+                self.checker.woken(instruction, self.woken_by)
 
     def issue_all(self, instructions: Iterable[Instruction], site: Location | None = None) -> None:
         for instruction in instructions:
@@ -310,7 +315,7 @@ class Core:
         checker = self.checker
         if checker is not None and self.memory is None:
             if block.uses == 2 and self.launch.settings.shortcuts.block_summaries:
-                block.summary = summarise(block.instructions, checker.private)
+                block.summary = checker.summarise(block.instructions)
             if block.summary is not None and checker.retire_summary(block.summary, site):
                 return
         for instruction, pipe in block.instructions:

@@ -15,6 +15,7 @@ from ascendsim.core.grid import CoreKind, Grid
 from ascendsim.core.shortcuts import Shortcuts
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.scalar import CacheFlush
+from ascendsim.isa.sync import Await, Signal
 from ascendsim.report.traffic import Tally
 from ascendsim.soc import Soc
 from ascendsim.source import Location
@@ -132,4 +133,4 @@ class DecodeCache:
         for footprint in (*instruction.reads, *writes):
             if footprint.base.allocation is not None or footprint.base.space in self._shared_spaces:
                 return True
-        return isinstance(instruction, CacheFlush)
+        return isinstance(instruction, CacheFlush | Signal | Await)

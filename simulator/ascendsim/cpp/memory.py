@@ -56,7 +56,7 @@ def _load(bridge: Bridge, word: Pointer) -> int:
 
 
 def _is_polling(bridge: Bridge, site: Location) -> bool:
-    """Whether the nearest loop around a load is one that waits, as against one that counts."""
+    """Whether a load is in a loop that waits, in the nearest function that has a loop around it."""
     chain = (site, *callers_of(site))
     if chain not in bridge.wait_loops:
         loops = (waits for waits in map(is_in_wait_loop, chain) if waits is not None)

@@ -39,7 +39,7 @@ _NO_FUNCTION = _Function("", ())
 class _Parsed(NamedTuple):
     function: _Function
     tokens: list[_Token]
-    waits: bool | None  # whether the nearest loop has no counter; None outside loops
+    waits: bool | None  # whether a loop around it has no counter; None outside loops
 
 
 def statement_at(site: Location) -> Statement | None:
@@ -50,7 +50,7 @@ def statement_at(site: Location) -> Statement | None:
 
 
 def is_in_wait_loop(site: Location) -> bool | None:
-    """Whether the nearest loop is a `while`, a `do` or a `for (;;)`. None if there is no loop."""
+    """Whether a loop around it is a `while`, a `do` or a `for (;;)`. None if there is no loop."""
     return next((each.waits for each in _on_line(site) if each.waits is not None), None)
 
 
@@ -130,7 +130,7 @@ def _statements(source: str) -> Iterator[_Parsed]:
 def _waits(tokens: Sequence[_Token], outer: bool | None) -> bool | None:
     words = [token.text for token in tokens]
     if "for" in words:
-        return "for(;;" in "".join(words)
+        return "for(;;" in "".join(words) or bool(outer)
     return True if "while" in words or "do" in words else outer
 
 

@@ -51,6 +51,11 @@ class PaddedCopy(UnalignedCopy):
     filler: bytes | None = None
 
     @property
+    def repeats_first(self) -> bool:
+        """Whether the filler is each burst's first element."""
+        return self.filler is None and not (self.left_bytes or self.right_bytes)
+
+    @property
     def unspecified(self) -> list[Region]:
         """The bytes that are written with arbitrary values."""
         if not (self.left_bytes or self.right_bytes):

@@ -109,12 +109,13 @@ class Signal(Instruction):
 
 @dataclass(slots=True)
 class Await(Instruction):
-    """Stops issue until one of this core's named counters is above zero, then takes one off.
+    """Holds a pipe until one of this core's named counters is above zero, then takes one off.
 
-    Work that is already queued carries on.
+    On S it stops issue, and work that is already queued carries on. Another pipe has one name.
     """
 
     names: tuple[str, ...]
+    pipe: Pipe = Pipe.S
 
     def pipe_on(self, soc: Soc) -> Pipe:
-        return Pipe.S
+        return self.pipe

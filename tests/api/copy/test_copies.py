@@ -39,7 +39,8 @@ def test_each_burst_is_padded_to_whole_blocks(dtype, bursts, length, margins):
     copy = pad_in((bursts, length * size, src_gap * size, dst_gap), True, left, right, -7)
     report, result = loaded_by(copy, x, expected.size)
     np.testing.assert_array_equal(result, expected.ravel())
-    assert kinds(report) == []
+    stores_filler = not (left or right) and row > length
+    assert kinds(report) == ["padding"] * stores_filler
 
 
 @given(TYPES, st.integers(1, 4), st.integers(1, 40), st.integers(0, 2), st.integers(0, 5))

@@ -324,6 +324,35 @@ def test_a_launch_that_leaves_items_out_is_reported(options, needed):
     np.testing.assert_array_equal(c, product(a, a[:32]))
 
 
+@pytest.mark.parametrize(
+    ("shape", "blocks", "turns", "missing", "cure"),
+    [
+        ((32, 160), 2, 1, "96 of C's 160 columns", "let each core loop"),
+        ((160, 32), 2, 2, "32 of C's 160 rows", "do not divide evenly"),
+        ((80, 80), 1, 4, "2304 of C's 80 x 80 elements", "call set_tail"),
+    ],
+)
+def test_a_tiling_may_have_more_items_than_cores(shape, blocks, turns, missing, cure):
+    def kernel(a, c):
+        t = tiling(*shape, 32, single_core_m=32, single_core_n=32, base_m=32, base_n=32)
+        t.used_core_num = blocks
+        mm = matmul(t)
+        for turn in range(turns):
+            row, column = divmod(int(asc.get_block_idx()) * turns + turn, shape[1] // 32)
+            mm.set_tensor_a(a[row * 1024 :])
+            mm.set_tensor_b(a[column * 32 :])
+            mm.iterate_all(c[(row * shape[1] + column) * 32 :])
+
+    a, c = ints(160, 32), np.zeros(shape, np.float32)
+    [finding] = [
+        each
+        for each in run(kernel, a, c, blocks=blocks, warns=["launch"], **CUBE).findings
+        if each.kind == "launch"
+    ]
+    assert f"{missing} are never written" in finding.message
+    assert cure in finding.message
+
+
 @pytest.mark.parametrize("share", [{"turns": 3}, {"tail": 96}])
 def test_one_core_may_take_all_items(share):
     a, c = ints(96, 32), np.zeros((96, 32), np.float32)

@@ -86,6 +86,7 @@ def fill(core: Core, dst: Global, count: U64, value: Value = 0) -> None:
     for first in range(0, count, piece):
         length = min(piece, count - first)
         issue_copy(core, UnalignedCopy(dst.at(first).span(length), source.span(length)))
+    core.mark_undefined(space, Pipe.MTE3, f"the work space of {name}")
 
 
 def broadcast(

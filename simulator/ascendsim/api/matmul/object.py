@@ -149,7 +149,7 @@ class MatmulObject:
         """Without a destination, only the message is sent."""
         site = self._core.site
         job = self._job(False, site)
-        self._items.begin(job, site)
+        self._items.begin(job, site, destination and destination.tensor)
         with ExitStack() as stack:
             work = []
             if destination is not None:

@@ -19,8 +19,10 @@ from ascendsim.api.signature import Int
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Pipe
-from ascendsim.isa.operands import BLOCK_BYTES, Space
+from ascendsim.isa.notes import HandedOut
+from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Space
 from ascendsim.isa.sync import SetFlag, WaitFlag
+from ascendsim.numerics.dtypes import UINT8
 from ascendsim.soc import support
 
 _IN_UB = (TPosition.VECIN, TPosition.VECOUT, TPosition.VECCALC)
@@ -149,6 +151,7 @@ class Queue:
             if not buffer.in_use:
                 buffer.in_use = True
                 self._settle(buffer)
+                self._hand_out(buffer)
                 return buffer
         raise KernelError(
             Kind.DEADLOCK,
@@ -207,6 +210,13 @@ class Queue:
         if not buffer.in_use:
             raise KernelError(Kind.USAGE, f"{call} got a tensor that has already been freed")
         return buffer
+
+    def _hand_out(self, buffer: Buffer) -> None:
+        core = self._core
+        if core.checker and core.memory and self.space in core.spaces:
+            start = Pointer(self.space, buffer.address, UINT8, buffer.address + buffer.size_bytes)
+            pipe = self._stages[0] if self._stages else Pipe.V
+            core.note(HandedOut(start.span(buffer.size_bytes)), pipe)
 
     def _settle(self, buffer: Buffer) -> None:
         self._wait(buffer, buffer.freed)

@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Iterator
 from functools import cache
 
+from ascendsim.api.sync.cross_core import catch_up_with_waits
 from ascendsim.check.registers import Suspicion, review, unordered
 from ascendsim.core.core import Core
 from ascendsim.core.registers.control import Control
@@ -64,6 +65,7 @@ class CheckedFunction:
 
     def rehearse(self, core: Core, scalars: Array) -> Machine | None:
         """The UB and the registers as they would be after it; None if only time is simulated."""
+        catch_up_with_waits(core)
         if core.memory is None:
             return None
         return self._instruction(core, scalars).run(core.memory.local(Space.UB).copy(), core.soc)

@@ -1,7 +1,7 @@
 """The hardware's flags between cores, and the barrier that is built on them.
 
-Each core has one counter for each id, whatever the mode. The mode says who must set the flag for
-whose counters to go up.
+Each core has one counter for each id in modes 0 to 2, and another in mode 4. The mode says who must
+set the flag for whose counters to go up.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreId, CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
-from ascendsim.isa.sync import Await, Barrier, Channel, Signal
+from ascendsim.isa.sync import Await, Barrier, Channel, Signal, flag_pair
 from ascendsim.soc import support
 from ascendsim.source import Location
 
@@ -52,6 +52,11 @@ class FlagIds:
             users[user] = self._core.site
 
 
+class _PipeWaits:
+    def __init__(self, core: Core):
+        self.are_open = False  # whether the scalar unit may have run ahead of one
+
+
 def require_one_round(core: Core, call: str) -> None:
     grid = core.launch.grid
     if grid.blocks > grid.groups:
@@ -74,17 +79,33 @@ def set_flag(core: Core, flag_id: U16, *, mode_id: U8, pipe: PipeID) -> None:
     if follows is None or (follows is Pipe.S and mode != 4):
         message = f"a mode {mode} flag cannot be set on {pipe.name}: name the pipe that it follows"
         raise KernelError(Kind.USAGE, message)
-    _use(core, [number], "the kernel")
+    _use(core, [number] * (mode != 4), "the kernel")
     _set(core, number, mode, follows)
 
 
 @declared("CrossCoreWaitFlag")
 def wait_flag(core: Core, flag_id: U16, *, mode_id: U8 = 0, pipe: PipeID = PipeID.PIPE_S) -> None:
-    """Stops issue on every pipe. The 950 would stop only `pipe`."""
-    number, _ = _checked(core, "cross_core_wait_flag", flag_id, mode_id)
-    pipe_of(pipe)
-    _use(core, [number], "the kernel")
-    core.issue(Await((_name(number),)))
+    """Stops issue on every pipe or, on the 950, holds only `pipe`."""
+    number, mode = _checked(core, "cross_core_wait_flag", flag_id, mode_id)
+    held = pipe_of(pipe)
+    if (
+        held is None
+        or held not in core.pipes
+        or not support.has(core.soc, "cross-core wait on one pipe")
+    ):
+        held = Pipe.S
+    _use(core, [number] * (mode != 4), "the kernel")
+    core.issue(Await((_name(number, mode),), held))
+    if held is not Pipe.S:
+        core.state(_PipeWaits).are_open = True
+
+
+def catch_up_with_waits(core: Core) -> None:
+    """Call it before reading, at issue, UB values that may lie behind a wait for another core."""
+    waits = core.state(_PipeWaits)
+    if waits.are_open:
+        waits.are_open = False
+        core.issue_all(flag_pair(Pipe.V, Pipe.S))
 
 
 def send_message(core: Core, pipe: PipeID, message: Int) -> None:
@@ -141,8 +162,8 @@ def _checked(core: Core, call: str, flag_id: Int, mode_id: Int) -> tuple[int, in
     return number % ids, mode
 
 
-def _name(flag_id: int) -> str:
-    return f"cross-core flag {flag_id}"
+def _name(flag_id: int, mode: int = 0) -> str:
+    return f"cross-core flag {flag_id}" + " of mode 4" * (mode == 4)
 
 
 def _use(core: Core, flag_ids: Sequence[int], user: str) -> None:
@@ -180,6 +201,6 @@ def _set(core: Core, flag_id: int, mode: int, pipe: Pipe) -> None:
         message = f"in this kind of kernel, no core receives a mode {mode} flag from {me.name}"
         core.launch.warnings.add(Kind.FLAG, message)
     channel = Channel(
-        _name(flag_id), numbers(senders), numbers(receivers), _COUNTER_LIMIT, core.site
+        _name(flag_id, mode), numbers(senders), numbers(receivers), _COUNTER_LIMIT, core.site
     )
     core.issue(Signal(pipe, channel))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ascendsim.api.sync.cross_core import catch_up_with_waits
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region
@@ -28,6 +29,7 @@ def memory_with(core: Core, *operands: Footprint) -> CoreMemory | None:
 
     One that cannot is reported when its instruction issues.
     """
+    catch_up_with_waits(core)
     capacity = core.launch.operands.capacity_bytes
     is_readable = all(
         each.base.space in core.spaces

@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 from ascendsim.api.fields import count_of, field
 from ascendsim.api.signature import U8, U16, U32, Bool, Int, Mask, declared
+from ascendsim.check.log import refer
 from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
@@ -20,6 +21,7 @@ Strides: TypeAlias = tuple[tuple[int, int], ...]  # of each operand: block strid
 
 MASK_PLACEHOLDER = 0
 _MOST_LANES_PER_BYTE = 4
+_COUNT_BITS = 32
 _UNARY = ("dst_blk_stride", "src_blk_stride", "dst_rep_stride", "src_rep_stride")
 _BINARY = (
     *("dst_blk_stride", "src0_blk_stride", "src1_blk_stride"),
@@ -117,7 +119,51 @@ def loop_of(
         registers.mask = mask_bits(mask)
     elif is_set_mask and not isinstance(mask, Sequence):
         registers.set_length(field("mask", mask, 2**64 - 1), registers.is_counter)
-    return plausible(core, registers.loop(lanes, field("repeat_times", repeats, most)))
+    repeats = field("repeat_times", repeats, most)
+    loop = plausible(core, registers.loop(lanes, repeats))
+    if registers.is_counter or registers.counter_ended_at:
+        _check_mode(core, registers, loop, repeats, is_set_mask)
+    return loop
+
+
+def _check_mode(
+    core: Core, registers: Registers, loop: Loop, repeats: int, is_set_mask: Bool
+) -> None:
+    """Warns of a call that is written for the other mask mode."""
+    site, began, ended = core.site, registers.counter_site, registers.counter_ended_at
+    assert began is not None
+    if ended is not None:
+        registers.counter_ended_at = None
+        if not is_set_mask:
+            message = (
+                f"this call runs {loop.running} elements under a bit mask, and ignores the count. "
+                f"set_mask_count ({refer(began, site)}) had turned counter mode on, but a later "
+                f"call ({refer(ended, site)}) has turned it off again. Set the mode and the count "
+                "after that call"
+            )
+            core.launch.warnings.add(Kind.STATE, message, *dict.fromkeys([site, ended, began]))
+        return
+    if registers.unused_repeats is None:
+        registers.unused_repeats = 1 if is_set_mask else repeats
+    if repeats not in (0, 1, loop.repeats, registers.unused_repeats):
+        problem = f"ignores repeat_times = {repeats}"
+    elif registers.mask >> _COUNT_BITS:
+        problem = "reads a bit mask as a count"
+    else:
+        return
+    message = (
+        f"this call {problem}, and runs {loop.running} elements in all. {_in_counter_mode(core)}"
+    )
+    core.launch.warnings.add(Kind.STATE, message, site, began)
+
+
+def _in_counter_mode(core: Core) -> str:
+    began = core.state(Registers).counter_site
+    assert began is not None
+    return (
+        f"The mask is read as that number, since set_mask_count ({refer(began, core.site)}) has "
+        "left counter mode on. Call set_mask_norm and reset_mask first"
+    )
 
 
 def counted_loop(core: Core, lanes: int, count: Int) -> Loop:
@@ -141,8 +187,10 @@ def plausible(core: Core, loop: Loop) -> Loop:
     """Stops a wild count before its lanes are laid out. The operand check finds the lesser ones."""
     if loop.repeats * loop.lanes > core.soc.buffers.ub_kib * 1024 * _MOST_LANES_PER_BYTE:
         message = f"the call runs over {loop.running:,} elements, far more than the UB holds"
-        if core.state(Registers).is_counter:
-            message += ". In counter mode the mask is that number"
+        registers = core.state(Registers)
+        if registers.is_counter and registers.counter_site:
+            message += f". {_in_counter_mode(core)}"
+            raise KernelError(Kind.CAPACITY, message, [core.site, registers.counter_site])
         raise KernelError(Kind.CAPACITY, message)
     return loop
 

@@ -157,6 +157,7 @@ def bilinear_interpolation(core: Core, call: Bilinear, temporary: Pointer) -> No
     size_bytes = call.terms * call.rows * per_repeat
     work, _ = work_space(core, "bilinear_interpolation", temporary, size_bytes)
     (_native_bilinear if is_native else _emulated_bilinear)(core, call, work.base)
+    leave_undefined(core, work, "bilinear_interpolation")
 
 
 def _native_bilinear(core: Core, call: Bilinear, work: Pointer) -> None:

@@ -45,7 +45,9 @@ class Registers:
         self._core = core
         self.mask = _ALL_LANES
         self.is_counter = False
-        self._counter_site: Location | None = None
+        self.counter_site: Location | None = None  # the last set_mask_count
+        self.counter_ended_at: Location | None = None  # a call that ended it unasked
+        self.unused_repeats: int | None = None  # what the first call after it gave as repeat_times
         self.deq: int | None = None
         self.deq_form: DeqForm | None = None
         self.deq_signs: set[bool] = set()  # the sign modes in it, or in its table
@@ -60,20 +62,26 @@ class Registers:
 
     def reset(self) -> None:
         """Normal mode with all lanes on, as a count-form call leaves it."""
+        if self.is_counter:
+            self.counter_ended_at = self._core.site
         self.mask, self.is_counter = _ALL_LANES, False
 
     def enter_counter_mode(self) -> None:
-        if self._counter_site is None:
+        if self.counter_site is None:
             self._core.at_exit(self._check_mode_restored)
-        self.is_counter, self._counter_site = True, self._core.site
+        self.is_counter, self.counter_site = True, self._core.site
+        self.counter_ended_at = self.unused_repeats = None
+
+    def leave_counter_mode(self) -> None:
+        self.is_counter, self.counter_ended_at = False, None
 
     def _check_mode_restored(self) -> None:
-        if self.is_counter and self._counter_site is not None:
+        if self.is_counter and self.counter_site is not None:
             message = (
                 "the kernel ends with the mask in counter mode, which the next kernel on this core "
                 "may inherit. Call set_mask_norm and reset_mask when done"
             )
-            self._core.launch.warnings.add(Kind.STATE, message, self._counter_site)
+            self._core.launch.warnings.add(Kind.STATE, message, self.counter_site)
 
     def set_length(self, length: int, is_counter: bool) -> None:
         self.mask = length if is_counter else (1 << min(length, MASK_BITS)) - 1
