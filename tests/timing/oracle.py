@@ -104,16 +104,16 @@ class Core:
                     yield from self.drain()
                     cause = Cause.BARRIER
                 elif step.kind == steps.AWAIT:
-                    woken_by = yield from self.take(step.names)
+                    woken_by = yield from self.take(Pipe.S, step.names)
                     cause = Cause.CROSS_CORE
                 if env.now > since:
                     self.waits[Pipe.S].append((since, env.now, cause, step.site))
         yield from self.drain()
         self.end_cycle = env.now
 
-    def take(self, names):
+    def take(self, pipe, names):
         while True:
-            yield self.chip.turn(self.rank(Pipe.S))
+            yield self.chip.turn(self.rank(pipe))
             counters = {name: self.chip.counters[self.number, name] for name in names}
             if raised := [name for name in names if counters[name]]:
                 name = min(raised, key=lambda name: counters[name][0])
@@ -147,6 +147,9 @@ class Core:
                 if step.flag in self.l1.announced:
                     self.l1.learn(step.flag)
                 self.waits[pipe].append((since, env.now, Cause.FLAG_WAIT, step.site))
+            elif step.kind == steps.AWAIT:
+                yield from self.take(pipe, step.names)
+                self.waits[pipe].append((since, env.now, Cause.CROSS_CORE, step.site))
             elif step.kind == steps.BARRIER:
                 yield env.all_of(self.in_flight[pipe])
             else:

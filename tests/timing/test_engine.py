@@ -112,6 +112,16 @@ def test_a_channel_waits_for_every_sender(a2):
     assert [core.end_cycle for core in times] == [521, 521]
 
 
+def test_a_wait_for_a_signal_on_a_queued_pipe_holds_only_that_pipe(a2):
+    signal = Step(steps.SIGNAL, Pipe.V, 1, latency=20, channel=Channel("go", (0,), (1,)))
+    wait = Step(steps.AWAIT, Pipe.V, 1, names=("go",))
+    streams = [work(Pipe.V, 500), signal], [wait, work(Pipe.V, 10), work(Pipe.M, 100)]
+    _, times = engine.run([program([each]) for each in streams], 32, SharedMemory(a2))
+    assert times.end_cycle == 521 + 10
+    assert stalled(times, Pipe.V, Cause.CROSS_CORE) == 521 - 1
+    assert stalled(times, Pipe.S, Cause.CROSS_CORE) == 0
+
+
 def random_streams(rng, soc, cores, length, may_deadlock):
     """Every wait follows its set in one global order, so only a dropped step can deadlock."""
     tensor = Allocation("x", 1 << 18)
@@ -149,12 +159,14 @@ def random_streams(rng, soc, cores, length, may_deadlock):
             senders, receivers = (
                 tuple(sorted(rng.sample(range(cores), rng.randint(1, cores)))) for _ in range(2)
             )
-            channel = Channel(rng.choice("ab"), senders, receivers)
+            waiter = rng.choice([Pipe.S, Pipe.S, Pipe.V, Pipe.MTE2])
+            names = ("a", "b") if waiter is Pipe.S else (waiter.name,)
+            channel = Channel(rng.choice(names), senders, receivers)
             for sender in senders:
                 on = rng.choice(list(Pipe))
                 streams[sender].append(Step(steps.SIGNAL, on, issue, latency=9, channel=channel))
             for receiver in receivers:
-                later[receiver].append(Step(steps.AWAIT, Pipe.S, issue, names=("a", "b")))
+                later[receiver].append(Step(steps.AWAIT, waiter, issue, names=names))
     for stream, rest in zip(streams, later, strict=True):
         stream += rest
         if may_deadlock and stream:

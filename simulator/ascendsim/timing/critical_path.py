@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from ascendsim.isa.instruction import Pipe
-from ascendsim.timing.steps import BARRIER, SET, SIGNAL, WAIT
+from ascendsim.timing.steps import AWAIT, BARRIER, SET, SIGNAL, WAIT
 from ascendsim.timing.timeline import Lane, Timeline
 
 
@@ -68,7 +68,7 @@ class _Walk:
 
     def _free(self, lane: Lane, i: int) -> _Moment:
         kind, start, free = lane.steps[i].kind, lane.start(i), lane.free(i)
-        if free > start and kind == WAIT:
+        if free > start and kind in (WAIT, AWAIT):
             return self._arrived, *self._timeline.releaser(lane, i)
         if free > start and kind == BARRIER:
             return self._drained, lane, i - 1

@@ -24,7 +24,7 @@ from ascendsim.timing.ledger import Ledger, pipe_times
 from ascendsim.timing.log import PipeLog
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.pipeline import END_OF_CHUNK, Pipeline
-from ascendsim.timing.steps import SIGNAL, CoreTimes, Program, Step, Transfer
+from ascendsim.timing.steps import SIGNAL, TRANSFER, CoreTimes, Program, Step, Transfer
 
 Logs = Sequence[Mapping[Pipe, PipeLog]]
 
@@ -45,7 +45,7 @@ def run(
         chip.cores.append(_Core(chip, index, program, queue_depth, logs[index] if logs else {}))
     chip.env.run()  # the ports' events have to happen once before they can be used
     for core in chip.cores:
-        core.ports[Pipe.S].wake_at(core.program.start_cycle, END_OF_CHUNK)
+        core.ports[Pipe.S].ask(core.program.start_cycle, END_OF_CHUNK)
     chip.env.run()
     for core in chip.cores:
         core.folder.stop()
@@ -79,28 +79,36 @@ class _Port:
     def __init__(self, core: "_Core", pipe: Pipe, log: PipeLog | None):
         chip = core.chip
         self._core, self._env = core, chip.env
-        self._event = chip.env.event().succeed()
+        self._event, self._callbacks = chip.env.event().succeed(), [self._answer]
         self._order = EventPriority(NORMAL + 1 + core.index * len(Pipe) + pipe)
-        self._callbacks = [core.wake_scalar if pipe is Pipe.S else self._transfer]
         self._serve = chip.memory.serve if log is None else log.meter(chip.memory)
+        self._cycle, self.step = 0, END_OF_CHUNK
         self.transfers: deque[Transfer] = deque()  # of the steps that were fetched, in order
-        self.cycle, self.step = 0, END_OF_CHUNK
 
-    def wake_at(self, cycle: int, step: Step) -> None:
-        self.cycle, self.step = cycle, step
+    def ask(self, cycle: int, step: Step) -> None:
+        self._cycle, self.step = cycle, step
         self._event.callbacks = self._callbacks
         self._env.schedule(self._event, self._order, cycle - self._env.now)
 
-    def _transfer(self, _: object) -> None:
-        step, now = self.step, self.cycle
-        cycles, lost, latency = self._serve(self.transfers.popleft(), now)
-        if lost:
-            self._core.contention[step] += lost
-        self._core.resume(step.pipe, now, cycles, latency)
+    def _answer(self, _: object) -> None:
+        core, step, now = self._core, self.step, self._cycle
+        if step.kind == TRANSFER:
+            cycles, lost, latency = self._serve(self.transfers.popleft(), now)
+            if lost:
+                core.contention[step] += lost
+            core.resume(step.pipe, now, cycles, latency)
+        elif step is END_OF_CHUNK:
+            core.fetch(now)
+        elif (name := core.chip.channels.take(core.index, step.names)) is None:
+            core.awaiting.append(self)
+        else:
+            if not step.pipe:
+                core.woken_by = name
+            core.resume(step.pipe, now)
 
 
 class _Core:
-    """Feeds a pipeline with steps, and answers its requests."""
+    """Feeds a pipeline with steps, and hands its requests to the ports."""
 
     def __init__(
         self, chip: _Chip, index: int, program: Program, depth: int, logs: Mapping[Pipe, PipeLog]
@@ -110,36 +118,26 @@ class _Core:
         self.folder = Folder(self.pipeline, chip.graph)
         self.contention: Ledger = defaultdict(int)
         self.ports = {int(pipe): _Port(self, pipe, logs.get(pipe)) for pipe in program.pipes}
-        self._is_awaiting = False
-        self._woken_by = ""
+        self.awaiting: list[_Port] = []
+        self.woken_by = ""
 
     def resume(self, pipe: int, now: int, cycles: int = 0, latency: int = 0) -> None:
         origin, requests = self.folder.resume(pipe, now, cycles, latency)
         for cycle, step in requests:
             if step.kind != SIGNAL:
-                self.ports[step.pipe].wake_at(origin + cycle, step)
+                self.ports[step.pipe].ask(origin + cycle, step)
             else:
                 arrive = partial(self.chip.signal, step, self.index, origin + cycle)
                 self.chip.env.timeout(origin + cycle - now).callbacks.append(arrive)
 
     def notify(self, cycle: int) -> None:
         """A counter went up. Look at it once all signals of this cycle have arrived."""
-        if self._is_awaiting:
-            self._is_awaiting, port = False, self.ports[Pipe.S]
-            port.wake_at(cycle, port.step)
+        while self.awaiting:
+            port = self.awaiting.pop()
+            port.ask(cycle, port.step)
 
-    def wake_scalar(self, _: object) -> None:
-        port = self.ports[0]
-        if port.step is END_OF_CHUNK:
-            self._fetch(port.cycle)
-        elif (name := self.chip.channels.take(self.index, port.step.names)) is None:
-            self._is_awaiting = True
-        else:
-            self._woken_by = name
-            self.resume(0, port.cycle)
-
-    def _fetch(self, now: int) -> None:
-        if not (steps := self.program.fetch(now, self._woken_by)):
+    def fetch(self, now: int) -> None:
+        if not (steps := self.program.fetch(now, self.woken_by)):
             self.folder.stop()
             return
         shape_of = self._shape_of

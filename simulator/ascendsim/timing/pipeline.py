@@ -54,8 +54,8 @@ class _Pipe:
         self.issued: deque[int] = deque()  # when each step of the queue entered it
         self.free_slots = deque([0] * queue_depth)
         self.clock = self.done = 0
-        self.held_at: Step | None = None  # a WAIT or a TRANSFER, which has left the queue
-        self.served: tuple[int, int] | None = None  # the cycles and the latency of that TRANSFER
+        self.held_at: Step | None = None  # a WAIT, AWAIT or TRANSFER, which has left the queue
+        self.answer: tuple[int, int, int] | None = None  # now, and a transfer's cycles and latency
         self.run: Callable[[], None] = self._run(core).__next__
 
     def _run(self, core: "Pipeline") -> Iterator[None]:
@@ -100,6 +100,14 @@ class _Pipe:
                         clock = done
                 elif kind == SIGNAL:
                     requests.append((max(clock, done) + step.latency, step))
+                elif kind == AWAIT:
+                    if self.answer is None:
+                        requests.append((clock, step))
+                        break
+                    (cycle, _, _), self.answer = self.answer, None
+                    if cycle > max(clock, done):
+                        ledger[step] += cycle - max(clock, done)
+                    clock = cycle
                 else:
                     cycles, latency = step.cycles, step.latency
                     if kind == L1_LOAD:
@@ -109,10 +117,10 @@ class _Pipe:
                     elif kind == STALLED_WORK:
                         ledger[step] += 1
                     elif kind == TRANSFER:
-                        if self.served is None:
+                        if self.answer is None:
                             requests.append((clock, step))
                             break
-                        (cycles, latency), self.served = self.served, None
+                        (_, cycles, latency), self.answer = self.answer, None
                         if step.l1_stall_cycles:
                             l1.fill(step, clock)
                     end = clock + cycles + latency
@@ -198,7 +206,7 @@ class Pipeline:
         requests.clear()
         if pipe:
             unit = self._pipes[pipe]
-            unit.served = cycles, latency
+            unit.answer = now, cycles, latency
             unit.run()
         else:
             if self._held_at.kind == AWAIT:
@@ -286,7 +294,7 @@ class Pipeline:
         whoever waits is charged up to there now, and all that lies before it is left out. States
         that differ only in their past are thus equal. S must not have ended.
         """
-        asked = [x.clock for x in self._units if x.held_at and x.held_at.kind == TRANSFER]
+        asked = [x.clock for x in self._units if x.held_at and x.held_at.kind != WAIT]
         if self._is_asleep:
             asked.append(self.clock)
         origin = max(min(asked, default=now), now)
@@ -326,7 +334,7 @@ class Pipeline:
         """The pipes that are stuck, once nothing more can happen."""
         for unit in self._units:
             if (wait := unit.held_at) is not None:
-                yield Blocked(self._name, unit.pipe, str(numbered_flag(wait.flag)), wait.site, True)
+                yield Blocked(self._name, unit.pipe, _awaited(wait), wait.site, True)
         if (step := self._held_at) is END_OF_CHUNK:
             return
         if step.pipe:
@@ -334,6 +342,10 @@ class Pipeline:
         elif step.kind == BARRIER:
             reason = "all pipes to finish"
         else:
-            reason = " or ".join(step.names) or str(numbered_flag(step.flag))
+            reason = _awaited(step)
         is_wait = not step.pipe and step.kind in (WAIT, AWAIT)
         yield Blocked(self._name, Pipe.S, reason, step.site, is_wait)
+
+
+def _awaited(step: Step) -> str:
+    return " or ".join(step.names) or str(numbered_flag(step.flag))

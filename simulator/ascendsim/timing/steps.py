@@ -21,7 +21,7 @@ TRANSFER: Final = 3  # like WORK, but shared memory says how long it takes
 STALLED_WORK: Final = 4  # WORK of whose cycles `lost` says which are stalls
 BARRIER: Final = 5  # holds the pipe until its earlier work is complete; on S, every pipe's
 SIGNAL: Final = 6  # like SET, on `channel`; `latency` is at least 1
-AWAIT: Final = 7  # on S: holds it until one of the counters `names` is above zero
+AWAIT: Final = 7  # holds the pipe until one of the counters `names` is above zero
 L1_LOAD: Final = 8  # WORK that reads `l1_bank`, and so may be held up by a transfer into it
 FETCH: Final = 9  # on S: the engine puts it behind each chunk, to ask for the next
 
@@ -90,8 +90,8 @@ def numbered_flag(number: int) -> Flag:
 class Program(NamedTuple):
     """What one core runs.
 
-    `fetch` is given the cycle and the counter that ended the last AWAIT. It returns the next
-    steps, or none at the end. It is called once S has issued all earlier steps.
+    `fetch` is given the cycle and the counter that ended the last AWAIT on S. It returns the
+    next steps, or none at the end. It is called once S has issued all earlier steps.
     """
 
     name: str

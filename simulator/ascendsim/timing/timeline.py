@@ -12,7 +12,7 @@ from ascendsim.timing.log import PipeLog
 from ascendsim.timing.recording import Recording, Stream
 from ascendsim.timing.steps import AWAIT, BARRIER, L1_LOAD, SET, SIGNAL, TRANSFER, WAIT, Cause, Step
 
-_SCALAR_WAITS = {WAIT: Cause.FLAG_WAIT, BARRIER: Cause.BARRIER, AWAIT: Cause.CROSS_CORE}
+_WAITS = {WAIT: Cause.FLAG_WAIT, BARRIER: Cause.BARRIER, AWAIT: Cause.CROSS_CORE}
 
 
 class Span(NamedTuple):
@@ -111,10 +111,10 @@ class Lane:
             if step.kind in (SET, SIGNAL, BARRIER):
                 continue
             start = max(issued[position + 1], clocks[i], dones[i])
-            if step.kind != WAIT:
+            if step.kind not in _WAITS:
                 yield Span(start, max(start, dones[i + 1]), i)
             elif clocks[i + 1] > start:
-                yield Span(start, clocks[i + 1], i, Cause.FLAG_WAIT)
+                yield Span(start, clocks[i + 1], i, _WAITS[step.kind])
 
     def _scalar_spans(self) -> Iterator[Span]:
         """Steps that one line issues without a stall are one span."""
@@ -133,7 +133,7 @@ class Lane:
 
 def scalar_wait(step: Step) -> Cause:
     """What S waits for, if it is held at this step."""
-    return Cause.QUEUE_FULL if step.pipe else _SCALAR_WAITS[step.kind]
+    return Cause.QUEUE_FULL if step.pipe else _WAITS[step.kind]
 
 
 class CoreLanes:
