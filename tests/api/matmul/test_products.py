@@ -332,14 +332,16 @@ def test_a_triangular_policy_skips_the_other_blocks(policy, triangle):
     a, c = ints(96, 96), np.zeros((96, 96), np.float32)
 
     def body(a, c):
-        mm = matmul(tiling(96, 96, 96), None, None, None, None, asc.MatmulPolicy(policy))
+        mm = matmul(
+            tiling(96, 96, 96, (48, 32, 32)), None, None, None, None, asc.MatmulPolicy(policy)
+        )
         mm.set_tensor_a(a)
         mm.set_tensor_b(a)
         mm.iterate_all(c)
 
     run(body, a, c)
     np.testing.assert_array_equal(
-        c, product(a, a) * np.kron(triangle(np.ones((3, 3))), np.ones((32, 32)))
+        c, product(a, a) * np.kron(triangle(np.ones((2, 3))), np.ones((48, 32)))
     )
 
 

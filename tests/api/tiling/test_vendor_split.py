@@ -90,3 +90,11 @@ def test_the_platform_gives_the_sizes_that_a_kernel_may_use(soc, memory, size_by
 @pytest.mark.parametrize(("slices", "blocks"), [(5, 3), (48, 24), (49, 0)])
 def test_two_slices_share_a_block(slices, blocks):
     assert platform.blocks_for(slices, 24, 48) == blocks
+
+
+@pytest.mark.parametrize(("k", "single_k"), [(512, 512), (1024, 512), (720, 240), (592, 592)])
+def test_a_small_matmul_cuts_a_long_k_into_the_fewest_equal_parts(k, single_k):
+    tiler = request((16, 16, k), 24)
+    tiler.enable_multi_core_split_k(True)
+    assert tiler.compute()["used_core_num"] == k // single_k
+    assert tiler.get_single_shape() == (16, 16, single_k)

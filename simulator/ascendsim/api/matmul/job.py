@@ -108,8 +108,9 @@ class Job(NamedTuple):
         return blocks
 
     def _meets_triangle(self, block: Block) -> bool:
-        rows, columns = self.extent(block)
-        return columns[-1] >= rows[0] if self.spec.triangle == "upper" else columns[0] <= rows[-1]
+        """The diagonal is one of base blocks, even if they are not square."""
+        is_upper = self.spec.triangle == "upper"
+        return block.row <= block.column if is_upper else block.row >= block.column
 
 
 def _grouped(count: int, step: int, others: int) -> Iterator[tuple[int, int]]:

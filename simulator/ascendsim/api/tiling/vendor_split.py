@@ -15,6 +15,7 @@ from ascendsim.isa.operands import FRACTAL_BYTES, FRACTAL_ROWS, Space, c0
 from ascendsim.numerics.integers import ceil_div, round_up
 
 _LONG_ROW = 16  # fractals, from which a row counts as quick to copy
+_SHORT_K = 32  # fractals
 # The fractals that the library reckons with in L0C, and in half of L0A or L0B.
 _L0C, _HALF_L0 = 128, 64
 
@@ -47,8 +48,11 @@ def vendor_split(problem: TilingProblem, cores: int, split_k: bool) -> Size:
     widths = FRACTAL_ROWS, FRACTAL_ROWS, c0(spec.a.dtype)
     m, n, k = map(ceil_div, whole, widths)
     fits_l0 = max(m, n) * k * FRACTAL_BYTES <= problem.room(Space.L0A)
-    if cores == 1 or (m * n <= cores and fits_l0 and not split_k):
+    if cores == 1:
         return whole
+    if m * n <= cores and fits_l0:  # a small matmul: at most K is cut, into the fewest equal parts
+        parts = [i for i in range(2, cores + 1) if k % i == 0 and split_k and k > _SHORT_K]
+        return (*whole[:2], k // parts[0] * widths[2]) if parts else whole
     best, *others = _grids(problem, (m, n, k), cores, split_k)
     for grid in others:
         if grid.replaces(best, spec.a.transposed or not spec.b.transposed):
