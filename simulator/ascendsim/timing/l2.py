@@ -10,8 +10,10 @@ a new or overlapping tile goes to the per-sector table. Sets and ways are not mo
 """
 
 import mmap
+from bisect import bisect_right
 from collections import OrderedDict
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
@@ -21,8 +23,10 @@ from ascendsim.numerics.dtypes import Array
 from ascendsim.numerics.integers import ceil_div
 
 _PRELOAD_BYTES = 256 * 1024
+_ENTRY, _ENTRY_BYTES = np.dtype(np.uint32), 4  # of a table of owners
+_ALL = slice(None)
 _LONG_TABLE = 1 << 16
-_SECTORS_PER_RENEWAL = 1 << 21  # at least; the tables take four bytes for each
+_SECTORS_PER_RENEWAL = 1 << 22  # at least
 _GOLDEN = 0.6180339887  # its multiples, modulo 1, are spread evenly and never fall into step
 
 
@@ -47,7 +51,7 @@ class L2Cache:
         self._dirty_due = 0.0
         self._free = self._foreign = size_bytes // sector_bytes
         self._renewal_sectors = max(self._free, _SECTORS_PER_RENEWAL)
-        self._fetched = 0  # sectors since the last renewal
+        self._entered = 0  # blank entries that were filled since the last renewal
         self._numbers = count(1)
         self._by_age: OrderedDict[int, Tile] = OrderedDict()
         self._results: OrderedDict[int, Tile] = OrderedDict()  # written, and not read since
@@ -78,8 +82,6 @@ class L2Cache:
             self._free += oldest.held
             written_back += oldest.dirty
             self._drop(oldest)
-        if self._fetched > self._renewal_sectors:
-            self._renew_tables()
         return tile, absent, written_back
 
     def sectors(self, region: Region) -> int:
@@ -98,24 +100,29 @@ class L2Cache:
 
     def _claim(self, region: Region) -> tuple[Tile, int]:
         """Make a tile of the region's sectors, taking them from the tiles that hold them."""
+        if self._entered > self._renewal_sectors:
+            self._renew_tables()
         table, index, sectors = self._locate(region)
-        owners = table[index].ravel()
-        tile = Tile(next(self._numbers), region, sectors, len(owners))
+        owners = table[index]
+        tile = Tile(next(self._numbers), region, sectors, owners.size)
         present = 0
         for number, taken in _tally(owners):
             if (earlier := self._by_age.get(number)) is None:
+                if not number:
+                    self._entered += taken
                 continue
-            dirty = earlier.dirty * taken // earlier.held
-            tile.dirty += dirty
-            tile.ready_cycle = max(tile.ready_cycle, earlier.ready_cycle)
-            earlier.dirty -= dirty
+            if earlier.dirty:
+                dirty = earlier.dirty * taken // earlier.held
+                tile.dirty += dirty
+                earlier.dirty -= dirty
+            if earlier.ready_cycle > tile.ready_cycle:
+                tile.ready_cycle = earlier.ready_cycle
             earlier.held -= taken
             present += taken
             if not earlier.held:
                 self._drop(earlier)
         table[index] = tile.number
         self._free -= tile.held - present
-        self._fetched += tile.held - present
         self._by_age[tile.number] = self._by_region[region] = tile
         return tile, sectors - present
 
@@ -141,7 +148,7 @@ class L2Cache:
     def _renew_tables(self) -> None:
         """Give back the memory of entries whose tiles are gone, so that a run takes memory for the
         size of L2 and not for that of its tensors."""
-        old, self._fetched = self._owners, 0
+        old, self._entered = self._owners, 0
         self._owners = {allocation: _blank_table(len(table)) for allocation, table in old.items()}
         for tile in self._by_age.values():
             assert tile.region.base.allocation is not None
@@ -170,30 +177,47 @@ class L2Cache:
 
     def _window(self, table: Array, region: Region) -> tuple[Array, slice | Array, int]:
         (base, row_bytes, rows, pitch), size = region, self._sector_bytes
-        first, end = base.address // size, ceil_div(region.end, size)
+        first, skew = divmod(base.address, size)
+        end = first - (skew + (rows - 1) * pitch + row_bytes) // -size
+        is_inside = first >= 0 and end <= len(table)
         if rows == 1 or pitch - row_bytes < size:  # no whole sector lies between two rows
-            return table, slice(max(first, 0), max(end, 0)), end - first
-        if pitch % size == 0 and first >= 0 and end <= len(table):
-            shape = rows, ceil_div(base.address % size + row_bytes, size)
-            strides = pitch // size * table.itemsize, table.itemsize
-            view = np.ndarray(shape, table.dtype, table, first * table.itemsize, strides)
-            return view, slice(None), view.size
-        starts = base.address + np.arange(rows)[:, None] * pitch
-        index = starts // size + np.arange(row_bytes // size + 2)
-        index = index[index * size < starts + row_bytes]
+            span = slice(first, end) if is_inside else slice(max(first, 0), max(end, 0))
+            return table, span, end - first
+        if is_inside and pitch % size == 0:
+            shape = rows, -((skew + row_bytes) // -size)
+            strides = pitch // size * _ENTRY_BYTES, _ENTRY_BYTES
+            view = np.ndarray(shape, _ENTRY, table, first * _ENTRY_BYTES, strides)
+            return view, _ALL, view.size
+        offsets = _sector_offsets(skew, row_bytes, rows, pitch, size)
+        if is_inside:
+            return table[first:], offsets, len(offsets)
+        index = first + offsets
         return table, index[(index >= 0) & (index < len(table))], len(index)
+
+
+@lru_cache(maxsize=256)
+def _sector_offsets(skew: int, row_bytes: int, rows: int, pitch: int, size: int) -> Array:
+    """The sectors that rows touch, if the first row starts `skew` bytes into sector 0."""
+    starts = skew + np.arange(rows)[:, None] * pitch
+    offsets: Array = starts // size + np.arange(row_bytes // size + 2)
+    return offsets[offsets * size < starts + row_bytes]
 
 
 def _blank_table(length: int) -> Array:
     """Only the small pages that are written take memory. NumPy would give a long one huge pages."""
     if length < _LONG_TABLE:
-        return np.zeros(length, np.uint32)
-    return np.frombuffer(mmap.mmap(-1, 4 * length), np.uint32)
+        return np.zeros(length, _ENTRY)
+    return np.frombuffer(mmap.mmap(-1, _ENTRY_BYTES * length), _ENTRY)
 
 
 def _tally(owners: Array) -> list[tuple[int, int]]:
     """Each owner with its number of sectors."""
-    if owners.tobytes() == owners[:1].tobytes() * len(owners):
-        return [(owner, len(owners)) for owner in owners[:1].tolist()]
-    numbers, counts = np.unique(owners, return_counts=True)
-    return list(zip(numbers.tolist(), counts.tolist(), strict=True))
+    entries, total = owners.tobytes(), owners.size
+    if total and entries == entries[:_ENTRY_BYTES] * total:
+        return [(owners.item(0), total)]
+    ordered, tally, start = np.sort(owners, axis=None).data, [], 0
+    while start < total:  # there are few owners, and np.unique would take four times as long
+        end = bisect_right(ordered, ordered[start], start)
+        tally.append((ordered[start], end - start))
+        start = end
+    return tally
