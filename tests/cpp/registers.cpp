@@ -44,7 +44,7 @@ __aicore__ inline void Run(GM_ADDR x, GM_ADDR y, Function function) {
 __simd_vf__ void ScaleAndAdd(float* x, float* y, uint32_t count) {
     Float a, b;
     for (uint16_t i = 0; i < 4; ++i) {
-        MaskReg mask = UpdateMask<float>(count);
+        vector_bool mask = plt_b32(count, POST_UPDATE);
         AddrReg offset = CreateAddrReg<float>(i, 64);
         MicroAPI::DataCopy(a, x, offset);
         MicroAPI::DataCopy(b, y, offset);

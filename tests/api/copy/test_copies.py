@@ -93,6 +93,12 @@ def test_untyped_pad_parameters_hold_bits():
     assert list(result) == [2, 3] + [1] * 14
 
 
+@pytest.mark.parametrize(("is_pad", "filler"), [(True, -7), (False, 1)])
+def test_the_950_fills_with_the_padding_value_without_pads_too(is_pad, filler):
+    _, result = loaded_by(pad_in((1, 12), is_pad, 0, 0, -7), ramp(8), 8, soc="Ascend950PR")
+    assert list(result) == [1, 2, 3] + [filler] * 5
+
+
 def test_only_the_950_lets_source_bursts_overlap():
     copy = pad_in((2, 32, -28, 0))
     assert list(loaded_by(copy, ramp(9), 16, soc="Ascend950PR")[1][8:]) == list(range(2, 10))

@@ -121,6 +121,11 @@ def test_a_fault_in_host_code_is_a_finding_on_its_line(accumulate, mode, message
     assert f'mode == "{mode}"' in text_at(raised.value.finding.locations[0])
 
 
+def test_json_is_the_real_library_or_refused_unless_it_is_empty(accumulate):
+    with pytest.raises((ascendsim.KernelError, ascendsim.InputError), match=r"nlohmann|logged no"):
+        accumulate(total=halves(16), terms=[halves(16)], mode="json")
+
+
 def test_the_command_runs_from_shapes_alone(tmp_path):
     terms = ["--input", "terms=fp16:16"] * 2
     report = tmp_path / "report.json"

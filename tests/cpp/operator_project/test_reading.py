@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from ascendsim.cpp.operator_project import attributes, chips, kernel_text, specs, vendor_build
 from ascendsim.cpp.operator_project.definition import Attribute
 from ascendsim.cpp.operator_project.project import Project
+from ascendsim.cpp.toolchain.diagnostics import real_file
 from ascendsim.errors import InputError
 
 A2 = ("arch22", "arch32")
@@ -61,6 +62,11 @@ def test_kernels_include_each_other_as_if_installed(project):
     folders = vendor_build.installed_include(project)
     for name in ("../other/base.h", "../inc/shared.h", "../../inc/shared.h"):
         assert any((each / name).is_file() for each in folders)
+
+
+def test_a_line_of_an_installed_header_is_in_its_real_file(project):
+    name = vendor_build.installed_include(project)[0] / "other/../inc/shared.h"
+    assert real_file(str(name)) == str(project.checkout / "common/inc/op_kernel/shared.h")
 
 
 def test_build_options_are_those_of_the_chip(project):

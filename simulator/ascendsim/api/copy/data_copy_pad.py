@@ -121,7 +121,8 @@ def load_any(
         whole = Region(dst, round_up(count * length, BLOCK_BYTES))
         copy = PaddedCopy(whole, data, filler=value)
     else:
-        filler = value if pad.is_pad and (left or right) else None
+        fills = left or right or support.has(core.soc, "padding value as filler without pads")
+        filler = value if pad.is_pad and fills else None
         row_bytes = round_up(left + length + right, BLOCK_BYTES)
         rows = Region(dst, row_bytes, count, row_bytes + dst_gap * BLOCK_BYTES)
         copy = PaddedCopy(rows, data, left, right, value, filler)

@@ -1,5 +1,6 @@
 """Turns the compiler's output into an error on the user's line, without our headers' insides."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -35,11 +36,22 @@ def is_users(file: str) -> bool:
     return not _NOT_THE_USERS.search(file)
 
 
+def real_file(name: str) -> str:
+    """Behind an overlay, clang takes `..` to undo a name, even that of a symbolic link."""
+    plain = Path(os.path.normpath(name))
+    return os.path.realpath(plain if plain.is_file() else name)
+
+
 def failure(output: str) -> CompileError:
     groups: list[list[_Message]] = []
     for match in _HEADING.finditer(output):
         file, line, _, level, text, excerpt = match.groups()
-        message = _Message(Location(file, int(line)), level, text, excerpt.rstrip())
+        message = _Message(
+            Location(real_file(file) if is_users(file) else file, int(line)),
+            level,
+            text,
+            excerpt.rstrip(),
+        )
         if UNSUPPORTED in text:
             including = _INCLUDED.findall(output, 0, match.start())[::-1]
             later = [each.group(1, 2) for each in _HEADING.finditer(output, match.end())]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
-from ascendsim.cpp.toolchain.diagnostics import is_users
+from ascendsim.cpp.toolchain.diagnostics import is_users, real_file
 from ascendsim.source import Location
 
 SYMBOL = r'@(?:"[^"]+"|[\w.$-]+)'
@@ -71,7 +71,7 @@ class Module:
         names = node and _FILE.match(self._nodes[node[1]])
         if not names:
             return None
-        path = os.path.realpath(os.path.join(_unescaped(names[2]), _unescaped(names[1])))  # noqa: PTH118
+        path = real_file(os.path.join(_unescaped(names[2]), _unescaped(names[1])))  # noqa: PTH118
         return path if is_users(path) else None
 
 

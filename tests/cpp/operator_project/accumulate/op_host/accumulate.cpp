@@ -1,5 +1,7 @@
 // The form that msopgen generates: the definition names the inference and tiling functions.
 
+#include <nlohmann/json.hpp>
+
 #include "../op_kernel/accumulate_tiling.h"
 #include "register/op_def_registry.h"
 #include "tiling/platform/platform_ascendc.h"
@@ -10,6 +12,8 @@ static ge::graphStatus Tile(gert::TilingContext* context) {
     const std::string mode = context->GetAttrs()->GetStr(1);
     if (mode == "crash") return context->GetOptionalInputShape(1)->GetStorageShape().GetDimNum();
     if (mode == "missing") DefinedNowhere();
+    if (mode == "json") return nlohmann::json::parse("[1]").size();
+    if (!nlohmann::json::parse("{}")["vars"].empty() || std::__gcd(4, 6) != 2) return 1;
     if (mode == "silent") return ge::GRAPH_FAILED;
 
     auto* tiling = context->GetTilingData<AccumulateTiling>();

@@ -9,6 +9,16 @@
 #include "ascendsim/operator/definition.h"
 #include "ascendsim/operator/tiling_data.h"
 
+// Host code is written for GCC's library.
+#ifdef _LIBCPP_VERSION
+namespace std {
+template <typename T>
+constexpr T __gcd(T a, T b) {
+    return gcd(a, b);
+}
+}  // namespace std
+#endif
+
 // The vendor's tiling headers have these constants of the kernel's language too.
 namespace AscendC {
 constexpr int32_t BLOCK_CUBE = 16;

@@ -1,4 +1,4 @@
-// The register language under the names that it had as MicroAPI.
+// The register language under the names that it had as MicroAPI, and as the compiler's intrinsics.
 #pragma once
 
 #include "accesses.h"
@@ -84,3 +84,22 @@ ASCENDSIM_REDUCE_ALIAS(Max, MAX)
 ASCENDSIM_REDUCE_ALIAS(Min, MIN)
 
 }  // namespace AscendC::Reg
+
+// Of the compiler's own intrinsics, operators use those that make masks.
+using vector_bool = AscendC::Reg::MaskReg;
+constexpr struct PostUpdate {
+} POST_UPDATE;
+constexpr struct AllLanes {
+} PAT_ALL;
+
+#define ASCENDSIM_MASK_INTRINSICS(bits)                                     \
+    ASCENDSIM_INLINE vector_bool plt_b##bits(uint32_t& count, PostUpdate) { \
+        return AscendC::Reg::UpdateMask<uint##bits##_t>(count);             \
+    }                                                                       \
+    ASCENDSIM_INLINE vector_bool pset_b##bits(AllLanes) {                   \
+        return AscendC::Reg::CreateMask<uint##bits##_t>();                  \
+    }
+ASCENDSIM_MASK_INTRINSICS(8)
+ASCENDSIM_MASK_INTRINSICS(16)
+ASCENDSIM_MASK_INTRINSICS(32)
+#undef ASCENDSIM_MASK_INTRINSICS
