@@ -19,6 +19,7 @@ from tests.api.cube.by_hand import (
     to_zz,
 )
 from tests.api.cube.support import (
+    A2,
     A310P,
     A950,
     BF16,
@@ -92,15 +93,18 @@ def test_fixpipe_writes_nz_groups(dtype, stride, fields, widths):
     np.testing.assert_array_equal(c, np.concatenate([group.ravel() for group in groups]))
 
 
-def test_fixpipe_writes_several_matrices_under_the_atomic_mode():
+@pytest.mark.parametrize(("soc", "step"), [(A2, 2), (A950, 32)])
+def test_fixpipe_writes_several_matrices_under_the_atomic_mode(soc, step):
+    """The matrices are 2 KiB apart: the A2 counts that in fractals, and the 950 in their rows."""
+
     def take(c, total):
         asc.set_atomic_add(asc.float32)
-        how = asc.FixpipeParamsV220(16, 32, 32, 16, nd_num=3, src_nd_stride=2, dst_nd_stride=512)
+        how = asc.FixpipeParamsV220(16, 32, 32, 16, nd_num=3, src_nd_stride=step, dst_nd_stride=512)
         asc.fixpipe(c, total, params=how)
         asc.set_atomic_none()
 
     np.testing.assert_array_equal(
-        after_mmad(take, np.ones((3, 32, 16), np.float32)), to_nz(C, 16) + 1
+        after_mmad(take, np.ones((3, 32, 16), np.float32), soc=soc), to_nz(C, 16) + 1
     )
 
 

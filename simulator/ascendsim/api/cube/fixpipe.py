@@ -198,7 +198,7 @@ def _store(
 ) -> None:
     """`rows_above` are rows that were taken out before, whose unit flags go with these."""
     mode, is_nz = QuantModes(params.quant_pre), layout is CO2Layout.NZ
-    column_major, is_v220 = layout is CO2Layout.COLUMN_MAJOR, isinstance(params, FixpipeParamsV220)
+    column_major = layout is CO2Layout.COLUMN_MAJOR
     _check_conversion(core, mode, src.dtype, dst.dtype)
     if mode in _BY_COLUMN and words is None:
         message = f"{mode.name} needs a word for each column: give fixpipe a cbuf_workspace, or "
@@ -209,7 +209,7 @@ def _store(
     dst_stride = field("dst_stride", params.dst_stride, 2**32 - 1)
     matrices = 1 if is_nz else field("nd_num", params.nd_num)
     src_step = field("src_nd_stride", params.src_nd_stride) * FRACTAL_ROWS
-    src_step *= FRACTAL_ROWS if is_v220 else 1
+    src_step *= 1 if support.has(core.soc, "src_nd_stride in rows of a fractal") else FRACTAL_ROWS
     dst_step = field("dst_nd_stride", params.dst_nd_stride, 2**32 - 1)
     unit_flag, dst = unit_flag_mode(core, params.unit_flag), core.state(AtomicMode).applied_to(dst)
     if not (m and n):
