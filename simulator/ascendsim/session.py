@@ -16,7 +16,6 @@ from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Progress, S
 from ascendsim.core.launch import blank_report, run_kernel
 from ascendsim.core.uncomputed import Uncomputed
 from ascendsim.errors import InputError, KernelError
-from ascendsim.explain.second_run import advised, traced
 from ascendsim.report.model import Launch, to_json
 from ascendsim.soc import DEFAULT_SOC, Soc, load_profile
 from ascendsim.source import UNKNOWN, Location
@@ -111,6 +110,8 @@ class Simulation:
 
     def _keep_explained(self, report: Launch, recording: Recording, advised_steps: float) -> None:
         """An interrupt loses only what was not worked out yet."""
+        from ascendsim.explain.second_run import advised, traced  # long launches need neither
+
         detail, steps = self.settings.detail, recording.length
         advises = steps <= advised_steps
         if advises and not detail.explain and steps > CHEAP_STEPS:

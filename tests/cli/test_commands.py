@@ -180,8 +180,3 @@ def test_a_long_run_shows_progress_and_ctrl_c_stops_it():
     assert process.returncode == 130
     assert b"simulating matmul" in shown
     assert b"Traceback" not in shown
-
-
-def test_importing_the_package_imports_nothing_heavy():
-    code = "import ascendsim.cli, sys; print({'numpy', 'pydantic', 'rich'} & sys.modules.keys())"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -1,14 +1,14 @@
 """Makes `import asc` mean this package, for a while."""
 
-import importlib
 import pkgutil
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from types import ModuleType
-
-_PACKAGE = "ascendsim.asc"
 
 # pyasc spreads its names over other files than we do. Each of these finds every name of the API.
 _PYASC_MODULES = {
@@ -31,18 +31,13 @@ def _is_asc(name: str) -> bool:
 @contextmanager
 def as_top_level_asc() -> Iterator[None]:
     """A real pyasc that is already imported is put back afterwards."""
-    package = importlib.import_module(_PACKAGE)
-    names = [info.name for info in pkgutil.walk_packages(package.__path__, f"{_PACKAGE}.")]
-    aliases = {
-        name.removeprefix("ascendsim."): importlib.import_module(name)
-        for name in (_PACKAGE, *names)
-    }
-    aliases["asc.adv"] = aliases["asc.language.adv"]
     hidden = {name: sys.modules.pop(name) for name in list(sys.modules) if _is_asc(name)}
     try:
         with ExitStack() as undo:
-            _add_pyasc_modules(aliases, undo)
-            sys.modules.update(aliases)
+            aliases = _Aliases(undo)
+            sys.meta_path.insert(0, aliases)
+            undo.callback(sys.meta_path.remove, aliases)
+            aliases.add_pyasc_modules()
             yield
     finally:
         for name in filter(_is_asc, list(sys.modules)):
@@ -50,25 +45,60 @@ def as_top_level_asc() -> Iterator[None]:
         sys.modules.update(hidden)
 
 
-def _add_pyasc_modules(aliases: dict[str, ModuleType], undo: ExitStack) -> None:
-    def lend(module: ModuleType, name: str, value: object) -> None:
-        if name not in vars(module):
-            setattr(module, name, value)
-            undo.callback(delattr, module, name)
+class _Aliases(MetaPathFinder, Loader):
+    """Gives one of our modules its name below `asc` when a script imports it."""
 
-    for parent_name, children in _PYASC_MODULES.items():
-        parent = aliases[parent_name]
-        is_kernel_api = parent_name.startswith("asc.language") and not parent_name.endswith("adv")
-        find = partial(_public_name, aliases["asc"] if is_kernel_api else parent)
-        for child in children.split():
-            name = f"{parent_name}.{child}"
-            lend(aliases.setdefault(name, ModuleType(name)), "__getattr__", find)
-            lend(parent, child, aliases[name])
-        if is_kernel_api:
-            lend(parent, "__getattr__", find)
+    def __init__(self, undo: ExitStack):
+        self._undo = undo
+        self._lenders: dict[str, ModuleType] = {}  # where a module finds the names that it lacks
 
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return ModuleSpec(name, self) if _is_asc(name) and find_spec(f"ascendsim.{name}") else None
 
-def _public_name(module: ModuleType, name: str) -> object:
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return getattr(module, name)
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__
+        sys.modules[name] = import_module(f"ascendsim.{name}")
+        if name in self._lenders:
+            self._borrow(sys.modules[name], self._lenders[name])
+
+    def add_pyasc_modules(self) -> None:
+        asc = import_module("asc")
+        sys.modules["asc.adv"] = asc.adv
+        for parent_name, children in _PYASC_MODULES.items():
+            parent = import_module(parent_name)
+            is_kernel_api = parent_name.startswith("asc.language") and parent is not asc.adv
+            lender = asc if is_kernel_api else parent
+            own = {each.name for each in pkgutil.iter_modules(vars(parent).get("__path__", ()))}
+            for child in children.split():
+                name = f"{parent_name}.{child}"
+                if child in own:
+                    self._lenders[name] = lender
+                    continue
+                sys.modules[name] = ModuleType(name)
+                self._borrow(sys.modules[name], lender)
+                if child not in vars(parent):
+                    self._set(parent, child, sys.modules[name])
+            if is_kernel_api:
+                self._borrow(parent, lender)
+
+    def _borrow(self, module: ModuleType, lender: ModuleType) -> None:
+        find_own = vars(module).get("__getattr__")
+
+        def find(name: str) -> object:
+            if find_own is not None:
+                with suppress(AttributeError):
+                    return find_own(name)
+            if name.startswith("_"):
+                raise AttributeError(name)
+            return getattr(lender, name)
+
+        self._set(module, "__getattr__", find)
+
+    def _set(self, module: ModuleType, name: str, value: object) -> None:
+        if name in vars(module):
+            self._undo.callback(setattr, module, name, vars(module)[name])
+        else:
+            self._undo.callback(delattr, module, name)
+        setattr(module, name, value)

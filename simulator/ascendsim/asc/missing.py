@@ -4,7 +4,7 @@ The C++ manual's own, such as `SetOrgShape` and `MulAddDst`, mean their pyasc tw
 refused as `unsupported`, on the user's line.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 from ascendsim.errors import MissingApiError
@@ -34,12 +34,15 @@ def pyasc_name(name: str, owner: str, known: Collection[str]) -> str:
 
 def refuse_unknown_names(namespace: dict[str, Any], owner: str) -> None:
     """Give a module a `__getattr__` that does so."""
+    namespace["__getattr__"] = refusal_of_unknown_names(namespace, owner)
 
+
+def refusal_of_unknown_names(namespace: dict[str, Any], owner: str) -> Callable[[str], Any]:
     def find(name: str) -> Any:
         functions = [key for key, value in namespace.items() if callable(value)]
         return namespace[pyasc_name(name, owner, functions)]
 
-    namespace["__getattr__"] = find
+    return find
 
 
 class ApiObject:

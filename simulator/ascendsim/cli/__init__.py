@@ -7,27 +7,31 @@ import errno
 import io
 import os
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
-from ascendsim.cli.bench import bench
-from ascendsim.cli.calibrate import calibrate
-from ascendsim.cli.compare import compare
-from ascendsim.cli.cpp import cpp
-from ascendsim.cli.diff import diff
-from ascendsim.cli.estimate import estimate
-from ascendsim.cli.op import op
 from ascendsim.cli.reporting import BAD_INPUT, INTERRUPTED
-from ascendsim.cli.run import run
-from ascendsim.cli.tune import tune
 from ascendsim.errors import InputError
 from ascendsim.gc_tuning import rare_collections
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_NAMES = ("bench", "calibrate", "compare", "diff", "estimate", "op", "run", "tune")
+_MODULES = {"c++": "cpp"} | {name: name for name in _NAMES}  # each has a command of its own name
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *_MODULES})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """A misspelt name loads all commands, so that click can suggest one."""
+        if cmd_name not in self.commands:
+            for name in [_MODULES[cmd_name]] if cmd_name in _MODULES else _MODULES.values():
+                self.add_command(getattr(import_module(f"{__name__}.{name}"), name))
+        return self.commands.get(cmd_name)
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         try:
             try:
@@ -80,14 +84,3 @@ def socs(name: str | None) -> None:
         profiles.print_list(map(load_profile, shipped_names()), console)
     else:
         profiles.print_profile(load_profile(name), console)
-
-
-main.add_command(run)
-main.add_command(op)
-main.add_command(estimate)
-main.add_command(diff)
-main.add_command(tune)
-main.add_command(bench)
-main.add_command(compare)
-main.add_command(calibrate)
-main.add_command(cpp)

@@ -5,16 +5,31 @@ An operator is a function of a `Run` and of keywords, which are the options of `
 share.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from importlib import import_module
 
-from ascendsim.operators.attention import flash_attention
-from ascendsim.operators.gemm.operator import gemm
-from ascendsim.operators.matmul import operators as matmuls
-from ascendsim.operators.vector import operators as vectors
-
-OPERATORS: dict[str, Callable[..., None]] = {
-    **matmuls.OPERATORS,
-    "gemm": gemm,
-    **vectors.OPERATORS,
-    "flash_attention": flash_attention,
+_FAMILIES = {
+    "matmul.operators": "matmul batch_matmul quant_matmul matmul_activation",
+    "gemm.operator": "gemm",
+    "vector.operators": "add mul cast swiglu softmax rms_norm add_rms_norm layer_norm "
+    "dynamic_quant",
+    "attention": "flash_attention",
 }
+_HOMES = {name: module for module, names in _FAMILIES.items() for name in names.split()}
+
+
+class _Operators(Mapping[str, Callable[..., None]]):
+    """Imports an operator, and so its kernels, when it is asked for."""
+
+    def __getitem__(self, name: str) -> Callable[..., None]:
+        operator: Callable[..., None] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return operator
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_HOMES)
+
+    def __len__(self) -> int:
+        return len(_HOMES)
+
+
+OPERATORS = _Operators()

@@ -19,7 +19,7 @@ from ascendsim.api.copy.routes import issue_copy, ub_target
 from ascendsim.api.cube import fixpipe, fractal_copies
 from ascendsim.api.cube.params import DataCopyCO12DstParams
 from ascendsim.api.fields import check_same_type, count_of, field, located
-from ascendsim.api.matmul.staging import Registry
+from ascendsim.api.matmul.registry import Registry
 from ascendsim.api.signature import U8, U32, Global, Int, Local, LocalU, Tensor, TensorU, declared
 from ascendsim.core.core import Core
 from ascendsim.core.registers.copies import CopyRegisters

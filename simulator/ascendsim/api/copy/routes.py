@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ascendsim.api.matmul.staging import Registry
+from ascendsim.api.matmul.registry import Registry
 from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreKind
 from ascendsim.core.registers.atomics import AtomicMode

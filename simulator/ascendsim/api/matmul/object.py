@@ -11,8 +11,9 @@ from ascendsim.api.matmul.items import Items
 from ascendsim.api.matmul.job import Block, Job
 from ascendsim.api.matmul.kfc import Cube
 from ascendsim.api.matmul.output import Target
+from ascendsim.api.matmul.registry import Registry
 from ascendsim.api.matmul.setup import Setup, checked
-from ascendsim.api.matmul.staging import Registry, Staging
+from ascendsim.api.matmul.staging import Staging, register
 from ascendsim.api.tiling.spec import Layouts, Spec
 from ascendsim.core.core import Core
 from ascendsim.core.registers.atomics import AtomicMode
@@ -61,8 +62,8 @@ class MatmulObject:
 
     def register(self, is_direct: bool) -> None:
         if self._staging is None:
-            registry = self._core.state(Registry)
-            self._staging, self._number = registry.register(is_direct), registry.objects
+            self._staging = register(self._core, is_direct)
+            self._number = self._core.state(Registry).objects
 
     @property
     def staging(self) -> Staging:

@@ -3,7 +3,7 @@
 from ascendsim.api.matmul import support
 from ascendsim.api.matmul.items import Items
 from ascendsim.api.matmul.job import Input, Job, OrgShape
-from ascendsim.api.matmul.staging import Registry
+from ascendsim.api.matmul.registry import Registry
 from ascendsim.api.tiling.rules import broken_rules, check_tiling, check_whole_k
 from ascendsim.api.tiling.spec import Operand, Spec, Tiling
 from ascendsim.core.core import Core

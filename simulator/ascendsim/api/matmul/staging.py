@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from ascendsim.api.matmul.job import Input, Job, matrix_elements
 from ascendsim.api.matmul.kfc import Action, Cube, KfcLink
+from ascendsim.api.matmul.registry import Registry
 from ascendsim.api.memory.buffers import Arena
 from ascendsim.api.sync.cross_core import FlagIds
 from ascendsim.api.tiling.spec import Operand
@@ -27,29 +28,20 @@ _MAX_OBJECTS = 4
 _USERS_OF_UB = (Pipe.V, Pipe.MTE2, Pipe.MTE3)
 
 
-class Registry:
-    """The Matmul objects that a core has registered."""
-
-    def __init__(self, core: Core):
-        self.objects = 0
-        self.client: Staging | None = None  # if they run on another core
-        self.l1_pitches: dict[int, int] = {}  # of the last ND-to-NZ copy, by the end of its tensor
-        self._core = core
-
-    def register(self, is_direct: bool) -> "Staging":
-        """A direct object is called on the core that has the Cube, and needs no messages."""
-        core = self._core
-        if is_direct:
-            return core.state(Staging)
-        self.objects += 1
-        if self.objects > _MAX_OBJECTS:
-            raise KernelError(Kind.USAGE, f"a kernel has at most {_MAX_OBJECTS} Matmul objects")
-        if core.launch.grid.is_mixed:
-            core.state(FlagIds).reserve_for_matmul()
-        staging = core.state(Staging)
-        staging.link.serve_clients()
-        self.client = staging if staging.link.is_client else None
-        return staging
+def register(core: Core, is_direct: bool) -> "Staging":
+    """A direct object is called on the core that has the Cube, and needs no messages."""
+    if is_direct:
+        return core.state(Staging)
+    registry = core.state(Registry)
+    registry.objects += 1
+    if registry.objects > _MAX_OBJECTS:
+        raise KernelError(Kind.USAGE, f"a kernel has at most {_MAX_OBJECTS} Matmul objects")
+    if core.launch.grid.is_mixed:
+        core.state(FlagIds).reserve_for_matmul()
+    staging = core.state(Staging)
+    staging.link.serve_clients()
+    registry.client = staging if staging.link.is_client else None
+    return staging
 
 
 class Staging:

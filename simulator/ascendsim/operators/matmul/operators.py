@@ -1,6 +1,5 @@
 """The matmuls of the library: plain, batched, quantised, and fused with an activation."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -257,11 +256,3 @@ def _launch(run: Run, request: MatmulRequest, kind: str) -> None:
         kind = "matmul_staged"
     run.start_up(kind)
     call.launch()
-
-
-OPERATORS: dict[str, Callable[..., None]] = {
-    "matmul": matmul,
-    "batch_matmul": batch_matmul,
-    "quant_matmul": quant_matmul,
-    "matmul_activation": matmul_activation,
-}

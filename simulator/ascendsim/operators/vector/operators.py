@@ -224,14 +224,8 @@ def _launch(run: Run, kind: str, call: Call, tensors: Sequence[Placeholder]) -> 
     call.launch()
 
 
-OPERATORS: dict[str, Operator] = {
-    "add": _binary(elementwise.add, instructions.add, "x + y, with NumPy's broadcasting."),
-    "mul": _binary(elementwise.mul, instructions.mul, "x * y, with NumPy's broadcasting."),
-    "cast": cast,
-    "swiglu": swiglu,
-    "softmax": softmax,
-    "rms_norm": _norm(rowwise.RMS_NORM, "x / sqrt(mean(x * x)) * gamma."),
-    "add_rms_norm": _norm(rowwise.ADD_RMS_NORM, "x + residual, and the rms_norm of that sum."),
-    "layer_norm": _norm(rowwise.LAYER_NORM, "(x - mean(x)) / std(x) * gamma + beta."),
-    "dynamic_quant": dynamic_quant,
-}
+add = _binary(elementwise.add, instructions.add, "x + y, with NumPy's broadcasting.")
+mul = _binary(elementwise.mul, instructions.mul, "x * y, with NumPy's broadcasting.")
+rms_norm = _norm(rowwise.RMS_NORM, "x / sqrt(mean(x * x)) * gamma.")
+add_rms_norm = _norm(rowwise.ADD_RMS_NORM, "x + residual, and the rms_norm of that sum.")
+layer_norm = _norm(rowwise.LAYER_NORM, "(x - mean(x)) / std(x) * gamma + beta.")
