@@ -11,15 +11,13 @@ from itertools import combinations
 
 import numpy as np
 
-from ascendsim.asc.entry import current_core
 from ascendsim.core.core import Core
+from ascendsim.core.state import State
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.notes import HandedOut, MarkUndefined
 from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import Await, Barrier, Signal
 from ascendsim.machine.memory import remote_name
-from ascendsim.machine.sequencer import Sequencer
 from ascendsim.source import Location
 
 
@@ -38,7 +36,7 @@ class Recorder:
 
     def __init__(self, monkeypatch, is_wait=lambda core, instruction: False):
         self.start()
-        issue, submit = Core.issue, Sequencer.submit
+        issue, run = Core.issue, Core.run
 
         def issue_unless_dropped(core, instruction, site=None):
             if is_wait(core, instruction):
@@ -50,17 +48,17 @@ class Recorder:
             if isinstance(instruction, Await) and first < len(self.trace):
                 self.trace[first].woken_by = core.woken_by
 
-        def note(sequencer, instruction, pipe, site):
-            core_id = current_core().id
-            if not isinstance(instruction, MarkUndefined | HandedOut):
-                self.trace.append(Issued(core_id.number, core_id.name, instruction, pipe, site))
-            submit(sequencer, instruction, pipe, site)
+        def note(core, decoded, issued):
+            if decoded.count:
+                self.trace.append(Issued(core.id.number, core.id.name, *issued[0]))
+            run(core, decoded, issued)
 
+        monkeypatch.setattr(State, "settle", lambda state: None)  # so no call comes from the memo
         monkeypatch.setattr(Core, "issue", issue_unless_dropped)
         monkeypatch.setattr(
             Core, "replay", lambda core, site, build, *args: core.issue_all(build(*args), site)
         )
-        monkeypatch.setattr(Sequencer, "submit", note)
+        monkeypatch.setattr(Core, "run", note)
 
     def start(self, drop=None):
         self.trace, self.waits, self.drop = [], 0, drop

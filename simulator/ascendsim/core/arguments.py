@@ -78,6 +78,12 @@ def note_store(store: Footprint) -> None:
             uncomputed.add(*np.lib.array_utils.byte_bounds(array))
 
 
+def is_on_host(allocation: Allocation | None) -> bool:
+    """Whether `note_store` has anything to note."""
+    memory = _memory.get()
+    return memory is not None and allocation in memory.untouched
+
+
 def known_bytes(pointer: Pointer, size: int) -> bytes | None:
     """In a timing-only launch: what GM holds, if the host has put it there."""
     memory = _memory.get()

@@ -10,10 +10,12 @@ from ascendsim.check.log import Warnings
 from ascendsim.check.operands import OperandChecker
 from ascendsim.core.decode_cache import DecodeCache
 from ascendsim.core.grid import Grid, Mix
+from ascendsim.core.memo import CallMemo
 from ascendsim.core.shortcuts import Shortcuts
 from ascendsim.dialect import PLAIN, Dialect
-from ascendsim.errors import Finding
+from ascendsim.errors import Finding, KernelError, Kind
 from ascendsim.machine.mail import Mail
+from ascendsim.report.traffic import Tally
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.recording import Detail
@@ -81,7 +83,10 @@ class LaunchContext:
             self.checker = LaunchChecker(soc, self.warnings, compiler_syncs, lists)
         # What a front end notes about the running kernel's source, for its own checks.
         self.facts: set[Any] | None = set() if settings.check else None
-        self.decode_cache = DecodeCache(soc, grid, self.operands, settings.shortcuts)
+        self.decode_cache = DecodeCache(soc, grid, self.operands, settings.shortcuts.decode_cache)
+        self.memo = CallMemo(self.decode_cache, settings.shortcuts.call_memo)
+        self.due: dict[int, Any] = {}  # for `RetiringMemory`
+        self.next_review = settings.max_instructions
         self.instructions = 0
         self.blocks_done = 0
         self._state: dict[Any, Any] = {}
@@ -97,6 +102,21 @@ class LaunchContext:
     def at_end(self, action: Callable[[], None]) -> None:
         """Run this when the launch ends, well or not, before its warnings are collected."""
         self._endings.append(action)
+
+    def review(self) -> None:
+        """Stop a kernel that does not end."""
+        if self.instructions > self.settings.max_instructions:
+            raise KernelError(
+                Kind.LIMIT,
+                f"the kernel has not ended after {self.settings.max_instructions:,} instructions "
+                "and loop steps. If it really is that long, raise the limit with "
+                "--max-instructions or max_instructions=",
+            )
+
+    def tally(self) -> Tally:
+        self.memo.forget()
+        self.decode_cache.forget()
+        return self.decode_cache.tally
 
     def finish(self) -> None:
         if self.checker is not None:

@@ -1,9 +1,10 @@
 """A core as a kernel sees it: the one door through which instructions are issued.
 
-An instruction is checked, computed and priced as it issues, because `get_value` feeds control flow.
-Its steps collect in a chunk for the engine, so a core runs ahead of simulated time. It lets the
-engine catch up before anything that another core could notice: an access to shared memory, a
-warning or an error. Those therefore happen in the order of simulated time, whatever a chunk's size.
+An instruction is checked and priced as it issues. Its steps collect in a chunk for the engine, so
+a core runs ahead of simulated time. Its values are computed when it retires, which is at once, or
+else from the backlog. A core lets the engine catch up before it looks at a value, and before
+anything that another core could notice: a scalar access to GM, a signal, a warning or an error.
+Those therefore happen in the order of simulated time, whatever a chunk's size.
 """
 
 from collections import deque
@@ -16,19 +17,31 @@ from greenlet import getcurrent
 
 from ascendsim.check.checker import CoreChecker
 from ascendsim.core.autosync import AutoSync
+from ascendsim.core.backlog import Backlog, Summarised
 from ascendsim.core.context import LaunchContext
-from ascendsim.core.decode_cache import InstructionBlock
+from ascendsim.core.decode_cache import (
+    AT_ONCE,
+    AT_TRANSFER,
+    IN_TURN,
+    LOCAL,
+    Decoded,
+    is_self_contained,
+)
 from ascendsim.core.grid import CoreId, CoreKind
+from ascendsim.core.memo import RecordedCall, Recorder, Stretch, key_of_gm
+from ascendsim.core.state import State
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.notes import MarkUndefined
-from ascendsim.isa.operands import Allocation, Footprint, Space, capacity_bytes
+from ascendsim.isa.operands import Allocation, Footprint, Pointer, Space, capacity_bytes
 from ascendsim.isa.sync import Await, Barrier
 from ascendsim.machine.memory import CoreMemory, remote_name
-from ascendsim.machine.sequencer import Executor, Sequencer
+from ascendsim.machine.sequencer import Executor
 from ascendsim.source import UNKNOWN, Called, Location
 from ascendsim.timing.steps import WORK, Step
 
+_UNKNOWN_BLOCK = None, ()
+_BACKLOG_INSTRUCTIONS = 8192  # after so many, a core retires them all and starts afresh
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
@@ -54,27 +67,36 @@ class Core:
         self.launch = launch
         self.soc = launch.soc
         self.id = core_id
+        self.kind = core_id.kind
         self.cores = cores
         self.pipes = core_id.kind.pipes(launch.soc)
         self.spaces = core_id.kind.spaces()
-        self.memory = None if launch.settings.timing_only else CoreMemory(launch.soc)
-        self.auto_sync = AutoSync(kernel.auto_sync, kernel.insert_sync, shortcuts.sync_backlog)
+        self.has_values = not launch.settings.timing_only
         self.outbox: deque[Any] = deque()  # what travels with its signals to another core
         self.block = core_id.group
         self.site = UNKNOWN  # the line being run, which the front end sets before each call
         self.operations = 0.0  # scalar arithmetic that is not yet paid for
         self.cycle = 0  # of the scalar unit, as of the last `flush` or `catch_up`
         self.woken_by = ""
-        self._state: dict[Any, Any] = {}
-        self._exits: list[tuple[Callable[[], None], Location]] = []
-        self.checker = self._sequencer = None
+        self.memo = launch.memo
+        self.recorder: Recorder | None = None
+        self.watch: Callable[[Instruction, Pipe], None] | None = None  # sees every instruction
+        self._all_pipes = kernel.insert_sync if kernel.auto_sync or kernel.insert_sync else None
+        self._auto_sync = AutoSync(kernel.insert_sync)
+        self.pieces = State(self, None, self.kind)
+        self.exits: list[tuple[Callable[[], None], Location]] = []
+        self._memory = CoreMemory(launch.soc) if self.has_values else None
+        self._checker = sequencer = None
         if launch.checker is not None:
-            self.checker = CoreChecker(launch.checker, core_id.name, self.memory)
-            self._sequencer = self.checker.sequencer
-        elif self.memory is not None:
-            self._sequencer = Executor(self.memory, self.soc, launch.mail, core_id.number).sequencer
+            self._checker = CoreChecker(launch.checker, core_id.name, self._memory)
+            sequencer = self._checker.sequencer
+        elif self._memory is not None:
+            executor = Executor(self._memory, self.soc, launch.mail, core_id.number)
+            sequencer = executor.sequencer
+        self._backlog = Backlog(sequencer, self._checker) if sequencer else None
+        self._backlog_room = 0  # instructions; 0 while they retire at once
         # Without values and checks, the cores cannot notice each other's accesses.
-        self._keeps_order = self._sequencer is not None and len(launch.grid.cores) > 1
+        self._keeps_order = sequencer is not None and len(launch.grid.cores) > 1
         self._cache = launch.decode_cache
         self._decoded = launch.decode_cache.decoded[core_id.kind]
         self._unlogged = launch.warnings.unlogged
@@ -90,20 +112,33 @@ class Core:
     def block_index(self) -> int:
         return self.block * self.id.ratio + self.id.sub_index
 
+    @property
+    def memory(self) -> CoreMemory | None:
+        """Its bytes, after all that has been issued. None if only time is simulated."""
+        if self._backlog_room and self._memory is not None:
+            self.catch_up()
+        return self._memory
+
+    @property
+    def checker(self) -> CoreChecker | None:
+        """After it has seen all that has been issued."""
+        if self._backlog_room and self._checker is not None:
+            self.catch_up()
+        return self._checker
+
     def state(self, owner: Callable[["Core"], T]) -> T:
-        """This block's one instance of a piece of core state, made on first use."""
-        if owner not in self._state:
-            self._state[owner] = owner(self)
-        instance: T = self._state[owner]
+        """This block's one instance of some state, made on first use. Unless it is a `Piece`, a
+        call that uses it is never memoised."""
+        instance: T = self.pieces.get(owner)
         return instance
 
     def at_exit(self, action: Callable[[], None]) -> None:
         """Run a destructor when the block ends, charged to the user's current line."""
-        self._exits.append((action, self.site))
+        self.exits.append((action, self.site))
 
     def scratch(self, name: str, size_bytes: int) -> Allocation:
         """A piece of the system workspace in GM."""
-        data = None if self.memory is None else np.zeros(size_bytes, np.uint8)
+        data = np.zeros(size_bytes, np.uint8) if self.has_values else None
         allocation = Allocation(name, size_bytes, data)
         if self.launch.checker is not None:
             self.launch.checker.uninitialised.private.add(allocation)
@@ -116,8 +151,13 @@ class Core:
 
     def note(self, note: Instruction, pipe: Pipe) -> None:
         """Tell the checker something, after what `pipe` has been given so far."""
-        if self.checker and self._sequencer and pipe in self.pipes:
-            self._sequencer.submit(note, pipe, self.site)
+        if self.launch.settings.check and pipe in self.pipes:
+            issued = ((note, pipe, self.site),)
+            decoded = Decoded(issued, [], LOCAL if is_self_contained(note) else AT_ONCE, count=0)
+            if self.recorder is not None and decoded.retires == LOCAL:
+                self.recorder.take(decoded, issued)
+            else:
+                self.run(decoded, issued)
 
     def mark_undefined(self, footprint: Footprint, pipe: Pipe, what: str) -> None:
         """What `pipe` has been given so far leaves these local bytes undefined, as `what`."""
@@ -130,32 +170,37 @@ class Core:
             self.checker.mark_private(space, addresses)
 
     def issue(self, instruction: Instruction, site: Location | None = None) -> None:
-        """Issue one instruction, charged to `site` or else to the user's current line."""
-        site = site or self.site
-        key = (site, site.callers) if type(site) is Called else site, instruction.signature
+        """Issue one instruction, charged to `site` or else to the user's current line.
+
+        Whatever depends on earlier instructions is worked out here, from a `Piece`, as the
+        automatic sync is. The memo records the outcome, and on a hit calls only `run`.
+        """
+        site, signature = site or self.site, instruction.signature
+        key = signature and ((site, site.callers) if type(site) is Called else site, signature)
         if (decoded := self._decoded.get(key)) is not None:
             decoded.uses += 1
+            pipe = decoded.issued[0][1]
         elif self._can_run(instruction, pipe := instruction.pipe_on(self.soc)):
-            decoded = self._cache.decode(key, instruction, pipe, site, self.id.kind)
+            decoded = self._cache.decode(self.kind, key, (instruction, pipe, site), self._all_pipes)
         else:
             self._skip(instruction)
             return
-        pipe, sequencer = decoded.pipe, self._sequencer
-        for inserted in self.auto_sync.before(instruction, pipe):
-            self.issue(inserted, site)
-        self._count_instruction(decoded.is_shared)
-        delay = self._pay_for_operations() if self.operations else 0
-        if (steps := decoded.steps.get(delay)) is None:
-            steps = decoded.steps[delay] = self._cache.steps(instruction, pipe, site, delay)
-        self._steps += steps
-        if sequencer is not None:
-            sequencer.submit(instruction, pipe, site)
-            if sequencer.held:
-                self._follow_held(sequencer)
+        if self.watch is not None:
+            self.watch(instruction, pipe)
+        if decoded.blocks is not None:
+            for inserted in self._auto_sync.before(instruction, pipe, decoded.blocks):
+                self.issue(inserted, site)
+        issued = ((instruction, pipe, site),)
+        if self.recorder is not None and (
+            decoded.retires <= AT_TRANSFER or is_self_contained(instruction)
+        ):
+            self.recorder.take(decoded, issued)
+            return
+        self.run(decoded, issued)
         if type(instruction) is Await and pipe is Pipe.S:
             self.flush()
-            if self.checker is not None:
-                self.checker.woken(instruction, self.woken_by)
+            if self._checker is not None:
+                self._checker.woken(instruction, self.woken_by)
 
     def issue_all(self, instructions: Iterable[Instruction], site: Location | None = None) -> None:
         for instruction in instructions:
@@ -164,20 +209,86 @@ class Core:
     def replay(
         self, site: Location, build: Callable[[*Args], Iterable[Instruction]], *args: *Args
     ) -> None:
-        """Issue what the pure function `build` yields for `args`, checking and pricing it only the
-        first time. Library loops run ten times faster this way. It counts as one instruction, and
-        gets no automatic sync."""
-        key = (site, site.callers) if type(site) is Called else site, build, args
-        block = self._cache.blocks.get(key) or self._cache.decode_block(key, build(*args), site)
-        block.uses += 1
-        self._count_instruction(block.is_shared)
-        if self.operations and (cycles := self._pay_for_operations()):
-            self._steps.append(Step(WORK, int(Pipe.S), cycles, site))
-        self._steps += block.steps
-        if (sequencer := self._sequencer) is not None:
-            self._retire_block(block, sequencer, site)
-            if sequencer.held:
-                self._follow_held(sequencer)
+        """Issue what the pure function `build` yields for `args`, as a call in the memo that needs
+        no state. Only its first argument may point into GM. It counts as one instruction, and gets
+        no automatic sync."""
+        rest: Any = args
+        pointer, address = None, 0
+        if type(first := rest[0]) is Pointer and first[0] is Space.GM:
+            pointer, address, rest = first, first[1], (key_of_gm(first), *rest[1:])
+        key = (site, site.callers) if type(site) is Called else site, build, rest
+        call, entries = self.memo.library.get(key, _UNKNOWN_BLOCK)
+        if call is not None and address in call.reach:
+            call.whole.uses += 1
+        else:
+            call, entries = self._record_block(key, build(*args), site, pointer)
+        self.run(call.whole, entries, address - call.address, site)
+
+    def play(self, call: RecordedCall, shift: int) -> None:
+        """Issue a recorded call, with its argument in GM `shift` bytes from where it was."""
+        whole = call.whole
+        if len(call.parts) == 1 or self._takes_together(whole.count, whole.retires):
+            self.run(whole, whole.issued, shift)
+        else:
+            for part in call.parts:
+                self.run(part, part.issued, shift)
+
+    def play_stretch(self, stretch: Stretch, shift: int) -> None:
+        if self._takes_together(stretch.count, stretch.retires):
+            pending, self.operations, self.site = self.operations, 0, stretch.calls[-1][0].site
+            joined, pending = stretch.joined.get(pending) or stretch.join(
+                pending, self._operation_cycles
+            )
+            self.run(joined, joined.issued, shift)
+            self.operations = pending
+            return
+        for call, operations in stretch.calls:
+            self.site = call.site
+            self.operations += operations
+            self.play(call, shift)
+
+    def run(
+        self,
+        decoded: Decoded,
+        entries: Sequence[Any],
+        shift: int = 0,
+        block_site: Location | None = None,
+    ) -> None:
+        """Pay for decoded instructions, and hand them to the engine and to the backlog."""
+        if count := decoded.count:
+            launch = self.launch
+            launch.instructions += count
+            self._chunk_left -= count
+            if self._unlogged or launch.instructions > launch.next_review:
+                self._pause()
+            elif self._chunk_left < 0:
+                self._end_chunk()
+            if (retires := decoded.retires) and self._keeps_order:
+                self._keep_order(retires)
+            steps = decoded.steps
+            if (operations := self.operations) and (
+                delay := int(operations * self._operation_cycles)
+            ):
+                self.operations = operations - delay / self._operation_cycles
+                if block_site is None:
+                    steps = decoded.delayed.get(delay) or decoded.after(delay)
+                else:
+                    self._steps.append(Step(WORK, int(Pipe.S), delay, block_site))
+            if retires:
+                steps, entries = self._place_transfers(decoded, steps, entries, shift)
+            self._steps += steps
+        if (backlog := self._backlog) is None:
+            return
+        if self._backlog_room:
+            backlog.entries += entries
+            if self._backlog_room == count:
+                self.catch_up()
+            else:
+                self._backlog_room -= count
+        else:
+            backlog.retire(entries)
+            if count and backlog.held:
+                self._follow_held()
 
     @contextmanager
     def untimed(self) -> Iterator[None]:
@@ -200,7 +311,12 @@ class Core:
 
     def loop_step(self) -> None:
         self.operations += 1
-        self._count_instruction(is_shared=False)
+        self.launch.instructions += 1
+        self._chunk_left -= 1
+        if self._unlogged or self.launch.instructions > self.launch.next_review:
+            self._pause()
+        elif self._chunk_left < 0:
+            self._end_chunk()
 
     def flush(self) -> None:
         """Pay for pending arithmetic, and let the engine run all that has been issued."""
@@ -214,8 +330,12 @@ class Core:
         Call it before touching anything that cores share, where their order matters.
         """
         warnings = self.launch.warnings.take_unlogged() if self._unlogged else ()
-        if self._steps:
-            self._suspend()
+        self._end_chunk()
+        if self._backlog_room and (backlog := self._backlog) is not None:
+            self._backlog_room = 0
+            backlog.retire_first(len(backlog.entries))
+            warnings = [*self.launch.warnings.take_unlogged(), *warnings]
+            self._chunk_left *= not backlog.held
         if warnings:
             self.launch.warnings.log(warnings)
 
@@ -231,46 +351,102 @@ class Core:
         if block != self.id.group:
             self.issue(Barrier())
             self._steps.append(Step(WORK, int(Pipe.S), self.soc.launch.block_cycles))
-        self.block, self._state = block, {}
+        self.block, self.pieces = block, State(self, self.memo.nodes, self.kind)
+        self.watch = None
+        self._auto_sync = self.pieces.add(AutoSync(self.launch.kernel.insert_sync))
         if self.memory is not None:
             self.memory.forget()
         if self.checker is not None:
             self.checker.begin_block(self.block_index)
 
     def end_block(self) -> None:
-        while self._exits:
-            action, self.site = self._exits.pop()
+        while self.exits:
+            action, self.site = self.exits.pop()
             action()
-        if self.checker is not None:
+        if self._checker is not None or self._backlog_room:
             self.catch_up()  # its scalar cache is written back
-            self.checker.end_block()
+        if self._checker is not None:
+            self._checker.end_block()
         self.launch.blocks_done += 1
 
-    def _count_instruction(self, is_shared: bool) -> None:
-        """Before it is carried out, so that no other core runs between it and its caller."""
-        launch = self.launch
-        launch.instructions += 1
-        if launch.instructions > launch.settings.max_instructions:
-            raise KernelError(
-                Kind.LIMIT,
-                f"the kernel has not ended after {launch.settings.max_instructions:,} instructions "
-                "and loop steps. If it really is that long, raise the limit with "
-                "--max-instructions or max_instructions=",
-            )
-        self._chunk_left -= 1
-        # Pending arithmetic stays pending, or the size of a chunk would decide who pays for it.
-        if (
-            (is_shared and self._keeps_order)
-            or self._unlogged
-            or self._chunk_left < 0
-            or len(self._steps) >= self._chunk_steps
-        ):
+    def retire_to_deadlock(self) -> None:
+        if self._backlog is not None:
+            self._backlog.retire_to_deadlock(self.soc.scalar.queue_depth)
+
+    def _takes_together(self, count: int, retires: int) -> bool:
+        """Whether it is all the same if so many instructions are issued as one."""
+        if self._unlogged or self.launch.instructions + count > self.launch.next_review:
+            return False
+        return self._backlog is None or (count < self._backlog_room and retires < AT_ONCE)
+
+    def _pause(self) -> None:
+        """Before an instruction is carried out, so that no other core runs between it and its
+        caller."""
+        self.launch.review()
+        if self._unlogged:
             self.catch_up()
 
-    def _follow_held(self, sequencer: Sequencer) -> None:
+    def _end_chunk(self) -> None:
+        """Pending arithmetic stays pending, or the size of a chunk would decide who pays for it."""
+        if self._steps:
+            self._suspend()
+
+    def _keep_order(self, retires: int) -> None:
+        assert self._backlog is not None
+        if retires != AT_TRANSFER:
+            if retires == IN_TURN or self._backlog_room:
+                self.catch_up()
+        elif not self._backlog_room:
+            if self._backlog.held:
+                self.catch_up()
+            else:
+                self._backlog_room = _BACKLOG_INSTRUCTIONS
+
+    def _place_transfers(
+        self, decoded: Decoded, steps: list[Step], entries: Sequence[Any], shift: int
+    ) -> tuple[list[Step], Sequence[Any]]:
+        """Give recorded copies their addresses, and say which entries retire with each."""
+        backlog, due = self._backlog, self.launch.due
+        end = backlog.retired + len(backlog.entries) + 1 if backlog and self._backlog_room else 0
+        if decoded.copies:
+            steps, entries = [*steps], [*entries]
+            for copy in decoded.copies:
+                transfer = copy.move(shift, entries, steps)
+                if end:
+                    due[id(transfer)] = backlog, end + copy.number
+        elif end:
+            for number, place in decoded.transfers():
+                due[id(steps[place].transfer)] = backlog, end + number
+        return steps, entries
+
+    def _record_block(
+        self,
+        key: object,
+        instructions: Iterable[Instruction],
+        site: Location,
+        pointer: Pointer | None,
+    ) -> tuple[RecordedCall, Sequence[Any]]:
+        block, passes = self._cache.decode_block(instructions, site)
+        call, block.uses = RecordedCall(block, (), site, None), 1
+        entries: Sequence[Any] = block.issued
+        if passes and self.memo.nodes is not None and call.anchor(pointer):
+            settings = self.launch.settings
+            summarises = (
+                settings.check and settings.timing_only and settings.shortcuts.block_summaries
+            )
+            if summarises and not block.copies:
+                entries = ((Summarised(block), None, site),)
+            self.memo.make_room()
+            self.memo.library[key] = call, entries
+            self.memo.keep(None, call)
+        else:
+            self._cache.count(block)
+        return call, entries
+
+    def _follow_held(self) -> None:
         """A pipe waits for a flag that is not set yet. If that is a deadlock, the checker must not
         see instructions that the scalar unit never gets to."""
-        if Pipe.S in sequencer.held:
+        if self._backlog is not None and Pipe.S in self._backlog.held:
             self.flush()
         else:
             self._chunk_left = 0
@@ -295,14 +471,14 @@ class Core:
         """All cores of a mixed kernel run one body, and skip what is meant for the other kind."""
         if self.launch.grid.is_mixed:
             return
-        if self.id.kind is CoreKind.COUPLED or not self.soc.cores.cube:
+        if self.kind is CoreKind.COUPLED or not self.soc.cores.cube:
             message = (
                 f"{self.soc.title} lacks a pipe or a memory that this {instruction.name} needs"
             )
             raise KernelError(Kind.UNSUPPORTED, message)
         here, other, cure = (
             ("vector", "cube", "AIC_ONLY")
-            if self.id.kind is CoreKind.VECTOR
+            if self.kind is CoreKind.VECTOR
             else ("cube", "vector", "AIV_ONLY")
         )
         raise KernelError(
@@ -310,13 +486,3 @@ class Core:
             f"this {instruction.name} needs a {other} core, but the kernel runs on {here} cores "
             f"only. Give it kernel_type=KernelType.{cure} or KernelType.MIX_AIC_1_2",
         )
-
-    def _retire_block(self, block: InstructionBlock, sequencer: Sequencer, site: Location) -> None:
-        checker = self.checker
-        if checker is not None and self.memory is None:
-            if block.uses == 2 and self.launch.settings.shortcuts.block_summaries:
-                block.summary = checker.summarise(block.instructions)
-            if block.summary is not None and checker.retire_summary(block.summary, site):
-                return
-        for instruction, pipe in block.instructions:
-            sequencer.submit(instruction, pipe, site)

@@ -1,136 +1,222 @@
-"""Checks, counts and prices the instructions of a launch, each distinct one only once.
-
-Kernels are loops over a few buffers, so apart from copies to and from GM nearly every instruction
-has been seen before, on this core or on another.
-"""
+"""Checks, counts and prices the instructions of a launch, each distinct one only once."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Final, TypeAlias
 
-from ascendsim.check.block_summary import Summary
+import numpy as np
+
 from ascendsim.check.operands import OperandChecker
-from ascendsim.core.arguments import note_store
+from ascendsim.core.arguments import is_on_host, note_store
+from ascendsim.core.autosync import Blocks, blocks_of
 from ascendsim.core.grid import CoreKind, Grid
-from ascendsim.core.shortcuts import Shortcuts
-from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.core.state import is_atom
+from ascendsim.isa.instruction import Instruction, Move, Pipe, all_fields
+from ascendsim.isa.operands import Pointer, Region, Space
 from ascendsim.isa.scalar import CacheFlush
 from ascendsim.isa.sync import Await, Signal
 from ascendsim.report.traffic import Tally
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.pricing import price
-from ascendsim.timing.steps import WORK, Step
+from ascendsim.timing.steps import WORK, Step, Transfer
 
 _MOST_KEPT = 8192
+_HEARD_ELSEWHERE = (CacheFlush, Signal, Await)
+_new = tuple.__new__
+_STEP_FIELDS = [each.name for each in fields(Step) if each.init]
+
+# When an instruction has to retire, from the latest to the earliest. They are plain integers
+# because every instruction compares them.
+LOCAL: Final = 0  # at any time
+AT_TRANSFER: Final = 1  # a copy to or from GM: by the time that the transfer starts
+AT_ONCE: Final = 2  # it changes an object that the kernel may look at
+IN_TURN: Final = 3  # at once, and after all that other cores have issued earlier
+
+Issued: TypeAlias = tuple[Instruction, Pipe, Location]
 
 
 @dataclass(eq=False, slots=True)
 class Decoded:
-    """An instruction that passed its checks, and stands for all of its line and signature."""
+    """Instructions that have passed their checks. One alone stands for all that have its line and
+    its signature. `count` is what they count toward the limit on instructions."""
 
-    instruction: Instruction
-    pipe: Pipe
-    is_shared: bool  # another core may reach the same memory
-    uses: int = 1
-    steps: dict[int, list[Step]] = field(default_factory=dict)  # by the scalar cycles before them
-
-
-@dataclass(eq=False, slots=True)
-class InstructionBlock:
-    """Instructions of library code, which are issued together any number of times."""
-
-    instructions: list[tuple[Instruction, Pipe]]
+    issued: Sequence[Issued]
     steps: list[Step]
-    is_shared: bool = False
-    uses: int = 0
-    summary: Summary | None = None
+    retires: int
+    count: int = 1
+    blocks: Blocks | None = None  # for the automatic sync
+    uses: int = 0  # that are not in the tally yet
+    delayed: dict[int, list[Step]] = field(default_factory=dict)  # by the scalar cycles before them
+    copies: list["GmCopy"] | None = None
+
+    def after(self, delay: int) -> list[Step]:
+        """The steps, if the scalar unit spends `delay` cycles on other work before them."""
+        steps = self.delayed[delay] = self.steps
+        if delay:
+            first = Step(*[getattr(steps[0], name) for name in _STEP_FIELDS])
+            first.issue_cycles += delay
+            steps = self.delayed[delay] = [first, *steps[1:]]
+        return steps
+
+    def transfers(self) -> Iterator[tuple[int, int]]:
+        """For each: the number of its instruction, and its place among the steps."""
+        numbers = iter(range(len(self.issued)))
+        for place, step in enumerate(self.steps):
+            if step.transfer is not None:
+                yield next(x for x in numbers if self.issued[x][0] is step.instruction), place
+
+    def find_copies(self) -> None:
+        """Prepare its copies to and from GM for being issued at other addresses."""
+        self.copies = [GmCopy(self, number, place) for number, place in self.transfers()]
+
+
+def gm_side(instruction: Instruction) -> Region | None:
+    """Of a copy that has one side in GM, and nothing else there."""
+    if not isinstance(instruction, Move):
+        return None
+    in_gm = [x for x in (*instruction.reads, *instruction.writes) if x.base.space is Space.GM]
+    sides = (instruction.dst, instruction.src)
+    return next((x for x in sides if len(in_gm) == 1 and in_gm[0] is x), None)
+
+
+class GmCopy:
+    """Makes the instruction and the transfer of a copy anew, with its side in GM moved."""
+
+    def __init__(self, decoded: Decoded, number: int, place: int):
+        """Its `number` among the instructions, and the `place` of its transfer among the steps."""
+        self._issued, step = decoded.issued[number], decoded.steps[place]
+        assert step.transfer is not None
+        instruction, region = self._issued[0], step.transfer.region
+        self.number, self.region, self._place = number, region, place
+        values: Any = all_fields(instruction)
+        self._kind, *self._fields = values
+        self._side = 0 if step.transfer.is_write else 1  # a `Move` starts with dst and src
+        self._others = [
+            i
+            for i, x in enumerate(decoded.steps)
+            if x.instruction is instruction and not x.transfer
+        ]
+        self._step = [getattr(step, name) for name in _STEP_FIELDS]
+        self._transfer = step.transfer[1:]
+        allocation = region.base.allocation
+        self._notes_store = step.transfer.is_write and is_on_host(allocation)
+
+    def move(self, shift: int, issued: list[Issued], steps: list[Step]) -> Transfer:
+        """Put them into these lists, `shift` bytes on."""
+        base, row_bytes, rows, pitch_bytes = self.region
+        space, address, dtype, limit, allocation, bypass_l2, atomic = base
+        base = _new(Pointer, (space, address + shift, dtype, limit, allocation, bypass_l2, atomic))
+        values, (_, pipe, site) = self._fields, self._issued
+        region = values[self._side] = _new(Region, (base, row_bytes, rows, pitch_bytes))
+        instruction = self._kind(*values)
+        issued[self.number] = instruction, pipe, site
+        if self._notes_store:
+            note_store(region)
+        step = Step(*self._step)
+        step.issue_cycles, step.instruction = steps[self._place].issue_cycles, instruction
+        transfer = step.transfer = _new(Transfer, (region, *self._transfer))
+        steps[self._place] = step
+        for place in self._others:
+            steps[place] = Step(*[getattr(steps[place], name) for name in _STEP_FIELDS])
+            steps[place].instruction = instruction
+        return transfer
+
+
+def is_self_contained(instruction: Instruction) -> bool:
+    """Whether it holds values only, and no object that changes or that one core owns."""
+    values: Any = all_fields(instruction)
+    return all(map(_is_value, map(type, values[1:]))) and not isinstance(
+        instruction, Signal | Await
+    )
+
+
+@cache
+def _is_value(kind: type) -> bool:
+    is_frozen = getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
+    return is_frozen or is_atom(kind) or issubclass(kind, tuple | float | np.generic)
 
 
 class DecodeCache:
     """What is warned of is never kept, so that every time counts."""
 
-    def __init__(self, soc: Soc, grid: Grid, operands: OperandChecker, shortcuts: Shortcuts):
+    def __init__(self, soc: Soc, grid: Grid, operands: OperandChecker, keeps: bool):
         self.decoded: defaultdict[CoreKind, dict[Hashable, Decoded]] = defaultdict(dict)
-        self.blocks: dict[Hashable, InstructionBlock] = {}
+        self.tally = Tally()
         self._soc = soc
-        self._shared_spaces = grid.shared_spaces(soc)
+        self._shared_spaces = grid.shared_spaces(soc) - {Space.GM}
         self._operands = operands
-        self._shortcuts = shortcuts
-        self._tally = Tally()
+        self._keeps = keeps
 
     def decode(
-        self,
-        key: tuple[Hashable, Hashable | None],
-        instruction: Instruction,
-        pipe: Pipe,
-        site: Location,
-        kind: CoreKind,
+        self, kind: CoreKind, key: Hashable | None, issued: Issued, all_pipes: bool | None
     ) -> Decoded:
-        """Check and count an instruction. `key` is its place and its signature."""
-        decoded = Decoded(instruction, pipe, self._note_sharing(instruction))
-        if self._operands.check(instruction, site) and key[1] and self._shortcuts.decode_cache:
+        """Check and count an instruction. `all_pipes` is None if no compiler inserts sync."""
+        instruction, pipe, site = issued
+        passes = self._operands.check(instruction, site)
+        decoded = Decoded((issued,), self._steps(issued), self._retires(instruction))
+        if all_pipes is not None:
+            decoded.blocks = blocks_of(instruction, pipe, all_pipes)
+        if passes and key and self._keeps and not any(x.transfer for x in decoded.steps):
             if len(self.decoded[kind]) >= _MOST_KEPT:
-                self._count_and_forget()
+                self.forget()
             self.decoded[kind][key] = decoded
-        else:
-            self._tally.add(instruction)
+        self.tally.add(instruction)
         return decoded
 
-    def steps(self, instruction: Instruction, pipe: Pipe, site: Location, delay: int) -> list[Step]:
-        """The scalar unit spends `delay` cycles on other work before it issues them."""
-        steps = price(instruction, pipe, site, self._soc)
-        steps[0].issue_cycles += delay
-        for step in steps:
-            step.instruction = instruction
-        return steps
-
     def decode_block(
-        self, key: Hashable, instructions: Iterable[Instruction], site: Location
-    ) -> InstructionBlock:
-        block, passes = InstructionBlock([], []), True
+        self, instructions: Iterable[Instruction], site: Location
+    ) -> tuple[Decoded, bool]:
+        """Library code, and whether it passes without a warning. It is not counted."""
+        issued, steps, retires, passes = [], [], LOCAL, True
         delay = 0  # scalar work needs no step of its own: it delays the next one's issue
         for instruction in instructions:
             pipe = instruction.pipe_on(self._soc)
             passes &= self._operands.check(instruction, site)
-            block.instructions.append((instruction, pipe))
-            block.is_shared |= self._note_sharing(instruction)
-            steps = self.steps(instruction, pipe, site, delay)
-            delay = steps[0].issue_cycles if (steps[0].kind, pipe) == (WORK, Pipe.S) else 0
+            issued.append((instruction, pipe, site))
+            retires = max(retires, self._retires(instruction))
+            own = self._steps(issued[-1])
+            own[0].issue_cycles += delay
+            delay = own[0].issue_cycles if (own[0].kind, pipe) == (WORK, Pipe.S) else 0
             if not delay:
-                block.steps += steps
+                steps += own
         if delay:
-            block.steps.append(Step(WORK, int(Pipe.S), delay, site))
-        if passes and self._shortcuts.instruction_blocks:
-            if len(self.blocks) >= _MOST_KEPT:
-                self._count_and_forget()
-            self.blocks[key] = block
-        else:
-            for instruction, _ in block.instructions:
-                self._tally.add(instruction)
-        return block
+            steps.append(Step(WORK, int(Pipe.S), delay, site))
+        block = Decoded(issued, steps, retires)
+        return block, passes
 
-    def tally(self) -> Tally:
-        self._count_and_forget()
-        return self._tally
+    def count(self, decoded: Decoded) -> None:
+        if decoded.uses:
+            for instruction, _, _ in decoded.issued:
+                self.tally.add(instruction, decoded.uses)
+        decoded.uses = 0
 
-    def _count_and_forget(self) -> None:
-        for decoded in self.decoded.values():
-            for each in decoded.values():
-                self._tally.add(each.instruction, each.uses)
-            decoded.clear()
-        for block in self.blocks.values():
-            for instruction, _ in block.instructions:
-                self._tally.add(instruction, block.uses)
-        self.blocks.clear()
+    def forget(self) -> None:
+        for known in self.decoded.values():
+            for decoded in known.values():
+                self.count(decoded)
+            known.clear()
 
-    def _note_sharing(self, instruction: Instruction) -> bool:
-        """Whether another core may notice it. What it stores to GM is noted."""
-        writes = instruction.writes
+    def _steps(self, issued: Issued) -> list[Step]:
+        steps = price(*issued, self._soc)
+        for step in steps:
+            step.instruction = issued[0]
+        return steps
+
+    def _retires(self, instruction: Instruction) -> int:
+        """What it stores to GM is noted."""
+        writes, in_gm, shared = instruction.writes, False, isinstance(instruction, _HEARD_ELSEWHERE)
         for footprint in writes:
             if footprint.base.allocation is not None and footprint.base.allocation.data is None:
                 note_store(footprint)
         for footprint in (*instruction.reads, *writes):
-            if footprint.base.allocation is not None or footprint.base.space in self._shared_spaces:
-                return True
-        return isinstance(instruction, CacheFlush | Signal | Await)
+            base = footprint.base
+            if base.space is Space.GM:
+                in_gm = True
+            elif base.allocation is not None or base.space in self._shared_spaces:
+                shared = True
+        if shared or (in_gm and not (gm_side(instruction) and is_self_contained(instruction))):
+            return IN_TURN
+        return AT_TRANSFER if in_gm else LOCAL if is_self_contained(instruction) else AT_ONCE

@@ -1,11 +1,13 @@
 """One launch, from the kernel's body to its report. The whole machine is wired here."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from ascendsim.check.deadlock import DeadlockError, hints
+from ascendsim.core.backlog import RetiringMemory
 from ascendsim.core.context import Kernel, LaunchContext, Settings
 from ascendsim.core.core import Core
 from ascendsim.core.grid import Grid
@@ -37,7 +39,10 @@ def run_kernel(
         refusal.respell(dialect.spell_message)
         raise
     context = LaunchContext(kernel, soc, grid, settings)
-    memory = SharedMemory(soc)
+    is_timed_only = settings.timing_only and not settings.check
+    memory = (
+        SharedMemory(soc) if is_timed_only else RetiringMemory(soc, context.due, context.warnings)
+    )
     cores: list[Core] = []
     runners: list[Runner] = []
     try:
@@ -50,6 +55,9 @@ def run_kernel(
             times = engine.run(programs, depth, memory, folding=folding)
     except Exception as error:
         if isinstance(error, DeadlockError) and context.checker is not None:
+            for core in cores:
+                with suppress(KernelError):
+                    core.retire_to_deadlock()
             error.explain(hints(error.blocked, context.checker))
         context.finish()
         findings = [_as_finding(error, dialect), *context.findings()]
@@ -62,7 +70,7 @@ def run_kernel(
     context.finish()
     launch = replace(launch, findings=context.findings(), notes=launch.notes + known_error(soc))
     high_water = context.operands.high_water_bytes
-    tally = context.decode_cache.tally()
+    tally = context.tally()
     return account(launch, soc, times, memory.traffic, tally, high_water), None
 
 

@@ -23,7 +23,7 @@ def get_value(bridge: Bridge, element: Pointer) -> int:
 
 
 def set_value(core: Core, element: Pointer, bits: int) -> None:
-    if core.state(Uninitialised).is_stored(element, bits):
+    if core.has_values and core.state(Uninitialised).is_stored(element, bits):
         passing_on(scalar_access.store, core, _as_word(element), bits)
     else:
         scalar_access.store(core, _as_word(element), bits)

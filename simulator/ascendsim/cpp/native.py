@@ -1,15 +1,21 @@
 """The coroutines of runtime/runtime.c."""
 
 import ctypes
+import struct
 from collections.abc import Sequence
-from ctypes import c_size_t, c_uint64, c_void_p
+from ctypes import c_int64, c_size_t, c_uint64, c_void_p
 from functools import cache
+from itertools import accumulate, pairwise
 from typing import Self
 
 from ascendsim.cpp.toolchain.build import runtime
 
 _RESULT_WORDS = 64
 _RECORD_WORDS = 3 + 24 + 1024
+_MOST_HITS = 1024
+_STRETCH = struct.Struct("IIq")
+MEMO_BYTES = 8 << 14
+TRAIL_IS_FULL = 1  # in place of a record's size
 
 
 @cache
@@ -26,6 +32,8 @@ def native() -> ctypes.CDLL:
         c_void_p,
     ]
     library.ascendsim_resume.argtypes, library.ascendsim_resume.restype = [c_void_p], c_size_t
+    library.ascendsim_recall.argtypes = library.ascendsim_forget.argtypes = [c_void_p]
+    library.ascendsim_remember.argtypes = [c_void_p, *[c_int64] * 5]
     return library
 
 
@@ -40,10 +48,23 @@ class Coroutine:
         self.handle: int = native().ascendsim_create()
         if not self.handle:
             raise MemoryError("there is no memory for the stack of a core")
-        shared = memory_at(self.handle, 8 * (_RESULT_WORDS + 1 + _RECORD_WORDS))
-        self.result = shared[: 8 * _RESULT_WORDS]
-        self.operations = shared[8 * _RESULT_WORDS :].cast("Q")[:1]
-        self.record = shared[8 * (_RESULT_WORDS + 1) :]
+        ends = list(
+            accumulate((0, _RESULT_WORDS, 1, _RECORD_WORDS, 1, 1, 2, _MOST_HITS, 2 * _MOST_HITS))
+        )
+        shared = memory_at(self.handle, 8 * ends[-1])
+        parts = [shared[8 * start : 8 * end] for start, end in pairwise(ends)]
+        self.result, self.record, self._hits, self._stretches = (parts[i] for i in (0, 2, 6, 7))
+        self.operations, self.memo, self.node, self.counts = (
+            parts[i].cast("Q") for i in (1, 3, 4, 5)
+        )
+
+    def take_trail(self) -> list[tuple[bytes, int]]:
+        """The hits of each stretch, and how far its copy lies from where it was recorded."""
+        counts = self.counts
+        hits = self._hits[: 8 * counts[0]].tobytes()
+        stretches = _STRETCH.iter_unpack(self._stretches[: _STRETCH.size * counts[1]])
+        counts[0] = counts[1] = 0
+        return [(hits[first:end], shift) for first, end, shift in stretches]
 
     def __enter__(self) -> Self:
         return self

@@ -64,10 +64,10 @@ class Uninitialised:
 
 def passing_on(function: Callable[..., Any], core: Core, *arguments: Any, **keywords: Any) -> Any:
     """Makes a call whose scalar has, if it is from any, come from uninitialised bytes."""
-    if core.checker is None:
+    if (checker := core.checker) is None:
         return function(core, *arguments, **keywords)
-    core.checker.scalar_origin = core.state(Uninitialised).origin
+    checker.scalar_origin = core.state(Uninitialised).origin
     try:
         return function(core, *arguments, **keywords)
     finally:
-        core.checker.scalar_origin = 0
+        checker.scalar_origin = 0

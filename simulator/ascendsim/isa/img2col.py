@@ -99,7 +99,7 @@ def _plan(how: Unrolling) -> tuple[tuple[tuple[int, int], ...], Array]:
 class Img2Col(Move):
     """`src` only says where the map starts; `runs` are the parts of it that the window needs."""
 
-    runs: list[Region]
+    runs: tuple[Region, ...]
     how: Unrolling
     padding: float
 
@@ -108,7 +108,7 @@ class Img2Col(Move):
         runs = [
             Region(source.at(first * how.c0), count * BLOCK_BYTES) for first, count in _plan(how)[0]
         ]
-        return cls(dst, Region(source, 0), runs, how, padding)
+        return cls(dst, Region(source, 0), tuple(runs), how, padding)
 
     @property
     def signature(self) -> Hashable:

@@ -44,8 +44,20 @@ class Flag(NamedTuple):
         return f"{event} id {self.id}" if self.id < FIRST_PRIVATE_ID else f"a library {event} flag"
 
 
+class ResultRegisters:
+    """What reductions leave for the scalar unit: ACC_VAL, the last sum across repeats, and
+    MAX_MIN_CNT, the last extreme of all repeats with its index. Few kernels read the second, so it
+    is worked out on demand."""
+
+    def __init__(self) -> None:
+        self.total: Array | None = None
+        self.extreme: Callable[[], Array] | None = None
+
+
 class Memory(Protocol):
     """The bytes that one core can reach."""
+
+    results: ResultRegisters
 
     def read(self, region: Region) -> Array:
         """The region as rows of the pointer's type. Do not write to the result."""

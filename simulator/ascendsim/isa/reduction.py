@@ -1,6 +1,6 @@
 """The reductions: of pairs, of blocks and of whole repeats."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import lru_cache, partial, reduce
@@ -32,16 +32,6 @@ class ReduceOrder(IntEnum):
 _WITH_INDEX = (ReduceOrder.ORDER_VALUE_INDEX, ReduceOrder.ORDER_INDEX_VALUE)
 
 
-class ResultRegisters:
-    """What reductions leave for the scalar unit: ACC_VAL, the last sum across repeats, and
-    MAX_MIN_CNT, the last extreme of all repeats with its index. Few kernels read the second, so it
-    is worked out on demand."""
-
-    def __init__(self) -> None:
-        self.total: Array | None = None
-        self.extreme: Callable[[], Array] | None = None
-
-
 @dataclass(slots=True)
 class Reduce(VectorCall):
     """`dst_stride` counts the results of one repeat. A group with no running lane is skipped,
@@ -56,7 +46,7 @@ class Reduce(VectorCall):
     order: ReduceOrder = ReduceOrder.ORDER_ONLY_VALUE
     fills: bool = False
     across: Across | None = None
-    registers: ResultRegisters | None = None
+    sets_registers: bool = False
 
     @property
     def signature(self) -> Hashable:
@@ -114,10 +104,10 @@ class Reduce(VectorCall):
         grid = np.full(runs.shape, self._neutral(), self.dst.dtype.numpy)
         grid[runs] = self.src.load(memory)
         results = self._sums(grid, alu) if self.operation == "sum" else self._extremes(grid, runs)
-        if self.registers is not None and self.operation == "sum":
-            self.registers.total = results
-        elif self.registers is not None:
-            self.registers.extreme = partial(self._overall, grid, runs)
+        if self.sets_registers and self.operation == "sum":
+            memory.results.total = results
+        elif self.sets_registers:
+            memory.results.extreme = partial(self._overall, grid, runs)
         written, offsets, _ = self._results()
         rows = np.ascontiguousarray(results).reshape(len(results), -1).view(np.uint8)
         places = offsets[:, None] + np.arange(self.result_bytes)

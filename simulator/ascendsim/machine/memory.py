@@ -3,6 +3,7 @@
 import numpy as np
 
 from ascendsim.errors import KernelError, Kind
+from ascendsim.isa.instruction import ResultRegisters
 from ascendsim.isa.operands import Pointer, Region, Space, capacity_bytes
 from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
@@ -22,6 +23,7 @@ class CoreMemory:
     writes are dropped, so the host's memory is never touched."""
 
     def __init__(self, soc: Soc):
+        self.results = ResultRegisters()
         self._soc = soc
         self._local: dict[Space, Array] = {}
 
@@ -34,6 +36,7 @@ class CoreMemory:
 
     def forget(self) -> None:
         """A block cannot count on what the one before it has left."""
+        self.results = ResultRegisters()
         for data in self._local.values():
             data.fill(UNINITIALISED_BYTE)
 

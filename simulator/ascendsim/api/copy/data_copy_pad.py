@@ -151,7 +151,7 @@ def to_l1_any(core: Core, dst: Pointer, src: Pointer, params: Bursts, layout: Nd
     size = count * (length + gap)
     workspace = Pointer(Space.GM, 0, dst.dtype, size, core.scratch("the system workspace", size))
     copy = _store(workspace, src, params, _NORMAL)
-    if copy is not None and core.id.kind is not CoreKind.CUBE:
+    if copy is not None and core.kind is not CoreKind.CUBE:
         target = l1_target(core, dst)
         core.issue_all([*flag_pair(Pipe.V, Pipe.MTE3), copy, *flag_pair(Pipe.MTE3, Pipe.MTE2)])
         nd_to_nz(core, target, workspace, layout)

@@ -41,7 +41,7 @@ def _into_l1(core: Core, copy: Move) -> None:
         client.copy_into_l1(copy)
         return
     if copy.src.base.space is _UB:
-        if core.id.kind is CoreKind.CUBE and core.launch.grid.is_mixed:
+        if core.kind is CoreKind.CUBE and core.launch.grid.is_mixed:
             return  # the vector cores make this copy
         copy.dst = copy.dst._replace(base=l1_target(core, copy.dst.base))
     core.issue(copy)
@@ -52,7 +52,7 @@ def l1_target(core: Core, dst: Pointer) -> Pointer:
 
     Without a Matmul object to carry it, the copy needs a chip with a path between the two cores.
     """
-    if core.id.kind is not CoreKind.VECTOR or core.state(Registry).client is not None:
+    if core.kind is not CoreKind.VECTOR or core.state(Registry).client is not None:
         return dst
     if not core.launch.grid.is_mixed:
         message = "a copy to L1 needs a cube core: give the kernel a MIX kernel_type"
@@ -69,9 +69,9 @@ def l1_target(core: Core, dst: Pointer) -> Pointer:
 
 def ub_target(core: Core, dst: Pointer, sub_block: int = 0) -> Pointer:
     """The pointer by which a cube core writes to the UB of one of its vector cores."""
-    group = core.launch.grid.group_of(core.id)
-    if dst.space is not _UB or core.id.kind is not CoreKind.CUBE or len(group) == 1:
+    if dst.space is not _UB or core.kind is not CoreKind.CUBE or not core.launch.grid.is_mixed:
         return dst
+    group = core.launch.grid.group_of(core.id)
     if sub_block >= len(group) - 1:
         message = f"this writes to the UB of vector core {sub_block}, but a block has only one"
         raise KernelError(Kind.USAGE, message)

@@ -11,6 +11,7 @@ from functools import lru_cache
 from ascendsim.api.fields import field
 from ascendsim.api.signature import Int
 from ascendsim.core.core import Core
+from ascendsim.core.state import Part, Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa import layouts
 from ascendsim.isa.cube import Fixpipe, Mmad, UnitFlags
@@ -32,15 +33,15 @@ def unit_flag_mode(core: Core, value: Int) -> int:
     return mode
 
 
-@dataclass(eq=False, slots=True)
-class _Result:
+@dataclass(eq=False)
+class _Result(Part):
     flags: UnitFlags
     fractals: frozenset[int]
     full: frozenset[int]
     awaited: bool = False
 
 
-class UnitFlagBits:
+class UnitFlagBits(Piece):
     def __init__(self, core: Core):
         self._core = core
         self._results: list[_Result] = []

@@ -213,17 +213,24 @@ class CopyIn:
         rows, columns = (along_outer, along_k) if k_major else (along_k, along_outer)
         pitch = org_k if k_major != is_nz else org_outer
         flags = release, wait, self._arrival
-        self._core.replay(site, _copy_tile, dst, tensor.base, is_nz, pitch, rows, columns, flags)
+        if is_nz:
+            width, pitch = c0(tensor.base.dtype), round_up(pitch, FRACTAL_ROWS)
+            corner = tensor.base.at((columns.start // width * pitch + rows.start) * width)
+        else:
+            corner = tensor.base.at(rows.start * pitch + columns.start)
+        self._core.replay(
+            site, _copy_tile, corner, dst, is_nz, pitch, len(rows), len(columns), flags
+        )
         return round_up(len(rows), FRACTAL_ROWS)
 
 
 def _copy_tile(
+    corner: Pointer,
     dst: Pointer,
-    matrix: Pointer,
     is_nz: bool,
     pitch: int,
-    rows: range,
-    columns: range,
+    rows: int,
+    columns: int,
     flags: tuple[Flag | None, Flag | None, Flag],
 ) -> Iterator[Instruction]:
     """`pitch` is the row length of an ND matrix, or the row count of an NZ one."""
@@ -232,18 +239,15 @@ def _copy_tile(
         yield SetFlag(release)
     if wait:
         yield WaitFlag(wait)
-    height = round_up(len(rows), FRACTAL_ROWS)
+    height = round_up(rows, FRACTAL_ROWS)
     if is_nz:
-        width, pitch = c0(matrix.dtype), round_up(pitch, FRACTAL_ROWS)
-        corner = matrix.at((columns.start // width * pitch + rows.start) * width)
         yield Copy(
-            layouts.nz_window(dst, height, len(columns), height),
-            layouts.nz_window(corner, height, len(columns), pitch),
+            layouts.nz_window(dst, height, columns, height),
+            layouts.nz_window(corner, height, columns, pitch),
         )
     else:
-        corner = matrix.at(rows.start * pitch + columns.start)
-        window = corner.matrix(len(rows), len(columns), pitch)
-        if matrix.dtype.bits < 8:  # the copy knows only bytes
+        window = corner.matrix(rows, columns, pitch)
+        if corner.dtype.bits < 8:  # the copy knows only bytes
             dst, window = dst.as_type(UINT8), window._replace(base=corner.as_type(UINT8))
         yield Nd2Nz.of(dst, window, height)
     yield SetFlag(arrival)

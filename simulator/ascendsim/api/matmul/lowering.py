@@ -204,7 +204,7 @@ class Lowering:
             self._output.spread_bias(total.c, bias.span(total.n), total.m, site)
             return total._replace(start=Start.L0C)
         places = self._bias_table, self._bias_l1, self._bias_l1_free
-        self._core.replay(site, _fill_bias_table, *places, bias, total.n)
+        self._core.replay(site, _fill_bias_table, bias, *places, total.n)
         return total._replace(start=Start.BIAS, bias=self._bias_table)
 
     def _lease(
@@ -233,7 +233,7 @@ def _pipe_into_l1(operand: Operand) -> Pipe:
 
 
 def _fill_bias_table(
-    table: Pointer, l1: Pointer, l1_free: Flag, bias: Pointer, n: int
+    bias: Pointer, table: Pointer, l1: Pointer, l1_free: Flag, n: int
 ) -> Iterator[Instruction]:
     yield WaitFlag(l1_free)
     if bias.space is Space.L1:

@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from ascendsim.core.state import Piece
 from ascendsim.core.core import Core
 
 if TYPE_CHECKING:
     from ascendsim.api.matmul.staging import Staging
 
 
-class Registry:
+class Registry(Piece):
     """The Matmul objects that a core has registered."""
 
     def __init__(self, core: Core):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ascendsim.api.signature import declared
 from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreKind
+from ascendsim.core.state import Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
@@ -83,7 +84,7 @@ def memory_map(reservations: Iterable[Reservation]) -> str:
     return "".join(f"\n  {x.address:>7} to {x.end:>7}  {x.label}" for x in reservations)
 
 
-class Arena:
+class Arena(Piece):
     """One bump pointer for each memory. Sizes round up to a block, and nothing else is padded."""
 
     def __init__(self, core: Core):
@@ -126,14 +127,14 @@ class Arena:
         self._taken.clear()
 
 
-class EventIds:
+class EventIds(Piece):
     """The ids of each ordered pair of pipes. All queues of a core draw on the same few."""
 
     def __init__(self, core: Core):
         self._count = core.soc.sync.event_ids
         self._in_use: defaultdict[tuple[Pipe, Pipe], set[int]] = defaultdict(set)
         self._mutexes = list(range(_FIRST_MUTEX, _FIRST_MUTEX + _MUTEXES))
-        if core.id.kind is CoreKind.CUBE:  # TPipe keeps these for the Matmul library
+        if core.kind is CoreKind.CUBE:  # TPipe keeps these for the Matmul library
             self._in_use[Pipe.M, Pipe.MTE1] = {0, 1, 2}
 
     def lowest_free(self, src: Pipe, dst: Pipe) -> int:

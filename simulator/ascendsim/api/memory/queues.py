@@ -5,7 +5,7 @@ queue's position alone, not on what touched the buffer.
 """
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from ascendsim.api.fields import field as checked
@@ -17,6 +17,7 @@ from ascendsim.api.memory.buffers import (
 )
 from ascendsim.api.signature import Int
 from ascendsim.core.core import Core
+from ascendsim.core.state import Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Pipe
 from ascendsim.isa.notes import HandedOut
@@ -29,8 +30,8 @@ _IN_UB = (TPosition.VECIN, TPosition.VECOUT, TPosition.VECCALC)
 _IN_L1 = (TPosition.A1, TPosition.B1, TPosition.C1, TPosition.TSCM)
 
 
-@dataclass(eq=False, slots=True)
-class Buffer:
+@dataclass(eq=False)
+class Buffer(Piece):
     queue: "Queue"
     address: int
     size_bytes: int
@@ -67,7 +68,7 @@ def home(src: TPosition, dst: TPosition) -> TPosition:
     return src if dst is TPosition.GM or src in (TPosition.CO1, TPosition.VECIN) else dst
 
 
-class Queue:
+class Queue(Piece):
     """Without a `depth` it is a TBuf, which has no flags."""
 
     def __init__(self, core: Core, src: TPosition, dst: TPosition, depth: int | None):
@@ -86,10 +87,12 @@ class Queue:
         self._stages = None if depth is None or self._erased else stages(src, dst, core)
         self._next = 0
         self.by_hand: list[Reservation | None] = []  # buffers that the kernel places one by one
+        core.pieces.add(self)
 
     def place(self, places: Iterable[Reservation]) -> None:
         self.clear()
-        self.buffers = [Buffer(self, each.address, each.size_bytes) for each in places]
+        add = self._core.pieces.add
+        self.buffers = [add(Buffer(self, each.address, each.size_bytes)) for each in places]
         if self._stages is None:
             return
         for buffer in self.buffers:
@@ -126,6 +129,10 @@ class Queue:
             raise KernelError(Kind.ALIGNMENT, message)
         self._require_buffers("the TBuf has no memory yet: call pipe.init_buffer first")
         return self.buffers[0]
+
+    def name_of(self, buffer: Buffer) -> Hashable:
+        """The same on all cores that have made the same buffers."""
+        return self._core.pieces.name_of(buffer)
 
     def count(self) -> int:
         return len(self.waiting)
@@ -213,7 +220,7 @@ class Queue:
 
     def _hand_out(self, buffer: Buffer) -> None:
         core = self._core
-        if core.checker and core.memory and self.space in core.spaces:
+        if core.has_values and self.space in core.spaces:
             start = Pointer(self.space, buffer.address, UINT8, buffer.address + buffer.size_bytes)
             pipe = self._stages[0] if self._stages else Pipe.V
             core.note(HandedOut(start.span(buffer.size_bytes)), pipe)

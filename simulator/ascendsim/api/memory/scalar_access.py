@@ -43,7 +43,7 @@ def _line(pointer: Pointer) -> object:
 def load(core: Core, pointer: Pointer) -> int | float | None:
     """The element's value, or None when only timing is simulated."""
     _access(core, ScalarAccess(pointer))
-    if core.memory is None:
+    if not core.has_values or core.memory is None:
         return None
     if pointer.space not in core.spaces:
         return 0

@@ -13,6 +13,7 @@ from ascendsim.api.fields import field
 from ascendsim.api.signature import U8, declared
 from ascendsim.api.sync.flags import one_pipe
 from ascendsim.core.core import Core
+from ascendsim.core.state import Part, Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Pipe
 from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag, flag_pair
@@ -23,13 +24,13 @@ _FIRST_FLAG = 512  # above the flags of all other library code
 
 
 @dataclass
-class _Mutex:
+class _Mutex(Part):
     holder: Pipe | None = None  # the last one
     is_locked: bool = False
     signal: Flag | None = None
 
 
-class _Mutexes:
+class _Mutexes(Piece):
     def __init__(self, core: Core):
         support.require(core.soc, "Mutex")
         self.allocated: set[int] = set()

@@ -78,7 +78,7 @@ def _reduce(
             name, operation, scope, dst, lanes, dst_stride, order, works_in_registers(core.soc)
         )
         if scope == "repeat" and operation != "sum":
-            call.registers = core.state(Registers).results
+            call.sets_registers = True
         keep_behind(core, name, call.rows, lanes)
         core.issue(call)
 
@@ -350,7 +350,7 @@ def acc_val_bits(core: Core, dtype: DataType = FLOAT32) -> int | None:
     """The last sum of a count-form `reduce_sum`."""
     support.require_types(core.soc, "get_acc_val", dtype)
     core.issue_all(flag_pair(Pipe.V, Pipe.S))
-    total = core.state(Registers).results.total
+    total = core.memory.results.total if core.memory else None
     return _read(core, "get_acc_val", total, "reduce_sum with a count")
 
 
@@ -361,7 +361,7 @@ def max_min_count_bits(core: Core, dtype: DataType, with_index: Bool) -> int | N
     if with_index:
         support.require(core.soc, "get_reduce_max_min_count with an index")
     core.issue_all(flag_pair(Pipe.V, Pipe.S))
-    extreme = core.state(Registers).results.extreme
+    extreme = core.memory.results.extreme if core.memory else None
     return _read(core, name, extreme() if extreme else None, "a reduction to a maximum or minimum")
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from ascendsim.api.memory.buffers import Arena
 from ascendsim.core.core import Core
+from ascendsim.core.state import Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, Space, capacity_bytes
@@ -66,11 +67,11 @@ def leave_undefined(core: Core, used: Region, name: str) -> None:
     core.mark_undefined(used, Pipe.V, f"the work space of {name}")
 
 
-class _Held(list[Region]):
+class _Held(Piece):
     """The work space of the calls under way, which the calls that they make must leave alone."""
 
     def __init__(self, core: Core):
-        super().__init__()
+        self.regions: list[Region] = []
 
 
 def work_space(
@@ -86,7 +87,7 @@ def work_space(
     That is the caller's tensor if one unit fits, and otherwise the UB that TPipe has not handed
     out. A kernel without TPipe places its tensors by hand, mostly low, and so is given the top.
     """
-    least, held = fixed_bytes + unit_bytes, core.state(_Held)
+    least, held = fixed_bytes + unit_bytes, core.state(_Held).regions
     start, end = _past(held, given.address, given.limit) if given else (0, 0)
     if end - start < least:
         top = capacity_bytes(Space.UB, core.soc)
@@ -132,7 +133,7 @@ def buffers(
 ) -> Iterator[list[Pointer]]:
     """Buffers of so many elements each. Calls inside take their own work space beside them."""
     space, _ = work_space(core, name, given, sum(buffer_bytes(*size) for size in sizes))
-    room, held = Room(space.base), core.state(_Held)
+    room, held = Room(space.base), core.state(_Held).regions
     held.append(space)
     yield [room.take(*size) for size in sizes]
     held.pop()

@@ -76,18 +76,19 @@ def _select(
         second = src1
     if problem := judge(target, sources).problem:
         warn_of_overlap(core, "select", problem)
-    register = core.state(Registers).compare_mask
-    bits: Bits | CompareMask = register
+    bits: Bits | CompareMask
     if sel_mask is not None:
         in_ub(sel_mask, "sel_mask", BIT_TYPES)
         bits = Bits(sel_mask, loop, loop.lanes * is_streaming)
     elif is_streaming:
-        address = int(register.data.view(UINT32.numpy)[0])
+        address = int(core.state(Registers).compare_mask.data.view(UINT32.numpy)[0])
         bits = Bits(
             Pointer(Space.UB, address, UINT8, capacity_bytes(Space.UB, core.soc)), loop, loop.lanes
         )
+    else:
+        bits = core.state(Registers).compare_mask
     core.issue(Select(target, bits, sources["src0"], second, swapped))
-    loads_register = is_streaming and sel_mask is not None and second is not register
+    loads_register = is_streaming and sel_mask is not None and not isinstance(second, CompareMask)
     if loads_register and not works_in_registers(core.soc):
         # The library loads the compare register by way of its reserved space.
         scratch.leave_undefined(core, scratch.reserved(core).span(BLOCK_BYTES), "select")

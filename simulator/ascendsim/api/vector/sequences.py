@@ -17,7 +17,6 @@ from ascendsim.api.vector.scratch import (
     work_space,
 )
 from ascendsim.core.core import Core
-from ascendsim.core.registers.vector import Registers
 from ascendsim.isa import composite, elementwise
 from ascendsim.isa.casts import nearest_cast
 from ascendsim.isa.instruction import Instruction, Pipe
@@ -79,8 +78,7 @@ def _through_scalar_unit(core: Core) -> None:
 
 def reduce_sum(core: Core, dst: Pointer, src: Lanes, work: Pointer, is_counted: bool) -> None:
     """Each repeat is summed as a tree. How repeats are combined depends on chip and call form."""
-    results = core.state(Registers).results
-    whole = partial(Reduce, "reduce_sum", "sum", "repeat", dst, src, registers=results)
+    whole = partial(Reduce, "reduce_sum", "sum", "repeat", dst, src, sets_registers=True)
     if is_counted and support.has(core.soc, "reduce_sum through the accumulator"):
         core.issue(whole(across="in_turn"))
         core.issue_all(flag_pair(Pipe.V, Pipe.S))
@@ -100,8 +98,7 @@ def reduce(core: Core, operation: Operation, dst: Pointer, src: Lanes, work: Poi
     while src.loop.repeats > 1:
         in_turn(core, [Reduce(name, operation, "repeat", work, src)])
         src = Lanes.packed(work, Loop.counted(src.loop.lanes, src.loop.repeats))
-    results = None if operation == "sum" else core.state(Registers).results
-    core.issue(Reduce(name, operation, "repeat", dst, src, registers=results))
+    core.issue(Reduce(name, operation, "repeat", dst, src, sets_registers=operation != "sum"))
 
 
 def reduce_with_index(
@@ -109,8 +106,7 @@ def reduce_with_index(
 ) -> None:
     """Each level keeps pairs of value and lane. The scalar unit follows the winner back down."""
     name, order = f"reduce_{operation}", ReduceOrder.ORDER_VALUE_INDEX
-    results = core.state(Registers).results
-    pairs_of = partial(Reduce, name, operation, "repeat", order=order, registers=results)
+    pairs_of = partial(Reduce, name, operation, "repeat", order=order, sets_registers=True)
     if works_in_registers(core.soc) or src.loop.repeats == 1:
         core.issue(pairs_of(dst, src, across="tree"))
         return

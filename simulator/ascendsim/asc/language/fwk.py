@@ -12,6 +12,7 @@ from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import HardEvent, TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Scalar
 from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.asc.memoised import Argument, memoised
 from ascendsim.asc.missing import ApiObject
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import BIT, INT32, UINT8, DataType
@@ -19,7 +20,7 @@ from ascendsim.numerics.dtypes import BIT, INT32, UINT8, DataType
 __all__ = ["TBuf", "TBufPool", "TPipe", "TQue", "TQueBind", "get_tpipe_ptr"]
 
 
-class TQueBind(ApiObject):
+class TQueBind(ApiObject, Argument):
     """`alloc_tensor` and `deque` return a tensor of a type, or else work in place on a tensor."""
 
     def __init__(
@@ -30,7 +31,12 @@ class TQueBind(ApiObject):
         mask: Int = 0,
     ):
         src, dst = (member(end, TPosition, "the position") for end in (src, dst))
-        self._queue = Queue(current_core(), src, dst, index(depth))
+        self._open(src, dst, index(depth))
+
+    def _open(self, src: TPosition, dst: TPosition, depth: int | None) -> None:
+        core = current_core()
+        self._queue = Queue(core, src, dst, depth)
+        self.memo_key = Queue, core.pieces.name_of(self._queue)
 
     @property
     def queue(self) -> Queue:
@@ -41,9 +47,11 @@ class TQueBind(ApiObject):
     def alloc_tensor(self, dtype: DataType) -> LocalTensor: ...
     @overload
     def alloc_tensor(self, dtype: LocalTensor = ..., *, tensor: LocalTensor = ...) -> None: ...
+    @memoised
     def alloc_tensor(self, dtype: Any = None, *, tensor: LocalTensor | None = None) -> Any:
         return _tensor_over(self.queue.allocate(), tensor or dtype)
 
+    @memoised
     def enque(
         self,
         tensor: LocalTensor,
@@ -61,6 +69,7 @@ class TQueBind(ApiObject):
     ) -> LocalTensor: ...
     @overload
     def deque(self, dtype: LocalTensor = ..., *, tensor: LocalTensor = ...) -> None: ...
+    @memoised
     def deque(
         self,
         dtype: Any = None,
@@ -73,6 +82,7 @@ class TQueBind(ApiObject):
         target = tensor or dtype
         return _tensor_over(self.queue.dequeue(_buffer_of(target)), target)
 
+    @memoised
     def free_tensor(self, tensor: LocalTensor) -> None:
         self.queue.free(_buffer_of(tensor))
 
@@ -118,8 +128,9 @@ class TBuf(TQueBind):
 
     def __init__(self, pos: TPosition = TPosition.VECCALC):
         pos = member(pos, TPosition, "pos")
-        self._queue = Queue(current_core(), pos, pos, None)
+        self._open(pos, pos, None)
 
+    @memoised
     def get(
         self, dtype: DataType, len: Int | None = None, shape: Iterable[Int] | None = None
     ) -> LocalTensor:
@@ -130,6 +141,7 @@ class TBuf(TQueBind):
             tensor.shape = tuple(map(index, shape))
         return tensor
 
+    @memoised
     def get_with_offset(self, size: Int, buf_offset: Int, dtype: DataType) -> LocalTensor:
         """`size` is in elements and `buf_offset` in bytes."""
         whole = LocalTensor.over(self.queue.only_buffer(index(buf_offset)), UINT8)
@@ -180,8 +192,10 @@ class TBufPool(_Lending):
         self._lender = self.pool = Pool(current_core(), pos, index(buf_id_size))
 
 
-class TPipe(_Lending):
+class TPipe(_Lending, Argument):
     """A handle on the core's one allocator and its event ids."""
+
+    memo_key = None
 
     def __init__(self) -> None:
         self._lender = pipe.open_pipe(current_core())
@@ -200,12 +214,15 @@ class TPipe(_Lending):
         local_space(logic_pos, current_core())
         return Scalar(0, INT32)
 
+    @memoised
     def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
         return Scalar(pipe.alloc_event_id(current_core(), member(event, HardEvent, "event")), INT32)
 
+    @memoised
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
         return Scalar(pipe.fetch_event_id(current_core(), member(event, HardEvent, "event")), INT32)
 
+    @memoised
     def release_event_id(self, id: Int, event: HardEvent = HardEvent.V_S) -> None:
         pipe.release_event_id(current_core(), member(event, HardEvent, "event"), index(id))
 

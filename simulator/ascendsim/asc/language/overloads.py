@@ -11,6 +11,7 @@ from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import member
 from ascendsim.asc.language.core.scalar import data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, pointer_of
+from ascendsim.asc.memoised import memoised
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.soc import support
@@ -130,4 +131,4 @@ def overloaded(name: str, *functions: Overload | Callable[..., Any]) -> Callable
 
     call.__name__ = call.__qualname__ = name
     call.__doc__ = "\n".join(f"{name}{overload}" for overload in overloads)
-    return call
+    return memoised(call)

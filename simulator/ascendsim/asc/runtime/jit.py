@@ -95,7 +95,7 @@ class JitFunction:
                 values[i], constants = value.value, constants | {i}
             elif type(value) in _NUMBERS and i not in constants:
                 values[i] = run_time(value)
-        if core.checker is not None:
+        if core.launch.checker is not None:
             core.launch.state(Review).enter(self.fn, self._names, values, constants)
         if not self._keywords:
             return self._body(*values)

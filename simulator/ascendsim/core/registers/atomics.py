@@ -1,12 +1,13 @@
 """The atomic modes of a core: one for every later copy to GM, and one for scalar stores."""
 
 from ascendsim.core.core import Core
+from ascendsim.core.state import Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Atomic, Pointer, Region, Space
 from ascendsim.source import Location
 
 
-class AtomicMode:
+class AtomicMode(Piece):
     def __init__(self, core: Core):
         self.current: Atomic | None = None
         self._core = core

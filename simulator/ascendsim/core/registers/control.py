@@ -1,6 +1,7 @@
 """The special-purpose registers CTRL and AR."""
 
 from ascendsim.core.core import Core
+from ascendsim.core.state import Piece
 from ascendsim.isa.scalar import SetOverflow
 from ascendsim.soc import Soc, support
 
@@ -13,7 +14,7 @@ def bits_at_launch(soc: Soc) -> int:
     return IEEE_OVERFLOW * (not soc.vector.saturates) | GLOBAL_SATURATION * is_global
 
 
-class Control:
+class Control(Piece):
     def __init__(self, core: Core):
         self.bits = bits_at_launch(core.soc)
         self.offset: int | None = 0  # AR; None if only time is simulated

@@ -1,11 +1,12 @@
 """The registers that copies between GM and the UB read."""
 
+from ascendsim.core.state import Piece
 from ascendsim.isa.operands import Space
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.numerics.rounding import element
 
 
-class CopyRegisters:
+class CopyRegisters(Piece):
     def __init__(self, core: object):
         # A number, the bytes of an element, or None before anything has set it.
         self.pad_value: float | bytes | None = None

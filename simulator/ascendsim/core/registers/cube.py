@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+from ascendsim.core.state import Piece
 from ascendsim.isa.operands import Pointer
 from ascendsim.numerics.hf32 import Hf32
 
 
-class CubeRegisters:
+class CubeRegisters(Piece):
     def __init__(self, core: object):
         self.hf32 = False
         self.hf32_rounding = Hf32.TIES_TO_EVEN
@@ -21,7 +22,7 @@ class FeatureMap(NamedTuple):
     pad_bottom: int
 
 
-class Img2ColRegisters:
+class Img2ColRegisters(Piece):
     def __init__(self, core: object):
         self.maps: list[FeatureMap | None] = [None, None]  # of the left and the right matrix
         self.padding = 0.0
@@ -32,7 +33,7 @@ class Img2ColRegisters:
         self.dst_stride = 0
 
 
-class FixpipeRegisters:
+class FixpipeRegisters(Piece):
     def __init__(self, core: object):
         self.word: int | None = None  # the quantisation word of a whole matrix
         self.words: Pointer | None = None  # or one for each column, in the Fixpipe's buffer

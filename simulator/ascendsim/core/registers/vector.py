@@ -5,10 +5,10 @@ from enum import StrEnum
 import numpy as np
 
 from ascendsim.core.core import Core
+from ascendsim.core.state import Piece
 from ascendsim.errors import Kind
 from ascendsim.isa.composite import DEQ_OFFSET_BITS, DEQ_OFFSET_SHIFT, DEQ_SIGNED_SHIFT
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
-from ascendsim.isa.reduction import ResultRegisters
 from ascendsim.isa.selection import CompareMask
 from ascendsim.isa.vector import REPEAT_BYTES, Loop, works_in_registers
 from ascendsim.numerics.dtypes import UINT64
@@ -38,7 +38,11 @@ def deq_word(scale: float, offset: int, is_signed: bool) -> int:
     return scale_bits | offset_bits << DEQ_OFFSET_SHIFT | is_signed << DEQ_SIGNED_SHIFT
 
 
-class Registers:
+def _compare_mask(core: Core) -> CompareMask:
+    return CompareMask()
+
+
+class Registers(Piece):
     """In counter mode the low word of the mask is a number of elements."""
 
     def __init__(self, core: Core):
@@ -51,11 +55,14 @@ class Registers:
         self.deq: int | None = None
         self.deq_form: DeqForm | None = None
         self.deq_signs: set[bool] = set()  # the sign modes in it, or in its table
-        self.compare_mask = CompareMask()
-        self.results = ResultRegisters()
         # What the last gather_mask kept and the last mrg_sort took; None if only time is simulated.
         self.remain_count: int | None = 0
         self.merged_counts: tuple[int, ...] | None = (0, 0, 0, 0)
+
+    @property
+    def compare_mask(self) -> CompareMask:
+        """It holds tensor data, and so is no part of this piece."""
+        return self._core.state(_compare_mask)
 
     def reset_mask(self) -> None:
         self.mask = _ALL_LANES

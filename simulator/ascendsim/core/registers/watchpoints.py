@@ -20,7 +20,8 @@ class Watchpoint(NamedTuple):
 class Watchpoints:
     def __init__(self, core: Core):
         self.registers: dict[int, Watchpoint] = {}
-        core.auto_sync.watch = self._check
+        core.watch = self._check
+        core.pieces.keep_awake()  # a call from the memo would not be watched
         core.at_exit(self.registers.clear)
 
     def _check(self, instruction: Instruction, pipe: Pipe) -> None:

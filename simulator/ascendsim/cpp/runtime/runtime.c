@@ -17,6 +17,7 @@
 #include <ucontext.h>
 
 #include "../include/ascendsim/record.h"
+#include "memo.h"
 #include "recording.h"
 
 #define EXPORT __attribute__((visibility("default")))
@@ -30,6 +31,9 @@ enum {
     kTurnsPerReport = 1 << 20,
     kBounceBytes = 1 << 16,
     kMostDestructors = 4096,
+    kMostHits = 1024,
+    kMostHitsInStretch = 64,
+    kTrailIsFull = 1,  // in place of a record's size
 };
 
 typedef struct Frame {  // of an instrumented function
@@ -46,7 +50,18 @@ typedef struct {
     uint64_t result[ASCENDSIM_RESULT_WORDS];
     uint64_t operations;
     uint64_t record[3 + kMostSites + ASCENDSIM_RECORD_WORDS];
+    Memo* memo;
+    uint64_t node;  // 0 while it is not known
+    uint64_t hit_count, stretch_count;
+    struct {
+        uint32_t number, operations;
+    } hits[kMostHits];
+    struct {
+        uint32_t first, end;  // among the bytes of the hits
+        int64_t shift;
+    } stretches[kMostHits];
 
+    int is_stretch_open;
     size_t record_bytes;
     int64_t place[4];
     int is_core, is_started;
@@ -75,6 +90,45 @@ static void leave(Coroutine* self) {
     if (!_setjmp(self->inside)) _longjmp(self->outside, 1);
 }
 
+// The memo.
+
+static Key key_in(const Coroutine* self, uint64_t node) {
+    return key_of(node, self->record, self->record_bytes / sizeof *self->record);
+}
+
+// Answers the call in the record, and adds it to the trail, if the memo has it.
+EXPORT int ascendsim_recall(Coroutine* self) {
+    if (!self->node || self->operations > UINT32_MAX) return 0;
+    Key key = key_in(self, self->node);
+    const Known* known = find(self->memo, key);
+    if (!known) return 0;
+    if (!self->stretch_count || !self->is_stretch_open) {
+        self->stretches[self->stretch_count++].first = self->hit_count * sizeof *self->hits;
+    }
+    __auto_type stretch = &self->stretches[self->stretch_count - 1];
+    self->hits[self->hit_count].number = known->number;
+    self->hits[self->hit_count++].operations = self->operations;
+    stretch->end = self->hit_count * sizeof *self->hits;
+    stretch->shift = shift_of(known, key);
+    self->is_stretch_open =
+        !key.address_at && stretch->end - stretch->first < kMostHitsInStretch * sizeof *self->hits;
+    memcpy(self->result, known->result, sizeof known->result);
+    self->node = known->after;
+    self->operations = 0;
+    return 1;
+}
+
+// The call in the record has been recorded under this number, and has its result.
+EXPORT void ascendsim_remember(Coroutine* self, uint64_t node, uint64_t after, uint64_t number,
+                               int64_t least_shift, int64_t most_shift) {
+    Known known = {
+        .after = after, .number = number, .least_shift = least_shift, .most_shift = most_shift};
+    memcpy(known.result, self->result, sizeof known.result);
+    insert(self->memo, key_in(self, node), known);
+}
+
+EXPORT void ascendsim_forget(Memo* memo) { clear(memo); }
+
 EXPORT const uint64_t* ascendsim_call(const char* target, int wants_number, const uint64_t* words,
                                       size_t count) {
     Coroutine* self = running;
@@ -84,6 +138,11 @@ EXPORT const uint64_t* ascendsim_call(const char* target, int wants_number, cons
     }
     if (self->recording.depth && *target != '.' && strncmp(target, "debug.", 6)) {
         return ascendsim_call(".registers:refuse_call", 0, NULL, 0);
+    }
+    // A trail ends between two stretches, so that they stay the same from turn to turn.
+    if (self->hit_count >= kMostHits - kMostHitsInStretch && !self->is_stretch_open) {
+        self->record_bytes = kTrailIsFull;
+        leave(self);
     }
     uint64_t* next = self->record + 3;
     for (Frame* frame = ascendsim_top; frame && next < self->record + 3 + kMostSites;
@@ -96,6 +155,7 @@ EXPORT const uint64_t* ascendsim_call(const char* target, int wants_number, cons
     if (count) memcpy(next, words, count * sizeof *words);
     self->record_bytes = (next + count - self->record) * sizeof *words;
     self->turns = 0;
+    if (ascendsim_recall(self)) return self->result;
     if (!self->is_core) fflush(NULL);  // so that the program's output and ours stay in order
     leave(self);
     return self->result;

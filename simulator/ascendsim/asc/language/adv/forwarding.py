@@ -13,6 +13,7 @@ from ascendsim.api.tensor import Pointer
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, pointer_of
+from ascendsim.asc.memoised import Argument, memoised
 from ascendsim.errors import KernelError, Kind
 
 Mark = TypeVar("Mark")
@@ -55,14 +56,14 @@ def _twin(name: str, struct: Any, value: object) -> object:
     return struct(**{each: getattr(value, each) for each in names if hasattr(value, each)})
 
 
-class forwarded:
+class forwarded(Argument):
     """It takes tensors and typed scalars. What an overload of the manual leaves out is optional
     and comes last, as in pyasc: a count is then the size of the first source."""
 
     def __init__(self, function: Callable[..., Any]):
         self.__name__ = self.__qualname__ = function.__name__
         self.__doc__ = function.__doc__
-        self._function = function
+        self._function = self.memo_key = function
 
     # The parameters are read at the first call, to keep the import quick.
     @cached_property
@@ -97,6 +98,7 @@ class forwarded:
         shown.sort(key=lambda x: -1 if x.default is x.empty else (*last, x.name).index(x.name))
         return inspect.Signature(shown)
 
+    @memoised
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         core = current_core()
         try:

@@ -25,6 +25,7 @@ from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import TPosition, member
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor, pointer_of
+from ascendsim.asc.memoised import memoised
 from ascendsim.errors import KernelError, Kind
 from ascendsim.soc import support
 
@@ -82,6 +83,7 @@ def with_data(params: Struct, name: str, kind: type | None = None) -> Struct:
     return changed
 
 
+@memoised
 def data_copy(
     dst: BaseTensor,
     src: BaseTensor,
@@ -123,6 +125,7 @@ def data_copy(
         )
 
 
+@memoised
 def data_copy_pad(
     dst: BaseTensor,
     src: BaseTensor,
@@ -150,6 +153,7 @@ def data_copy_pad(
         raise KernelError(Kind.USAGE, message)
 
 
+@memoised
 def set_pad_value(padding_value: Number, pos: TPosition | None = TPosition.MAX) -> None:
     position = TPosition.MAX if pos is None else pos
     padded.set_pad_value(current_core(), data_value(padding_value), pos=position)

@@ -26,6 +26,7 @@ from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.basic.copies import with_data
 from ascendsim.asc.language.core.scalar import Int, Number, data_value
 from ascendsim.asc.language.core.tensor import BaseTensor, LocalTensor, pointer_of
+from ascendsim.asc.memoised import memoised
 from ascendsim.errors import KernelError, Kind
 from ascendsim.soc import support
 
@@ -100,6 +101,7 @@ def _misuse(name: str, forms: str) -> KernelError:
     return KernelError(Kind.USAGE, f"{name} takes {forms}")
 
 
+@memoised
 def load_data(dst: LocalTensor, src: BaseTensor, params: object) -> None:
     operands = current_core(), pointer_of(dst, "dst"), pointer_of(src, "src")
     if isinstance(params, LoadData2DParams):
@@ -117,6 +119,7 @@ def load_data(dst: LocalTensor, src: BaseTensor, params: object) -> None:
         raise _misuse("load_data", f"LoadData2DParams or one of its kin, not {given}")
 
 
+@memoised
 def load_data_with_stride(dst: LocalTensor, src: LocalTensor, params: LoadData3DParamsV2) -> None:
     if not isinstance(params, LoadData3DParamsV2):
         raise _misuse("load_data_with_stride", "LoadData3DParamsV2")
@@ -124,6 +127,7 @@ def load_data_with_stride(dst: LocalTensor, src: LocalTensor, params: LoadData3D
     img2col.load_with_stride(*operands, with_data(params, "pad_value"))
 
 
+@memoised
 def load_data_with_transpose(
     dst: LocalTensor,
     src: LocalTensor,
@@ -147,6 +151,7 @@ def load_data_with_sparse(
     loads.load_data_with_sparse(current_core(), *operands, load_data_param)
 
 
+@memoised
 def init_const_value(dst: LocalTensor, init_const_value_params: InitConstValueParams) -> None:
     if not isinstance(init_const_value_params, InitConstValueParams):
         raise _misuse("init_const_value", "dst and InitConstValueParams")
@@ -164,6 +169,7 @@ def broad_cast_vec_to_mm(
     fractal_copies.broad_cast_vec_to_mm(*operands, block_count, block_len, src_gap, dst_gap)
 
 
+@memoised
 def mmad(
     dst: LocalTensor,
     fm: LocalTensor,
@@ -192,6 +198,7 @@ def mmad_with_sparse(
     products.mmad_with_sparse(current_core(), *operands, mmad_params)
 
 
+@memoised
 def fixpipe(
     dst: BaseTensor,
     src: LocalTensor,
@@ -234,10 +241,12 @@ def set_fix_pipe_config(quant_pre: LocalTensor, is_unit_flag: object = False) ->
     registers.set_fix_pipe_config(current_core(), pointer_of(quant_pre, "quant_pre"), is_unit_flag)
 
 
+@memoised
 def set_fixpipe_nz2nd_flag(nd_num: Int, src_nd_stride: Int, dst_nd_stride: Int) -> None:
     registers.set_fixpipe_nz2nd_flag(current_core(), nd_num, src_nd_stride, dst_nd_stride)
 
 
+@memoised
 def set_fmatrix(
     l1_h: Int,
     l1_w: Int,
@@ -255,6 +264,7 @@ def set_load_data_boundary(boundary: Int) -> None:
     registers.set_load_data_boundary(current_core(), boundary)
 
 
+@memoised
 def set_load_data_repeat(param: LoadDataRepeatParam) -> None:
     registers.set_load_data_repeat(current_core(), param)
 

@@ -8,6 +8,7 @@ from ascendsim.api.vector.masks import MaskMode
 from ascendsim.api.vector.operands import MASK_PLACEHOLDER
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.overloads import overloaded
+from ascendsim.asc.memoised import memoised
 from ascendsim.core.core import Core
 from ascendsim.errors import Kind
 from ascendsim.numerics.dtypes import DataType
@@ -46,6 +47,7 @@ _set_either = overloaded("set_vector_mask", _length, _bits)
 _set_bits = overloaded("set_vector_mask", _bits)
 
 
+@memoised
 def set_vector_mask(*args: Any, **kwargs: Any) -> None:
     """`(length)` or `(mask_high, mask_low)`, and then `dtype` and `mode`."""
     if any(isinstance(arg, DataType) for arg in args):

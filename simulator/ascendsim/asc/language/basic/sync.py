@@ -4,6 +4,7 @@ from ascendsim.api.sync import flags, mutexes
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.enums import HardEvent, MemDsbT, PipeID, member
 from ascendsim.asc.language.core.scalar import Int, Scalar
+from ascendsim.asc.memoised import memoised
 from ascendsim.numerics.dtypes import UINT8
 
 __all__ = [
@@ -17,14 +18,17 @@ __all__ = [
 ]
 
 
+@memoised
 def set_flag(event: HardEvent, event_id: Int = 0) -> None:
     flags.set_flag(current_core(), event_id, event=member(event, HardEvent, "event"))
 
 
+@memoised
 def wait_flag(event: HardEvent, event_id: Int = 0) -> None:
     flags.wait_flag(current_core(), event_id, event=member(event, HardEvent, "event"))
 
 
+@memoised
 def pipe_barrier(pipe: PipeID) -> None:
     flags.pipe_barrier(current_core(), pipe=member(pipe, PipeID, "pipe"))
 
@@ -35,10 +39,12 @@ def data_sync_barrier(arg0: MemDsbT) -> None:
 
 class Mutex:
     @staticmethod
+    @memoised
     def lock(mutex_id: Int, pipe: PipeID) -> None:
         mutexes.lock(current_core(), mutex_id, pipe=member(pipe, PipeID, "pipe"))
 
     @staticmethod
+    @memoised
     def unlock(mutex_id: Int, pipe: PipeID) -> None:
         mutexes.unlock(current_core(), mutex_id, pipe=member(pipe, PipeID, "pipe"))
 

@@ -38,7 +38,7 @@ def _warn(kind: Kind, message: str) -> None:
 
 
 def _refused(operation: str, cure: str) -> None:
-    if (core := running_core()) is not None and core.checker is not None:
+    if (core := running_core()) is not None and core.launch.checker is not None:
         _warn(Kind.PORTABILITY, f"pyasc refuses {operation} on a run-time value. {cure}")
 
 

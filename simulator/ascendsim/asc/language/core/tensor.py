@@ -1,5 +1,6 @@
 """Addresses and tensors: typed views of GM and of the local memories."""
 
+from collections.abc import Callable, Hashable
 from operator import index
 from typing import NoReturn, Self
 
@@ -13,11 +14,15 @@ from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition,
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.shapes import ShapeInfo
 from ascendsim.asc.language.core.uninitialised import loaded
+from ascendsim.asc.memoised import Argument, InGm, Result, memoised
 from ascendsim.asc.missing import ApiObject
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT32, UINT32, UINT64, DataType
 
 __all__ = ["GlobalAddress", "GlobalTensor", "LocalTensor"]
+
+_new = object.__new__
 
 
 class GlobalAddress(ApiObject):
@@ -77,10 +82,12 @@ class BaseTensor(ApiObject):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({_describe(self._pointer) if self._pointer else ''})"
 
+    @memoised
     def get_value(self, index: Int | None = None, *, offset: Int = 0) -> Scalar:
         core, element = current_core(), self[offset if index is None else index].pointer
         return loaded(core, element, scalar_access.load(core, element))
 
+    @memoised
     def set_value(
         self, index: Int | None = None, value: Number | None = None, *, offset: Int = 0
     ) -> None:
@@ -109,7 +116,7 @@ class BaseTensor(ApiObject):
         return view
 
 
-class GlobalTensor(BaseTensor):
+class GlobalTensor(BaseTensor, InGm):
     def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Int | None = None) -> None:
         """The device does not check accesses against the size; it is only there to be asked for."""
         if not isinstance(buffer, GlobalAddress):
@@ -130,13 +137,14 @@ class GlobalTensor(BaseTensor):
         self._pointer = self.pointer._replace(bypass_l2=bypasses)
 
 
-class LocalTensor(BaseTensor):
+class LocalTensor(BaseTensor, Argument, Result):
     """Built directly, it takes `tile_size` elements at byte `addr`, and reserves nothing.
 
     With a type alone it has no memory, until a queue's in-place call gives it some.
     """
 
     buffer: Buffer | None = None
+    _buffer_name: Hashable = None
     _dtype: DataType | None = None
     user_tag = 0  # a tensor from a queue keeps its tag in the buffer, so that deque finds it
 
@@ -171,7 +179,32 @@ class LocalTensor(BaseTensor):
         queue, address, size_bytes = buffer.queue, buffer.address, buffer.size_bytes
         self._pointer = Pointer(queue.space, address, data_type(dtype), address + size_bytes)
         self._start, self._size = address, size_bytes * 8 // dtype.bits
-        self.buffer, self._position = buffer, queue.position
+        self.buffer, self._position, self._buffer_name = (
+            buffer,
+            queue.position,
+            queue.name_of(buffer),
+        )
+
+    @property
+    def memo_key(self) -> Hashable:  # type: ignore[override]
+        return (
+            self._pointer or self._dtype,
+            self._size,
+            self._start,
+            self._buffer_name,
+            self.shape_info,
+        )
+
+    def remake(self) -> Callable[[Core], "LocalTensor"]:
+        attributes, name = {**self.__dict__, "buffer": None}, self._buffer_name
+
+        def make(core: Core) -> LocalTensor:
+            tensor = _new(LocalTensor)
+            tensor.__dict__ = attributes.copy()
+            tensor.buffer = core.pieces.objects.get(name)
+            return tensor
+
+        return make
 
     def get_size(self) -> Scalar:
         return Scalar(self._size, UINT32)

@@ -23,7 +23,7 @@ _COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 def loaded(core: Core, element: Pointer, value: float | None) -> Scalar:
     """The result of a `get_value`."""
-    found = core.checker and core.checker.shadows_of(element, core.site)
+    found = value is not None and core.checker and core.checker.shadows_of(element, core.site)
     if not found:
         return Scalar(value, element.dtype)
     number = float if element.dtype.is_float() else int

@@ -1,0 +1,101 @@
+"""Instructions that a core has issued, and that are yet to be checked and computed.
+
+Cores must reach GM in the order of simulated time, but a core that waited for the engine at every
+copy would double the engine's work. So from a copy on, a core's instructions wait here. They retire
+when the engine starts a later transfer of that core, or else when the kernel needs their results.
+Neither moment depends on how far the core has run ahead.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ascendsim.check.checker import CoreChecker
+from ascendsim.check.log import Warnings
+from ascendsim.core.decode_cache import Decoded
+from ascendsim.errors import KernelError
+from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.machine.sequencer import Sequencer
+from ascendsim.soc import Soc
+from ascendsim.source import Location
+from ascendsim.timing.memory import SharedMemory
+from ascendsim.timing.steps import Transfer
+
+_STEPS_UNDER_UNIT_FLAG = 6  # at most, of an Mmad or a Fixpipe
+
+
+class Summarised:
+    """A block of library code. After its first turn, a run without values checks its summary."""
+
+    def __init__(self, block: Decoded):
+        self._block = block
+        self._turns = 0
+        self._summary: Any = None
+
+    def retire(self, checker: CoreChecker, site: Location) -> None:
+        self._turns += 1
+        if self._turns == 2:
+            self._summary = checker.summarise([each[:2] for each in self._block.issued])
+        if self._summary is None or not checker.retire_summary(self._summary, site):
+            for issued in self._block.issued:
+                checker.sequencer.submit(*issued)
+
+
+class Backlog:
+    """An entry is an instruction with its pipe and line, or a `Summarised` block with no pipe."""
+
+    def __init__(self, sequencer: Sequencer, checker: CoreChecker | None):
+        self.entries: list[Any] = []
+        self.retired = 0  # how many entries have left it
+        self.held = sequencer.held
+        self._sequencer = sequencer
+        self._checker: Any = checker
+
+    def retire(self, entries: Iterable[Any]) -> None:
+        submit = self._sequencer.submit
+        try:
+            for instruction, pipe, site in entries:
+                if pipe is None:
+                    instruction.retire(self._checker, site)
+                else:
+                    submit(instruction, pipe, site)
+        except KernelError as error:
+            error.place(site)
+            raise
+
+    def retire_first(self, count: int) -> None:
+        first = self.entries[:count]
+        del self.entries[:count]
+        self.retired += count
+        self.retire(first)
+
+    def retire_to_deadlock(self, queue_depth: int) -> None:
+        """As far as the scalar unit is sure to have got: to a wait of its own, or a full queue."""
+        held = self.held
+        while self.entries and Pipe.S not in held:
+            if any(sum(_steps(x) for x, _ in each) >= queue_depth for each in held.values()):
+                return
+            self.retire_first(1)
+
+
+def _steps(instruction: Instruction) -> int:
+    has_unit_flag = instruction.writes and (instruction.waits or instruction.sets)
+    return _STEPS_UNDER_UNIT_FLAG if has_unit_flag else 1
+
+
+class RetiringMemory(SharedMemory):
+    """Retires each copy, and all that its core has issued before it, as its transfer starts."""
+
+    def __init__(self, soc: Soc, due: dict[int, tuple[Backlog, int]], warnings: Warnings):
+        """`due` has, by a transfer's identity, how many entries of which backlog retire with it."""
+        super().__init__(soc)
+        self._due = due
+        self._warnings = warnings
+
+    def serve(self, transfer: Transfer, now: int) -> tuple[int, int, int]:
+        if (due := self._due.pop(id(transfer), None)) is not None:
+            backlog, end = due
+            if end > backlog.retired:
+                backlog.retire_first(end - backlog.retired)
+                if self._warnings.unlogged:
+                    self._warnings.log(self._warnings.take_unlogged())
+        return SharedMemory.serve(self, transfer, now)
