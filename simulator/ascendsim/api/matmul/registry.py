@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ascendsim.core.state import Piece
 from ascendsim.core.core import Core
+from ascendsim.core.state import Piece
 
 if TYPE_CHECKING:
     from ascendsim.api.matmul.staging import Staging
