@@ -119,6 +119,114 @@ CASE(chain) {
     StoreAlign(y, a, all);
 }
 
+// Slow code. The line that loses the cycles ends in the name of its case.
+
+CASE(software_loop) {
+    Float a, most;
+    if (cure) {
+        for (uint16_t i = 0; i < 1024; ++i) {
+            LoadAlign<float, LoadDist::DIST_BRC_B32>(a, x + i);
+            LoadAlign<float, LoadDist::DIST_BRC_B32>(most, y + i);
+            Max(most, most, a, all);
+        }
+    } else {
+        for (uint32_t i = 0; i < 1024; ++i) {  // software_loop
+            LoadAlign<float, LoadDist::DIST_BRC_B32>(a, x + i);
+            LoadAlign<float, LoadDist::DIST_BRC_B32>(most, y + i);
+            Max(most, most, a, all);
+        }
+    }
+}
+
+CASE(local_barrier) {
+    Float a, b;
+    for (uint16_t i = 0; i < 16; ++i) {
+        LoadAlign(a, x + 64 * i);
+        Abs(a, a, all);
+        StoreAlign(y + 64 * i, a, all);
+        if (!cure) LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();  // local_barrier
+    }
+    LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();  // this one is needed
+    LoadAlign(b, y + 64);
+    StoreAlign(y + 64, b, all);
+}
+
+// The maxima of 48 registers, twenty times over: all loaded at once, or in two halves.
+CASE(spill) {
+    Float most[4], terms[48];
+    const uint16_t count = cure ? 24 : 48;
+    for (uint16_t i = 0; i < 4; ++i) Duplicate(most[i], 0, all);
+    for (uint16_t part = 0; part < 20 * 48 / count; ++part) {
+        for (uint16_t i = 0; i < count; ++i) LoadAlign(terms[i], x + 64 * (i % 8));  // spill
+        for (uint16_t i = 0; i < count; ++i) Max(most[i % 4], most[i % 4], terms[i], all);
+    }
+    for (uint16_t i = 0; i < 4; ++i) StoreAlign(y + 64 * i, most[i], all);
+}
+
+CASE(idle_lanes) {
+    Float a;
+    const uint16_t lanes = cure ? 64 : 16;
+    MaskReg some = cure ? all : CreateMask<float, MaskPattern::VL16>();  // idle_lanes
+    for (uint16_t i = 0; i < 1024 / lanes; ++i) {
+        LoadAlign(a, x + lanes * i);
+        Sqrt(a, a, some);
+        StoreAlign(y + lanes * i, a, some);
+    }
+}
+
+CASE(bank_conflict) {
+    constexpr auto blocks = DataCopyMode::DATA_BLOCK_COPY;
+    Float a;
+    for (uint16_t i = 0; i < 8; ++i) {
+        LoadAlign(a, x + 64 * i);
+        StoreAlign<float, blocks>(y + 8 * i, a, 8 + cure, all);  // bank_conflict
+    }
+}
+
+CASE(doubling) {
+    Float a;
+    LoadAlign(a, x);
+    for (uint16_t i = 0; i < 100; ++i) {
+        if (cure == 0) Add(a, a, a, all);  // dependency
+        if (cure == 1) Add<float, MaskMergeMode::MERGING>(a, a, a, all);
+    }
+    StoreAlign(y, a, all);
+}
+
+CASE(long_division) {
+    RegTensor<int64_t> one;
+    RegTensor<int64_t, RegTraitNumTwo> pair;
+    for (uint16_t i = 0; i < 8; ++i) {
+        if (cure) {
+            LoadAlign(pair, (int64_t*)x + 64 * i);
+            Div(pair, pair, pair, all);
+            StoreAlign((int64_t*)y + 64 * i, pair, all);
+        } else {
+            LoadAlign(one, (int64_t*)x + 32 * i);
+            Div(one, one, one, all);
+            StoreAlign((int64_t*)y + 32 * i, one, all);
+        }
+    }
+}
+
+// The loop that the library's Add is, or that call itself.
+__global__ __aicore__ void added(bool in_registers) {
+    LocalTensor<float> x(TPosition::VECCALC, 0, 4096), y(TPosition::VECCALC, 0x5100, 4096);
+    if (!in_registers) return Add(x, x, y, 4096);
+    auto *first = (__ubuf__ float*)x.GetPhyAddr(), *second = (__ubuf__ float*)y.GetPhyAddr();
+    __VEC_SCOPE__ {
+        Float a, b;
+        uint32_t left = 4096;
+        for (uint16_t i = 0; i < 64; ++i) {
+            MaskReg mask = UpdateMask<float>(left);
+            LoadAlign(a, first + 64 * i);
+            LoadAlign(b, second + 64 * i);
+            Add(a, a, b, mask);
+            StoreAlign(first + 64 * i, a, mask);
+        }
+    }
+}
+
 // Bugs.
 
 CASE(unordered) {

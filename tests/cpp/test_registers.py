@@ -76,6 +76,61 @@ def test_an_add_waits_three_cycles_for_the_one_before():
     assert run("chain", 300, timing_only=True)[1].cycles == long.cycles
 
 
+def vector_cycles(report):
+    return report.pipes["V"]["active_cycles"]
+
+
+def lines_losing(report, cause):
+    return [text_at((x["file"], x["line"])) for x in report.lines if x["stalls"].get(cause)]
+
+
+def test_a_call_on_tensors_takes_as_long_as_its_loop_in_registers():
+    call, loop = (launch(kernels.added, way, soc=SOC, timing_only=True) for way in (False, True))
+    assert vector_cycles(call) == vector_cycles(loop)
+
+
+def test_the_wait_for_a_result_is_charged_to_the_line_that_makes_it():
+    report = run("doubling", timing_only=True)[1]
+    line = max(report.lines, key=lambda x: x["stalls"].get("dependency", 0))
+    assert text_at((line["file"], line["line"])).endswith("// dependency")
+    assert line["stalls"]["dependency"] == pytest.approx(100 * (3 - 0.5), rel=0.1)
+
+
+def test_merging_is_a_second_instruction():
+    zeroing, merging = (run("doubling", way, timing_only=True)[1] for way in (0, 1))
+    assert vector_cycles(merging) - vector_cycles(zeroing) == 100 * 2
+
+
+@pytest.mark.parametrize(("in_pairs", "cycles"), [(0, 289), (1, 386)])
+def test_a_division_of_long_integers_takes_what_the_vendor_measured(in_pairs, cycles):
+    report = run("long_division", in_pairs, timing_only=True)[1]
+    assert vector_cycles(report) / 8 == pytest.approx(cycles, rel=0.06)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause", "expected"),
+    [
+        ("software_loop", "loop_control", "with a `uint16_t`"),
+        ("local_barrier", "local_barrier", "Delete `LocalMemBar`"),
+        ("spill", "spill", "32 registers"),
+        ("idle_lanes", None, "25% of the lanes"),
+        ("bank_conflict", "ub_bank", "such as 9"),
+    ],
+)
+def test_slow_code_gets_advice_on_its_line_and_its_cure_gains_as_much(kind, cause, expected):
+    slow, cured = (run(kind, cure, x=abs(X), explain=True)[1] for cure in (0, 1))
+    [advice] = [each for each in slow.advice if each["kind"] == kind]
+    assert expected in advice["change"]
+    assert [text_at(each).endswith(f"// {kind}") for each in advice["locations"]] == [True]
+    assert not cause or any(x.endswith(f"// {kind}") for x in lines_losing(slow, cause))
+    assert vector_cycles(cured) < vector_cycles(slow)
+    assert 0.85 * vector_cycles(cured) < advice["pipe_cycles"] < vector_cycles(slow)
+    # Shorter loops do more than spare the spills: they also leave more registers to rename.
+    assert kind == "spill" or advice["pipe_cycles"] < 1.15 * vector_cycles(cured)
+    assert kind not in [each["kind"] for each in cured.advice]
+    assert not slow.findings + cured.findings
+
+
 @pytest.mark.parametrize(
     ("name", "kind", "expected"),
     [

@@ -86,6 +86,25 @@ def test_a_version_1_profile_overrides_what_it_extends():
     assert not soc.validated
 
 
+def test_the_950_s_costs_of_an_earlier_profile_load_with_a_note(tmp_path):
+    path = tmp_path / "old.toml"
+    path.write_text(
+        'extends = "Ascend950PR"\nnote = "Mine."\nclock_mhz = 2000\nbanks.shared_ports = true\n'
+        "vector.call_cycles.add = 20\nvector.repeat_cycles.exp = [4, 2]\n"
+    )
+    soc = load_profile(path).soc
+    assert soc.note.startswith("Mine. This profile's vector.call_cycles, vector.repeat_cycles had")
+    assert (soc.clock_mhz, soc.registers) == (2000, load_profile("Ascend950PR").soc.registers)
+
+
+def test_an_earlier_profile_that_gives_all_its_values_gets_the_pipeline_of_its_arch(tmp_path):
+    path = tmp_path / "old.toml"
+    path.write_text('extends = "Ascend910B1"\nbanks.shared_ports = false\n')
+    assert (load_profile(path).soc.note, load_profile(path).soc.registers) == ("", None)
+    path.write_text('extends = "Ascend910B1"\narch = "3510"\nbanks.shared_ports = true\n')
+    assert load_profile(path).soc.registers == load_profile("Ascend950PR").soc.registers
+
+
 def test_a_what_if_chip_changes_the_estimate(tmp_path):
     path = tmp_path / "slow.toml"
     path.write_text('extends = "atlas-a2"\nhbm.peak_gb_per_s = 879.5\n')

@@ -168,7 +168,8 @@ class Core:
         elif step.kind == steps.L1_LOAD:
             lost = [(Cause.L1_BANK, self.l1.load(step, env.now))]
             cycles += lost[0][1]
-        self.lost[pipe] += [(amount, cause, step.site) for cause, amount in lost]
+        inside = [(amount, cause, site) for cause, site, amount in step.lost_inside]
+        self.lost[pipe] += inside or [(amount, cause, step.site) for cause, amount in lost]
         self.active[pipe].append((env.now, env.now + cycles + latency))
         complete = env.timeout(cycles + latency)
         complete.callbacks.append(self.finish)

@@ -36,6 +36,8 @@ def stalls_with_chains(lines: list[LineReport], timeline: Timeline) -> list[Line
     for lane in timeline.lanes():
         for start, end, place, cause in lane.spans():
             within = () if lane.pipe is Pipe.S else lane.lost(place)
+            for _, site, lost in lane.steps[place].lost_inside if within else ():
+                chains.add(site, lane.pipe, lost)
             cycles = end - start if cause else sum(each for _, each in within)
             chains.add(lane.site(place), lane.pipe, cycles)
     return [

@@ -207,6 +207,12 @@ class Workload(NamedTuple):
     bits: int  # of the widest element
     reads: tuple[Lanes | Access, ...] = ()
     write: Lanes | Access | None = None
+    call: str = ""  # of an element-wise one, which may be a loop over registers of its own
+    on_integers: bool = False
+
+
+def access_of(operand: Lanes | Access) -> Access:
+    return operand.access() if isinstance(operand, Lanes) else operand
 
 
 class VectorCall(Instruction):
@@ -312,7 +318,8 @@ class Elementwise(VectorCall):
     def workload(self) -> Workload:
         on_floats = self.source_type.kind == self.dst.base.dtype.kind == "float"
         cost, loop = self.op.cost if on_floats else self.op.integer_cost, self.dst.loop
-        return Workload(cost, loop.repeats, REPEAT_BYTES * 8 // loop.lanes, self.inputs, self.dst)
+        bits = REPEAT_BYTES * 8 // loop.lanes
+        return Workload(cost, loop.repeats, bits, self.inputs, self.dst, self.name, not on_floats)
 
     def alignment_bytes(self, operand: Footprint) -> int | None:
         """A scalar may be any element of a tensor."""

@@ -85,6 +85,10 @@ def _main_loss(pipe: PipeReport) -> str:
         Cause.UB_PORT: "a third read on the UB's two ports",
         Cause.L1_BANK: "copies into the L1 banks that it reads",
         Cause.MEMORY_CONTENTION: "other cores' use of L2 and HBM",
+        Cause.DEPENDENCY: "waiting for results in registers",
+        Cause.LOCAL_BARRIER: "barriers inside vector functions",
+        Cause.LOOP_CONTROL: "the control of loops in vector functions",
+        Cause.SPILL: "spilled registers",
     }
     cause = max(names, key=lambda cause: pipe["stalls"][cause])
     share = pipe["stalls"][cause] / max(pipe["active_cycles"], 1)

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.files import read_toml
 from ascendsim.soc.open_tables import open_key, open_keys, usual_spelling
-from ascendsim.soc.schema import Soc
+from ascendsim.soc.schema import Arch, Soc
 
 DEFAULT_SOC = "Ascend910B1"
 SCHEMA_VERSION = 1
@@ -22,6 +22,7 @@ BASES = ("documented", "measured", "fitted", "assumed")
 _FOLDER = Path(__file__).parent.parent / "soc_profiles"
 _DIRECTIVES = ("schema_version", "extends", "borrows", "aliases")
 _HBM_PEAKS = {"hbm.peak_gb_per_s", "hbm.peak_bytes_per_cycle"}  # two ways to give one value
+_CALL_COSTS = ("vector.repeat_cycles.", "vector.call_cycles.", "vector.read_passes.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,7 +96,7 @@ def _short(alias: str) -> str:
 
 def _load(path: Path) -> Profile:
     shipped = path.parent == _FOLDER
-    entries = _entries(path, ())
+    entries = _entries(path, ()) if shipped else _migrated(_entries(path, ()), path)
     values: dict[str, Any] = {"name": path.stem}
     for key, entry in entries.items():
         *sections, last = key.split(".")
@@ -118,6 +119,26 @@ def _load(path: Path) -> Profile:
 
 
 _load_shipped = cache(_load)
+
+
+def _migrated(entries: dict[str, Entry], path: Path) -> dict[str, Entry]:
+    """Earlier profiles priced the calls of architecture 3510 by a formula, not by `registers`."""
+    entries = dict(entries)
+    if "arch" in entries and entries["arch"].value == Arch.V3510:
+        entries = _shipped_entries(_FOLDER / "families" / "vector_3510.toml", ()) | entries
+    has_registers = "registers.call_cycles" in entries
+    unused = [key for key in entries if has_registers and key.startswith(_CALL_COSTS)]
+    if (ports := entries.pop("banks.shared_ports", None)) and ports.value != has_registers:
+        unused.append("banks.shared_ports")
+    if unused:
+        tables = ", ".join(dict.fromkeys(".".join(key.split(".")[:2]) for key in unused))
+        note = (
+            f"This profile's {tables} had no effect: architecture 3510, and no other, shares the "
+            "UB's ports and takes its vector costs from `registers`."
+        )
+        own = entries["note"].value if "note" in entries else ""
+        entries["note"] = Entry(f"{own} {note}".strip(), None, "", path)
+    return {key: entry for key, entry in entries.items() if key not in unused}
 
 
 @cache

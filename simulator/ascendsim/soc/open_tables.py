@@ -14,6 +14,7 @@ _NAMED_BY = {
     "launch.startup_cycles": "launch.startup_cycles",
     "paths": "paths",
     "registers.cycles": "registers.cycles",
+    "registers.loops": "registers.loops",
     "vector.call_cycles": "vector.repeat_cycles",
     "vector.read_passes": "vector.repeat_cycles",
     "vector.repeat_cycles": "vector.repeat_cycles",

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Cycles = Annotated[int, Field(ge=0, le=10**8, strict=True)]
 Count = Annotated[int, Field(ge=1, le=4096, strict=True)]
+Delay = Annotated[int, Field(ge=0, le=4096, strict=True)]
 Rate = Annotated[float, Field(ge=1e-3, le=10**9, strict=True)]
 Amount = Annotated[float, Field(ge=0, le=10**8, strict=True)]
 Kib = Annotated[int, Field(ge=0, le=1 << 20, strict=True)]
@@ -80,7 +81,6 @@ class Banks(Section):
     groups: Count
     slice_kib: Count  # the next bank of a group starts this much further on
     write_delay_cycles: Count  # from the last read of a repeat to its write
-    shared_ports: Switch  # two ports serve reads and writes alike, in place of two-read-one-write
 
 
 class ScalarUnit(Section):
@@ -115,10 +115,11 @@ class CubeUnit(Section):
 
 
 class VectorUnit(Section):
-    """Costs by class of instruction. A repeat is 256 bytes of the widest operand."""
+    """Costs by class of instruction, for a chip without `registers`. A repeat is 256 bytes of the
+    widest operand, and its cycles are given for 16-bit and for 32-bit data."""
 
-    repeat_cycles: dict[str, tuple[Rate, Rate]]  # on 16-bit and on 32-bit data
-    call_cycles: dict[str, Cycles]
+    repeat_cycles: dict[str, tuple[Rate, Rate]] = Field(default_factory=dict)
+    call_cycles: dict[str, Cycles] = Field(default_factory=dict)
     read_passes: dict[str, Count] = Field(default_factory=dict)  # reads of its sources a repeat
     saturates: Switch  # float16 overflow gives the largest finite value, not inf
 
@@ -128,17 +129,36 @@ class RegisterPipeline(Section):
 
     For each class of instruction, `cycles` has its latency, the distance to an instruction that
     needs its result, for how long it holds its unit or port, and how many can run at once. A class
-    may have others of its name that end in `_half` or `_integer`.
+    may have variants that end in `_half`, `_integer`, `_precise`, `_64` or `_pair`; `any_64` stands
+    for all that are missing. `loops` lists the classes that a call on tensors runs for each repeat.
     """
 
-    cycles: dict[str, tuple[Count, Count, Count, Count]]
-    dispatch_width: Count
-    dispatch_cycles: Cycles  # from dispatch to the earliest start
+    cycles: dict[str, tuple[Count, Count, Count, Annotated[int, Field(ge=1, le=2, strict=True)]]]
+    loops: dict[str, tuple[str, ...]]
+    data_registers: Annotated[Count, Field(ge=8)]  # that a function can name
+    mask_registers: Annotated[Count, Field(ge=4)]
     rename_registers: Count
-    release_cycles: Cycles  # from the start of a register's last reader until it is free
-    store_forward_cycles: Cycles  # more, for a store of a computed value
-    loop_cycles: Amount  # the least from the start of one loop to that of the next
+    dispatch_width: Count
+    dispatch_cycles: Delay  # from dispatch to the earliest start
+    release_cycles: Count  # from the start of a register's last reader until it is free
+    store_forward_cycles: Delay  # more, for a store of a computed value
+    add_bypass_cycles: Delay  # less, from an add to an add on the same unit
+    barrier_cycles: Count  # from the end of the accesses before it to the start of those after
+    loop_cycles: Annotated[float, Field(ge=0, le=4096, strict=True)]  # between two loops' starts
+    turn_cycles: Delay  # of a software loop
+    address_cycles: Delay  # for each load and store in a software loop
+    exit_cycles: Delay  # to leave or to skip a software loop
     call_cycles: Cycles
+
+    @model_validator(mode="after")
+    def _leave_some_to_rename(self) -> Self:
+        if self.rename_registers < self.data_registers + 4:
+            raise ValueError("rename_registers must be at least 4 more than data_registers")
+        return self
+
+    def __hash__(self) -> int:
+        """Schedules are cached by the pipeline, whose tables cannot be hashed."""
+        return hash((self.rename_registers, self.call_cycles))
 
 
 class Path(Section):

@@ -3,8 +3,6 @@
 Copies that use the UB at the same time are left out: the vendor's studies show no cost of theirs.
 """
 
-import math
-from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,15 +39,9 @@ def ub_cost(
     reads: tuple[Access, ...], write: Access | None, repeats: int, pace: Pace, banks: Banks
 ) -> UbCost:
     reads = tuple(dict.fromkeys(reads))  # operands that coincide are read once
-    if banks.shared_ports:
-        stores = write is not None
-        work = max(pace.cycles, _on_ports(min(len(reads), READ_PORTS) + stores))
-        floor = max(work, _on_ports(len(reads) + stores))
-        total = _share_ports(reads, write, repeats, floor, banks)
-    else:
-        work = pace.cycles
-        floor = max(work, _on_ports(len(reads)))
-        total = _arbitrate(reads, write, repeats, Pace(floor, pace.read_passes), banks)
+    work = pace.cycles
+    floor = max(work, ceil_div(len(reads), READ_PORTS))
+    total = _arbitrate(reads, write, repeats, Pace(floor, pace.read_passes), banks)
     return UbCost(work * repeats, (floor - work) * repeats, total - floor * repeats)
 
 
@@ -64,8 +56,9 @@ def sub_bank_conflicts(repeats: Array, addresses: Array, banks: Banks) -> int:
     return int((rows.max(axis=1) - 1).sum())
 
 
-def _on_ports(accesses: int) -> int:
-    return ceil_div(accesses, READ_PORTS)
+def sub_bank_rows(addresses: Array, banks: Banks) -> int:
+    """The most rows that one gather or scatter wants from a sub-bank."""
+    return 1 + (sub_bank_conflicts(0 * addresses, addresses, banks) if addresses.size else 0)
 
 
 def _by_group(blocks: list[int], banks: Banks) -> list[list[int]]:
@@ -104,26 +97,3 @@ def _arbitrate(
                 written.setdefault(first_write + turn, set()).add(bank)
             cycle = max(cycle, start + len(turns))
     return cycle
-
-
-def _share_ports(
-    reads: tuple[Access, ...], write: Access | None, repeats: int, floor: int, banks: Banks
-) -> int:
-    """Two ports for reads and writes alike (3510). Loads and stores issue out of order, so only
-    each one's own conflicts count: it holds a port for as long as its fullest group takes.
-
-    A block-strided access holds its port one cycle more (RATES). The other port hides that cycle,
-    unless the access also conflicts with itself (the ND-to-NZ study, strides 145 and 144).
-    """
-    operands = (*reads, write) if write else reads
-
-    def cycles(repeat: int) -> float:
-        held, longest = 0, 0
-        for access in operands:
-            blocks = set(access.blocks(repeat, repeats))
-            depth = max(Counter(block % banks.groups for block in blocks).values())
-            hold = depth + (access.block_stride > 1 and len(blocks) > 1)
-            held, longest = held + hold, max(longest, hold if depth > 1 else 1)
-        return max(floor, held / READ_PORTS, longest)
-
-    return math.ceil(cycles(0) * (repeats - 1) + cycles(repeats - 1))

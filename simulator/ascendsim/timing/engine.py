@@ -152,7 +152,7 @@ class _Core:
         key = (
             step.kind, step.pipe, step.issue_cycles, site, type(site) is Called and site.callers,
             step.cycles, step.latency, step.flag, step.lost, step.l1_bank, step.l1_stall_cycles,
-            step.names, channel and (channel, channel.capacity, channel.site),
+            step.names, channel and (channel, channel.capacity, channel.site), step.lost_inside,
         )  # fmt: skip
         if (shape := shapes.get(key)) is None:
             shape = shapes[key] = replace(step, transfer=None, instruction=None)

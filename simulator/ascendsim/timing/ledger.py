@@ -31,7 +31,8 @@ def pipe_times(ledger: Ledger, pipes: Iterable[Pipe]) -> dict[Pipe, PipeTimes]:
             cause, step = account
             stalls[Pipe.S].append((cause, step.site, amount))
         elif isinstance(account, Step) and account.kind == steps.STALLED_WORK:
-            stalls[account.pipe] += [(why, account.site, n * amount) for why, n in account.lost]
+            losses = account.lost_inside or [(why, account.site, n) for why, n in account.lost]
+            stalls[account.pipe] += [(why, site, n * amount) for why, site, n in losses]
         elif isinstance(account, Step):
             stalls[account.pipe].append((_CAUSES[account.kind], account.site, amount))
     times = {pipe: PipeTimes(ledger.get(pipe, 0)) for pipe in pipes}

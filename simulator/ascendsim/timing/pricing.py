@@ -1,6 +1,7 @@
 """Turns an instruction into the steps that the engine runs, at the profile's rates."""
 
 import math
+from collections import Counter
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import Fixpipe, Mmad, UnitFlags
@@ -16,10 +17,10 @@ from ascendsim.soc import Soc
 from ascendsim.soc.schema import Path
 from ascendsim.source import Location
 from ascendsim.timing import steps
+from ascendsim.timing.registers.functions import FunctionCost, function_cost
 from ascendsim.timing.steps import Cause, Step, flag_number
 from ascendsim.timing.transfers import transfer_of
 from ascendsim.timing.vector import vector_cost
-from ascendsim.timing.vector_function import schedule
 
 
 def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> list[Step]:
@@ -41,8 +42,8 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
             work, port, bank = vector_cost(instruction, soc)
             lost = ((Cause.UB_PORT, port), (Cause.UB_BANK, bank))
             return [Step(steps.STALLED_WORK, on, issue, site, work + port + bank, lost=lost)]
-        case VectorFunction(body):
-            return [Step(steps.WORK, on, issue, site, schedule(body, soc))]
+        case VectorFunction(body, addresses=addresses):
+            return [function_step(function_cost(body, addresses, soc), site, soc)]
         case Mmad():
             return _mmad(instruction, site, soc)
         case Barrier():
@@ -62,6 +63,15 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
         case Await(names):
             return [Step(steps.AWAIT, on, quick, site, names=names)]
     raise KernelError(Kind.UNSUPPORTED, f"the time of {instruction.name} is not modelled")
+
+
+def function_step(cost: FunctionCost, site: Location, soc: Soc) -> Step:
+    lost: Counter[Cause] = Counter()
+    for cause, _, cycles in cost.losses:
+        lost[cause] += cycles
+    step = Step(steps.STALLED_WORK, int(Pipe.V), soc.scalar.issue_cycles, site, cost.cycles)
+    step.lost, step.lost_inside = tuple(lost.items()), cost.losses
+    return step
 
 
 def _local_move(size_bytes: int, path: Path, pipe: int, site: Location, soc: Soc) -> Step:

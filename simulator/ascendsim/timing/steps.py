@@ -37,10 +37,23 @@ class Cause(StrEnum):
     QUEUE_FULL = "queue_full"
     BARRIER = "barrier"
     CROSS_CORE = "cross_core"
+    DEPENDENCY = "dependency"
+    LOCAL_BARRIER = "local_barrier"
+    LOOP_CONTROL = "loop_control"
+    SPILL = "spill"
 
 
+IN_FUNCTIONS = (Cause.DEPENDENCY, Cause.LOCAL_BARRIER, Cause.LOOP_CONTROL, Cause.SPILL)
 # Stalls in the middle of an instruction. The vendor's profiler counts these as the pipe's time.
-WHILE_ACTIVE = (Cause.UB_BANK, Cause.UB_PORT, Cause.L1_BANK, Cause.MEMORY_CONTENTION)
+WHILE_ACTIVE = (Cause.UB_BANK, Cause.UB_PORT, Cause.L1_BANK, Cause.MEMORY_CONTENTION, *IN_FUNCTIONS)
+
+
+class Loss(NamedTuple):
+    """Cycles that are lost on a line inside a vector function."""
+
+    cause: Cause
+    site: Location
+    cycles: int
 
 
 class Transfer(NamedTuple):
@@ -64,6 +77,7 @@ class Step:
     latency: int = 0
     flag: int = 0
     lost: tuple[tuple[Cause, int], ...] = ()
+    lost_inside: tuple[Loss, ...] = ()  # the same cycles, if they belong to other lines than `site`
     transfer: Transfer | None = None
     l1_bank: int = 0
     l1_stall_cycles: int = 0  # what a transfer costs the loads from its bank, if they run beside it

@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 import ascendsim
 from ascendsim import KernelError, asc
+from ascendsim.explain.advice.change import Reworked
 from ascendsim.isa import casts, composite, elementwise
 from ascendsim.isa.operands import Pointer, Space
 from ascendsim.isa.rearrange import Transpose
-from ascendsim.isa.vector import Access, VectorOp
+from ascendsim.isa.vector import Access, VectorOp, Workload
 from ascendsim.soc import load_profile
-from ascendsim.timing.banks import Pace, ub_cost
 from ascendsim.timing.vector import vector_cost
 from tests.api.vector.bench import A2, A950, barrier, run
 from tests.support import launch, ub
@@ -38,8 +38,8 @@ def timed(body, soc=A2):
     return report.pipes["V"]["active_cycles"], stalls["ub_port"], stalls["ub_bank"]
 
 
-def floats(*addresses):
-    return [ub(asc.float32, address, 4096) for address in addresses]
+def floats(*addresses, size=4096):
+    return [ub(asc.float32, address, size) for address in addresses]
 
 
 def add(src0, src1, dst, block_stride=1, repeat_stride=8):
@@ -100,31 +100,47 @@ def test_the_study_of_strides_144_and_145(shared):
         assert time_us == pytest.approx(float(row["aiv_vec_us"]), rel=0.1), row["id"]
 
 
-def test_the_950_needs_two_cycles_for_two_loads_and_a_store_wherever_they_lie():
-    layouts = [(0, 0x5000, 0xA100), (0, 0x5100, 0xA000), (0, 0x5100, 0), (0, 0x5100, 0x5100)]
-    fixed = load_profile(A950).soc.vector.call_cycles["add"]
-    assert {timed(lambda at=at: add(*at), A950) for at in layouts} == {(128 + fixed, 0, 0)}
-    assert timed(lambda: add(0, 0, 0xA000), A950)[0] == 64 + fixed  # equal loads merge
+def test_on_the_950_a_store_waits_for_each_pair_of_loads():
+    def cycles(count, src1):
+        return timed(lambda: asc.add(*floats(0x20000, 0, src1, size=count), count), A950)[0]
+
+    assert cycles(8192, 0x8100) - cycles(4096, 0x8100) == pytest.approx(2 * 64, rel=0.1)
+    assert cycles(8192, 0) - cycles(4096, 0) == 64  # a shared operand is loaded once
 
 
-def test_the_950_s_measured_loops_lie_between_that_rate_and_a_whole_call(shared):
-    cases = [
-        row for row in rows(shared, "study_bank_conflict_3510") if row["bytes_per_call"] == "16384"
-    ]
-    for row in cases[:7]:
+def test_the_950_s_measured_loops_take_as_long_as_a_call(shared):
+    for row in rows(shared, "study_bank_conflict_3510")[1:6]:
         call = timed(lambda row=row: add(*addresses(row)), A950)[0]
-        assert 2 * 64 <= int(row["derived_cycles_per_call"]) <= call, row["id"]
+        assert call == pytest.approx(int(row["derived_cycles_per_call"]), rel=0.07), row["id"]
 
 
-@pytest.mark.parametrize(("stride", "cycles"), [(1, 1), (3, 1.5), (4, 5), (8, 9), (144, 9)])
-def test_on_the_950_an_access_takes_as_long_as_its_fullest_group_and_a_stride_one_more(
-    stride, cycles
-):
-    params = asc.UnaryRepeatParams(stride, 1, 1, 8)
-    lost = timed(lambda: asc.abs(ub(asc.float32, 0x8000, 16384), *floats(0), 64, 10, params), A950)[
-        2
-    ]
-    assert lost == 10 * (cycles - 1)
+@pytest.mark.parametrize("name", THREE_READS)
+def test_on_the_950_too_a_third_read_stalls_unless_two_operands_overlap(name):
+    def cost(src0):
+        call = getattr(asc, name)
+        return timed(lambda: call(*floats(0x20000, src0, 0x8100, size=8192), 8192), A950)
+
+    (three, port, _), (two, no_port, _) = cost(0), cost(0x20000)
+    assert (three > two, port > 0, no_port) == (True, True, 0)
+
+
+@pytest.mark.parametrize("call", [asc.abs, asc.relu, lambda z, x, n: asc.adds(z, x, 1, n)])
+def test_on_the_950_a_dst_conflicts_with_a_source_in_its_bank(call):
+    """Table 1 of the guide on bank conflicts."""
+    same, other = (
+        timed(lambda dst=dst: call(*floats(dst, 0), 4096), A950) for dst in (0x4000, 0x4100)
+    )
+    assert (same[0] > other[0], same[2] > 0, other[2]) == (True, True, 0)
+
+
+@pytest.mark.parametrize(("stride", "cycles"), [(4, 4), (8, 8), (144, 8)])
+def test_on_the_950_a_store_takes_as_long_as_its_fullest_group(stride, cycles):
+    def call(repeats):
+        params = asc.UnaryRepeatParams(stride, 1, 1, 8)
+        asc.abs(ub(asc.float32, 0x8000, 16384), *floats(0), 64, repeats, params)
+
+    short, long = (timed(lambda n=n: call(n), A950)[0] for n in (20, 40))
+    assert cycles <= (long - short) / 20 <= cycles + 1  # the load cannot run beside it
 
 
 @pytest.mark.parametrize(
@@ -190,10 +206,14 @@ ACCESSES = st.builds(
 
 @given(st.lists(ACCESSES, max_size=3), ACCESSES, st.integers(1, 40), st.sampled_from([A2, A950]))
 def test_no_layout_gains_time_and_only_a_third_read_costs_a_port(reads, write, repeats, soc):
-    work, port, bank = ub_cost(tuple(reads), write, repeats, Pace(1), load_profile(soc).soc.banks)
+    call = Reworked(Workload("fma", repeats, 32, tuple(reads), write))
+    work, port, bank = vector_cost(call, load_profile(soc).soc)
     assert work >= repeats
-    assert bank >= 0
-    assert port == (repeats if len(set(reads)) == 3 and soc == A2 else 0)
+    assert min(port, bank) >= 0
+    if len(set(reads)) < 3:
+        assert port == 0
+    elif soc == A2:
+        assert port == repeats
 
 
 @pytest.mark.parametrize(
@@ -226,8 +246,14 @@ def cost_classes():
 
 @pytest.mark.parametrize("name", PROFILES)
 def test_every_profile_prices_exactly_the_classes_that_instructions_have(name):
-    unit = load_profile(name).soc.vector
-    assert set(unit.repeat_cycles) == set(unit.call_cycles) == cost_classes()
+    soc = load_profile(name).soc
+    unit, pipeline = soc.vector, soc.registers
+    assert (
+        set(unit.repeat_cycles) == set(unit.call_cycles) == (set() if pipeline else cost_classes())
+    )
+    if pipeline:
+        assert cost_classes() <= set(pipeline.loops)
+        assert set(itertools.chain(*pipeline.loops.values())) <= set(pipeline.cycles)
 
 
 def test_a_missing_class_is_an_error_and_not_zero_cycles(a2):

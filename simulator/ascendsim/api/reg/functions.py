@@ -109,7 +109,7 @@ class CheckedFunction:
             )
             return
         outcome = rehearsal.outcome
-        control.offset = outcome.offset_register
+        control.offset, function.addresses = outcome.offset_register, outcome.addresses
         spans = {index: span_of(addresses) for index, addresses in outcome.addresses.items()}
         function.footprints = body.footprints_with(spans)
         if core.checker is None:

@@ -6,7 +6,8 @@
 The register language has no sign of where a vector function or one of its loops starts, so:
 
     __simd_vf__ void f() {                  __simd_vf__ void f() { ASCENDSIM_SCOPE;
-    for (uint16_t i = 0;                    for (uint16_t i = ASCENDSIM_LOOP(1) 0;
+    for (uint16_t i = 0;                    for (uint16_t i = ASCENDSIM_LOOP 0;
+    for (; i < n; i += 64)                  for (; ASCENDSIM_TURN(i < n); i += 64)
 
 It works on bytes, so the encoding of comments and strings does not matter.
 """
@@ -25,6 +26,14 @@ _TOKEN = re.compile(
 _CANDIDATE = re.compile(rb"<<<|\[\s*(?:host|aicore)\b")
 _REGISTERS = re.compile(rb"__simd_(?:vf|callee)__|__VEC_SCOPE__|MicroAPI|\bReg(?:::|Tensor)")
 _COUNTER = re.compile(rb"u?int(?:8|16|32|64)_t|int|size_t")
+_VECTOR_CODE = {b"__simd_vf__", b"__simd_callee__", b"__VEC_SCOPE__"}
+_REGISTER_WORDS = {b"Reg", b"MicroAPI", b"LoadAlign", b"StoreAlign"}  # in a function that they call
+# A uint16_t counter that goes from 0 in steps of 1.
+_HARDWARE_LOOP = re.compile(
+    rb"""uint16_t(\w+) = (?:\(uint16_t\)|static_cast<uint16_t>|uint16_t)? \(?0[uU]?\)? ;
+    \1<[^;]* ; (?:\+\+\1 | \1\+\+ | \1\+=1[uU]?)""",
+    re.X,
+)
 _WORD = re.compile(rb"[A-Za-z_]\w*")
 _NOT_A_SCOPE = {b"return", b"else", b"do"}
 _QUALIFIERS = {b"__mix__", b"__schedmode__", b"__attribute__", b"__launch_bounds__", b"__aicore__"}
@@ -68,7 +77,7 @@ def rewritten(text: bytes, export: bool = False, workspace: int | None = None) -
         return text
     tokens = _Tokens(text)
     edits = [*_launches(tokens), *_places(tokens), *(_exports(tokens) if export else ())]
-    edits += [*_vector_functions(tokens), *_loops(tokens)] if has_registers else ()
+    edits += [*_vector_functions(tokens), *_loops(tokens), *_turns(tokens)] if has_registers else ()
     edits += _workspaces(tokens, workspace) if workspace else ()
     pieces, done = [], 0
     for start, end, new in sorted(edits):
@@ -141,26 +150,49 @@ def _places(tokens: _Tokens) -> Iterator[_Edit]:
 
 def _vector_functions(tokens: _Tokens) -> Iterator[_Edit]:
     for index, token in enumerate(tokens):
-        if token == b"__simd_vf__" and tokens.at(index - 1) not in _DIRECTIVES:
-            while tokens.at(index) not in (b"", b";", b"{"):
-                index = ((tokens[index] == b"(" and tokens.partner(index)) or index) + 1
-            if tokens.at(index) == b"{":
-                yield tokens.spans[index][1], tokens.spans[index][1], b" ASCENDSIM_SCOPE;"
+        is_mark = token == b"__simd_vf__" and tokens.at(index - 1) not in _DIRECTIVES
+        if is_mark and (body := _body(tokens, index)):
+            yield _after(tokens, body[0], b" ASCENDSIM_SCOPE;")
+
+
+def _body(tokens: _Tokens, index: int) -> range:
+    """The braces of the function or the block that starts here, with all that is in them."""
+    while tokens.at(index) not in (b"", b";", b"{"):
+        index = ((tokens[index] == b"(" and tokens.partner(index)) or index) + 1
+    return range(index, (tokens.partner(index) or index) + 1 if tokens.at(index) == b"{" else 0)
+
+
+def _after(tokens: _Tokens, index: int, text: bytes) -> _Edit:
+    return tokens.spans[index][1], tokens.spans[index][1], text
 
 
 def _loops(tokens: _Tokens) -> Iterator[_Edit]:
-    """The hardware runs a loop whose uint16_t counter goes from 0 in steps of 1."""
     for index, token in enumerate(tokens):
         head = tokens[index + 1 : index + 5] if token == b"for" else []
         if len(head) == 4 and _COUNTER.fullmatch(head[1]) and (head[0], head[3]) == (b"(", b"="):
-            text = b"".join(tokens[index + 5 : tokens.partner(index + 1) or index])
-            start = rb"(0[uU]?|\(uint16_t\)0[uU]?|static_cast<uint16_t>\(0[uU]?\))"
-            simple = start + rb";%b<[^;]*;(\+\+%b|%b\+\+|%b\+=1[uU]?)" % ((head[2],) * 4)
-            is_simple = (
-                head[1] == b"uint16_t" and _WORD.fullmatch(head[2]) and re.fullmatch(simple, text)
-            )
-            end = tokens.spans[index + 4][1]
-            yield end, end, b" ASCENDSIM_LOOP(%d) " % bool(is_simple)
+            yield _after(tokens, index + 4, b" ASCENDSIM_LOOP ")
+
+
+def _turns(tokens: _Tokens) -> Iterator[_Edit]:
+    """The conditions of the loops in vector functions that the hardware cannot count."""
+    inside = {
+        each
+        for index, token in enumerate(tokens)
+        if token in _VECTOR_CODE and tokens.at(index - 1) not in _DIRECTIVES
+        for each in _body(tokens, index)
+    }
+    for index, token in enumerate(tokens):
+        if token != b"for" or tokens.at(index + 1) != b"(" or tokens.at(index - 1) == b"unroll":
+            continue
+        words = {tokens[each] for each in _body(tokens, index)}
+        if index not in inside and (words & _VECTOR_CODE or not words & _REGISTER_WORDS):
+            continue
+        head = range(index + 2, tokens.partner(index + 1) or 0)
+        ends = [each for each in head if tokens[each] == b";"]
+        is_counted = _HARDWARE_LOOP.fullmatch(b"".join(tokens[head.start : head.stop]))
+        if len(ends) == 2 and ends[1] > ends[0] + 1 and not is_counted:
+            yield _after(tokens, ends[0], b" ASCENDSIM_TURN((")
+            yield _after(tokens, ends[1] - 1, b"))")
 
 
 def _kernels(tokens: _Tokens) -> Iterator[tuple[int, int]]:

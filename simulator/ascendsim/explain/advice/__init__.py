@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Iterable
 
 from ascendsim.errors import KernelError
-from ascendsim.explain.advice import banks, barriers, buffering, copies, fusion, loops
+from ascendsim.explain.advice import banks, barriers, buffering, copies, fusion, loops, registers
 from ascendsim.explain.advice.change import Change, Subject
 from ascendsim.report.model import Advice, Launch
 from ascendsim.timing.recording import Recording
@@ -20,6 +20,11 @@ _ADVISERS: tuple[Callable[[Subject], Iterable[Change]], ...] = (
     fusion.composites,
     fusion.short_calls,
     banks.port_stalls,
+    registers.spills,
+    registers.software_loops,
+    registers.local_barriers,
+    registers.function_banks,
+    registers.idle_lanes,
 )
 _MOST = 4
 # Any change reorders the requests to L2 and HBM, which alone moves the time by up to a per cent.

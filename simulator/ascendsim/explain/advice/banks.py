@@ -9,7 +9,7 @@ from ascendsim.dialect import Dialect
 from ascendsim.explain.advice.change import Change, Reworked, Subject, lines_of, listed
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
-from ascendsim.isa.vector import Access, Elementwise, Lanes, VectorCall, Workload
+from ascendsim.isa.vector import Access, Elementwise, Lanes, VectorCall, Workload, access_of
 from ascendsim.report.model import site_of
 from ascendsim.source import Location
 from ascendsim.timing.banks import READ_PORTS
@@ -101,26 +101,22 @@ def _alike(one: Workload, other: Workload) -> bool:
     )
 
 
-def _access(operand: Lanes | Access) -> Access:
-    return operand.access() if isinstance(operand, Lanes) else operand
-
-
 def _operand(workload: Workload, number: int) -> Access:
     operand = workload.write if number == _DST else workload.reads[number]
     assert operand is not None
-    return _access(operand)
+    return access_of(operand)
 
 
 def _replaced(workload: Workload, old: Access, new: Access) -> Workload:
     """In every role: a tensor that is both read and written changes in both."""
-    reads = tuple(new if each == old else each for each in map(_access, workload.reads))
-    write = workload.write and _access(workload.write)
+    reads = tuple(new if each == old else each for each in map(access_of, workload.reads))
+    write = workload.write and access_of(workload.write)
     return workload._replace(reads=reads, write=new if write == old else write)
 
 
 def padded(workload: Workload, pads: Pads) -> Workload:
     def moved(operand: Lanes | Access) -> Access:
-        access = _access(operand)
+        access = access_of(operand)
         shift = sum(blocks for place, blocks in pads if place <= access.first_block)
         return access._replace(first_block=access.first_block + shift)
 

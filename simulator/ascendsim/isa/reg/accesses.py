@@ -106,16 +106,16 @@ def _scalar_bytes(store: Operands) -> Array:
 # `compute` turns what is loaded into the result, or the source into what is stored.
 load = Operation("load_align", Role.LOAD, "load", pattern=_load)
 load_two = Operation("load_align", Role.LOAD, "load_wide", "rr", pattern=_load)
-load_blocks = Operation("load_align", Role.LOAD, "load", pattern=_load_blocks)
+load_blocks = Operation("load_align", Role.LOAD, "load_blocks", pattern=_load_blocks)
 load_mask = Operation("load_align", Role.LOAD, "load", "m", _unpacked, _mask_bytes)
 load_unaligned = Operation("load_un_align", Role.LOAD, "load", "ru", pattern=_first_bytes)
 prime = Operation("load_un_align_pre", Role.LOAD, "load", "u", pattern=_first_bytes)
 gather = Operation("gather", Role.LOAD, "gather")
 gather_blocks = Operation("gather_b", Role.LOAD, "gather")
-scalar_load = Operation("a scalar load", Role.LOAD, "scalar_access", "", pattern=_first_bytes)
+scalar_load = Operation("a scalar load", Role.LOAD, "load_scalar", "", pattern=_first_bytes)
 
 store = Operation("store_align", Role.STORE, "store", "", pattern=_store)
-store_blocks = Operation("store_align", Role.STORE, "store", "", pattern=_store_blocks)
+store_blocks = Operation("store_align", Role.STORE, "store_blocks", "", pattern=_store_blocks)
 store_mask = Operation("store_align", Role.STORE, "store", "", _packed, _mask_bytes)
 store_unaligned = Operation("store_un_align", Role.STORE, "store", "u", pattern=_first_bytes)
 store_mask_unaligned = Operation("store_un_align", Role.STORE, "store", "u", _packed, _mask_bytes)
@@ -124,16 +124,17 @@ store_squeezed = Operation("store_un_align", Role.STORE, "store", "u")
 drain = Operation("store_un_align_post", Role.STORE, "store", "u", pattern=_first_bytes)
 scatter = Operation("scatter", Role.STORE, "scatter", "")
 scalar_store = Operation(
-    "a scalar store", Role.STORE, "scalar_access", "", _scalar_bytes, _first_bytes
+    "a scalar store", Role.STORE, "store_scalar", "", _scalar_bytes, _first_bytes
 )
 
 barrier = Operation("local_mem_bar", Role.CONTROL, "", "")  # its options are two MemTypes
 clear_offset = Operation("clear_spr", Role.CONTROL, "move", "")
-loop = Operation("a loop", Role.CONTROL, "", "")  # its amount is 1 if the hardware can run it
+loop = Operation("a loop", Role.CONTROL, "", "")
+turn = Operation("a software loop", Role.CONTROL, "", "")  # its amount is 0 where the loop ends
 
 
 def kind_of(operation: Operation) -> MemType:
     """Of a load or a store, as a barrier names it."""
-    if operation.cost == "scalar_access":
+    if operation in (scalar_load, scalar_store):
         return MemType.SCALAR_LOAD if operation is scalar_load else MemType.SCALAR_STORE
     return MemType.VEC_LOAD if operation.role is Role.LOAD else MemType.VEC_STORE

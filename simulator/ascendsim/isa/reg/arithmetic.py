@@ -15,6 +15,7 @@ from ascendsim.numerics.dtypes import FLOAT32, INT4, UINT64, Array, DataType
 from ascendsim.numerics.packing import pack_int4, unpack_int4
 from ascendsim.numerics.rounding import TO_WHOLE, RoundMode, convert, saturate, saturate_half
 
+PRECISE = ("exp", "div", "sqrt", "ln", "log")  # the classes with algorithms for subnormal results
 _COMPARISONS = {
     CMPMODE.LT: np.less,
     CMPMODE.GT: np.greater,
@@ -79,10 +80,10 @@ abs_ = _lanewise(elementwise.abs_, "abs")
 neg = _lanewise(elementwise.neg, "abs", "float int")
 relu = _lanewise(elementwise.relu, "logic")
 exp = _lanewise(elementwise.exp, "exp", "float")
-sqrt = _lanewise(elementwise.sqrt, "div", "float")
+sqrt = _lanewise(elementwise.sqrt, "sqrt", "float")
 ln = log = _lanewise(elementwise.ln, "ln", "float")
-log2 = _lanewise(_logarithm(np.log2), "ln", "float")
-log10 = _lanewise(_logarithm(np.log10), "ln", "float")
+log2 = _lanewise(_logarithm(np.log2), "log", "float")
+log10 = _lanewise(_logarithm(np.log10), "log", "float")
 and_ = _lanewise(elementwise.bitwise_and, "logic", on_bits=True)
 or_ = _lanewise(elementwise.bitwise_or, "logic", on_bits=True)
 xor_ = _lanewise(_xor, "logic", on_bits=True)
@@ -206,7 +207,7 @@ def _with_carry(subtracts: bool) -> Callable[[Operands], tuple[Array, Array]]:
 cast = Operation("cast", Role.LANEWISE, "cast", compute=_cast)
 exp_sub = Operation("exp_sub", Role.LANEWISE, "exp", compute=_exp_sub, kinds="float")
 muls_cast = Operation("muls_cast", Role.LANEWISE, "mul", compute=_muls_cast, kinds="float")
-truncate = Operation("truncate", Role.LANEWISE, "cast", compute=_truncate, kinds="float")
+truncate = Operation("truncate", Role.LANEWISE, "truncate", compute=_truncate, kinds="float")
 compare = Operation("compare", Role.LANEWISE, "compare", "m", _compare)
 select = Operation("select", Role.SELECT, "logic", compute=_select)
 duplicate = Operation("duplicate", Role.LANEWISE, "move", compute=_duplicate)

@@ -49,7 +49,7 @@ def batches_of(analysis: Analysis) -> tuple[list[Batch], dict[int, int]]:
     program, groups = analysis.program, defaultdict(list)
     for index, level in enumerate(_levels(analysis)):
         each = program[index]
-        if each.form.operation not in (accesses.barrier, accesses.loop):
+        if each.form.operation.cost:
             shape = each.amount if each.form.operation.pattern else 0
             groups[level, each.form, len(each.sources), each.mask is None, shape].append(index)
     rows: defaultdict[int, int] = defaultdict(lambda: len(rows), {UNWRITTEN: 0})

@@ -1,7 +1,7 @@
 """A vector function, which the scalar unit queues as one instruction of the V pipe."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -84,6 +84,7 @@ class VectorFunction(Instruction):
     footprints: tuple[list[Footprint], list[Footprint]]
     heeds_traits: bool = False
     offset_register: int = 0
+    addresses: dict[int, Array] = field(default_factory=dict)  # of its gathers and scatters
 
     @property
     def name(self) -> str:

@@ -128,6 +128,8 @@ unsqueeze = Operation("unsqueeze", Role.REDUCE, "squeeze", compute=_unsqueeze, k
 broadcast = Operation("duplicate", Role.SHUFFLE, "broadcast", compute=_broadcast)
 interleave = Operation("interleave", Role.SHUFFLE, "shuffle", "rr", _interleave)
 deinterleave = Operation("de_interleave", Role.SHUFFLE, "shuffle", "rr", _deinterleave)
+# These take a pair of registers apart into whole elements, and back. The hardware has no need to.
+split_pair, join_pair = (replace(each, cost="regroup") for each in (interleave, deinterleave))
 pack = Operation("pack", Role.SHUFFLE, "shuffle", compute=_pack)
 unpack = Operation("un_pack", Role.SHUFFLE, "shuffle", compute=_unpack, kinds="int uint")
 permute = Operation("gather", Role.SHUFFLE, "permute", compute=_permute)
@@ -179,7 +181,7 @@ def _of_masks(operation: Operation) -> Operation:
 create_mask = Operation("create_mask", Role.SHUFFLE, "move", "m", _constant)
 update_mask = Operation("update_mask", Role.SHUFFLE, "move", "m", _constant)
 mask_from_bits = Operation(
-    "mask_gen_with_reg_tensor", Role.SHUFFLE, "shuffle", "m", _mask_from_bits
+    "mask_gen_with_reg_tensor", Role.SHUFFLE, "permute", "m", _mask_from_bits
 )
 mask_from_words = Operation("move_mask", Role.SHUFFLE, "move", "m", _mask_from_words)
 mask_not = Operation("bitwise_not", Role.LANEWISE, "move", "m", lambda batch: batch.sources[0] ^ 1)

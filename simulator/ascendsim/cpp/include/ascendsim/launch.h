@@ -33,7 +33,7 @@
 #define GM_ADDR __gm__ uint8_t*
 
 // Where the register language is not included, as in host code, a loop is only a loop.
-#define ASCENDSIM_LOOP(in_hardware)
+#define ASCENDSIM_LOOP
 
 // The build finds these texts in the code that a kernel can reach.
 #define ASCENDSIM_NOTE(text) __asm__ volatile("" ::"r"("ascendsim " text))

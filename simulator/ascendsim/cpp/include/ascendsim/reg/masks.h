@@ -18,6 +18,8 @@ ASCENDSIM_OPERATION(lanes, mask_deinterleave)
 ASCENDSIM_OPERATION(lanes, mask_pack)
 ASCENDSIM_OPERATION(lanes, mask_unpack)
 ASCENDSIM_OPERATION(lanes, interleave)
+ASCENDSIM_OPERATION(lanes, split_pair)
+ASCENDSIM_OPERATION(lanes, join_pair)
 ASCENDSIM_OPERATION(lanes, deinterleave)
 
 namespace ascendsim::reg {
@@ -131,7 +133,7 @@ ASCENDSIM_INLINE auto Split(const R& pair) {
     using T = typename R::ActualT;
     Halves<T> result;
     uint32_t high = Id(pair, R::REG_NUM - 1);  // a single register has each element twice
-    Write(result.half[0], result.half[1], kForm<op::interleave, Lane<T, R::REG_NUM>>,
+    Write(result.half[0], result.half[1], kForm<op::split_pair, Lane<T, R::REG_NUM>>,
           {.a = Id(pair), .b = high});
     return result;
 }
@@ -149,7 +151,7 @@ template <typename R, typename T>
 ASCENDSIM_INLINE void Join(R& pair, const Halves<T>& halves) {
     uint32_t unused = 0;
     Write(Id(pair), R::REG_NUM == 2 ? Id(pair, R::REG_NUM - 1) : unused,
-          kForm<op::deinterleave, Lane<T, R::REG_NUM>>,
+          kForm<op::join_pair, Lane<T, R::REG_NUM>>,
           {.a = Id(halves.half[0]), .b = Id(halves.half[1])});
 }
 

@@ -162,13 +162,20 @@ struct Scope {
 }  // namespace ascendsim::reg
 
 ASCENDSIM_OPERATION(accesses, loop)
+ASCENDSIM_OPERATION(accesses, turn)
 
 namespace ascendsim::reg {
 
-ASCENDSIM_INLINE constexpr bool Loop(bool in_hardware) {
+ASCENDSIM_INLINE constexpr bool Loop() {
     if (!__builtin_is_constant_evaluated() && ascendsim_is_in_scope())
-        Add(kForm<op::loop, uint8_t>, {.count = in_hardware});
+        Add(kForm<op::loop, uint8_t>, {});
     return false;
+}
+
+ASCENDSIM_INLINE constexpr bool Turn(bool goes_on) {
+    if (!__builtin_is_constant_evaluated() && ascendsim_is_in_scope())
+        Add(kForm<op::turn, uint8_t>, {.count = goes_on});
+    return goes_on;
 }
 
 }  // namespace ascendsim::reg
@@ -180,7 +187,8 @@ ASCENDSIM_INLINE constexpr bool Loop(bool in_hardware) {
 #define __VEC_SCOPE__ if (::ascendsim::reg::Scope ascendsim_scope; true)
 #define ASCENDSIM_SCOPE ::ascendsim::reg::Scope ascendsim_function
 #undef ASCENDSIM_LOOP
-#define ASCENDSIM_LOOP(in_hardware) ::ascendsim::reg::Loop(in_hardware) ? 0:
+#define ASCENDSIM_LOOP ::ascendsim::reg::Loop() ? 0:
+#define ASCENDSIM_TURN ::ascendsim::reg::Turn
 
 template <auto function, typename... Arguments>
 ASCENDSIM_INLINE void asc_vf_call(Arguments&&... arguments) {
