@@ -306,10 +306,11 @@ def list_table(first, second):
     return np.array([56, 2, 1, 4, 2 + (1 << 32), 2, 3, first, second], np.uint64)
 
 
-def test_a_table_of_tensors():
+@pytest.mark.parametrize("soc", ["Ascend910B1", "Ascend950PR"])
+def test_a_table_of_tensors(soc):
     a, b, out = np.full(4, 7, np.int32), np.arange(6, dtype=np.int32), np.zeros(7, np.int32)
     table = list_table(a.ctypes.data, b.ctypes.data)
-    launch(second_of_list, table, out, a, b)
+    launch(second_of_list, table, out, a, b, soc=soc)
     assert list(out) == [2, 2, 1, 3, 6, 5, 7]
     assert "lies in no tensor" in refusal(second_of_list, table, out, a).message
     assert "not a table" in refusal(second_of_list, table[1:], out).message
