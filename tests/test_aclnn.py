@@ -249,3 +249,20 @@ def test_a_view_whose_memory_holds_other_values_is_refused():
     negated = torch.ones(2, 2, dtype=torch.complex64).conj().imag
     with pytest.raises(ascendsim.InputError, match="resolve_neg"):
         ascendsim.gemm(negated, torch.ones(2, 2))
+
+
+@pytest.mark.parametrize(("mode", "size", "warns"), [(2, 1e5, 1), (0, 1e5, 0), (2, 100, 0)])
+def test_a_value_that_only_a_narrowed_type_loses_is_an_overflow_warning(mode, size, warns):
+    with ascendsim.simulate(A2) as sim:
+        out = ascendsim.gemm(ones(2, 2) * F32(size), ones(2, 2), cube_math_type=mode)
+    assert (out == (np.inf if warns else 2 * size)).all()
+    found = [each for launch in sim.launches for each in launch.findings]
+    assert [(x.kind, x.locations[0].file) for x in found] == [("overflow", __file__)] * warns
+
+
+def test_strict_stops_at_that_overflow_unless_it_is_allowed():
+    large = np.full((2, 2), 300, np.float16)  # each sum is 180000
+    with ascendsim.simulate(A2, strict=True, allow=["overflow"]):
+        ascendsim.gemm(large, large, out=ones(2, 2))
+    with ascendsim.simulate(A2, strict=True), pytest.raises(ascendsim.KernelError, match="A B in"):
+        ascendsim.gemm(large, large, out=ones(2, 2))

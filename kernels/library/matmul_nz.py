@@ -228,8 +228,8 @@ def load(
     k_major: int,
     is_a: int,
 ) -> None:
-    """Load a base block, along its longer side. In L0A fractals run along K first, and in L0B
-    along N first."""
+    """Load a base block. In L0A fractals run along K first, and in L0B along N first. Each call
+    follows that order, since Atlas training has no `dst_gap`."""
     fractal = FRACTAL_BYTES // block.dtype.sizeof()
     outer_step, k_step = 1 if k_major else tile_k, outer if k_major else 1
     to_outer, to_k = k if is_a else 1, 1 if is_a else outer
@@ -237,17 +237,13 @@ def load(
     asc.wait_flag(asc.HardEvent.M_MTE1, flag)
     if (k_major and not is_a) and (outer * k < 256):  # L1 has it in that very order
         asc.load_data(block, tile, asc.LoadData2DParams(first, outer * k, 1))
-    elif k < outer:
+    elif to_outer == 1 and outer > 1:
         for i in range(k):
-            params = asc.LoadData2DParams(
-                first + i * k_step, outer, outer_step, 0, to_outer - 1, not k_major
-            )
+            params = asc.LoadData2DParams(first + i * k_step, outer, outer_step, 0, 0, not k_major)
             asc.load_data(block[i * to_k * fractal :], tile, params)
     else:
         for i in range(outer):
-            params = asc.LoadData2DParams(
-                first + i * outer_step, k, k_step, 0, to_k - 1, not k_major
-            )
+            params = asc.LoadData2DParams(first + i * outer_step, k, k_step, 0, 0, not k_major)
             asc.load_data(block[i * to_outer * fractal :], tile, params)
     asc.set_flag(asc.HardEvent.MTE1_M, flag)
     asc.wait_flag(asc.HardEvent.MTE1_M, flag)

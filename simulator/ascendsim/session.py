@@ -11,11 +11,11 @@ from dataclasses import replace
 from functools import cache
 from typing import Literal, Self
 
-from ascendsim.allowances import parse_allowances
+from ascendsim.allowances import marked, parse_allowances
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Progress, Settings
 from ascendsim.core.launch import blank_report, run_kernel
 from ascendsim.core.uncomputed import Uncomputed
-from ascendsim.errors import InputError, KernelError
+from ascendsim.errors import Finding, InputError, KernelError
 from ascendsim.report.model import Launch, to_json
 from ascendsim.soc import DEFAULT_SOC, Soc, load_profile
 from ascendsim.source import UNKNOWN, Location
@@ -92,14 +92,24 @@ class Simulation:
             self._keep(report)
         if error is not None:
             raise error
-        if self._strict and (first := next(iter(report.open_findings), None)):
-            raise KernelError(
-                first.kind, f"{first.message} (a warning, but strict)", first.locations
-            )
+        self._be_strict(report.open_findings)
+
+    def add_warning(self, warning: Finding) -> None:
+        """Add to the last launch what the operator that made it has to say."""
+        (warning,) = marked([warning], self.settings.allow)
+        self._amend(warning)
+        self._be_strict([] if warning.allowed else [warning])
 
     def record_refusal(self, name: str, blocks: int, refusal: KernelError) -> None:
         """Keep a report of a kernel that was refused before it could start."""
         self._keep(replace(blank_report(name, blocks, self.chip), findings=[refusal.finding]))
+
+    def _be_strict(self, findings: list[Finding]) -> None:
+        if self._strict and findings:
+            first = findings[0]
+            raise KernelError(
+                first.kind, f"{first.message} (a warning, but strict)", first.locations
+            )
 
     def _steps_to_advise_on(self, kernel: str) -> float:
         if (explain := self.settings.detail.explain) is not None:
@@ -141,6 +151,10 @@ class Simulation:
     def _keep(self, report: Launch) -> None:
         self.launches.append(report if len(self.launches) < _UNPACKED_LAUNCHES else report.packed())
 
+    def _amend(self, warning: Finding) -> None:
+        last = self.launches[-1]
+        self.launches[-1] = replace(last, findings=[*last.findings, warning])
+
 
 class _Implicit(Simulation):
     """Runs launches outside any `simulate` block, for their values. Findings become warnings."""
@@ -148,10 +162,11 @@ class _Implicit(Simulation):
     def _keep(self, report: Launch) -> None:
         for finding in report.findings:
             if finding.severity == "warning":
-                file, line = finding.locations[0]
-                warnings.warn_explicit(
-                    f"{finding.kind}: {finding.message}", KernelWarning, file, line
-                )
+                self._amend(finding)
+
+    def _amend(self, warning: Finding) -> None:
+        file, line = warning.locations[0]
+        warnings.warn_explicit(f"{warning.kind}: {warning.message}", KernelWarning, file, line)
 
 
 @cache

@@ -378,6 +378,8 @@ CASE(fails) {
     if (cure == 2) PipeBarrier<PIPE_V>();
     if (cure == 3) LoadAlign(a, (float*)&indices);
     if (cure == 4) Cast<half, float, NO_LAYOUT>((Half&)a, a, all);
+    if (cure == 8) Abs(indices, (Word&)a, all);
+    if (cure == 9) Mul<float, MaskMergeMode::MERGING>(a, a, a, all);
     Duplicate(indices, cure == 5 ? 1 << 20 : 0);
     Gather(a, x, indices, all);
     for (uint16_t i = 0; i < 4 + (cure == 6); ++i) LoadUnAlignPre(streams[i], x);

@@ -167,6 +167,8 @@ def test_a_bug_is_found_on_its_line_and_its_cure_is_clean(name, kind, expected):
         (4, "unsupported", "NO_LAYOUT"),
         (5, "capacity", "Gather"),
         (6, "capacity", "LoadUnAlignPre"),
+        (8, "unsupported", "Abs(indices"),
+        (9, "unsupported", "MERGING"),
     ],
 )
 def test_what_a_device_would_not_run_is_an_error_on_its_line(how, kind, line):

@@ -3,6 +3,7 @@
 from operator import index
 
 from ascendsim.api.signature import Int
+from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, Space
 
@@ -34,3 +35,8 @@ def located(pointer: Pointer, role: str, *spaces: Space) -> Pointer:
         wanted = " or ".join(space.name for space in spaces)
         raise KernelError(Kind.USAGE, f"{role} must be in {wanted}, not in {pointer.space.name}")
     return pointer
+
+
+def forbidden(core: Core, message: str) -> None:
+    """Warn of a call that the manual forbids, and that a device carries out without complaint."""
+    core.launch.warnings.add(Kind.PORTABILITY, message, subject=message)

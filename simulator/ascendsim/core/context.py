@@ -59,6 +59,7 @@ class Kernel:
     auto_sync: bool = True
     insert_sync: bool = False
     dialect: Dialect = PLAIN
+    matmul_cube_only: bool = False
 
 
 class _Running(Protocol):

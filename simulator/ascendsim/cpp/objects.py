@@ -15,16 +15,16 @@ def new_queue(core: Core, src: TPosition, dst: TPosition, depth: int) -> Queue:
     return Queue(core, src, dst, None if depth == -1 else depth)
 
 
-def alloc_tensor(queue: Queue | None) -> _Address:
-    return _address(_opened(queue).allocate())
+def alloc_tensor(queue: Queue | None, in_place: bool = False) -> _Address:
+    return _address(_opened(queue).allocate(in_place))
 
 
 def enque(queue: Queue | None, buffer: Buffer | None, *ends: TPosition) -> None:
     _opened(queue).enqueue(buffer, (ends[0], ends[1]) if ends else None)
 
 
-def deque(queue: Queue | None, wanted: Buffer | None = None) -> _Address:
-    return _address(_opened(queue).dequeue(wanted))
+def deque(queue: Queue | None, wanted: Buffer | None = None, in_place: bool = False) -> _Address:
+    return _address(_opened(queue).dequeue(wanted, in_place))
 
 
 def free_tensor(queue: Queue | None, buffer: Buffer | None) -> None:

@@ -27,7 +27,7 @@ from ascendsim.numerics import dtypes, quant
 from ascendsim.numerics.dtypes import FLOAT32, INT8, INT32, UINT8, Array, DataType
 from ascendsim.numerics.hf32 import Hf32, round_to_hf32
 from ascendsim.numerics.integers import ceil_div, round_up
-from ascendsim.numerics.rounding import saturate_half
+from ascendsim.numerics.rounding import saturate
 from ascendsim.soc import Soc
 
 FP8 = (dtypes.FLOAT8_E4M3, dtypes.FLOAT8_E5M2)
@@ -57,6 +57,12 @@ def hf32_mantissa_bits(soc: Soc) -> int:
 def is_zz(space: Space, soc: Soc) -> bool:
     """L0B holds B as ZN, which is NZ of its transpose. L0A holds A as the profile says."""
     return space is Space.L0A and soc.cube is not None and soc.cube.l0a_layout == "zz"
+
+
+def _overflowed(values: Array, dtype: DataType, soc: Soc) -> Array:
+    """In saturation mode, a 16-bit result holds neither an infinity nor a NaN."""
+    saturates = soc.vector.saturates and dtype in (dtypes.FLOAT16, dtypes.BFLOAT16)
+    return saturate(values, dtype) if saturates else values
 
 
 class UnitFlags(NamedTuple):
@@ -155,15 +161,18 @@ class Mmad(Instruction):
 
     def execute(self, memory: Memory, soc: Soc) -> None:
         a, b = self.factors(memory, soc)
-        product = (a @ b.T).astype(self.c.dtype.numpy, copy=False)
+        dtype, product = self.c.dtype, a @ b.T
+        if dtype.is_float():  # integers stay exact in float64 until they saturate
+            product = product.astype(dtype.numpy, copy=False)
         if self.bias is not None:
             product += memory.read(self.bias.span(self.n))
         result = layouts.to_nz(layouts.padded(product, FRACTAL_ROWS, FRACTAL_ROWS), FRACTAL_ROWS)
         c = memory.elements(self.c)[: result.size].reshape(result.shape)
         if self.start is Start.L0C:
-            c += result
-        else:
-            c[...] = result
+            result += c
+        if dtype.is_int():
+            result.clip(*dtype.integer_range, out=result)
+        c[...] = _overflowed(result, dtype, soc)
 
     def operands(self) -> tuple[Region, Region]:
         b = layouts.fractals(self.b, self.n, self.k)
@@ -252,8 +261,7 @@ class Fixpipe(Move):
             values = values.astype(dtype.numpy, copy=False)
         else:
             values = quant.quantise(values, self.scale.read(memory), dtype, self.scale.mask)
-        if soc.vector.saturates:
-            values = saturate_half(values)
+        values = _overflowed(values, dtype, soc)
         if self.group_width:
             values = layouts.to_nz(values, self.group_width)
         memory.write(self.dst, values.T if self.column_major else values)

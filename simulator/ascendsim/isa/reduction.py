@@ -13,7 +13,7 @@ from ascendsim.isa.operands import Footprint, Pointer, Region, c0
 from ascendsim.isa.scattered import Scattered, runs_at
 from ascendsim.isa.vector import Lanes, Loop, VectorCall, Workload, alu_of
 from ascendsim.numerics.alu import Alu, maximum, minimum
-from ascendsim.numerics.dtypes import UINT8, Array
+from ascendsim.numerics.dtypes import FLOAT16, UINT8, Array
 from ascendsim.soc import Soc, support
 
 Operation: TypeAlias = Literal["sum", "max", "min"]
@@ -103,6 +103,8 @@ class Reduce(VectorCall):
         runs = _running(loop).reshape(-1, self.group_lanes)
         grid = np.full(runs.shape, self._neutral(), self.dst.dtype.numpy)
         grid[runs] = self.src.load(memory)
+        if self.dst.dtype is FLOAT16 and support.has(soc, "fill with the largest finite float16"):
+            grid[~runs.any(axis=1)] = np.nan_to_num(np.float16(self._neutral()))
         results = self._sums(grid, alu) if self.operation == "sum" else self._extremes(grid, runs)
         if self.sets_registers and self.operation == "sum":
             memory.results.total = results

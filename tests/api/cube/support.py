@@ -22,6 +22,8 @@ CUBE = {"kernel_type": KernelType.AIC_ONLY}
 # How a Matmul call gets to the Cube: a chip, and the options of the launch.
 MIXED = [(A2, {}), (A950, {})]
 MODES = [*MIXED, (A2, CUBE), (A310P, {}), (KIRIN, {})]
+# Tests run one product on every chip, even where the manual forbids its types or its width.
+_EXPECTED = ("pyasc", "has no float32", "the rows of an ND C")
 
 
 def ints(*shape, dtype=np.float16, most=4):
@@ -79,7 +81,7 @@ def as_tensors(addresses):
 
 
 def run(body, *arrays, soc=A2, warns=(), **options):
-    """Launch `body` on GlobalTensors. Only pyasc could object to its being plain Python."""
+    """Launch `body` on GlobalTensors. pyasc would object to its being plain Python."""
 
     @asc.jit
     def kernel(addresses: asc.ConstExpr, x0=0, x1=0, x2=0, x3=0, x4=0, x5=0, x6=0):
@@ -87,9 +89,13 @@ def run(body, *arrays, soc=A2, warns=(), **options):
 
     options.setdefault("kernel_type", KernelType.MIX_AIC_1_1)
     report = launch(kernel, len(arrays), *arrays, soc=soc, portability=True, **options)
-    found = [x for x in report.findings if x.kind != "portability" or "pyasc" not in x.message]
+    found = [x for x in report.findings if not _is_expected(x)]
     assert [x.kind for x in found] == list(warns), found
     return report
+
+
+def _is_expected(finding):
+    return finding.kind == "portability" and any(x in finding.message for x in _EXPECTED)
 
 
 def refused(body, *arrays, **options):

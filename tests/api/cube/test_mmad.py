@@ -26,7 +26,6 @@ from tests.api.cube.support import (
     A950,
     BF16,
     CUBE,
-    KIRIN,
     ints,
     product,
     refused,
@@ -35,7 +34,7 @@ from tests.api.cube.support import (
 )
 
 
-@pytest.mark.parametrize("soc", [A2, A950, KIRIN])
+@pytest.mark.parametrize("soc", [A2, A950, A310B])
 def test_the_hand_written_matmul_is_right_and_clean(soc):
     with ascendsim.simulate(soc) as sim:
         matmul_by_hand.main()

@@ -304,8 +304,8 @@ def test_mdl_copies_less_often_than_norm_and_a_deep_l1_copies_less():
 )
 def test_each_helper_gives_the_template_of_its_name(make, template):
     a, b, c, config = ints(64, 64), ints(64, 64).T.copy(), np.zeros((64, 64), np.float32), make()
-    untimed = ["portability"] * config.do_special_mdl
-    multiply(a, b, c, tiling(64, 64, 64), config={"config": config}, warns=untimed, **CUBE)
+    warns = ["portability"] * (config.do_special_mdl or config.do_ib_share_norm)
+    multiply(a, b, c, tiling(64, 64, 64), config={"config": config}, warns=warns, **CUBE)
     assert config.template == template
     np.testing.assert_array_equal(c, product(a, b))
 

@@ -81,7 +81,7 @@ def test_iterate_all_fills_a_tensor_in_the_ub(soc, options):
         mm.iterate_all(local)
         store(c, local, C.size)
 
-    run(body, A, B, c, soc=soc, **options)
+    run(body, A, B, c, soc=soc, warns=["portability"] * (soc == "Ascend310P3"), **options)
     np.testing.assert_array_equal(c, C)
 
 

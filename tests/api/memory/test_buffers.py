@@ -186,7 +186,8 @@ def test_each_freed_buffer_holds_one_of_eight_event_ids():
                 queue.free_all_event()
 
     assert "event ids of V_MTE2" in refusal(kernel, 9, False).message
-    assert kinds(launch(kernel, 8, False)) == kinds(launch(kernel, 9, True)) == []
+    assert kinds(launch(kernel, 8, False)) == []
+    assert kinds(launch(kernel, 9, True)) == ["queue"]  # nine tensors in a row
     assert kinds(launch(kernel, 9, False, soc="Ascend950PR")) == []  # it has a mutex for each
 
 

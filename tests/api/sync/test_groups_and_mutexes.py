@@ -66,7 +66,7 @@ def test_mutexes_order_a_buffer_and_let_two_buffers_overlap():
     [
         (lambda: (asc.Mutex.lock(0, V), asc.Mutex.lock(0, MTE3)), "Ascend950PR", "deadlock"),
         (lambda: asc.Mutex.unlock(0, V), "Ascend950PR", "usage"),
-        (lambda: asc.Mutex.lock(28, V), "Ascend950PR", "usage"),
+        (lambda: asc.Mutex.lock(32, V), "Ascend950PR", "usage"),
         (lambda: [asc.alloc_mutex_id() for _ in range(29)], "Ascend950PR", "capacity"),
         (lambda: asc.Mutex.lock(0, V), "Ascend910B1", "unsupported"),
     ],

@@ -153,13 +153,13 @@ def test_printing_an_address_as_a_string_is_a_warning():
     assert (finding.kind, source_of(finding)) == ("portability", 'asc.printf("%s", x)')
 
 
-def test_a_mask_reaches_all_256_lanes_of_8_bit_data():
+def test_a_compare_reaches_all_256_lanes_of_8_bit_data():
     def body(dst, x):
-        asc.compare_scalar(dst, x, 199, asc.CMPMODE.GT, 250, 1, UNARY)
+        asc.compare_scalar(dst, x, 199, asc.CMPMODE.GT, 256)
 
     x = np.arange(256, dtype=np.uint8)
     packed = result(body, np.zeros(32, np.uint8), x, soc=A950)
-    assert_same(np.unpackbits(packed, bitorder="little"), (x > 199) & (x < 250))
+    assert_same(np.unpackbits(packed, bitorder="little"), x > 199)
 
 
 def test_the_scalar_of_muls_cast_may_be_any_element():

@@ -93,7 +93,7 @@ def test_transpose_between_nchw_and_nhwc(dtype):
         asc.transpose(back, there, work, asc.TransposeParamsExt(*shape, kinds.TRANSPOSE_NHWC2NCHW))
 
     shape = x.shape
-    (there, back, *_), _ = run(body, x * 0, x * 0, x, np.zeros(4096, np.uint8))
+    (there, back, *_), _ = run(body, x * 0, x * 0, x, np.zeros(7168, np.uint8))
     assert_same(there.ravel(), x.transpose(0, 2, 3, 1).ravel())
     assert_same(back, x)
 

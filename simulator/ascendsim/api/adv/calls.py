@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Annotated, Any, TypeAlias
 
 from ascendsim.api.adv.programs import Value
-from ascendsim.api.fields import field
+from ascendsim.api.fields import field, forbidden
 from ascendsim.api.signature import U32, Int, Omitted, declared
-from ascendsim.api.vector.operands import in_ub
+from ascendsim.api.vector.operands import in_ub, warn_of_overlap
 from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
@@ -28,6 +28,11 @@ Count0: TypeAlias = Annotated[Int, "uint32_t", Omitted("src0.GetSize()")]
 Float: TypeAlias = Annotated[float, "float"]
 LocalFloat: TypeAlias = Annotated[Pointer, "LocalTensor<float>"]
 LocalInt32: TypeAlias = Annotated[Pointer, "LocalTensor<int32_t>"]
+# Of the calls that do not compare their operands themselves.
+_NEVER_IN_PLACE = frozenset(
+    f"adv.{name}"
+    for name in ("antiquant", "antiquantize", "log_softmax", "sin_cos", "topk", "trans_data")
+)
 
 
 @declared("TensorShape", namespace="ascendsim", aggregate=True)
@@ -53,6 +58,18 @@ def enter(core: Core, name: str, dst: Pointer, src: Pointer, *others: Pointer | 
             in_ub(each, f"a tensor of {name}")
     support.require_types(core.soc, name, src.dtype, dst.dtype)
     core.state(Registers).reset()
+    if dst.address == src.address and name in _NEVER_IN_PLACE:
+        warn_of_overlap(core, name, "has a dst that overlaps a source, which it never allows")
+
+
+def expect(core: Core, holds: object, rule: str) -> None:
+    """A rule of the manual that the library itself does not check."""
+    if not holds:
+        forbidden(core, rule)
+
+
+def expect_feature(core: Core, row: str) -> None:
+    expect(core, support.has(core.soc, row), f"the library of {core.soc.title} has no {row}")
 
 
 def typed(pointer: Pointer, role: str, *dtypes: DataType) -> Pointer:

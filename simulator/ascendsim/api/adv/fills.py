@@ -7,7 +7,15 @@ from itertools import groupby
 from operator import index
 
 from ascendsim.api.adv import rows
-from ascendsim.api.adv.calls import Work, check_rows, enter, not_modelled, size
+from ascendsim.api.adv.calls import (
+    Work,
+    check_rows,
+    enter,
+    expect,
+    expect_feature,
+    not_modelled,
+    size,
+)
 from ascendsim.api.adv.rows import Rows
 from ascendsim.api.adv.tilings import PadTiling, UnPadTiling
 from ascendsim.api.copy.routes import issue_copy
@@ -106,6 +114,10 @@ def broadcast(
         return
     check_operands(core, name, dst.span(total), src.span(math.prod(given)))
     keep_apart(core, name, dst.span(total), src.span(math.prod(given)))
+    if len(to) > 2:
+        expect_feature(core, "broadcast of more than two axes")
+    elif len(to) == 2 and given[1] < to[1] and given[0] % c0(src.dtype):
+        expect_feature(core, "broadcast of a ragged column")
     axes = [(a != b, a) for a, b in zip(to, given, strict=True) if a > 1]
     runs = [(new, math.prod(a for _, a in run)) for new, run in groupby(axes, lambda x: x[0])]
     if sum(new for new, _ in runs) > 1:
@@ -231,17 +243,11 @@ def pad(
 def unpad(
     core: Core, dst: Local, src: Local, params: UnPadParams, temp_buffer: Work, tiling: UnPadTiling
 ) -> None:
-    """Drops columns on either side, and puts the rows end to end."""
+    """Drops columns on the right, and puts the rows end to end."""
     enter(core, name := "adv.unpad", dst, src, temp_buffer)
     height, width = size("src_height", tiling.src_height), size("src_width", tiling.src_width)
-    left = field("left_pad", params.left_pad)
-    kept = width - left - field("right_pad", params.right_pad)
+    expect(core, not params.left_pad, f"left_pad has no effect in {name}")
+    kept = width - field("right_pad", params.right_pad)
     check_rows(name, height, width, kept, c0(src.dtype))
     check_operands(core, name, dst.span(height * kept), src.span(height * width))
-    source = Rows(src, height, width, width)
-    if not left % c0(src.dtype):
-        rows.pack(core, dst, source.cut(left, kept))
-        return
-    with buffers(core, name, temp_buffer, (src.dtype, height * width)) as (shifted,):
-        _gather_rows(core, name, source.like(shifted).cut(0, kept), source, left, temp_buffer)
-        rows.pack(core, dst, source.like(shifted).cut(0, kept))
+    rows.pack(core, dst, Rows(src, height, kept, width))

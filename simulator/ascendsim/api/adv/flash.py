@@ -12,6 +12,8 @@ from ascendsim.api.adv.calls import (
     Work,
     config_template,
     enter,
+    expect,
+    expect_feature,
     needed,
     not_modelled,
     size,
@@ -27,12 +29,14 @@ from ascendsim.api.adv.softmax import (
     SoftmaxConfig,
     SoftMaxShapeInfo,
     SrcShape,
+    check_form,
     matrix,
     statistics,
     template,
 )
 from ascendsim.api.adv.tilings import SoftMaxTiling
 from ascendsim.api.enums import SoftmaxMode
+from ascendsim.api.fields import forbidden
 from ascendsim.api.signature import U32, Bool, Local, LocalU, LocalV, Omitted, declared
 from ascendsim.api.vector.scratch import buffers, in_turn
 from ascendsim.core.core import Core
@@ -118,7 +122,13 @@ def softmax_flash_v2(
     """dst is exp(src - max), not yet divided by the sum."""
     enter(core, name := "adv.softmax_flash_v2", dst, src, exp_sum, max, temp_buffer)
     x, valid = matrix(name, src, info, shape, tiling, is_data_format_nz, config)
-    kept = partial(statistics, x, config.mode == SoftmaxMode.SOFTMAX_OUTPUT_WITHOUT_BRC)
+    check_form(core, name, is_data_format_nz, exp_sum, max)
+    if is_packed := config.mode == SoftmaxMode.SOFTMAX_OUTPUT_WITHOUT_BRC:
+        expect_feature(core, "softmax_flash_v2 without broadcast")
+        expect(core, not is_data_format_nz, f"{name} in NZ has only the mode SOFTMAX_NORMAL")
+    elif tile_max is not None:
+        forbidden(core, f"{name} with out_reduce_max does nothing in the mode SOFTMAX_NORMAL")
+    kept = partial(statistics, x, is_packed)
     old = kept(**_old(is_update, in_exp_sum=in_exp_sum, in_max=in_max))
     update = kept(exp_max=exp_max, tile_max=tile_max) if is_update else [None, None]
     outputs = [x.like(dst), *kept(exp_sum=exp_sum, max=max), *update]
@@ -169,6 +179,8 @@ def softmax_flash_v3(
     if x.columns % _LANES or x.columns < _LANES * _BLOCK:
         message = f"a row of {name} is a multiple of 64 elements, at least 512; not {x.columns}"
         raise KernelError(Kind.TILING, message)
+    is_whole = valid == x.columns and not x.rows % REPEAT_BLOCKS
+    expect(core, is_whole, f"{name} takes a multiple of {REPEAT_BLOCKS} rows, without padding")
     tiles, alpha = size("loop_cnt", params.loop_cnt) or 1, float(params.alpha)
     gain = alpha / (1 - alpha)
 

@@ -15,7 +15,7 @@ from ascendsim.api.adv.programs import Value
 from ascendsim.api.adv.rows import Rows
 from ascendsim.api.fields import count_of
 from ascendsim.api.signature import U32, Local, LocalU, declared
-from ascendsim.api.vector.operands import in_ub
+from ascendsim.api.vector.operands import in_ub, keep_apart
 from ascendsim.core.core import Core
 from ascendsim.isa import elementwise
 from ascendsim.isa.operands import Pointer
@@ -45,6 +45,7 @@ def _run_mixed(
     title = f"adv.{name}"
     tensors = [each for each in operands if isinstance(each, Pointer)]
     enter(core, title, tensors[0], tensors[0], *tensors[1:], in_ub(dst, "dst"), work)
+    keep_apart(core, title, dst.span(count_of(count)), *(x.span(count_of(count)) for x in tensors))
 
     def with_scalars(*values: Value) -> object:
         unused = iter(values)

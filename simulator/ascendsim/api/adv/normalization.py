@@ -12,6 +12,8 @@ from ascendsim.api.adv.calls import (
     check_rows,
     config_template,
     enter,
+    expect,
+    expect_feature,
     needed,
     not_modelled,
     rounded,
@@ -35,9 +37,11 @@ from ascendsim.api.adv.tilings import (
 )
 from ascendsim.api.enums import DataFormat
 from ascendsim.api.signature import I32, U32, Bool, Int, Local, Value, declared
+from ascendsim.api.vector.operands import keep_apart
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, c0
+from ascendsim.numerics.dtypes import FLOAT32
 
 _Bsh: TypeAlias = (
     RmsNormTiling | LayerNormTiling | DeepNormTiling | LayerNormGradTiling | LayerNormGradBetaTiling
@@ -86,6 +90,11 @@ def rmsnorm(
     """src / sqrt(mean(src^2) + epsilon) * gamma"""
     enter(core, name := "adv.rmsnorm", dst, src, typed(gamma, "gamma", src.dtype), temp_buffer)
     x, epsilon = _tiled(name, src, tiling), rounded(epsilon, src.dtype)
+    if is_basic_block:
+        is_basic = not (x.pitch % 64 or x.rows % 8) and x.pitch < 2048
+        rule = f"a basic block of {name} is 8 m rows of 64 n elements, with n below 32"
+        expect(core, is_basic, rule)
+    keep_apart(core, name, x.like(dst).region, gamma.span(x.columns))
     if not (inverse := float(tiling.reciprocal_of_h_length)):
         raise KernelError(Kind.TILING, f"reciprocal_of_h_length is 0; set it to 1 / {x.columns}")
 
@@ -138,6 +147,7 @@ def deepnorm(
     """The layer normalisation of alpha * src + gx."""
     enter(core, name := "adv.deepnorm", dst, src, mean, variance, gx, gamma, beta, temp_buffer)
     x = _tiled(name, src, tiling)
+    expect(core, x.columns <= 2040, f"a row of {name} has at most 2040 elements, not {x.columns}")
     alpha, epsilon = rounded(alpha, src.dtype), rounded(epsilon, src.dtype)
 
     def formula(values: Vector, gx: Vector, gamma: Vector, beta: Vector) -> tuple[Vector, ...]:
@@ -177,6 +187,18 @@ class LayerNormPara:
     r_length_with_padding: U32 = 0
 
 
+def _check_weights(
+    core: Core,
+    name: str,
+    src: Pointer,
+    gamma: Pointer | None,
+    config: LayerNormConfig | NormalizeConfig,
+) -> None:
+    expect(core, not config.is_only_output, f"{name} takes only is_only_output=False")
+    is_exact = gamma is None or gamma.dtype in (src.dtype, FLOAT32)
+    expect(core, is_exact, f"gamma and beta of {name} are float32, or have the type of src")
+
+
 def _weights(
     x: Rows, gamma: Pointer | None, beta: Pointer | None, config: LayerNormConfig | NormalizeConfig
 ) -> list[Rows | None]:
@@ -205,6 +227,10 @@ def layernorm_rstd(
     """It gives 1 / sqrt(variance + epsilon) in place of the variance."""
     enter(core, name := "adv.layernorm", dst, src, temp_buffer)
     x = _matrix(name, src, para.a_length, para.r_length, para.r_length_with_padding)
+    keep_apart(core, name, x.like(dst).region, x.region)
+    _check_weights(core, name, src, gamma, config)
+    if not config.is_output_rstd:
+        expect_feature(core, "layernorm that gives the variance for rstd")
 
     def formula(values: Vector, gamma: Vector | None, beta: Vector | None) -> tuple[Vector, ...]:
         standard, mean, variance = _standardised(values, x.columns, epsilon)
@@ -234,6 +260,7 @@ def normalize(
 ) -> None:
     """The second half of a layer normalisation, given each row's mean and variance."""
     enter(core, name := "adv.normalize", dst, src, mean, variance, temp_buffer)
+    _check_weights(core, name, src, gamma, config)
     x = _matrix(name, src, para.a_length, para.r_length, para.r_length_with_padding)
 
     def formula(x: Vector, mean: Vector, variance: Vector, *weights: Vector) -> tuple[Vector, ...]:

@@ -14,6 +14,8 @@ from ascendsim.api.adv.calls import (
     check_rows,
     config_template,
     enter,
+    expect,
+    expect_feature,
     size,
     typed,
 )
@@ -36,6 +38,7 @@ from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, c0
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, UINT64, DataType
+from ascendsim.soc import support
 
 LocalInt8: TypeAlias = Annotated[Pointer, "LocalTensor<int8_t>"]
 Factor: TypeAlias = Pointer | float  # one for each channel, or one for all
@@ -89,11 +92,13 @@ def quant_channels(
 ) -> None:
     """With a scale, and perhaps an offset, for each of `scale_count` columns."""
     enter(core, name := "adv.quant", dst, src, typed(scale, "scale", src.dtype), temp_buffer)
+    support.require(core.soc, "quant by channel")
     width = size("scale_count", config.scale_count or scale_count)
     count = size("count", config.calc_count or count)
     if not width or count % width:
         message = f"{name} is given {count} elements, which are not whole rows of {width}"
         raise KernelError(Kind.USAGE, message)
+    expect(core, not width % c0(dst.dtype), f"scale_count of {name} is a multiple of 32")
     x = Rows(src, count // width, width, width)
     check_rows(name, x.rows, width, width, c0(dst.dtype) if x.rows > 1 else 1)
 
@@ -166,6 +171,8 @@ def dequant(
             scale = low_halves
         elif isinstance(scale, Pointer):
             typed(scale, "scale", FLOAT32, BFLOAT16, UINT64)
+            if scale.dtype is BFLOAT16:
+                expect_feature(core, "dequant by a bfloat16 scale")
         evaluate(core, name, formula, [result], [x, _per_column(x, scale)], temp_buffer)
 
 

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from ascendsim.api.adv import functions, rows, sorts
-from ascendsim.api.adv.calls import Spare, Work, check_rows, enter, needed, not_modelled, size
+from ascendsim.api.adv.calls import (
+    Spare,
+    Work,
+    check_rows,
+    enter,
+    expect,
+    expect_feature,
+    needed,
+    not_modelled,
+    size,
+)
 from ascendsim.api.adv.lowering import evaluate
 from ascendsim.api.adv.programs import Value
 from ascendsim.api.adv.rows import Rows
@@ -20,6 +30,7 @@ from ascendsim.isa.reduction import Operation
 from ascendsim.isa.vector import REPEAT_BYTES, lanes_of
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, DataType
 from ascendsim.numerics.integers import ceil_div, round_up
+from ascendsim.soc import support
 
 
 @declared("ReducePattern")
@@ -74,6 +85,7 @@ def mean(
     acc_type: TypeU = FLOAT32,
 ) -> None:
     enter(core, name := "adv.mean", dst, src, temp_buffer)
+    expect(core, acc_type.bits >= src.dtype.bits, f"{name} does not sum {src.dtype} in {acc_type}")
     x = _rows(core, name, dst, src, params)
 
     def formula(values: Value) -> Value:
@@ -89,6 +101,7 @@ def reduce_xor_sum(
     """The sum saturates."""
     enter(core, name := "adv.reduce_xor_sum", dst, src0, src1, temp_buffer)
     x = Rows.line(src0, size("count", count))
+    keep_apart(core, name, dst.span(1), x.region, x.like(src1).region)
 
     def formula(a: Value, b: Value) -> Value:
         return functions.xor(a, b).cast(FLOAT32).of_rows("sum")
@@ -121,6 +134,7 @@ def _by_pattern(name: str, operation: Operation | None) -> Callable[..., None]:
         enter(core, title := f"adv.{name}", dst, src, temp_buffer)
         x, is_down = _shaped(title, src, src_shape, pattern), pattern == ReducePattern.RA
         if x.pitch != x.columns and x.rows > 1 and not src_inner_pad:
+            support.require(core.soc, "reduction of rows without padding")
             raise not_modelled(f"{title} of rows that do not start at a block")
         result = x.per_column(dst) if is_down else x.per_row(dst)
         if not is_reuse_source:
@@ -207,6 +221,8 @@ def cumsum(
 ) -> None:
     """Line by line, in float32. For the last axis, the rows are transposed there and back."""
     enter(core, name := "adv.cumsum", dst, src, temp_buffer)
+    if config.algorithm:
+        expect_feature(core, "cumsum by Sklansky's algorithm")
     inner = size("inner", info.inner)
     x = Rows(src, size("outter", info.outter), inner, inner)
     check_rows(name, x.rows, inner, inner, c0(src.dtype))

@@ -17,6 +17,8 @@ from ascendsim.api.adv.calls import (
     check_rows,
     config_template,
     enter,
+    expect,
+    expect_feature,
     size,
     typed,
     widened,
@@ -95,6 +97,14 @@ def matrix(
     return Rows(src, m, k, k), valid
 
 
+def check_form(core: Core, name: str, is_nz: object, *tensors: Pointer | None) -> None:
+    """`tensors` are the sum and the maximum."""
+    if is_nz:
+        expect_feature(core, "softmax in NZ")
+    types = {each.dtype for each in tensors if each is not None}
+    expect(core, len(types) < 2, f"the sum and the maximum of {name} have one type")
+
+
 def statistics(x: Rows, is_packed: bool = False, /, **tensors: Pointer | None) -> list[Rows | None]:
     return [
         each and x.per_row(typed(each, role, x.dtype, FLOAT32), is_packed)
@@ -128,6 +138,7 @@ def softmax(
     config: SoftmaxConfig = DEFAULT,
 ) -> None:
     enter(core, name := "adv.softmax", dst, src, sum, max, temp_buffer)
+    check_form(core, name, is_data_format_nz, sum, max)
     x, valid = matrix(name, src, info, shape, tiling, is_data_format_nz, config)
     outputs = [x.like(dst), *statistics(x, sum=sum, max=max)]
     evaluate(core, name, widened(partial(_softmax, valid=valid)), outputs, [x], temp_buffer)
@@ -190,6 +201,7 @@ def simple_softmax(
 ) -> None:
     """exp(src - in_max) / in_sum"""
     enter(core, name := "adv.simple_softmax", dst, src, in_sum, in_max, temp_buffer)
+    check_form(core, name, is_data_format_nz, in_sum, in_max)
     x, _ = matrix(name, src, info, shape, tiling, is_data_format_nz, config)
     formula = widened(lambda x, total, largest: (x - largest).exp() / total)
     inputs = [x, *statistics(x, in_sum=in_sum, in_max=in_max)]
@@ -212,6 +224,7 @@ def softmax_grad(
 ) -> None:
     """(grad - sum(grad * src)) * src or, with `is_front`, only that sum."""
     enter(core, name := "adv.softmax_grad", dst, src, grad, temp_buffer)
+    check_form(core, name, is_data_format_nz)
     y, valid = matrix(name, src, info, shape, tiling, is_data_format_nz)
 
     def formula(y: Vector, dy: Vector) -> Vector:

@@ -5,7 +5,16 @@ from enum import IntEnum
 from typing import Annotated
 
 from ascendsim.api.adv import rows, sorts
-from ascendsim.api.adv.calls import LocalInt32, Work, check_rows, enter, not_modelled, size, typed
+from ascendsim.api.adv.calls import (
+    LocalInt32,
+    Work,
+    check_rows,
+    enter,
+    expect,
+    not_modelled,
+    size,
+    typed,
+)
 from ascendsim.api.adv.fills import progression
 from ascendsim.api.adv.rows import Rows
 from ascendsim.api.adv.tilings import TopkTiling
@@ -107,6 +116,7 @@ def topk(
     if sorts_proposals(core.soc):
         raise not_modelled(f"{name} on region proposals")
     is_small, dtype = mode == TopKMode.TOPK_NSMALL, src.dtype
+    expect(core, not (is_small and is_has_finish), f"the small mode of {name} takes no finish")
     height = size("outter", info.outter)
     inner = field("inner", info.inner, SORT_LANES if is_small else _MAX_INNER)
     check_rows(name, height, inner, n := size("n", info.n), SORT_LANES)

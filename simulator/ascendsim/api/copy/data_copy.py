@@ -18,9 +18,10 @@ from ascendsim.api.copy.params import (
 from ascendsim.api.copy.routes import issue_copy, ub_target
 from ascendsim.api.cube import fixpipe, fractal_copies
 from ascendsim.api.cube.params import DataCopyCO12DstParams
-from ascendsim.api.fields import check_same_type, count_of, field, located
+from ascendsim.api.fields import check_same_type, count_of, field, forbidden, located
 from ascendsim.api.matmul.registry import Registry
 from ascendsim.api.signature import U8, U32, Global, Int, Local, LocalU, Tensor, TensorU, declared
+from ascendsim.api.vector import reserved, scratch
 from ascendsim.core.core import Core
 from ascendsim.core.registers.copies import CopyRegisters
 from ascendsim.errors import KernelError, Kind
@@ -30,6 +31,7 @@ from ascendsim.isa.nd_copy import Dimension, NdCopy
 from ascendsim.isa.operands import BLOCK_BYTES, FRACTAL_ROWS, Pointer, Region, Space, c0
 from ascendsim.isa.scalar import ScalarWork
 from ascendsim.numerics.dtypes import INT4, INT8
+from ascendsim.numerics.integers import round_up
 from ascendsim.soc import support
 
 _CUBE_SIDE = frozenset({Space.L0C, Space.BIAS, Space.FIXPIPE})
@@ -53,6 +55,8 @@ def in_bursts(core: Core, dst: Tensor, src: TensorU, params: DataCopyParams) -> 
     bursts, length, src_gap, dst_gap = params.checked()
     if dst.space in _CUBE_SIDE or src.space in _CUBE_SIDE:
         unit = _burst_unit(core, dst)
+        if unit == BLOCK_BYTES and length % 2 and dst.space is Space.BIAS:
+            forbidden(core, f"into the bias table of {core.soc.title}, block_len must be even")
         _on_cube_side(core, dst, src, bursts, length * unit, src_gap * BLOCK_BYTES, dst_gap * unit)
         return
     check_same_type(dst, src)
@@ -96,6 +100,8 @@ def nd_to_nz(
     src_step = field("src_nd_matrix_stride", params.src_nd_matrix_stride, most)
     dst_step = field("dst_nz_matrix_stride", params.dst_nz_matrix_stride, most)
     by_library = dst.space is Space.UB and src.space is Space.GM
+    if matrices and rows and columns:
+        _check_nd_to_nz(core, dst, src, params)
     if by_library:
         _check_nd_to_nz_library(core, dst, matrices)
     elif core.soc.cube is None or not core.soc.cube.nd2nz:
@@ -108,6 +114,9 @@ def nd_to_nz(
             _group_by_group(core, target, matrix, group_stride, row_stride)
         else:
             issue_copy(core, Nd2Nz.of(target, matrix, group_stride, row_stride))
+        if support.has(core.soc, "ND-to-NZ copy by way of the UB"):
+            size = min(rows * round_up(matrix.row_bytes, BLOCK_BYTES), scratch.RESERVED_BYTES)
+            reserved.note_use(core, "the ND-to-NZ copy", size)
 
 
 def dn_to_nz(
@@ -132,9 +141,11 @@ def nz_to_nd(core: Core, dst: Global, src: Local, params: Nz2NdParamsFull) -> No
     """Library code: one copy for each group of 16 columns."""
     check_same_type(dst, src)
     support.require(core.soc, "NZ-to-ND copy out of the UB")
-    if (src.space, dst.space) != (Space.UB, Space.GM) or src.dtype.bits < 16:
-        message = "Nz2NdParamsFull is for copies from the UB to GM, of 16-bit or wider data"
-        raise KernelError(Kind.USAGE, message)
+    if (src.space, dst.space) != (Space.UB, Space.GM):
+        raise KernelError(Kind.USAGE, "Nz2NdParamsFull is for copies from the UB to GM")
+    if src.dtype.bits < 16:
+        support.require(core.soc, "NZ-to-ND copy of 8-bit data")
+    _check_long(core, src)
     width = FRACTAL_ROWS
     rows, columns = field("n_value", params.n_value, 8192), field("d_value", params.d_value, 8192)
     if columns % width:
@@ -144,8 +155,9 @@ def nz_to_nd(core: Core, dst: Global, src: Local, params: Nz2NdParamsFull) -> No
     group_rows = field("src_n_stride", params.src_n_stride, 4096)
     pitch = field("dst_d_stride", params.dst_d_stride)
     dst_step = field("dst_nd_matrix_stride", params.dst_nd_matrix_stride)
+    src_pitch = max(width, c0(src.dtype))  # each row starts on a block
     for matrix, column in product(range(matrices if rows else 0), range(0, columns, width)):
-        group = src.at(matrix * src_step + column * group_rows).matrix(rows, width, width)
+        group = src.at(matrix * src_step + column * group_rows).matrix(rows, width, src_pitch)
         issue_copy(core, Copy(dst.at(matrix * dst_step + column).matrix(rows, width, pitch), group))
 
 
@@ -165,6 +177,7 @@ def in_slices(
     """
     check_same_type(dst, src)
     support.require(core.soc, "copy of slices")
+    _check_long(core, src)
     if {dst.space, src.space} != {Space.GM, Space.UB}:
         raise KernelError(Kind.USAGE, "slices are copied between GM and the UB only")
     dims = field("dim_value", dim_value, 8)
@@ -208,6 +221,9 @@ def in_dimensions(
     if not 1 <= count <= _MOST_DIMENSIONS or any(len(each) != count for each in lists):
         message = f"the lists of NdDmaLoopInfo have one length, from 1 to {_MOST_DIMENSIONS}"
         raise KernelError(Kind.USAGE, message)
+    pads = any(lists[3] + lists[4])
+    if src.dtype.bits == 64 and pads and (is_nearest_value_mode or constant_value):
+        raise KernelError(Kind.USAGE, f"{src.dtype} data can be padded only with the constant 0")
     if all(lists[0]):
         padding = None if is_nearest_value_mode else constant_value
         core.issue(NdCopy.of(dst, src, tuple(map(Dimension, *lists)), padding, core.soc))
@@ -228,11 +244,27 @@ def l1_to_ub(
     """The cube core writes to the UB of one of its vector cores."""
     support.require(core.soc, "data_copy_l1_to_ub")
     check_same_type(located(dst, "dst", Space.UB), located(src, "src", Space.L1))
+    if core.launch.grid.cores_per_block != 3:
+        forbidden(core, "data_copy_l1_to_ub needs two vector cores to a block: use MIX_AIC_1_2")
     bursts, length, src_gap, dst_gap = params.checked()
     dst, size = ub_target(core, dst, field("sub_block_id", sub_block_id, 1)), length * BLOCK_BYTES
     if bursts and size:
         target = Region(dst, size, bursts, size + dst_gap * BLOCK_BYTES)
         core.issue(Copy(target, Region(src, size, bursts, size + src_gap * BLOCK_BYTES)))
+
+
+class _LoopModeExit:
+    def __init__(self, core: Core):
+        self._core = core
+        core.at_exit(self._check)
+
+    def _check(self) -> None:
+        if self._core.state(CopyRegisters).loops:
+            message = (
+                "the kernel ends with a loop mode on, which the copies of the next kernel on this "
+                "core would obey. Call reset_loop_mode_para when done"
+            )
+            self._core.launch.warnings.add(Kind.STATE, message)
 
 
 @declared("SetLoopModePara")
@@ -244,6 +276,11 @@ def set_loop_mode_para(core: Core, loop_params: LoopModeParams, type: DataCopyMV
     )
     names = "loop1_src_stride", "loop1_dst_stride", "loop2_src_stride", "loop2_dst_stride"
     src1, dst1, src2, dst2 = (field(name, getattr(loop_params, name), 2**40 - 1) for name in names)
+    into_ub = _direction(type)[1] is Space.UB
+    for turns, step in ((inner, dst1 if into_ub else src1), (outer, dst2 if into_ub else src2)):
+        if turns > 1 and field("a loop's stride in the UB", step, 2**21 - 1) % BLOCK_BYTES:
+            message = f"a loop's stride in the UB is whole blocks, not {step} bytes"
+            raise KernelError(Kind.ALIGNMENT, message)
     if inner * outer > core.launch.settings.max_instructions:
         message = f"a loop mode of {inner} x {outer} iterations is more than a launch may issue"
         raise KernelError(Kind.LIMIT, message)
@@ -251,6 +288,7 @@ def set_loop_mode_para(core: Core, loop_params: LoopModeParams, type: DataCopyMV
         (i * src2 + j * src1, i * dst2 + j * dst1) for i in range(outer) for j in range(inner)
     ]
     core.state(CopyRegisters).loops[_direction(type)] = offsets
+    core.state(_LoopModeExit)
     core.issue(ScalarWork(core.soc.scalar.issue_cycles))
 
 
@@ -303,6 +341,9 @@ def _on_cube_side(
     elif not support.takes(core.soc, "copy into the bias table", src.dtype, dst.dtype):
         message = f"the bias table of {core.soc.title} does not take {src.dtype} as {dst.dtype}"
         raise KernelError(Kind.UNSUPPORTED, message)
+    if dst.space is Space.FIXPIPE and dst.address % _FIXPIPE_BURST_BYTES:
+        message = f"dst starts at byte {dst.address}, not at a multiple of {_FIXPIPE_BURST_BYTES}"
+        raise KernelError(Kind.ALIGNMENT, message)
     if bursts and size:
         widened = size * dst.dtype.bits // src.dtype.bits
         target = Region(dst, widened, bursts, widened + dst_gap)
@@ -310,9 +351,32 @@ def _on_cube_side(
         core.issue(kind(target, Region(src, size, bursts, size + src_gap)))
 
 
+def _check_long(core: Core, src: Pointer) -> None:
+    if src.dtype.bits == 64:
+        support.require(core.soc, "NZ-to-ND copy or copy of slices of 64-bit data")
+
+
 def _refuse_small_c0(is_enabled: bool) -> None:
     if is_enabled:
         raise KernelError(Kind.UNSUPPORTED, "enable_small_c0 of data_copy is not modelled")
+
+
+def _check_nd_to_nz(core: Core, dst: Pointer, src: Pointer, params: Nd2NzParams) -> None:
+    if src.dtype.bits == 64:
+        raise KernelError(Kind.UNSUPPORTED, f"the ND-to-NZ copy takes no {src.dtype}")
+    if src.space is Space.UB:
+        support.require(core.soc, "ND-to-NZ copy from the UB to L1")
+        if index(params.nd_num) > 1:
+            forbidden(core, f"from the UB, the ND-to-NZ copy takes nd_num = 1, not {params.nd_num}")
+    if (dst.space, src.dtype.bits) == (Space.L1, 8) and support.has(
+        core.soc, "ND-to-NZ copy by way of the UB"
+    ):
+        forbidden(core, f"the ND-to-NZ copy into L1 of {core.soc.title} takes no {src.dtype}")
+    has_rows, has_groups = index(params.n_value) > 1, index(params.d_value) > c0(src.dtype)
+    steps = {"src_d_value": has_rows, "dst_nz_n_stride": has_rows, "dst_nz_c0_stride": has_groups}
+    for name, is_used in steps.items():
+        if is_used and not getattr(params, name):
+            forbidden(core, f"{name} of Nd2NzParams is at least 1")
 
 
 def _check_nd_to_nz_library(core: Core, dst: Pointer, matrices: int) -> None:

@@ -105,7 +105,7 @@ def load_any(
             raise _wrong_path(dst, src, "pad parameters")
         support.require(core.soc, "data_copy_pad from GM to L1")
     width = dst.dtype.size_bytes
-    count, length, src_gap, dst_gap = _bursts(params, dst.dtype, core)
+    count, length, src_gap, dst_gap = _bursts(core, params, dst.dtype, is_load=True)
     left = field("left_padding", pad.left_padding, BLOCK_BYTES // width) * width
     right = field("right_padding", pad.right_padding, BLOCK_BYTES // width) * width
     registers = core.state(CopyRegisters)
@@ -135,7 +135,7 @@ def store_any(core: Core, dst: Pointer, src: Pointer, params: Bursts, mode: Padd
     _check(core, dst, src, mode)
     if src.space is not Space.UB or dst.space is not Space.GM:
         raise _wrong_path(dst, src, "none")
-    if copy := _store(dst, src, params, mode):
+    if copy := _store(core, dst, src, params, mode):
         issue_copy(core, copy)
 
 
@@ -147,10 +147,10 @@ def to_l1_any(core: Core, dst: Pointer, src: Pointer, params: Bursts, layout: Nd
     support.require(core.soc, "data_copy_pad from the UB to L1")
     if index(layout.nd_num) != 1:
         raise KernelError(Kind.USAGE, f"data_copy_pad takes nd_num = 1, not {layout.nd_num}")
-    count, length, _, gap = _bursts(params, dst.dtype)
+    count, length, _, gap = _bursts(core, params, dst.dtype)
     size = count * (length + gap)
     workspace = Pointer(Space.GM, 0, dst.dtype, size, core.scratch("the system workspace", size))
-    copy = _store(workspace, src, params, _NORMAL)
+    copy = _store(core, workspace, src, params, _NORMAL)
     if copy is not None and core.kind is not CoreKind.CUBE:
         target = l1_target(core, dst)
         core.issue_all([*flag_pair(Pipe.V, Pipe.MTE3), copy, *flag_pair(Pipe.MTE3, Pipe.MTE2)])
@@ -163,6 +163,8 @@ def _check(core: Core, dst: Pointer, src: Pointer, mode: PaddingMode) -> None:
     if mode:
         support.require(core.soc, "compact mode of data_copy_pad")
     check_same_type(dst, src)
+    if src.dtype.bits == 64:
+        support.require(core.soc, "data_copy_pad of 64-bit data")
 
 
 def _wrong_path(dst: Pointer, src: Pointer, given: str) -> KernelError:
@@ -175,7 +177,7 @@ def _wrong_path(dst: Pointer, src: Pointer, given: str) -> KernelError:
 
 
 def _bursts(
-    params: Bursts, dtype: DataType, loading: Core | None = None
+    core: Core, params: Bursts, dtype: DataType, is_load: bool = False
 ) -> tuple[int, int, int, int]:
     """The count, the length and both gaps. In a load, some chips take a negative source gap."""
     if isinstance(params, DataCopyParams):
@@ -183,11 +185,12 @@ def _bursts(
     else:
         count = field("block_count", params.block_count, 4095)
         length = field("block_len", params.block_len, 2**21 - 1)
+        is_wide = support.has(core.soc, "wide and negative gaps in data_copy_pad")
+        in_gm, local = (2**40 - 1, 65535) if is_wide else (2**32 - 1, 2**32 - 1)
         src_gap = index(params.src_stride)
-        overlaps = -length <= src_gap < 0 and loading
-        if not (overlaps and support.has(overlaps.soc, "overlapping sources in data_copy_pad")):
-            field("src_stride", src_gap, 2**32 - 1)
-        dst_gap = field("dst_stride", params.dst_stride, 2**32 - 1)
+        if not (is_wide and is_load and -length <= src_gap < 0):
+            field("src_stride", src_gap, in_gm if is_load or count < 2 else local)
+        dst_gap = field("dst_stride", params.dst_stride, local if is_load and count > 1 else in_gm)
     if length % dtype.size_bytes:
         message = f"block_len = {length} counts bytes, and is not a whole number of {dtype}s"
         raise KernelError(Kind.USAGE, message)
@@ -210,8 +213,10 @@ def _pad_value(core: Core, pad: Padding, dtype: DataType) -> bytes:
     return element(value, dtype).tobytes()
 
 
-def _store(dst: Pointer, src: Pointer, params: Bursts, mode: PaddingMode) -> UnalignedCopy | None:
-    count, length, src_gap, dst_gap = _bursts(params, dst.dtype)
+def _store(
+    core: Core, dst: Pointer, src: Pointer, params: Bursts, mode: PaddingMode
+) -> UnalignedCopy | None:
+    count, length, src_gap, dst_gap = _bursts(core, params, dst.dtype)
     if not (count and length):
         return None
     src_pitch = length if mode else round_up(length, BLOCK_BYTES) + src_gap * BLOCK_BYTES

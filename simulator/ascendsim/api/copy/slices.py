@@ -16,6 +16,10 @@ def rows(base: Pointer, dims: Sequence[SliceInfo], shape: Sequence[Int]) -> list
     sizes = sizes if sizes[0] else [index(size) for size in shape]
     if len(dims) > 1 and len(sizes) < len(dims):
         raise KernelError(Kind.USAGE, "a slice copy needs shape_value, or else set_shape_info")
+    for dim, size in zip(dims, sizes, strict=False):
+        if 0 < size <= index(dim.end_index):
+            message = f"end_index = {dim.end_index} lies outside a dimension of {size} elements"
+            raise KernelError(Kind.USAGE, message)
     piece = field("burst_len", dims[0].burst_len) * c0(base.dtype)
     starts = _starts(dims[0], piece)
     if base.space is Space.UB and len(starts) > 1 and starts.step % c0(base.dtype):

@@ -13,7 +13,7 @@ from ascendsim.api.cube.params import (
     FixpipeParamsV220,
 )
 from ascendsim.api.cube.unit_flags import FLIP, KEEP, UnitFlagBits, unit_flag_mode
-from ascendsim.api.fields import field, located
+from ascendsim.api.fields import field, forbidden, located
 from ascendsim.api.signature import LocalU, LocalV, Tensor
 from ascendsim.core.core import Core
 from ascendsim.core.registers.atomics import AtomicMode
@@ -66,12 +66,14 @@ _BY_COLUMN = frozenset(mode for mode in QuantModes if mode.name.startswith("V"))
 _BY_SCALAR = frozenset(QuantModes[mode.name.removeprefix("V")] for mode in _BY_COLUMN)
 _ROW_MAJOR = CO2Layout.ROW_MAJOR
 _BY_ROWS = 1
+_MOST_ND_FRACTALS = 512
 
 
 def fixpipe(
     core: Core, dst: Tensor, src: LocalU, params: Params, *, layout: CO2Layout = _ROW_MAJOR
 ) -> None:
     _check(core, dst, src, params, layout)
+    params, layout = _as_the_path_allows(core, dst, params, layout)
     words = core.state(FixpipeRegisters).words if params.quant_pre in _BY_COLUMN else None
     _store_to_each_core(core, dst, src, params, layout, words)
 
@@ -88,6 +90,7 @@ def fixpipe_by_column(
     """The workspace has a quantisation word for each column, in L1. Library code moves as many
     columns at a time as the Fixpipe's buffer has room for their words."""
     _check(core, dst, src, params, layout)
+    params, layout = _as_the_path_allows(core, dst, params, layout)
     if params.quant_pre not in _BY_COLUMN:
         _store_to_each_core(core, dst, src, params, layout, None)
         return
@@ -114,6 +117,12 @@ def by_registers(core: Core, dst: Pointer, src: Pointer, how: DataCopyCO12DstPar
         raise KernelError(Kind.USAGE, "DataCopyCO12DstParams are for a source in CO1")
     if how.quant_pre in _BY_SCALAR and registers.word is None:
         raise KernelError(Kind.USAGE, "this copy needs a scale: call set_fix_pipe_pre_quant_flag")
+    if how.nz2nd_en and dst.space is not Space.L1 and not registers.has_matrices:
+        message = (
+            "this copy takes its count of matrices from a register that holds whatever the last "
+            "kernel left there. Call set_fixpipe_nz2nd_flag first"
+        )
+        core.launch.warnings.add(Kind.STATE, message)
     if how.clip_relu_pre or how.elt_wise_op:
         _not_modelled("clip_relu_pre" if how.clip_relu_pre else "elt_wise_op")
     params = FixpipeParamsV220(
@@ -125,7 +134,8 @@ def by_registers(core: Core, dst: Pointer, src: Pointer, how: DataCopyCO12DstPar
         how.channel_split,
     )
     layout = _ROW_MAJOR if how.nz2nd_en else CO2Layout.NZ
-    _store(core, ub_target(core, dst), src, params, layout, registers.words)
+    allowed = _as_the_path_allows(core, dst, params, layout)
+    _store(core, ub_target(core, dst), src, *allowed, registers.words)
 
 
 def _not_modelled(what: str) -> NoReturn:
@@ -144,6 +154,18 @@ def _check(core: Core, dst: Pointer, src: Pointer, params: Params, layout: CO2La
             _not_modelled("a leaky or clipped ReLU")
         if layout is CO2Layout.COLUMN_MAJOR and index(params.src_nz_c0_stride) != 1:
             _not_modelled("a src_nz_c0_stride other than 1")
+
+
+def _as_the_path_allows(
+    core: Core, dst: Pointer, params: Params, layout: CO2Layout
+) -> tuple[Params, CO2Layout]:
+    """Before the 950, a result in L1 is narrow and in NZ, whatever the call asks for."""
+    if dst.space is not Space.L1 or support.has(core.soc, "fixpipe into L1 in any layout and type"):
+        return params, layout
+    if dst.dtype.bits == 32:
+        message = f"the Fixpipe of {core.soc.title} writes no {dst.dtype} to L1: give it a "
+        raise KernelError(Kind.UNSUPPORTED, message + "quant_pre that narrows the result")
+    return replace(params, is_channel_split=False), CO2Layout.NZ
 
 
 def _group_pitch(dst: Pointer, params: Params) -> int:
@@ -176,6 +198,8 @@ def _store_to_each_core(
     if layout is CO2Layout.COLUMN_MAJOR or (m % 2 if split == _BY_ROWS else n % 32):
         message = "dual_dst_ctl halves an even m_size, or an n_size that is a multiple of 32, of a "
         raise KernelError(Kind.USAGE, message + "result that is not column-major")
+    if params.relu_en or params.quant_pre in _BY_COLUMN | _BY_SCALAR:
+        forbidden(core, "with dual_dst_ctl, the Fixpipe neither scales nor rectifies")
     if split == _BY_ROWS:
         half, second = replace(params, m_size=m // 2), src.at(m // 2 * FRACTAL_ROWS)
     else:
@@ -210,12 +234,20 @@ def _store(
     matrices = 1 if is_nz else field("nd_num", params.nd_num)
     src_step = field("src_nd_stride", params.src_nd_stride) * FRACTAL_ROWS
     src_step *= 1 if support.has(core.soc, "src_nd_stride in rows of a fractal") else FRACTAL_ROWS
-    dst_step = field("dst_nd_stride", params.dst_nd_stride, 2**32 - 1)
+    is_wide = support.has(core.soc, "fixpipe with FixpipeParamsArch3510")
+    dst_step = field("dst_nd_stride", params.dst_nd_stride, 2**32 - 1 if is_wide else 65535)
+    if matrices > 1 and not is_wide and src_step > _MOST_ND_FRACTALS * FRACTAL_ROWS**2:
+        forbidden(core, f"src_nd_stride counts fractals, and is at most {_MOST_ND_FRACTALS}")
     unit_flag, dst = unit_flag_mode(core, params.unit_flag), core.state(AtomicMode).applied_to(dst)
     if not (m and n):
         return
     if not dst_stride:
         raise KernelError(Kind.USAGE, "dst_stride must not be 0")
+    if params.is_channel_split and (unit_flag or dst.space is not Space.GM):
+        forbidden(core, "channel split works only into GM, and without the unit flag")
+    row_bytes = (m if column_major else n) * dst.dtype.size_bytes
+    if dst.space is Space.L1 and not is_nz and row_bytes % BLOCK_BYTES:
+        forbidden(core, f"the rows of a result in L1 are whole blocks, not {row_bytes} bytes")
     parts = _column_parts(core, n, dst, is_nz, bool(params.is_channel_split))
     for i in range(matrices):
         for first, count, width in parts:

@@ -9,7 +9,7 @@ from operator import index
 from ascendsim.api.cube.loads import check_operands
 from ascendsim.api.cube.params import LoadData3DParamsV1, LoadData3DParamsV2, LoadData3DParamsV2Pro
 from ascendsim.api.cube.registers import feature_map
-from ascendsim.api.fields import field
+from ascendsim.api.fields import field, forbidden
 from ascendsim.api.signature import Local, declared
 from ascendsim.core.core import Core
 from ascendsim.core.registers.cube import FeatureMap, Img2ColRegisters
@@ -26,9 +26,14 @@ from ascendsim.isa.operands import (
     Space,
     c0,
 )
+from ascendsim.numerics.integers import round_up
 from ascendsim.soc import support
 
-_FILTER = ("stride_w", "stride_h", "filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h")
+# With the greatest value of each.
+_FILTER = dict.fromkeys(("stride_w", "stride_h"), 63) | dict.fromkeys(
+    ("filter_w", "filter_h", "dilation_filter_w", "dilation_filter_h"), 255
+)
+_LEAST_BOUNDARY_BYTES = 1024
 _WINDOW = ("k_extension", "m_extension", "k_start_pt", "m_start_pt")
 
 
@@ -133,7 +138,7 @@ def _prepare(
         registers.maps[0] = feature_map(params.l1_h, params.l1_w, params.pad_list)
     if sets_padding:
         registers.padding = params.pad_value
-    return [field(name, getattr(params, name), 255) for name in _FILTER]
+    return [field(name, getattr(params, name), most) for name, most in _FILTER.items()]
 
 
 def _unpack(word: int, bits: int, count: int) -> list[int]:
@@ -157,6 +162,12 @@ def _wrap(src: Pointer, boundary_bytes: int) -> tuple[int, int] | None:
         return None
     bits = src.dtype.bits
     return (boundary_bytes - src.address) * 8 // bits, boundary_bytes * 8 // bits
+
+
+def _check_extension(core: Core, axis: str, start: int, size: int, unit: int, whole: int) -> None:
+    if size % unit and round_up(start + size, unit) < whole:
+        message = f"{axis}_extension = {size} must be a multiple of {unit}, unless the window"
+        forbidden(core, f"{message} reaches the last fractal, which ends at {whole}")
 
 
 def _load_window(
@@ -188,6 +199,13 @@ def _load_window(
         raise KernelError(Kind.USAGE, message + "a greater power of two")
     if left % width:
         raise KernelError(Kind.ALIGNMENT, f"k_start_pt = {left} is not a multiple of {width}")
+    _check_extension(core, "k", left, length, width, channels * down.taps * across.taps)
+    if src.dtype.bits < 32:
+        _check_extension(core, "m", top, height, FRACTAL_ROWS, down.places * across.places)
+    if registers.boundary and not max(src.address + 1, _LEAST_BOUNDARY_BYTES) <= registers.boundary:
+        message = f"the boundary of {registers.boundary} bytes must lie past the start of src"
+        forbidden(core, f"{message}, and be at least {_LEAST_BOUNDARY_BYTES}")
+    is_wide = support.has(core.soc, "repeat stride of 64 bytes in LoadDataRepeatParam")
 
     def repeated(start: int, size: int, unit: int, is_repeated: bool) -> tuple[range, ...]:
         step = registers.repeat_stride * unit
@@ -195,7 +213,7 @@ def _load_window(
         return tuple(range(first, first + size) for first in starts)
 
     rows = repeated(top, height, FRACTAL_ROWS, not registers.repeats_along_k)
-    columns = repeated(left, length, width, registers.repeats_along_k)
+    columns = repeated(left, length, width * (1 + is_wide), registers.repeats_along_k)
     zz, wrap = is_zz(dst.space, core.soc), _wrap(src, registers.boundary)
     how = Unrolling(down, across, channels, width, rows, columns, transpose, zz, wrap)
     target = layouts.fractals(dst, *how.shape)

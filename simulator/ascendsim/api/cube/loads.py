@@ -1,5 +1,7 @@
 """`load_data` in two dimensions, its transposing and sparse forms, and `init_const_value`."""
 
+from dataclasses import replace
+
 from ascendsim.api.cube.params import (
     InitConstValueParams,
     LoadData2DParams,
@@ -7,8 +9,8 @@ from ascendsim.api.cube.params import (
     LoadData2dTransposeParams,
     LoadData2dTransposeParamsV2,
 )
-from ascendsim.api.fields import check_same_type, field, located
-from ascendsim.api.signature import Local, LocalU, Tensor, declared
+from ascendsim.api.fields import check_same_type, field, forbidden, located
+from ascendsim.api.signature import Bool, Local, LocalU, Tensor, declared
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube_loads import Fill, LoadFractals, LoadSquares, LoadWindow
@@ -31,20 +33,42 @@ def check_operands(core: Core, dst: Pointer, src: Pointer) -> None:
     located(dst, "dst", Space.L0A, Space.L0B, Space.L1)
     located(src, "src", Space.L1, Space.GM)
     check_same_type(dst, src)
+    _check_width(core, src)
+
+
+def _check_width(core: Core, src: Pointer) -> None:
+    bits = src.dtype.bits
+    if bits == 64 or (bits == 4 and src.space is Space.GM):
+        raise KernelError(Kind.UNSUPPORTED, f"load_data takes no {src.dtype} from {src.space.name}")
+    if bits in (4, 32):
+        support.require(core.soc, f"load_data of {'int4' if bits == 4 else '32-bit data'}")
+
+
+def _transposes(core: Core, src: Pointer, is_asked: Bool) -> bool:
+    if is_asked and src.space is Space.GM:
+        forbidden(core, "load_data transposes only from L1, so if_transpose has no effect here")
+    return bool(is_asked) and src.space is Space.L1
 
 
 @declared("LoadData")
 def load_fractals(core: Core, dst: Local, src: Tensor, params: LoadData2DParams) -> None:
     check_operands(core, dst, src)
-    if params.if_transpose and (src.dtype.bits != 16 or src.space is not Space.L1):
-        raise KernelError(Kind.USAGE, "load_data transposes only 16-bit data, and only from L1")
+    transpose = _transposes(core, src, params.if_transpose)
+    if transpose and src.dtype.bits != 16:
+        raise KernelError(Kind.USAGE, "load_data transposes only 16-bit data")
     gap = field("dst_gap", params.dst_gap)
     if gap and not support.has(core.soc, "dst_gap in LoadData2DParams"):
-        message = f"dst_gap has no effect on {core.soc.name}: use LoadData2DParamsV2"
-        core.launch.warnings.add(Kind.PORTABILITY, message)
+        has_v2 = support.has(core.soc, "load_data with LoadData2DParamsV2")
+        cure = "use LoadData2DParamsV2" if has_v2 else "load each fractal with a call of its own"
+        forbidden(core, f"dst_gap has no effect on {core.soc.name}: {cure}")
         gap = 0
+    if params.addr_mode and not (
+        dst.space is Space.L1 and support.has(core.soc, "addr_mode in LoadData2DParams")
+    ):
+        forbidden(core, f"addr_mode has no effect on a load into {dst.space.name}: addresses rise")
+        params = replace(params, addr_mode=0)
     for places, fractals in _repeats(dst, 1 + gap, src, 1, params):
-        core.issue(LoadFractals(places, fractals, bool(params.if_transpose)))
+        core.issue(LoadFractals(places, fractals, transpose))
 
 
 @declared("LoadData")
@@ -58,18 +82,15 @@ def load_window(core: Core, dst: Local, src: Tensor, params: LoadData2DParamsV2)
     dst_stride = field("dst_stride", params.dst_stride)
     if not (height and length):
         return
-    width = c0(src.dtype)
-    if params.if_transpose:
-        if src.space is not Space.L1:
-            raise KernelError(Kind.USAGE, "load_data transposes only from L1")
-        if height * FRACTAL_ROWS % width or length * width % FRACTAL_ROWS:
-            name = "m_step" if width > FRACTAL_ROWS else "k_step"
-            unit = LoadSquares.fractals_in_square(width)
-            message = f"to transpose {src.dtype}, {name} must be a multiple of {unit}"
-            raise KernelError(Kind.USAGE, message)
+    width, transpose = c0(src.dtype), _transposes(core, src, params.if_transpose)
+    if transpose and (height * FRACTAL_ROWS % width or length * width % FRACTAL_ROWS):
+        name = "m_step" if width > FRACTAL_ROWS else "k_step"
+        unit = LoadSquares.fractals_in_square(width)
+        message = f"to transpose {src.dtype}, {name} must be a multiple of {unit}"
+        raise KernelError(Kind.USAGE, message)
     rows = range(top * FRACTAL_ROWS, (top + height) * FRACTAL_ROWS)
     columns = range(left * width, (left + length) * width)
-    pitch, transpose = src_stride * FRACTAL_ROWS, bool(params.if_transpose)
+    pitch = src_stride * FRACTAL_ROWS
     core.issue(LoadWindow.of(dst, src, pitch, rows, columns, transpose, dst_stride * FRACTAL_ROWS))
 
 
@@ -109,16 +130,20 @@ def index_buffer(core: Core) -> IndexBuffer:
 @declared("Fill")
 @declared("InitConstValue")
 def init_const_value(core: Core, dst: Local, params: InitConstValueParams) -> None:
-    support.require(core.soc, "init_const_value")
-    located(dst, "dst", Space.L1, Space.L0A, Space.L0B)
-    if dst.dtype.bits not in (16, 32):
-        message = f"init_const_value fills 16-bit and 32-bit tensors, not {dst.dtype}"
-        raise KernelError(Kind.UNSUPPORTED, message)
+    """The first two generations heed only the repeats, each of which fills a fractal."""
+    support.require_types(core.soc, "init_const_value", dst.dtype)
+    in_l1 = located(dst, "dst", Space.L1, Space.L0A, Space.L0B).space is Space.L1
+    support.require(core.soc, f"init_const_value in {'L1' if in_l1 else 'L0A and L0B'}")
     unit = BLOCK_BYTES if dst.space is Space.L1 else FRACTAL_BYTES
     repeats, length, gap = (
         field(name, getattr(params, name), 32767)
         for name in ("repeat_times", "block_num", "dst_gap")
     )
+    if not support.has(core.soc, "init_const_value with a length and a gap"):
+        if gap or length * unit not in (0, FRACTAL_BYTES):
+            message = f"on {core.soc.title} each repeat fills {FRACTAL_BYTES} bytes without a gap"
+            forbidden(core, f"{message}, whatever block_num and dst_gap say")
+        repeats, length, gap, unit = field("repeat_times", repeats, 255), 1, 0, FRACTAL_BYTES
     if repeats and length:
         region = Region(dst, length * unit, repeats, (length + gap) * unit)
         core.issue(Fill(region, params.init_value))
@@ -134,10 +159,14 @@ def _transpose(
 ) -> None:
     support.require(core.soc, "load_data_with_transpose")
     check_same_type(located(dst, "dst", Space.L0A, Space.L0B), located(src, "src", Space.L1))
+    _check_width(core, src)
     reaches_l0a = src.dtype.bits != 4 and support.has(core.soc, "transposing load into L0A")
     if dst.space is Space.L0A and not reaches_l0a:
         message = f"{core.soc.title} transposes {src.dtype} squares only into L0B"
         raise KernelError(Kind.UNSUPPORTED, message)
+    if params.addr_mode and not support.has(core.soc, "addr_mode in load_data_with_transpose"):
+        forbidden(core, f"addr_mode has no effect on {core.soc.title}: addresses rise")
+        params = replace(params, addr_mode=0)
     dst_step = 1 + field("dst_frac_gap", params.dst_frac_gap)
     dst_stride = 1 + field("dst_gap", params.dst_gap)
     for places, squares in _repeats(dst, dst_stride, src, src_unit, params):

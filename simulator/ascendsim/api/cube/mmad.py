@@ -6,7 +6,7 @@ from ascendsim.api.cube.loads import index_buffer
 from ascendsim.api.cube.params import MmadParams
 from ascendsim.api.cube.products import check_product
 from ascendsim.api.cube.unit_flags import UnitFlagBits, unit_flag_mode
-from ascendsim.api.fields import field, located
+from ascendsim.api.fields import field, forbidden, located
 from ascendsim.api.signature import Local, LocalU, LocalV, declared
 from ascendsim.core.core import Core
 from ascendsim.core.registers.cube import CubeRegisters
@@ -42,6 +42,8 @@ def mmad_with_sparse(
     """`filter` and its indices are what `load_data_with_sparse` has loaded."""
     support.require_types(core.soc, "mmad_with_sparse", fm.dtype, dst.dtype)
     m, n, k = _sizes(core, dst, fm, filter, params)
+    if m == 1:
+        forbidden(core, "mmad_with_sparse has no GEMV mode, which m = 1 selects. Pad m to 16")
     if m and n and k:
         start, buffer = _start(core, dst, None, params), core.state(index_buffer)
         _issue(core, SparseMmad(dst, fm, filter, m, n, k, *start, buffer=buffer), params)
@@ -53,8 +55,12 @@ def _multiply(
     support.require(core.soc, "mmad")
     if params.disable_gemv:
         support.require(core.soc, "disable_gemv")
-    if params.k_direction_align:
-        support.require(core.soc, "k_direction_align")
+    if c.dtype is FLOAT32:
+        support.require(core.soc, "mmad into float32")
+    aligns_k = bool(params.k_direction_align) and a.dtype is FLOAT32
+    if aligns_k and not support.has(core.soc, "k_direction_align"):
+        forbidden(core, f"k_direction_align has no effect on {core.soc.title}: leave it False")
+        aligns_k = False
     m, n, k = _sizes(core, c, a, b, params)
     if not (m and n and k):
         return
@@ -69,7 +75,7 @@ def _multiply(
         *_start(core, c, bias, params),
         hf32=registers.hf32_rounding if registers.hf32 and a.dtype is FLOAT32 else None,
         gemv=m == 1 and not params.disable_gemv,
-        k_alignment=FRACTAL_ROWS if params.k_direction_align else 1,
+        k_alignment=FRACTAL_ROWS if aligns_k else 1,
     )
     _issue(core, instruction, params)
 
@@ -99,9 +105,9 @@ def _start(
     table = None
     if bias is not None:
         support.require(core.soc, "mmad with a bias")
-        table = located(bias, "bias", Space.BIAS)
-        if table.dtype is not c.dtype:
-            raise KernelError(Kind.USAGE, f"the bias is {table.dtype}, but dst is {c.dtype}")
+        if located(bias, "bias", Space.BIAS, Space.L0C).dtype is not c.dtype:
+            raise KernelError(Kind.USAGE, f"the bias is {bias.dtype}, but dst is {c.dtype}")
+        table = bias if bias.space is Space.BIAS else None  # one in L0C means what dst holds
     elif params.cmatrix_source:
         support.require(core.soc, "cmatrix_source")
         table = Pointer(Space.BIAS, 0, c.dtype, capacity_bytes(Space.BIAS, core.soc))

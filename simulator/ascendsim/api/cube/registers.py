@@ -133,6 +133,7 @@ def set_fix_pipe_config(
 def set_fixpipe_nz2nd_flag(core: Core, nd_num: U16, src_nd_stride: U16, dst_nd_stride: U32) -> None:
     _write(core, "set_fixpipe_nz2nd_flag")
     registers = core.state(FixpipeRegisters)
+    registers.has_matrices = True
     registers.matrices = field("nd_num", nd_num)
     registers.src_nd_stride = field("src_nd_stride", src_nd_stride)
     registers.dst_nd_stride = field("dst_nd_stride", dst_nd_stride, 2**32 - 1)

@@ -127,6 +127,12 @@ class MatmulConfig:
     decomp_mode: int = 0
 
     @property
+    def shapes(self) -> tuple[int, ...]:
+        """The single shape and the base shape. A size that is left to the tiling is 0."""
+        single = self.single_core_m, self.single_core_n, self.single_core_k
+        return *single, self.basic_m, self.basic_n, self.basic_k
+
+    @property
     def template(self) -> Template:
         """The basic-block and IBShare templates copy as Norm does."""
         return "mdl" if self.do_multi_data_load or self.do_special_mdl else "norm"

@@ -4,7 +4,8 @@ from collections import defaultdict
 from operator import index
 from typing import NoReturn
 
-from ascendsim.api.fields import field, located
+from ascendsim.api.fields import field, forbidden, located
+from ascendsim.api.matmul import constraints
 from ascendsim.api.matmul.batch import Batch
 from ascendsim.api.matmul.config import (
     REFUSED_OPTIONS,
@@ -17,10 +18,11 @@ from ascendsim.api.matmul.config import (
 from ascendsim.api.matmul.object import Destination, MatmulObject, Waiting
 from ascendsim.api.matmul.output import LocalWorkspace
 from ascendsim.api.matmul.support import lacking, require
-from ascendsim.api.matmul.types import Operands, make_spec
+from ascendsim.api.matmul.types import Operands, get_matmul_api_tiling, make_spec
 from ascendsim.api.signature import Bool, Int
 from ascendsim.api.tiling.spec import TilingFields, read_fields
-from ascendsim.core.core import Core
+from ascendsim.core.core import BlockEnd, Core
+from ascendsim.core.grid import CoreKind
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, Region, Space
 from ascendsim.soc import support
@@ -46,13 +48,20 @@ class Matmul:
         self._core, self._config, self._is_direct = core, config, is_direct
         self._static = {name: x for name, x in (static or {}).items() if x != _OPEN}
         self._batches: tuple[int, int] | None = None
+        self._operands = operands
         self._products_per_turn = 0  # of the last iterate_n_batch
         self._object = MatmulObject(core, make_spec(operands, config, policy))
         self._setup = self._object.setup
+        self._policy, spec = policy, self._setup.spec
+        self._has_clients = has_clients = core.launch.grid.is_mixed and not is_direct
+        constraints.warn(core, constraints.of_types(spec, core.soc, has_clients))
+        constraints.warn(core, constraints.of_options(config, policy, spec, core.soc, has_clients))
         for name in REFUSED_OPTIONS:
             if getattr(config, name):
                 raise lacking(name, core.soc)
         untimed = [name for name in UNTIMED_OPTIONS if getattr(config, name)]
+        if is_direct and config.enable_mix_dual_master:  # it sends no messages anyway
+            untimed.remove("enable_mix_dual_master")
         if policy is MatmulPolicy.NBuffer33MatmulPolicy:
             untimed.append("NBuffer33MatmulPolicy")
         if config.do_ib_share_norm and operands.a.is_shared != operands.b.is_shared:
@@ -67,12 +76,20 @@ class Matmul:
         return self._batches is not None
 
     def register(self, tiling: TilingFields | None) -> None:
-        """In a mixed kernel, the cube core serves its vector cores from here on."""
+        """In a mixed kernel, the cube core serves its vector cores from here on. A direct object
+        has no server, and it is the vector cores that go no further."""
+        if self._is_direct and self._core.kind is CoreKind.VECTOR:
+            raise BlockEnd
+        if tiling is None and not self._static and min(self._config.shapes) > 0:
+            self._static = {**get_matmul_api_tiling(self._core, self._operands, self._config)}
         if tiling is not None or "single_core_m" in self._static:
             self.init(tiling)
         self._object.register(self._is_direct)
 
     def init(self, tiling: TilingFields | None) -> None:
+        if self._is_direct and self._core.kind is CoreKind.VECTOR:
+            message = "with matmul_cube_only=True, use a Matmul object only under ascend_is_aic"
+            raise KernelError(Kind.USAGE, message)
         read, layouts = read_fields(self._with_static(tiling))
         config = self._config
         for axis in "mnk":
@@ -83,6 +100,7 @@ class Matmul:
         if config.iterate_order != IterateOrder.UNDEF:
             read = read._replace(iterate_order=int(config.iterate_order))
         self._setup.init(read, is_static="is_bias" in self._static)
+        constraints.warn(self._core, constraints.of_tiling(config, self._policy, read))
         self._object.layouts, self._batches = layouts, None
         if self._is_direct:
             self._object.register(is_direct=True)
@@ -148,6 +166,8 @@ class Matmul:
         """With `in_ub`, the block goes to both tensors."""
         self._enabled("enable_get_tensor_c")
         destinations = [Destination(c, index(atomic), bool(sequential))]
+        if self._config.enable_mix_dual_master and self._has_clients:
+            forbidden(self._core, "with enable_mix_dual_master, only iterate_all gives C")
         if in_ub is not None:
             located(c, "with an optional_tensor, the first tensor", Space.GM)
             located(in_ub, "optional_tensor", Space.UB)
@@ -181,6 +201,9 @@ class Matmul:
     ) -> None:
         """A `joined` call is waited for by wait_iterate_all. A fake one only sends its message."""
         self._iterates_by(IterateMode.ITERATE_MODE_ALL)
+        soc = self._core.soc
+        if c.space is Space.UB and not support.has(soc, "Matmul iterate_all into the UB"):
+            forbidden(self._core, f"iterate_all on {soc.title} writes only to GM")
         to = Destination(c, index(atomic), bool(sequential))
         self._object.iterate_all(None if is_fake else to, _waiting(sync, joined))
 
@@ -190,6 +213,8 @@ class Matmul:
 
     def set_batch_num(self, batch_a: Int, batch_b: Int) -> None:
         self._require("set_batch_num")
+        if self._has_clients:
+            forbidden(self._core, "set_batch_num is only for cube-only kernels")
         self._batches = index(batch_a), index(batch_b)
 
     def iterate_batch(

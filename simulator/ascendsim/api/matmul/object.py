@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from typing import Literal, NamedTuple, TypeAlias
 
-from ascendsim.api.matmul import support
+from ascendsim.api.matmul import constraints, support
 from ascendsim.api.matmul.batch import Batch, check_batch, products, result_elements
 from ascendsim.api.matmul.items import Items
 from ascendsim.api.matmul.job import Block, Job
@@ -281,6 +281,8 @@ class MatmulObject:
     ) -> list[tuple[Job, Target]]:
         job, c, work = self._own_job(partial_sum), to.base, []
         check_batch(job, self.layouts, batch, self._core.soc)
+        complaints = constraints.of_batch(job, batch.bias_per_product, self._core.soc)
+        constraints.warn(self._core, complaints)
         for each, offset, adds in products(job, self.layouts, batch, turn):
             base = c.at(offset)._replace(atomic=Atomic("add", c.dtype) if adds else c.atomic)
             if adds and self.setup.spec.c.space is not Space.GM:

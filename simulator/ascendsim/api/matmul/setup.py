@@ -1,6 +1,6 @@
 """The setters of a Matmul object, and the job that they add up to."""
 
-from ascendsim.api.matmul import support
+from ascendsim.api.matmul import constraints, support
 from ascendsim.api.matmul.items import Items
 from ascendsim.api.matmul.job import Input, Job, OrgShape
 from ascendsim.api.matmul.registry import Registry
@@ -104,6 +104,7 @@ class Setup:
 
     def set_bias(self, tensor: Pointer) -> None:
         support.check_bias(self.spec, self._core.soc)
+        constraints.warn(self._core, constraints.of_bias(self.spec, self._core.soc))
         bias = Input(checked("the bias", self.spec.bias, tensor))
         if self._defers_bias:
             check_tiling(self.tiling._replace(is_bias=1), self.spec, self._core.soc)
@@ -166,6 +167,8 @@ class Setup:
         job = Job(spec, tiling, self._org, *self._single, *tensors, self._hf32, self._scale)
         if spec.a.space is not Space.GM or spec.b.space is not Space.GM:
             job = job._replace(org=self._local_pitches(job))
+        if job.n % BLOCK_BYTES:
+            constraints.warn(self._core, constraints.of_rows(job, self._core.soc))
         if spec.a.dtype is INT4 or max(job.org) > _LONGEST_PITCH:
             self._check_rows("A", spec.a, job.a_shape[1], job.a_pitch)
             self._check_rows("B", spec.b, job.b_shape[1], job.b_pitch)

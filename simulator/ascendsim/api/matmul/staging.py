@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from ascendsim.api.matmul import constraints
 from ascendsim.api.matmul.job import Input, Job, matrix_elements
 from ascendsim.api.matmul.kfc import Action, Cube, KfcLink
 from ascendsim.api.matmul.registry import Registry
 from ascendsim.api.memory.buffers import Arena
+from ascendsim.api.memory.pipe import Pipeline
 from ascendsim.api.sync.cross_core import FlagIds
 from ascendsim.api.tiling.spec import Operand
 from ascendsim.core.core import Core
@@ -25,6 +27,8 @@ from ascendsim.isa.sync import Barrier, flag_pair
 from ascendsim.source import Location
 
 _MAX_OBJECTS = 4
+# The manual says so of every buffer, but the vendor's own tutorials make their queues first.
+_REGISTERS_LATE = "in a mixed kernel, call register_matmul before init_buffer of a TBuf"
 _USERS_OF_UB = (Pipe.V, Pipe.MTE2, Pipe.MTE3)
 
 
@@ -38,6 +42,8 @@ def register(core: Core, is_direct: bool) -> "Staging":
         raise KernelError(Kind.USAGE, f"a kernel has at most {_MAX_OBJECTS} Matmul objects")
     if core.launch.grid.is_mixed:
         core.state(FlagIds).reserve_for_matmul()
+        if registry.objects == 1 and core.state(Pipeline).has_tbufs:
+            constraints.warn(core, [_REGISTERS_LATE])
     staging = core.state(Staging)
     staging.link.serve_clients()
     registry.client = staging if staging.link.is_client else None

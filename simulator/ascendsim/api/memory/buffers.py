@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
+from ascendsim.api.fields import forbidden
 from ascendsim.api.signature import declared
 from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreKind
@@ -13,6 +14,7 @@ from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
 from ascendsim.numerics.integers import round_up
+from ascendsim.soc import support
 
 _MUTEXES = 28
 _FIRST_MUTEX = 256  # above the flags of all other library code
@@ -58,10 +60,27 @@ _SPACES = {
 }
 
 
+_WITHOUT_BIAS_TABLE = {TPosition.C1: Space.UB, TPosition.C2: Space.L0C}
+
+
 def local_space(position: TPosition, core: Core) -> Space:
+    """The memory of a tensor."""
+    if position is TPosition.CO2 and support.has(core.soc, "CO2 in GM"):
+        message = (
+            f"on {core.soc.title} the position CO2 is GM, so a local tensor there has no memory of "
+            "its own; here it lies in the UB. Use VECOUT, or take C from CO1 to GM with fixpipe"
+        )
+        forbidden(core, message)
+    return space_of(position, core)
+
+
+def space_of(position: TPosition, core: Core) -> Space:
+    """The memory of a queue. Kernels for several chips declare one in CO2, and do not use it."""
     if position not in _SPACES:
         raise KernelError(Kind.USAGE, f"{position!r} is not a position in a local memory")
     space = _SPACES[position]
+    if position in _WITHOUT_BIAS_TABLE and support.has(core.soc, "C1 in the UB and C2 in L0C"):
+        space = _WITHOUT_BIAS_TABLE[position]
     if not capacity_bytes(space, core.soc):
         raise KernelError(
             Kind.UNSUPPORTED,

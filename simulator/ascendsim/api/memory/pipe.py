@@ -10,6 +10,7 @@ from ascendsim.api.sync.flags import pipes_of
 from ascendsim.core.core import Core
 from ascendsim.core.registers.atomics import AtomicMode
 from ascendsim.core.registers.vector import Registers
+from ascendsim.errors import Kind
 from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import Barrier
 
@@ -23,6 +24,7 @@ class Pipeline(Lender):
         super().__init__(core, "a TPipe", MAX_BUFFERS)
         self.is_open = True
         self._automatic: dict[Hashable, Buffer] = {}
+        self.event_ids: set[tuple[HardEvent, int]] = set()  # that the kernel has allocated
         core.at_exit(self.close)
 
     def automatic(self, site: Hashable, size_bytes: int) -> Buffer:
@@ -36,6 +38,9 @@ class Pipeline(Lender):
     def reset(self) -> None:
         super().reset()
         self._automatic.clear()
+        while self.event_ids:
+            event, event_id = self.event_ids.pop()
+            self._core.state(EventIds).release(*pipes_of(event), event_id)
         self._core.state(Arena).rewind()
 
     def destroy(self) -> None:
@@ -61,13 +66,26 @@ def open_pipe(core: Core) -> Pipeline:
     return pipeline
 
 
+def open_only_pipe(core: Core) -> Pipeline:
+    """In C++, where each TPipe is an object of its own. pyasc merges all of a kernel into one."""
+    if core.state(Pipeline).has_buffers:
+        message = (
+            "this TPipe is made while another still has buffers. A device would hand out the same "
+            "memory and event ids twice, and may hang. Pass the first on, or call destroy on it"
+        )
+        core.launch.warnings.add(Kind.STATE, message)
+    return open_pipe(core)
+
+
 def reset_pipe(core: Core) -> None:
     core.state(Pipeline).reset()
     open_pipe(core)
 
 
 def alloc_event_id(core: Core, event: HardEvent) -> int:
-    return core.state(EventIds).take(*pipes_of(event))
+    event_id = core.state(EventIds).take(*pipes_of(event))
+    core.state(Pipeline).event_ids.add((event, event_id))
+    return event_id
 
 
 def fetch_event_id(core: Core, event: HardEvent) -> int:
@@ -75,4 +93,13 @@ def fetch_event_id(core: Core, event: HardEvent) -> int:
 
 
 def release_event_id(core: Core, event: HardEvent, event_id: int) -> None:
+    allocated = core.state(Pipeline).event_ids
+    if (event, event_id) not in allocated:
+        message = (
+            f"release_event_id gives back {HardEvent(event).name} id {event_id}, which "
+            "alloc_event_id has not given out. An id from fetch_event_id needs no release"
+        )
+        core.launch.warnings.add(Kind.FLAG, message)
+        return
+    allocated.remove((event, event_id))
     core.state(EventIds).release(*pipes_of(event), event_id)

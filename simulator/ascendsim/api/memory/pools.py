@@ -1,6 +1,6 @@
 """What gives queues their memory: a TPipe, or a TBufPool that has a piece of a TPipe's."""
 
-from ascendsim.api.fields import field
+from ascendsim.api.fields import field, forbidden
 from ascendsim.api.memory.buffers import Reservation, TPosition, local_space, memory_map
 from ascendsim.api.memory.queues import Queue
 from ascendsim.api.signature import Int
@@ -8,6 +8,8 @@ from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES, Space
 from ascendsim.numerics.integers import round_up
+
+_MOST_IN_A_POOL = 16
 
 
 class Lender:
@@ -60,6 +62,14 @@ class Lender:
             pool.reset()
         self._queues, self._pools, self._buffer_count = [], [], 0
 
+    @property
+    def has_buffers(self) -> bool:
+        return bool(self._queues or self._pools)
+
+    @property
+    def has_tbufs(self) -> bool:
+        return any(queue.is_tbuf for queue in self._queues)
+
     def _count_buffers(self, more: int) -> None:
         self._buffer_count += more
         if self._buffer_count > self._most_buffers:
@@ -76,6 +86,10 @@ class Pool(Lender):
     def __init__(self, core: Core, position: TPosition, most_buffers: int):
         super().__init__(core, f"a TBufPool with buf_id_size {most_buffers}", most_buffers)
         self.space = local_space(position, core)
+        if most_buffers > _MOST_IN_A_POOL:
+            forbidden(core, f"buf_id_size is at most {_MOST_IN_A_POOL}, not {most_buffers}")
+        if self.space not in (Space.UB, Space.L1):
+            forbidden(core, f"a TBufPool lies in the UB or in L1, not in {self.space.name}")
         self.memory: Reservation | None = None
         self._taken: list[Reservation] = []
 

@@ -14,6 +14,7 @@ from ascendsim.api.memory.buffers import (
     Reservation,
     TPosition,
     local_space,
+    space_of,
 )
 from ascendsim.api.signature import Int
 from ascendsim.core.core import Core
@@ -47,18 +48,21 @@ def stages(src: TPosition, dst: TPosition, core: Core) -> tuple[Pipe, Pipe] | No
     if (src, dst) == (TPosition.VECIN, TPosition.VECOUT):
         return Pipe.MTE2, Pipe.MTE3
     position = home(src, dst)
-    match local_space(position, core):
+    match space_of(position, core):
         case Space.L1:
             return (Pipe.MTE3 if src in _IN_UB else Pipe.MTE2), Pipe.MTE1
         case Space.L0A | Space.L0B | Space.BIAS:
             return Pipe.MTE1, Pipe.M
+        case Space.L0C if position is TPosition.C2:
+            return Pipe.V, Pipe.M
         case Space.L0C:
             return Pipe.M, (Pipe.FIX if "l0c_gm" in core.soc.paths else Pipe.V)
         case Space.FIXPIPE:
             return Pipe.MTE1, Pipe.FIX
     if position is TPosition.VECCALC:
         return None
-    return (Pipe.MTE2, Pipe.V) if position is TPosition.VECIN else (Pipe.V, Pipe.MTE3)
+    is_input = position in (TPosition.VECIN, TPosition.C1)
+    return (Pipe.MTE2, Pipe.V) if is_input else (Pipe.V, Pipe.MTE3)
 
 
 def home(src: TPosition, dst: TPosition) -> TPosition:
@@ -68,20 +72,28 @@ def home(src: TPosition, dst: TPosition) -> TPosition:
     return src if dst is TPosition.GM or src in (TPosition.CO1, TPosition.VECIN) else dst
 
 
+class _InARow(Piece):
+    """How many tensors each position has handed out since its last enque or free_tensor."""
+
+    def __init__(self, core: Core):
+        self.counts: dict[TPosition, int] = {}
+
+
 class Queue(Piece):
     """Without a `depth` it is a TBuf, which has no flags."""
 
     def __init__(self, core: Core, src: TPosition, dst: TPosition, depth: int | None):
         if depth is not None and depth < 0:
             raise KernelError(Kind.USAGE, f"a queue's depth is at least 0, not {depth}")
-        self._is_tbuf = depth is None
+        self.is_tbuf = depth is None
         self.position = home(src, dst)
-        self.space = local_space(self.position, core)
+        self.space = space_of(self.position, core)
         self.depth = depth or 0
         self.buffers: list[Buffer] = []
         self.waiting: deque[tuple[Buffer, Flag | None]] = deque()
         self._core = core
         self._ids = core.state(EventIds)
+        self._in_a_row = core.state(_InARow)
         # insert_sync deletes enque and deque, and orders all accesses itself.
         self._erased = core.launch.kernel.insert_sync and self.space is Space.UB
         self._stages = None if depth is None or self._erased else stages(src, dst, core)
@@ -104,8 +116,9 @@ class Queue(Piece):
 
     def clear(self) -> None:
         """Wait for pending frees, and give back the buffers and their ids."""
-        self.free_all_events()
+        self._in_a_row.counts.pop(self.position, None)
         for buffer in self.buffers:
+            self._settle(buffer)
             for flag in buffer.own_flags.values():
                 self._ids.release(*flag)
             if buffer.mutex is not None:
@@ -116,7 +129,7 @@ class Queue(Piece):
     def announce(self, num: Int) -> None:
         """Expect this many buffers, which the kernel places one by one."""
         count = checked("num", num, 255)
-        if not count or (count > 1 and self._is_tbuf):
+        if not count or (count > 1 and self.is_tbuf):
             message = f"a queue has at least one buffer and a TBuf exactly one, not {count}"
             raise KernelError(Kind.USAGE, message)
         self.clear()
@@ -135,13 +148,38 @@ class Queue(Piece):
         return self._core.pieces.name_of(buffer)
 
     def count(self) -> int:
+        self._require_depth("get_tensor_count_in_que or has_tensor_in_que")
         return len(self.waiting)
 
     def is_vacant(self) -> bool:
+        self._require_depth("vacant_in_que")
         return len(self.waiting) < self.depth
 
     def has_idle_buffer(self) -> bool:
+        self._require_depth("has_idle_buffer")
         return any(not buffer.in_use for buffer in self.buffers)
+
+    def _require_depth(self, call: str) -> None:
+        if not (self.depth or self.is_tbuf):
+            raise KernelError(Kind.USAGE, f"a queue of depth 0 has no {call}: give it a depth")
+
+    def _check_form(self, call: str, in_place: bool) -> None:
+        """The vendor's headers compile only one of the two forms for each depth."""
+        if in_place and self.depth:
+            message = f"{call} works in place on a tensor only at depth 0, not {self.depth}"
+            raise KernelError(Kind.USAGE, message)
+        if not in_place:
+            self._require_depth(f"{call} that returns a tensor, only the one that works in place")
+
+    def _count_allocation(self) -> None:
+        counts = self._in_a_row.counts
+        count = counts[self.position] = counts.get(self.position, 0) + 1
+        if count == (most := self._core.soc.sync.event_ids) + 1:
+            message = (
+                f"the queues at {self.position.name} hand out more than {most} tensors in a row, "
+                "and have only that many event ids. Use fewer buffers, or a TBuf"
+            )
+            self._core.launch.warnings.add(Kind.QUEUE, message)
 
     def _require_buffers(self, complaint: str) -> None:
         if self.buffers:
@@ -150,7 +188,13 @@ class Queue(Piece):
             complaint = f"buffer {self.by_hand.index(None)} has no memory: call init_buf_handle"
         raise KernelError(Kind.USAGE, complaint)
 
-    def allocate(self) -> Buffer:
+    def allocate(self, in_place: bool = False) -> Buffer:
+        if in_place or not self.depth:
+            self._check_form("alloc_tensor", in_place)
+        if self.position is TPosition.CO2:
+            local_space(self.position, self._core)
+        if self._stages:
+            self._count_allocation()
         self._require_buffers("the queue has no buffers: call pipe.init_buffer first")
         for _ in self.buffers:
             buffer = self.buffers[self._next]
@@ -171,6 +215,7 @@ class Queue(Piece):
     ) -> None:
         """`ends` are positions whose pipes get the flag, in place of the queue's own."""
         buffer = self._own(buffer, "enque")
+        self._in_a_row.counts.pop(self.position, None)
         if self._erased:
             return
         if len(self.waiting) >= (self.depth or len(self.buffers)):
@@ -182,9 +227,10 @@ class Queue(Piece):
         pipes = (ends and stages(*ends, self._core)) or self._stages
         self.waiting.append((buffer, self._set(buffer, *pipes) if pipes else None))
 
-    def dequeue(self, wanted: Buffer | None = None) -> Buffer:
+    def dequeue(self, wanted: Buffer | None = None, in_place: bool = False) -> Buffer:
         """The oldest buffer. At depth 0, the one that the call names."""
-        wanted = None if self.depth else wanted
+        if in_place or not self.depth:
+            self._check_form("deque", in_place)
         if self._erased and self.buffers:
             return self._own(wanted or self.buffers[self._next - 1], "deque")
         for entry in self.waiting:
@@ -197,6 +243,7 @@ class Queue(Piece):
 
     def free(self, buffer: Buffer | None) -> None:
         buffer = self._own(buffer, "free_tensor")
+        self._in_a_row.counts.pop(self.position, None)
         if self.waiting and any(queued is buffer for queued, _ in self.waiting):
             message = (
                 "free_tensor of a tensor that is still in the queue: a later deque would give a "
@@ -208,6 +255,7 @@ class Queue(Piece):
             buffer.freed = self._set(buffer, self._stages[1], self._stages[0])
 
     def free_all_events(self) -> None:
+        self._require_depth("free_all_event")
         for buffer in self.buffers:
             self._settle(buffer)
 

@@ -4,6 +4,7 @@ import pkgutil
 from collections.abc import Iterator
 from functools import cache
 
+from ascendsim.api.reg.operands import only_zeroes, wrong_type
 from ascendsim.api.sync.cross_core import catch_up_with_waits
 from ascendsim.check.registers import Suspicion, review, unordered
 from ascendsim.core.core import Core
@@ -145,13 +146,13 @@ def _illegal(form: Form) -> str:
         is_scalar = all(each.kinds[0] >= MemType.SCALAR_STORE for each in (first, second))
         if is_scalar or (first.kinds, second.kinds) == ((MemType.VEC_LOAD,),) * 2:
             return f"has no form from {first.name} to {second.name}"
-    if form.merges and (operation is arithmetic.cast or operation.role is Role.REDUCE):
+    if form.merges and (only_zeroes(form) or operation.role is Role.REDUCE):
         return "takes only MaskMergeMode::ZEROING"
     if operation is arithmetic.cast and dtype.bits != source.bits:
         slots = form.width // min(dtype.size_bytes, source.size_bytes)
         if form.options[0] >= slots or (form.options[0] < 0 and slots > 1):
             return f"from {source} to {dtype} needs a RegLayout among the first {slots}"
-    return ""
+    return wrong_type(form)
 
 
 def _check_address(instruction: RegisterInstruction, span: Span, capacity: int) -> None:

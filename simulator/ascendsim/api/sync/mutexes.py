@@ -9,17 +9,17 @@ from dataclasses import dataclass
 from itertools import count
 
 from ascendsim.api.enums import PipeID
-from ascendsim.api.fields import field
+from ascendsim.api.fields import field, forbidden
 from ascendsim.api.signature import U8, declared
 from ascendsim.api.sync.flags import one_pipe
 from ascendsim.core.core import Core
 from ascendsim.core.state import Part, Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Flag, Pipe
-from ascendsim.isa.sync import Barrier, SetFlag, WaitFlag, flag_pair
+from ascendsim.isa.sync import SetFlag, WaitFlag, flag_pair
 from ascendsim.soc import support
 
-_MUTEXES = 28
+_MUTEXES, _WITH_RESERVED = 28, 32
 _FIRST_FLAG = 512  # above the flags of all other library code
 
 
@@ -34,7 +34,7 @@ class _Mutexes(Piece):
     def __init__(self, core: Core):
         support.require(core.soc, "Mutex")
         self.allocated: set[int] = set()
-        self.by_id = [_Mutex() for _ in range(_MUTEXES)]
+        self.by_id = [_Mutex() for _ in range(_WITH_RESERVED)]
         self.successors: dict[Pipe, Pipe] = {}
         self._core = core
         core.at_exit(self._take_signals)
@@ -63,8 +63,11 @@ def release_mutex_id(core: Core, mutex_id: U8) -> None:
 
 
 def lock(core: Core, mutex_id: U8, *, pipe: PipeID) -> None:
-    mutexes, number = core.state(_Mutexes), field("id", mutex_id, _MUTEXES - 1)
+    """A pipe does not wait for its own unlock: that takes a barrier."""
+    mutexes, number = core.state(_Mutexes), field("id", mutex_id, _WITH_RESERVED - 1)
     mutex, taker = mutexes.by_id[number], one_pipe(pipe)
+    if number >= _MUTEXES:
+        forbidden(core, f"mutex {number} is reserved for the system: use one below {_MUTEXES}")
     if taker not in core.pipes:
         return
     if mutex.is_locked:
@@ -73,9 +76,7 @@ def lock(core: Core, mutex_id: U8, *, pipe: PipeID) -> None:
     signal, holder = mutex.signal, mutex.holder
     if signal is not None:
         core.issue(WaitFlag(signal))
-    if holder is taker:
-        core.issue(Barrier(taker))
-    elif holder is not None and (signal is None or signal.dst is not taker):
+    if holder is not None and holder is not taker and (signal is None or signal.dst is not taker):
         core.issue_all(flag_pair(holder, taker, _FIRST_FLAG + number))
     if holder is not None:
         mutexes.successors[holder] = taker
@@ -83,7 +84,7 @@ def lock(core: Core, mutex_id: U8, *, pipe: PipeID) -> None:
 
 
 def unlock(core: Core, mutex_id: U8, *, pipe: PipeID) -> None:
-    mutexes, number = core.state(_Mutexes), field("id", mutex_id, _MUTEXES - 1)
+    mutexes, number = core.state(_Mutexes), field("id", mutex_id, _WITH_RESERVED - 1)
     mutex, holder = mutexes.by_id[number], one_pipe(pipe)
     if holder not in core.pipes:
         return

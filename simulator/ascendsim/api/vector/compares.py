@@ -1,6 +1,6 @@
 """The compares, which make one bit for each lane, and the compare register."""
 
-from ascendsim.api.fields import count_of
+from ascendsim.api.fields import count_of, forbidden
 from ascendsim.api.signature import (
     U8,
     U32,
@@ -18,6 +18,7 @@ from ascendsim.api.vector.operands import (
     Strides,
     UnaryRepeatParams,
     binary_strides,
+    check_masked_type,
     counted_loop,
     in_ub,
     is_empty,
@@ -25,6 +26,7 @@ from ascendsim.api.vector.operands import (
     loop_of,
     unary_strides,
 )
+from ascendsim.api.vector.reserved import note_mask_copy
 from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import Kind
@@ -33,7 +35,17 @@ from ascendsim.isa.scattered import Bits
 from ascendsim.isa.selection import CMPMODE as CMPMODE
 from ascendsim.isa.selection import Compare, CompareMask, MoveCompareMask
 from ascendsim.isa.vector import Lanes, Loop, lanes_of
-from ascendsim.numerics.dtypes import INT8, INT16, INT32, INT64, UINT8, UINT16, UINT32, UINT64
+from ascendsim.numerics.dtypes import (
+    FLOAT64,
+    INT8,
+    INT16,
+    INT32,
+    INT64,
+    UINT8,
+    UINT16,
+    UINT32,
+    UINT64,
+)
 from ascendsim.numerics.integers import round_down
 from ascendsim.soc import support
 
@@ -60,6 +72,7 @@ def _whole_repeats(core: Core, src0: Pointer, count: Int) -> Loop:
 
 
 def _compared_lanes(core: Core, src0: Pointer, mask: Mask, repeats: Int, is_set_mask: Bool) -> Loop:
+    check_masked_type(core, "compare", src0.dtype, (8, 64))
     loop = loop_of(core, lanes_of(src0.dtype), mask, repeats, is_set_mask)
     is_masked = support.has(core.soc, "compare under a mask")
     return loop if is_masked else Loop.masked(loop.lanes, loop.repeats)
@@ -81,6 +94,8 @@ def _compare(
         sources.append(second := Lanes(in_ub(src1, "src1", (src0.dtype,)), loop, *strides[2]))
     else:
         second = src1
+        if src0.dtype is FLOAT64 and mode is not CMPMODE.EQ:
+            forbidden(core, f"compare_scalar of float64 has only EQ, not {CMPMODE(mode).name}")
     if is_empty(loop):
         return
     bits: Bits | CompareMask = core.state(Registers).compare_mask
@@ -129,8 +144,10 @@ def compare_into_register(
     is_set_mask: Bool = True,
 ) -> None:
     """One repeat, into the register that `get_cmp_mask` reads."""
+    support.require_types(core.soc, "compare into the register", src0.dtype)
     loop = _compared_lanes(core, src0, mask, 1, is_set_mask)
     _compare(core, None, src0, src1, cmp_mode, loop, binary_strides(repeat_params))
+    note_mask_copy(core, "compare")
 
 
 @declared("Compares")

@@ -33,10 +33,11 @@ from ascendsim.api.vector.operands import (
     unary_strides,
     warn_of_overlap,
 )
+from ascendsim.api.vector.reserved import note_mask_copy
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Pointer, Region, Space
-from ascendsim.isa.overlap import Verdict, judge
+from ascendsim.isa.overlap import Verdict, judge, share_bytes
 from ascendsim.isa.vector import (
     EVEN_LANES,
     Elementwise,
@@ -45,9 +46,9 @@ from ascendsim.isa.vector import (
     Loop,
     VectorOp,
     lanes_of,
-    works_in_registers,
 )
 from ascendsim.numerics.dtypes import INT4
+from ascendsim.soc import support
 
 Pointers: TypeAlias = tuple[Pointer, ...]
 Function: TypeAlias = Callable[..., None]
@@ -79,7 +80,7 @@ def by_count(
     core: Core, op: VectorOp, pointers: Pointers, count: Int, is_set_mask: Bool = True
 ) -> Loop:
     lanes = _lanes(core, op, pointers)
-    if is_set_mask or works_in_registers(core.soc):
+    if is_set_mask or not support.has(core.soc, "count forms that heed is_set_mask"):
         return counted_loop(core, lanes, count)
     return loop_of_register(core, op.name, lanes, count)
 
@@ -128,6 +129,8 @@ def build(
     written, sources, verdict = _operands(op, pointers, loop, strides, half)
     if verdict.problem:
         warn_of_overlap(core, op.name, verdict.problem)
+    elif type(scalar) is Region and sources and share_bytes(written, scalar):
+        warn_of_overlap(core, op.name, "has a dst that overlaps the tensor with its scalar")
     ieee_casts = core.launch.settings.overflow == "ieee"
     return Elementwise(op, written, sources, scalar, verdict.in_order, ieee_casts)
 
@@ -160,6 +163,7 @@ def issue_masked(
     loop = by_mask(core, op, pointers, mask, repeats, is_set_mask)
     if (call := build(core, op, pointers, loop, strides, scalar, half)) is not None:
         core.issue(call)
+        note_mask_copy(core, op.name)
 
 
 def named(function: Named, name: str, *titles: str) -> Named:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Annotated, TypeAlias
 
-from ascendsim.api.fields import count_of, field
+from ascendsim.api.fields import count_of, field, forbidden
 from ascendsim.api.signature import U8, U16, U32, Bool, Int, Local, LocalBytes, Mask, declared
 from ascendsim.api.vector import sequences
 from ascendsim.api.vector.offsets import indexed, memory_with, unknown
 from ascendsim.api.vector.operands import (
+    check_masked_type,
     counted_loop,
     in_ub,
     is_empty,
@@ -18,6 +19,7 @@ from ascendsim.api.vector.operands import (
     plausible,
 )
 from ascendsim.api.vector.rearrange import whole_blocks
+from ascendsim.api.vector.reserved import note_mask_copy
 from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
@@ -105,6 +107,8 @@ def gather_mask(
         core.issue(
             GatherMask(target, src, pattern, min(loop.running, room) if kept is None else kept)
         )
+        if isinstance(pattern, int):
+            note_mask_copy(core, "gather_mask")
     return get_gather_mask_remain_count(core)
 
 
@@ -186,6 +190,7 @@ def gather_masked(
     repeat_times: U8,
     dst_rep_stride: U16,
 ) -> None:
+    check_masked_type(core, "gather", dst.dtype, (8,))
     loop = loop_of(core, lanes_of(dst.dtype), mask, repeat_times)
     lanes = Lanes(dst, loop, 1, field("dst_rep_stride", dst_rep_stride))
     _by_element(core, "gather", lanes, src, src_offset, src_base)
@@ -211,6 +216,7 @@ def scatter_masked(
     repeat_times: U8,
     src_rep_stride: U8,
 ) -> None:
+    check_masked_type(core, "scatter", src.dtype, (8,))
     loop = loop_of(core, lanes_of(src.dtype), mask, repeat_times)
     lanes = Lanes(src, loop, 1, field("src_rep_stride", src_rep_stride))
     _by_element(core, "scatter", lanes, dst, dst_offset, dst_base)
@@ -247,5 +253,7 @@ def bilinear_interpolation(
     if call.rows > 1 and call.row_elements * FLOAT16.size_bytes % BLOCK_BYTES:
         message = f"v_r_offset = {call.row_elements} elements of float16 are not whole blocks"
         raise KernelError(Kind.ALIGNMENT, message)
+    if call.rows > 1 and call.row_elements < loop.lanes:
+        forbidden(core, f"v_r_offset is at least {loop.lanes}, not {call.row_elements}")
     if call.terms and call.rows and not is_empty(loop):
         sequences.bilinear_interpolation(core, call, in_ub(shared_tmp_buffer, "shared_tmp_buffer"))

@@ -8,6 +8,7 @@ from ascendsim.api.vector.operands import mask_bits
 from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.isa.scalar import ScalarWork
+from ascendsim.soc import support
 
 _TEMPLATE = "typename T, MaskMode mode = MaskMode::NORMAL"
 
@@ -33,6 +34,7 @@ def _for_mask(core: Core, mode: MaskMode) -> Registers:
 
 @declared("SetMaskCount")
 def set_mask_count(core: Core) -> None:
+    support.require(core.soc, "set_mask_count")
     write_register(core).enter_counter_mode()
 
 

@@ -13,6 +13,7 @@ from ascendsim.machine.memory import UNINITIALISED_BYTE, CoreMemory
 from ascendsim.numerics.dtypes import Array, DataType
 from ascendsim.soc import support
 
+_SHORT_INDICES = "16-bit indices in gather and scatter"
 _UNWRITTEN_OFFSET = int.from_bytes(bytes([UNINITIALISED_BYTE] * 4))
 
 
@@ -50,7 +51,18 @@ def indexed(
     support.require_types(core.soc, name, table.dtype, lanes.base.dtype)
     item_bytes = BLOCK_BYTES if name == "gatherb" else table.dtype.size_bytes
     touched, places = reach(core, name, table, offsets, item_bytes, first_byte)
+    if places is not None and item_bytes <= 2 and support.has(core.soc, _SHORT_INDICES):
+        _check_short_indices(core, name, int(places.max()) - first_byte, item_bytes)
     return Indexed(name, lanes, offsets, first_byte, touched, places)
+
+
+def _check_short_indices(core: Core, name: str, offset: int, item_bytes: int) -> None:
+    if offset >= (reach_bytes := item_bytes << 16):
+        message = (
+            f"{name} of {8 * item_bytes}-bit data on {core.soc.title} reaches {reach_bytes} bytes "
+            f"from its base, so a device would cut off the offset {offset}. Move the base nearer"
+        )
+        core.launch.warnings.add(Kind.BOUNDS, message)
 
 
 def reach(

@@ -13,7 +13,7 @@ from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import Footprint, Pointer, Region, Space
 from ascendsim.isa.overlap import overtakes, share_bytes
-from ascendsim.isa.vector import MAX_REPEATS, Lanes, Loop
+from ascendsim.isa.vector import MAX_REPEATS, Lanes, Loop, works_in_registers
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.numerics.rounding import element
 
@@ -96,6 +96,13 @@ def scalar_for(core: Core, name: str, dtype: DataType, value: float) -> float:
         )
         core.launch.warnings.add(Kind.OVERFLOW, message)
     return value
+
+
+def check_masked_type(core: Core, name: str, dtype: DataType, widths: Sequence[int]) -> None:
+    """On the 950, the types of these widths are for the count form only."""
+    if dtype.bits in widths and works_in_registers(core.soc):
+        message = f"{name} takes {dtype} only in its count form, not with a mask"
+        raise KernelError(Kind.UNSUPPORTED, message)
 
 
 def mask_bits(words: Sequence[Int]) -> int:
@@ -193,6 +200,15 @@ def plausible(core: Core, loop: Loop) -> Loop:
             raise KernelError(Kind.CAPACITY, message, [core.site, registers.counter_site])
         raise KernelError(Kind.CAPACITY, message)
     return loop
+
+
+def check_room(core: Core, name: str, temporary: Pointer, size_bytes: int) -> None:
+    if (room := temporary.limit - temporary.address) < size_bytes:
+        message = (
+            f"{name} needs {size_bytes} bytes in shared_tmp_buffer, which has {room}. A device "
+            "would write over whatever lies next"
+        )
+        core.launch.warnings.add(Kind.BOUNDS, message)
 
 
 def is_empty(loop: Loop) -> bool:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ascendsim.api.fields import count_of, field
+from ascendsim.api.fields import count_of, field, forbidden
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import I32, U8, U16, U32, Bool, Int, Local, Mask, Value, declared
+from ascendsim.api.vector import reserved
 from ascendsim.api.vector.elementwise import by_count, by_mask
 from ascendsim.api.vector.operands import in_ub, is_empty, keep_apart, scalar_for
 from ascendsim.api.vector.scratch import check_operands, in_turn
@@ -68,6 +69,10 @@ def brcb(
         src = in_ub(src0, "src0").span(repeats * REPEAT_BLOCKS)
         keep_apart(core, "brcb", lanes, src)
         core.issue(Brcb(lanes, src))
+        if not repeat_params.dst_blk_stride:
+            forbidden(core, "brcb with a dst_blk_stride of 0 is not defined; here it counts as 1")
+        if support.has(core.soc, "brcb by way of the reserved UB"):
+            reserved.note_use(core, "brcb")
 
 
 @declared("CreateVecIndex")

@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ascendsim.api.fields import field
+from ascendsim.api.fields import field, forbidden
 from ascendsim.api.signature import I32, Bool, Int, Local, LocalU, Mask, declared
 from ascendsim.api.vector import sequences
 from ascendsim.api.vector.elementwise import Function, named
@@ -17,6 +17,7 @@ from ascendsim.api.vector.operands import (
     loop_of,
     loop_of_register,
 )
+from ascendsim.api.vector.reserved import note_mask_copy
 from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
@@ -25,7 +26,7 @@ from ascendsim.isa.operands import Pointer
 from ascendsim.isa.reduction import Operation, Reduce, Scope
 from ascendsim.isa.reduction import ReduceOrder as ReduceOrder
 from ascendsim.isa.sync import flag_pair
-from ascendsim.isa.vector import Lanes, lanes_of, works_in_registers
+from ascendsim.isa.vector import Lanes, lanes_of
 from ascendsim.numerics.dtypes import FLOAT32, Array, DataType
 from ascendsim.soc import support
 
@@ -74,13 +75,15 @@ def _reduce(
         src, loop, field("src_blk_stride", strides[1]), field("src_rep_stride", strides[2])
     )
     if not is_empty(loop):
-        call = Reduce(
-            name, operation, scope, dst, lanes, dst_stride, order, works_in_registers(core.soc)
-        )
+        if not (dst_stride or support.has(core.soc, "dst_rep_stride of 0 in reductions")):
+            forbidden(core, f"{name} on {core.soc.title} takes no dst_rep_stride of 0")
+        fills = support.has(core.soc, "reductions that fill the groups without a lane")
+        call = Reduce(name, operation, scope, dst, lanes, dst_stride, order, fills)
         if scope == "repeat" and operation != "sum":
             call.sets_registers = True
         keep_behind(core, name, call.rows, lanes)
         core.issue(call)
+        note_mask_copy(core, name)
 
 
 def _of_parts(operation: Operation, scope: Scope) -> Function:
@@ -360,6 +363,8 @@ def max_min_count_bits(core: Core, dtype: DataType, with_index: Bool) -> int | N
     support.require_types(core.soc, name, dtype)
     if with_index:
         support.require(core.soc, "get_reduce_max_min_count with an index")
+    if core.state(Registers).is_counter:
+        forbidden(core, f"{name} has no result for a reduction in counter mode")
     core.issue_all(flag_pair(Pipe.V, Pipe.S))
     extreme = core.memory.results.extreme if core.memory else None
     return _read(core, name, extreme() if extreme else None, "a reduction to a maximum or minimum")

@@ -21,12 +21,14 @@ from ascendsim.api.vector.operands import (
     BinaryRepeatParams,
     Strides,
     binary_strides,
+    check_masked_type,
     counted_loop,
     in_ub,
     is_empty,
     loop_of,
     warn_of_overlap,
 )
+from ascendsim.api.vector.reserved import note_mask_copy
 from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
@@ -122,6 +124,7 @@ def select_masked(
     *,
     is_set_mask: Bool = True,
 ) -> None:
+    check_masked_type(core, "select", dst.dtype, (8, 64))
     loop = loop_of(core, lanes_of(dst.dtype), mask, repeat_times, is_set_mask)
     _select(core, dst, sel_mask, src0, src1, sel_mode, loop, binary_strides(repeat_params))
 
@@ -198,6 +201,7 @@ def select_flexibly_masked(
     scalar_index: Int = 1,
 ) -> None:
     src, scalar, is_first = sources_of(core, "select", src0, src1, scalar_index)
+    check_masked_type(core, "select", dst.dtype, (8, 64))
     loop = loop_of(core, lanes_of(dst.dtype), mask, repeat_times, is_set_mask)
     strides = binary_strides(repeat_params)
     _select(
@@ -226,6 +230,7 @@ def select_scalar_of_register(
     loop = loop_of(core, lanes_of(dst.dtype), MASK_PLACEHOLDER, repeat_times, is_set_mask=False)
     scalar, mode = core.state(Registers).compare_mask, SelMode.VSEL_TENSOR_SCALAR_MODE
     _select(core, dst, sel_mask, src0, scalar, mode, loop, binary_strides(repeat_params))
+    note_mask_copy(core, "select")
 
 
 @declared("Select")
@@ -243,3 +248,4 @@ def select_by_register(
     mode 2."""
     loop = loop_of(core, lanes_of(dst.dtype), MASK_PLACEHOLDER, repeat_times, is_set_mask=False)
     _select(core, dst, None, src0, src1, sel_mode, loop, binary_strides(repeat_params))
+    note_mask_copy(core, "select")

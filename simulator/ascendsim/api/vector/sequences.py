@@ -8,6 +8,7 @@ import numpy as np
 
 from ascendsim.api.memory import scalar_access
 from ascendsim.api.vector.offsets import indexed, reach
+from ascendsim.api.vector.operands import check_room
 from ascendsim.api.vector.scratch import (
     RESERVED_BYTES,
     check_operands,
@@ -151,6 +152,8 @@ def bilinear_interpolation(core: Core, call: Bilinear, temporary: Pointer) -> No
     else:
         per_repeat = REPEAT_BYTES + (REPEAT_BYTES if call.weight_per_block else BLOCK_BYTES)
     size_bytes = call.terms * call.rows * per_repeat
+    if not works_in_registers(core.soc):
+        check_room(core, "bilinear_interpolation", temporary, size_bytes)
     work, _ = work_space(core, "bilinear_interpolation", temporary, size_bytes)
     (_native_bilinear if is_native else _emulated_bilinear)(core, call, work.base)
     leave_undefined(core, work, "bilinear_interpolation")

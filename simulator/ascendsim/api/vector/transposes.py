@@ -11,7 +11,7 @@ from ascendsim.api.memory import scalar_access
 from ascendsim.api.signature import U8, U16, Bool, Int, Local, LocalBytes, declared
 from ascendsim.api.vector import scratch
 from ascendsim.api.vector.offsets import AddressTypes
-from ascendsim.api.vector.operands import in_ub, keep_apart, warn_of_overlap
+from ascendsim.api.vector.operands import check_room, in_ub, keep_apart, warn_of_overlap
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES, Pointer, Region, Space, capacity_bytes
@@ -19,6 +19,7 @@ from ascendsim.isa.overlap import share_bytes
 from ascendsim.isa.rearrange import TILE_BLOCKS, TransDataTo5Hd, Transpose
 from ascendsim.isa.vector import MAX_REPEATS
 from ascendsim.numerics.dtypes import FLOAT16, UINT64, DataType
+from ascendsim.soc import support
 
 # 16 tensors, 16 addresses, or a uint64 tensor of addresses.
 Blocks: TypeAlias = Pointer | Sequence[Pointer | Int]
@@ -97,6 +98,10 @@ def transpose_layout(
             )
             keep_apart(core, "transpose", *call.writes, *call.reads)
             core.issue(call)
+            if not support.has(core.soc, "transpose between NCHW and NHWC without work space"):
+                tiles = channels + 2 if is_planar else 2 * channels + 1
+                tile_bytes = TILE_BLOCKS * BLOCK_BYTES * (2 if src.dtype.bits == 8 else 1)
+                check_room(core, "transpose", shared_tmp_buffer, tiles * tile_bytes)
     elif kind is not TransposeType.TRANSPOSE_TYPE_NONE:
         raise KernelError(Kind.UNSUPPORTED, f"no product has a transpose of type {kind.name}")
 

@@ -49,7 +49,8 @@ class TQueBind(ApiObject, Argument):
     def alloc_tensor(self, dtype: LocalTensor = ..., *, tensor: LocalTensor = ...) -> None: ...
     @memoised
     def alloc_tensor(self, dtype: Any = None, *, tensor: LocalTensor | None = None) -> Any:
-        return _tensor_over(self.queue.allocate(), tensor or dtype)
+        target = tensor or dtype
+        return _tensor_over(self.queue.allocate(isinstance(target, LocalTensor)), target)
 
     @memoised
     def enque(
@@ -80,7 +81,8 @@ class TQueBind(ApiObject, Argument):
     ) -> Any:
         """It waits for the flag that the matching `enque` set, whatever the positions."""
         target = tensor or dtype
-        return _tensor_over(self.queue.dequeue(_buffer_of(target)), target)
+        in_place = isinstance(target, LocalTensor)
+        return _tensor_over(self.queue.dequeue(_buffer_of(target), in_place), target)
 
     @memoised
     def free_tensor(self, tensor: LocalTensor) -> None:

@@ -63,13 +63,15 @@ def defect_in(node: ast.expr) -> str | None:
         case ast.Call(ast.Attribute(attr=name) | ast.Name(name), args, keywords):
             if name in _GIVE_NORM:
                 return (
-                    f"pyasc's {name} never selects its template, so a device would run Norm. Build "
-                    "the MatmulConfig yourself: MDL is do_norm=False, do_multi_data_load=True"
+                    f"in pyasc 1.1.1, {name} never selects its template, so a device would run "
+                    "Norm. Build the MatmulConfig yourself: MDL is do_norm=False, "
+                    "do_multi_data_load=True"
                 )
             if name == "get_mm_config" and (args or keywords):
                 return (
-                    "pyasc's get_mm_config ignores its arguments, so a device would run the "
-                    "default configuration. Build the MatmulConfig yourself"
+                    "in pyasc 1.1.1, get_mm_config ignores its arguments, so a device would run "
+                    "the default configuration. Build the MatmulConfig yourself, or use a later "
+                    "pyasc"
                 )
     return None
 
@@ -78,5 +80,5 @@ def lost_result(value: ast.expr) -> str | None:
     """For a value that is assigned to a name."""
     match value:
         case ast.Call(ast.Attribute(attr="get_tensor_c" | "get_batch_tensor_c" as name)):
-            return f"pyasc's {name} returns nothing. Pass the tensor that is to receive C"
+            return f"in pyasc 1.1.1, {name} returns nothing. Pass the tensor that is to receive C"
     return None

@@ -155,9 +155,9 @@ class JitFunction:
         if insert_sync is None:
             insert_sync = "LocalTensorAuto" in names
         auto_sync = options.get("auto_sync", True)
-        return Kernel(
-            self.fn.__name__, body, blocks, mix, bool(auto_sync), bool(insert_sync), PYTHON
-        )
+        syncs = bool(auto_sync), bool(insert_sync)
+        cube_only = bool(options.get("matmul_cube_only"))
+        return Kernel(self.fn.__name__, body, blocks, mix, *syncs, PYTHON, cube_only)
 
 
 @overload

@@ -37,6 +37,7 @@ class FixpipeRegisters(Piece):
     def __init__(self, core: object):
         self.word: int | None = None  # the quantisation word of a whole matrix
         self.words: Pointer | None = None  # or one for each column, in the Fixpipe's buffer
+        self.has_matrices = False  # the kernel has set the next three
         self.matrices = 1
         self.src_nd_stride = 0
         self.dst_nd_stride = 0

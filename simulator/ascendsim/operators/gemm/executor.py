@@ -13,6 +13,7 @@ from ascendsim.api.tiling.search import TilingProblem
 from ascendsim.api.tiling.spec import Operand, Spec
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.arguments import Placeholder
+from ascendsim.errors import Finding, Kind
 from ascendsim.isa.operands import FRACTAL_ROWS
 from ascendsim.kernels.library import scale_add
 from ascendsim.numerics.dtypes import Array, DataType
@@ -20,10 +21,13 @@ from ascendsim.numerics.integers import round_up
 from ascendsim.operators.call import Call
 from ascendsim.operators.gemm.calls import scale_add_call, trans_data_call
 from ascendsim.operators.gemm.matrix import Matrix
+from ascendsim.operators.gemm.overflow import lost_values
 from ascendsim.operators.gemm.rules import Gemm, promoted
 from ascendsim.operators.matmul.call import Tensors, matmul_call
 from ascendsim.operators.matmul.plan import make_plan
+from ascendsim.session import current_simulation
 from ascendsim.soc import Soc
+from ascendsim.source import caller
 
 _EPSILON = 2**-23  # a factor this near to 0 or 1 counts as that
 _ALIGNMENT_BYTES = 512
@@ -56,9 +60,14 @@ class Executor:
     def run(self, workspace: Array | None) -> None:
         """`workspace` is bytes, or None if only timing is simulated."""
         self.has_run = True
+        simulation, gemm, loss = current_simulation(), self._gemm, None
+        if self._calls and not simulation.settings.timing_only:
+            loss = lost_values(gemm, adds_c=not _is_near(gemm.beta, 0))
         for call in self._calls:
             bound = (x.within(workspace) if isinstance(x, _Scratch) else x for x in call.arguments)
             call._replace(arguments=tuple(bound)).launch()
+        if loss:
+            simulation.add_warning(Finding(Kind.OVERFLOW, "warning", loss, (caller(),)))
 
     def _plan(self) -> None:
         gemm, out = self._gemm, self._gemm.out

@@ -47,6 +47,14 @@ class Matrix:
         arrays = isinstance(self.storage, np.ndarray) and isinstance(other.storage, np.ndarray)
         return arrays and np.may_share_memory(self.storage, other.storage)
 
+    def values(self) -> Array:
+        """A copy of its elements, in float64."""
+        if not self.rows * self.columns:
+            return np.zeros((self.rows, self.columns))
+        steps = [step * self.dtype.size_bytes for step in (self.row_step, self.column_step)]
+        view = as_strided(self.storage[self.start :], (self.rows, self.columns), steps)
+        return view.astype(np.float64)
+
     def transposed(self) -> "Matrix":
         steps = self.column_step, self.row_step
         return Matrix(self.storage, self.dtype, self.columns, self.rows, *steps, self.start)

@@ -78,7 +78,9 @@ class Matmul(ApiObject):
             message = f"matmul_config must be a MatmulConfig, not {type(config).__name__}"
             raise KernelError(Kind.USAGE, message)
         policy = member(matmul_policy or 0, MatmulPolicy, "matmul_policy")
-        self._made = interface.Matmul(core, operands(a, b, c, bias), config, policy, static)
+        is_direct = core.launch.kernel.matmul_cube_only and core.launch.grid.is_mixed
+        types = operands(a, b, c, bias)
+        self._made = interface.Matmul(core, types, config, policy, static, is_direct)
 
     @property
     def _object(self) -> interface.Matmul:

@@ -88,7 +88,7 @@ public:
 
     template <typename T>
     ASCENDSIM_INLINE void AllocTensor(LocalTensor<T>& tensor) {
-        tensor = AllocTensor<T>();
+        tensor = Take<T>(".objects:alloc_tensor", true);
     }
 
     template <typename T>
@@ -113,7 +113,7 @@ public:
 
     template <typename T>
     ASCENDSIM_INLINE void DeQue(LocalTensor<T>& tensor) {
-        tensor = Take<T>(".objects:deque", tensor.Buffer());
+        tensor = Take<T>(".objects:deque", tensor.Buffer(), true);
     }
 
     template <typename T>
@@ -251,7 +251,7 @@ namespace AscendC {
 class TPipe : public ascendsim::Lender {
 public:
     ASCENDSIM_INLINE TPipe() {
-        handle_ = ascendsim::Call<ascendsim::Handle>("memory.pipe:open_pipe");
+        handle_ = ascendsim::Call<ascendsim::Handle>("memory.pipe:open_only_pipe");
         g_tPipePtr = this;
     }
 
