@@ -2,12 +2,14 @@
 
 import pytest
 
+import ascendsim
 from ascendsim import asc
 from ascendsim.asc.runtime.config import KernelType
-from tests.check.support import F32
-from tests.support import SPLIT, kinds, launch, refusal, source_of, ub
+from tests.check.support import F32, data, flag_pair, out
+from tests.support import SPLIT, gm, kinds, launch, refusal, source_of, ub
 
 FIX, V, MTE2 = asc.PipeID.PIPE_FIX, asc.PipeID.PIPE_V, asc.PipeID.PIPE_MTE2
+MTE3 = asc.PipeID.PIPE_MTE3
 MIXED = {"kernel_type": KernelType.MIX_AIC_1_2}
 
 
@@ -86,3 +88,62 @@ def test_mode_4_has_its_own_counters(mode, hangs):
         assert "but cross-core flag 12 of mode 4 is set" in finding.message
     else:
         assert launch(kernel, soc="Ascend950PR", **MIXED).findings == []
+
+
+def relay(waits_on, order=None):
+    """Block 1 is slow to store what block 0 then copies on."""
+
+    def kernel(x, middle, z):
+        tile = ub(F32, 0, 64)
+        if asc.get_block_idx() == 1:
+            for _ in range(20):
+                asc.data_copy(tile, gm(x), 64)
+                asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            asc.data_copy(gm(middle), tile, 64)
+        asc.cross_core_set_flag(0, 0, MTE3)
+        asc.cross_core_wait_flag(0, 0, waits_on)
+        if asc.get_block_idx() == 0:
+            flag_pair(order)
+            asc.data_copy(tile, gm(middle), 64)
+            flag_pair("MTE2_MTE3")
+            asc.data_copy(gm(z), tile, 64)
+
+    return kernel
+
+
+@pytest.mark.parametrize(
+    ("soc", "waits_on", "order", "races"),
+    [
+        ("Ascend950PR", MTE2, None, False),
+        ("Ascend950PR", V, None, True),
+        ("Ascend950PR", V, "V_MTE2", False),
+        ("Ascend950PR", V, "V_S", False),
+        ("Ascend950PR", asc.PipeID.PIPE_S, None, False),
+        ("Ascend910B1", V, None, False),
+    ],
+)
+def test_a_wait_on_the_950_holds_only_the_pipe_that_it_names(soc, waits_on, order, races):
+    z, options = out(), {"blocks": 2, "soc": soc, "kernel_type": KernelType.MIX_AIV_1_0}
+    report = launch(relay(waits_on, order), data(), out(), z, **options)
+    assert kinds(report) == ["race"] * races
+    assert (z == data()).all() == (not races)
+
+
+def test_the_values_behind_a_wait_on_one_pipe_are_right_without_the_checker():
+    z = out()
+    with ascendsim.simulate("Ascend950PR", check=False):
+        asc.jit(relay(MTE2))[2](data(), out(), z, kernel_type=KernelType.MIX_AIV_1_0)
+    assert (z == data()).all()
+
+
+def test_another_pipe_may_give_the_signal_that_a_held_one_waits_for():
+    def kernel():
+        if asc.ascend_is_aic():
+            asc.cross_core_wait_flag(0, 2, FIX)
+            asc.cross_core_set_flag(1, 2, FIX)
+        else:
+            asc.cross_core_wait_flag(1, 2, V)
+            asc.cross_core_set_flag(0, 2, MTE3)
+
+    assert launch(kernel, soc="Ascend950PR", **MIXED).findings == []
+    assert refusal(kernel, soc="Ascend910B1", **MIXED).kind == "deadlock"

@@ -400,7 +400,7 @@ shapes = st.builds(
 def test_each_byte_shows_the_last_tile_that_covers_it(written, asked):
     tiles, owners = TileMap(), {}
     for shape in written:
-        tile = Tile(None, shape, None, 0)
+        tile = Tile(None, None, shape, None, 0)
         tiles.put(tile, shape)
         owners |= dict.fromkeys(shape.footprint.addresses().ravel().tolist(), tile)
     shown = {

@@ -105,6 +105,14 @@ __global__ __vector__ void polls(__gm__ float* z, __gm__ int32_t* word, int how)
             Clean(Gm(word));
             if (*word) break;
         }
+    } else if (how == 3) {
+        int ready = 0;
+        while (ready < GetBlockNum() - 1) {
+            for (ready = 0; ready < GetBlockNum() - 1; ++ready) {
+                Clean(Gm(word));
+                if (word[ready] == 0) break;
+            }
+        }
     } else if (*word) {
         Clean(Gm(word));
     }

@@ -133,7 +133,7 @@ def test_an_uninitialised_scalar_matters_if_it_steers_or_reaches_gm(how, matters
         assert f"how == {how}" in text_at(finding.locations[-1])
 
 
-@pytest.mark.parametrize(("how", "waits"), [(0, True), (1, True), (2, False)])
+@pytest.mark.parametrize(("how", "waits"), [(0, True), (1, True), (2, False), (3, True)])
 def test_a_loop_that_polls_a_word_orders_the_cores(how, waits):
     report = launch(kernels.polls, floats(), np.zeros(16, np.int32), how, blocks=2)
     assert set(kinds(report)) == (set() if waits else {"race"})

@@ -77,7 +77,7 @@ class Leftovers:
         for addresses in self.private:
             if shape.start in addresses:
                 return
-        new = Tile(access, shape, tensor, loads)
+        new = Tile(instruction, access, shape, tensor, loads)
         if (
             type(instruction) is PaddedCopy
             and instruction.dst.size_bytes > instruction.src.size_bytes
@@ -106,7 +106,7 @@ class Leftovers:
                 tile.used_from, tile.used_to, tile.buffer = Tile.used_from, 0, ()
         if is_suspect:  # the shadows now say what has become of the doubtful bytes
             first = tiles[0]
-            changed = Tile(first.access, shape, first.tensor, loads)
+            changed = Tile(first.writer, first.access, shape, first.tensor, loads)
             changed.predecessor = first.predecessor
             self._tiles.put(changed, shape)
 
@@ -212,7 +212,7 @@ class Leftovers:
         values = self.shadows.data[addresses]
         if not values.any():  # zeros are padding, wherever they come from
             return
-        dtype = tile.shape.footprint.base.dtype
+        dtype = tile.writer.writes[0].base.dtype
         dtype = shape.footprint.base.dtype if dtype is UINT8 else dtype
         if len(values) % dtype.size_bytes:
             dtype = UINT8

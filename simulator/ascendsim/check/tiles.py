@@ -12,6 +12,7 @@ import numpy as np
 
 from ascendsim.check.order import Access
 from ascendsim.check.shapes import Shape
+from ascendsim.isa.instruction import Instruction
 from ascendsim.isa.move import PaddedCopy
 from ascendsim.isa.operands import Allocation
 from ascendsim.numerics.dtypes import Array
@@ -37,7 +38,15 @@ class Tile:
     left: "Leftover | None" = None
     padded: PaddedCopy | None = None  # the copy that loaded it, if that added anything
 
-    def __init__(self, access: Access, shape: Shape, tensor: Allocation | None, loads: int):
+    def __init__(
+        self,
+        writer: Instruction,
+        access: Access,
+        shape: Shape,
+        tensor: Allocation | None,
+        loads: int,
+    ):
+        self.writer = writer
         self.access = access
         self.shape = shape
         self.tensor = tensor  # from which it was loaded

@@ -131,7 +131,7 @@ def test_the_mask_register():
     assert filled(lambda y: (asc.set_vector_mask(2, **normal), asc.reset_mask())) == every
     assert filled(lambda y: asc.abs(y, y, 1, 1, UNARY())) == [0, 64]
     assert filled(lambda y: counter(300)) == list(range(300))
-    assert filled(lambda y: (counter(300), asc.abs(y, y, 8))) == every
+    assert filled(lambda y: (counter(300), asc.abs(y, y, 8)), warns=["state"]) == every
     assert filled(lambda y: (counter(300), asc.init_soc_state())) == every
     assert filled(lambda y: (counter(300), asc.abs(y, y, 70, 1, UNARY()))) == list(range(70))
 

@@ -13,6 +13,7 @@ from ascendsim.api.signature import U8, U16, Bool, Int, declared
 from ascendsim.api.sync.flags import pipe_of
 from ascendsim.core.core import Core
 from ascendsim.core.grid import CoreId, CoreKind
+from ascendsim.core.state import Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.sync import Await, Barrier, Channel, Signal, flag_pair
@@ -52,7 +53,7 @@ class FlagIds:
             users[user] = self._core.site
 
 
-class _PipeWaits:
+class _PipeWaits(Piece):
     def __init__(self, core: Core):
         self.are_open = False  # whether the scalar unit may have run ahead of one
 
