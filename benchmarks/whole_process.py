@@ -20,8 +20,8 @@ ASCENDSIM = [sys.executable, "-m", "ascendsim"]
 MOST_MB = 200
 
 
-def measure(command, folder):
-    """Seconds from start to exit, and peak memory in MB."""
+def measure(command, folder, busy=False):
+    """Seconds from start to exit, or processor time if the machine is `busy`; and peak MB."""
     began = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -29,7 +29,8 @@ def measure(command, folder):
     if process.returncode:
         raise SystemExit(f"{' '.join(command)} exited with {process.returncode}")
     unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - began, usage.ru_maxrss * unit / 1e6
+    seconds = usage.ru_utime + usage.ru_stime if busy else time.perf_counter() - began
+    return seconds, usage.ru_maxrss * unit / 1e6
 
 
 def ours(size, more=1):
@@ -59,7 +60,7 @@ def comparisons(peer, folder):
     numpy = [sys.executable, "-c", "import numpy"]
     yield "--help / import numpy", [*ASCENDSIM, "--help"], numpy, 4, None
     yield "socs / import numpy", [*ASCENDSIM, "socs"], numpy, 4, None
-    for size, most in ((4096, 1), (8192, 2)):
+    for size, most in ((4096, 0.7), (8192, 1)):
         yield f"{size}^3 / msopmodeling", ours(size), theirs(peer, size, folder), most, None
     yield "10 x 4096^3 / 4096^3", ours(4096, 10), ours(4096), 11, 2
     yield "10 x add / add 8192^2", add(81920), add(8192), 11, 2
@@ -69,6 +70,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peer", default=shutil.which("msopmodeling"))
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--busy", action="store_true", help="measure processor time")
+    parser.add_argument("--only", default="", metavar="TEXT", help="rows whose title has this")
     options = parser.parse_args()
     if options.peer is None:
         parser.error("msopmodeling is not on PATH; install version 1.0.9 and give --peer")
@@ -78,7 +81,12 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for title, *commands, most_time, most_memory in comparisons(options.peer, folder):
-            runs = [[measure(each, folder) for each in commands] for _ in range(options.runs)]
+            if options.only not in title:
+                continue
+            runs = [
+                [measure(each, folder, options.busy) for each in commands]
+                for _ in range(options.runs)
+            ]
             (own, own_mb), (other, other_mb) = (
                 [statistics.median(column) for column in zip(*side, strict=True)]
                 for side in zip(*runs, strict=True)

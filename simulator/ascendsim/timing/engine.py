@@ -45,7 +45,7 @@ def run(
         chip.cores.append(_Core(chip, index, program, queue_depth, logs[index] if logs else {}))
     chip.env.run()  # the ports' events have to happen once before they can be used
     for core in chip.cores:
-        core.ports[Pipe.S].ask(core.program.start_cycle, END_OF_CHUNK)
+        core.ports[Pipe.S].ask(END_OF_CHUNK, core.program.start_cycle, 0)
     chip.env.run()
     for core in chip.cores:
         core.folder.stop()
@@ -85,10 +85,10 @@ class _Port:
         self._cycle, self.step = 0, END_OF_CHUNK
         self.transfers: deque[Transfer] = deque()  # of the steps that were fetched, in order
 
-    def ask(self, cycle: int, step: Step) -> None:
+    def ask(self, step: Step, cycle: int, now: int) -> None:
         self._cycle, self.step = cycle, step
         self._event.callbacks = self._callbacks
-        self._env.schedule(self._event, self._order, cycle - self._env.now)
+        self._env.schedule(self._event, self._order, cycle - now)
 
     def _answer(self, _: object) -> None:
         core, step, now = self._core, self.step, self._cycle
@@ -125,7 +125,7 @@ class _Core:
         origin, requests = self.folder.resume(pipe, now, cycles, latency)
         for cycle, step in requests:
             if step.kind != SIGNAL:
-                self.ports[step.pipe].ask(origin + cycle, step)
+                self.ports[step.pipe].ask(step, origin + cycle, now)
             else:
                 arrive = partial(self.chip.signal, step, self.index, origin + cycle)
                 self.chip.env.timeout(origin + cycle - now).callbacks.append(arrive)
@@ -134,7 +134,7 @@ class _Core:
         """A counter went up. Look at it once all signals of this cycle have arrived."""
         while self.awaiting:
             port = self.awaiting.pop()
-            port.ask(cycle, port.step)
+            port.ask(port.step, cycle, cycle)
 
     def fetch(self, now: int) -> None:
         if not (steps := self.program.fetch(now, self.woken_by)):
