@@ -9,9 +9,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from ascendsim.tools.tune.matmul import DEFAULT_BUDGET_SECONDS
 from benchmarks.whole_process import measure, ours
 
-TARGET_RATIO = 25
+TARGET_SECONDS = DEFAULT_BUDGET_SECONDS / 2
 TARGET_LEGAL = 1000
 CORES = 2
 
@@ -30,8 +31,8 @@ def main():
     print(f"{legal} legal tilings (target {TARGET_LEGAL}), {len(report['candidates'])} simulated")
     print(f"speed-up over the default: {report['candidates'][0]['speedup']:.3f}")
     print(f"estimate {estimate:.2f} s, tune {first:.1f} s, and {again:.1f} s from its cache")
-    print(f"tune / estimate = {first / estimate:.1f} (target {TARGET_RATIO})")
-    return first / estimate > TARGET_RATIO or legal < TARGET_LEGAL
+    print(f"tune / estimate = {first / estimate:.1f}; the target is {TARGET_SECONDS:.0f} s")
+    return first > TARGET_SECONDS or legal < TARGET_LEGAL
 
 
 if __name__ == "__main__":

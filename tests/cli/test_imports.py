@@ -23,7 +23,7 @@ kernel[1]()
 # A name with a leading dot is within ascendsim.
 NO_LAUNCH = "simpy greenlet .api .core .asc"
 NO_TOOLS = "scipy jinja2 diskcache distributed torch .tools .aclnn .views.html .cpp.module"
-NO_RARE_CALLS = ".api.adv .api.reg .api.debug.printing .api.vector.sorting .asc.lib.host"
+NO_RARE_CALLS = ".api.adv .isa.reg.program .api.debug.printing .api.vector.sorting .asc.lib.host"
 NO_OTHER_COMMANDS = ".cli.run .cli.tune .cli.bench .cpp .host .operators.gemm .operators.attention"
 ESTIMATE = f"{NO_TOOLS} {NO_RARE_CALLS} {NO_OTHER_COMMANDS} .api.cube.loads"
 

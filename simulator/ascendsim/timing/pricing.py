@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.cube import Fixpipe, Mmad, UnitFlags
 from ascendsim.isa.cube_loads import Fill
 from ascendsim.isa.instruction import Flag, Instruction, Move, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Space
-from ascendsim.isa.reg.function import VectorFunction
 from ascendsim.isa.scalar import ScalarAccess, ScalarWork
 from ascendsim.isa.sync import Await, Barrier, SetFlag, Signal, WaitFlag
 from ascendsim.isa.vector import VectorCall
@@ -17,10 +17,12 @@ from ascendsim.soc import Soc
 from ascendsim.soc.schema import Path
 from ascendsim.source import Location
 from ascendsim.timing import steps
-from ascendsim.timing.registers.functions import FunctionCost, function_cost
 from ascendsim.timing.steps import Cause, Step, flag_number
 from ascendsim.timing.transfers import transfer_of
 from ascendsim.timing.vector import vector_cost
+
+if TYPE_CHECKING:
+    from ascendsim.timing.registers.functions import FunctionCost
 
 
 def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> list[Step]:
@@ -42,8 +44,6 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
             work, port, bank = vector_cost(instruction, soc)
             lost = ((Cause.UB_PORT, port), (Cause.UB_BANK, bank))
             return [Step(steps.STALLED_WORK, on, issue, site, work + port + bank, lost=lost)]
-        case VectorFunction(body, addresses=addresses):
-            return [function_step(function_cost(body, addresses, soc), site, soc)]
         case Mmad():
             return _mmad(instruction, site, soc)
         case Barrier():
@@ -62,10 +62,17 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
             return [Step(steps.SIGNAL, on, quick, site, latency=latency, channel=channel)]
         case Await(names):
             return [Step(steps.AWAIT, on, quick, site, names=names)]
+    # Few kernels have a vector function, and the register language is slow to import.
+    from ascendsim.isa.reg.function import VectorFunction
+    from ascendsim.timing.registers.functions import function_cost
+
+    if isinstance(instruction, VectorFunction):
+        cost = function_cost(instruction.body, instruction.addresses, soc)
+        return [function_step(cost, site, soc)]
     raise KernelError(Kind.UNSUPPORTED, f"the time of {instruction.name} is not modelled")
 
 
-def function_step(cost: FunctionCost, site: Location, soc: Soc) -> Step:
+def function_step(cost: "FunctionCost", site: Location, soc: Soc) -> Step:
     lost: Counter[Cause] = Counter()
     for cause, _, cycles in cost.losses:
         lost[cause] += cycles

@@ -8,13 +8,14 @@ from ascendsim.isa.vector import VectorCall, Workload, access_of
 from ascendsim.soc import Soc
 from ascendsim.soc.schema import Banks
 from ascendsim.timing.banks import Pace, UbCost, sub_bank_conflicts, ub_cost
-from ascendsim.timing.registers.calls import call_cost
 
 
 def vector_cost(call: VectorCall, soc: Soc) -> UbCost:
     """The fixed part is paid by every call, even back to back (vendor's bank study)."""
     unit, workload = soc.vector, call.workload
     if soc.registers is not None:
+        from ascendsim.timing.registers.calls import call_cost  # other chips never need it
+
         total = call_cost(workload, soc.registers, soc.banks.groups)
         if (elements := call.element_addresses()) is not None:
             return total._replace(bank=sub_bank_conflicts(*elements, soc.banks))
