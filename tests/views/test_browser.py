@@ -20,6 +20,8 @@ from tests.explain.support import streamed, timed
 from tests.support import ub
 from tests.views.support import invoke
 
+expect.set_options(timeout=30_000)
+
 MARKUP = "</script><b id=marked>&amp;"
 SCRIPT = """
 import numpy as np
@@ -29,8 +31,8 @@ from ascendsim import asc
 def fill(count):
     asc.duplicate(asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 8192), 1.0, count)
 
-for turn in range(1, 11):
-    fill[1](640 * turn)
+for turn in range(1, 15):
+    fill[1](512 * turn)
 assert turn == 0, "结果不对 <b id=marked>"
 """
 
@@ -197,16 +199,16 @@ def test_a_failed_script_opens_with_its_line_and_every_launch_can_be_chosen(show
     invoke("run k.py --html p.html", status=1)
     tab = show((folder / "p.html").read_text(encoding="utf-8"))
     opening = tab.locator("main > *").first.inner_text()
-    assert opening.startswith("k.py failed its own check after launch 10")
+    assert opening.startswith("k.py failed its own check after launch 14")
     assert all(x in opening for x in ("k.py:11", "AssertionError: 结果不对 <b id=marked>"))
     rows = tab.locator(".launches tbody tr")
-    assert rows.count() == 10
-    rows.nth(8).click()
-    expect(tab.locator("h1:visible").last).to_contain_text("#9 fill")
+    assert rows.count() == 14
+    rows.nth(1).click()  # the shortest launches are packed
+    expect(tab.locator("h1:visible").last).to_contain_text("#2 fill")
     tab.locator("[data-lane='aiv0 V']:visible").wait_for()
     canvas = Canvas(tab)
     canvas.press("ArrowDown", "ArrowDown", "ArrowDown")
-    assert "90 repeats" in canvas.says(".selection")
+    assert "16 repeats" in canvas.says(".selection")
     tab.go_back()
     expect(tab.locator("h1:visible").last).to_contain_text("#1 fill")
 

@@ -23,13 +23,13 @@ def launch():
 
 
 def test_thousands_of_launches_are_all_listed_and_the_failed_one_comes_first(launch, monkeypatch):
-    monkeypatch.setattr(html, "_ROOM_BYTES", 300_000)
+    monkeypatch.setattr(html, "_ROOM_BYTES", 800_000)
     error = Finding(Kind.CAPACITY, "error", "too big", ())
     launches = [replace(launch, cycles=launch.cycles + n % 500, time_us=None) for n in range(1500)]
     stopped = ascendsim.Launch("late", launch.soc, 1, findings=[error])
     page = html.Page([[*launches, *launches[-1:] * 1000, stopped]], Wish())
     text = page.text()
-    assert len(text) < 800_000
+    assert len(text) < 900_000
     assert len(re.findall('<tr id="row-', text)) == 1501
     assert re.search(r"<td>1500.2500<", text)
     assert re.search(r'id="row-2501" data-section="2501" class="error"', text)

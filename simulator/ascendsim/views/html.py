@@ -27,11 +27,13 @@ from ascendsim.timing.timeline import Timeline
 from ascendsim.views import TEMPLATES, charts, comparison, lines
 from ascendsim.views.failure import Failure
 from ascendsim.views.listing import listing, tone
-from ascendsim.views.packed_timeline import PackedTimeline, pack
+from ascendsim.views.packed_timeline import PackedTimeline, compressed, pack
 from ascendsim.views.selection import Wish
 from ascendsim.views.text import percent, place, printable, size, source_line
 
-_ROOM_BYTES = 7_500_000  # for the sections of all launches; the rest of 10 MB is for their table
+_ROOM_BYTES = 9_000_000  # for the launches' rows and sections
+_ROW_BYTES = 300
+_PLAIN_SECTIONS = 12  # later ones are compressed, which also spares the browser their parsing
 _LEAST_ROOM_BYTES = 100_000  # that a timeline gets, however many there are
 _MOST_ROWS = 2_000  # beyond that, equal launches in a row share one
 _MOST_COMPARED = 24  # launches whose figures stand side by side
@@ -50,9 +52,10 @@ class Entry(NamedTuple):
 
 
 class KernelTotal(NamedTuple):
-    """`slowest` is the entry of its longest launch."""
+    """`slowest` is the entry of its longest launch, and `flagged` the first with findings."""
 
     slowest: Entry
+    flagged: Entry | None
     launches: int
     cycles: int
     findings: int
@@ -72,7 +75,7 @@ class Page:
         self._runs, self._failures = [run for run in runs if run], failures
         self._launches = [launch for run in runs for launch in run]
         self._entries = list(_entries(self._runs))
-        self._sections: dict[int, Markup] = {}
+        self._sections: dict[int, Markup | str] = {}
         self._left_out = ""
         self.notes: list[str] = []
         self._fill(wish)
@@ -80,7 +83,8 @@ class Page:
     def _fill(self, wish: Wish) -> None:
         """As many sections as there is room for. A timeline may take its share of what is left."""
         distinct = _by_interest([x for run in self._entries for x in run if x.section == x.number])
-        room, steps = _ROOM_BYTES, sum(_steps(each.launch) for each in distinct)
+        room = _ROOM_BYTES - min(_ROW_BYTES * sum(map(len, self._entries)), _ROOM_BYTES // 2)
+        steps = sum(_steps(each.launch) for each in distinct)
         notes: dict[str, None] = {}
         for number, _, launch, _ in distinct:
             if room < _LEAST_ROOM_BYTES:
@@ -91,11 +95,14 @@ class Page:
                 )
                 notes[self._left_out] = None
                 break
-            share = max(room * _steps(launch) // max(steps, 1), _LEAST_ROOM_BYTES)
+            share = max(int(0.8 * room * _steps(launch) / max(steps, 1)), _LEAST_ROOM_BYTES)
             timeline = pack(launch, wish, share) if launch.timeline else _NO_TIMELINE
             if timeline.note and not (timeline.data and wish != Wish()):
                 notes[f"{launch.kernel}: {timeline.note}"] = None
-            self._sections[number] = section = _section(launch, timeline)
+            section: Markup | str = _section(launch, timeline)
+            if len(self._sections) >= _PLAIN_SECTIONS:
+                section = compressed(section)
+            self._sections[number] = section
             room, steps = room - len(section.encode()), steps - _steps(launch)
         self.notes = list(notes)
 
@@ -227,7 +234,8 @@ def _kernels(entries: Sequence[Entry]) -> list[KernelTotal]:
         launches = [x.launch for x in own for _ in range(x.number, x.last + 1)]
         cycles, findings = sum(x.cycles for x in launches), sum(len(x.findings) for x in launches)
         slowest = max(own, key=lambda entry: entry.launch.cycles)
-        totals.append(KernelTotal(slowest, len(launches), cycles, findings))
+        flagged = next((entry for entry in own if entry.launch.findings), None)
+        totals.append(KernelTotal(slowest, flagged, len(launches), cycles, findings))
     return sorted(totals, key=lambda total: -total.cycles)
 
 

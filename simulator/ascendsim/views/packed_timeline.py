@@ -59,7 +59,8 @@ def pack(launch: Launch, wish: Wish, room_bytes: int) -> PackedTimeline:
     return PackedTimeline("", [], selection.note)
 
 
-def _compressed(value: object) -> str:
+def compressed(value: object) -> str:
+    """As the script's `unpack` reads it."""
     text = json.dumps(value, separators=(",", ":"))
     return base64.b64encode(zlib.compress(text.encode())).decode()
 
@@ -105,14 +106,14 @@ class _Packer:
             ],
         }
         blobs = {core.number: blob for core, (blob, _) in bars.items()}
-        data = json.dumps({"tables": _compressed(tables), "cores": blobs})
+        data = json.dumps({"tables": compressed(tables), "cores": blobs})
         return PackedTimeline(data, list(self._lines), selection.note)
 
     def _core(self, core: CoreLanes) -> tuple[str, list[int]]:
         """Its bars by lane, and the labels that they use."""
         lanes = {self._lanes[lane]: self._columns(lane) for lane in core.lanes.values()}
         used = {label for columns in lanes.values() for label in columns.get("label", ())}
-        return _compressed({n: columns for n, columns in lanes.items() if columns}), sorted(used)
+        return compressed({n: columns for n, columns in lanes.items() if columns}), sorted(used)
 
     def _spans(self, lane: Lane) -> Iterator[Span]:
         """Whole, even at the edges of the window."""

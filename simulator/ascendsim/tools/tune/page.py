@@ -24,8 +24,10 @@ class Cell(NamedTuple):
     tiling: str
 
     @property
-    def grade(self) -> int:
-        return sum(self.ratio > each for each in _GRADES)
+    def grade(self) -> str:
+        """It is open if the search ended before it simulated a tiling that could have won."""
+        is_open = self.is_bound and self.ratio < 1
+        return "open" if is_open else str(sum(self.ratio > each for each in _GRADES))
 
 
 def page(tunings: Sequence[MatmulTuning]) -> str:

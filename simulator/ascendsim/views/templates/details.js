@@ -13,7 +13,7 @@ const link = (attributes, text) =>
 
 function quoted({ at, text }) {
   const name = link({ "data-at": at, title: at }, at.split(/[\\/]/).pop());
-  return [name, " ", element("code", {}, text)];
+  return [element("div", { class: "line" }, name, " ", element("code", {}, text))];
 }
 
 // `mostLines` of the chain of calls are given: the innermost ones, and the outermost.
@@ -34,8 +34,7 @@ function describe({ lane, i }, mostLines = Infinity) {
     [isPath ? "On the path" : "Duration", length(end - start)],
   ];
   if (before || after) {
-    const why = "The rest overlaps other bars of this pipe.";
-    const text = `This bar has ${number(end - start - before - after)} of them. ${why}`;
+    const text = `${number(end - start - before - after)} in this bar, the rest under its neighbours`;
     facts.push(["", element("span", { class: "note" }, text)]);
   }
   const stalls = lane.stalls(i);

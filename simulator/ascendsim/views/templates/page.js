@@ -15,11 +15,16 @@ function sourceRow(at) {
   return tables.find((table) => table.dataset.file === file)?.querySelector(`[data-line="${line}"]`);
 }
 
-// Equal launches share an article.
+// Equal launches share an article. In a long run most articles are packed until they are shown.
 async function showLaunch(number) {
   const row = document.getElementById(`row-${number}`);
   const article = articles.find((each) => each.dataset.number === row?.dataset.section) ?? articles[0];
   if (!article) return;
+  if (article.dataset.packed) {
+    const html = await unpack(article.dataset.packed);
+    if (article.dataset.packed) article.innerHTML = html;
+    delete article.dataset.packed;
+  }
   for (const each of articles) each.hidden = each !== article;
   const own = row?.dataset.section ? row : document.getElementById(`row-${article.dataset.number}`);
   if (own) {
@@ -68,8 +73,8 @@ addEventListener("keydown", (event) => {
 });
 
 const showHash = () => showLaunch(location.hash.match(/^#launch-(\d+)$/)?.[1]);
-addEventListener("hashchange", () => {
-  showHash();
+addEventListener("hashchange", async () => {
+  await showHash();
   if (current().getBoundingClientRect().top > innerHeight - 120) current().scrollIntoView();
 });
 showHash().then(() => (document.body.dataset.drawn = "yes"));

@@ -133,21 +133,32 @@ class Painter {
     if (text) this.text("on-bar", text, x, top + height / 2);
   }
 
-  // Each column is filled from the bottom by the shares of its colours.
+  // Each column is filled from the bottom by the shares of its colours, in whole pixels. Equal
+  // neighbours are one rectangle.
   columns(lane, top, height, [from, to]) {
+    const { pen } = this;
+    const count = Math.ceil(this.width / COLUMN_PIXELS);
     const cycles = ((to - from) / this.width) * COLUMN_PIXELS;
-    const alpha = this.pen.globalAlpha;
-    let before = lane.sumsAt(from);
-    for (let n = 0; n * COLUMN_PIXELS < this.width; n++) {
-      const sums = lane.sumsAt(from + (n + 1) * cycles);
-      let y = top + height;
-      lane.sums.forEach(([colour], k) => {
-        const part = ((sums[k] - before[k]) / cycles) * height;
-        this.pen.globalAlpha = lane.launch.waits.has(colour) ? alpha * FADED_WAIT : alpha;
-        if (part > 0) this.fill(colour, n * COLUMN_PIXELS, (y -= part), COLUMN_PIXELS, part);
+    const edges = Array.from({ length: count + 1 }, (_, n) => lane.sumsAt(from + n * cycles));
+    const filled = new Float64Array(count);
+    const alpha = pen.globalAlpha;
+    let floors = new Int32Array(count);
+    lane.sums.forEach(([colour], k) => {
+      const tops = floors.map((_, n) => {
+        filled[n] += ((edges[n + 1][k] - edges[n][k]) / cycles) * height;
+        return Math.max(Math.round(filled[n]), filled[n] > 0);
       });
-      before = sums;
-    }
+      pen.globalAlpha = lane.launch.waits.has(colour) ? alpha * FADED_WAIT : alpha;
+      pen.fillStyle = this.colour(colour);
+      for (let first = 0, n = 1; n <= count; n++) {
+        if (tops[n] === tops[first] && floors[n] === floors[first]) continue;
+        const [x, width] = [first * COLUMN_PIXELS, (n - first) * COLUMN_PIXELS];
+        const rise = tops[first] - floors[first];
+        if (rise) pen.fillRect(x, top + height - tops[first], width, rise);
+        first = n;
+      }
+      floors = tops;
+    });
   }
 
   // A frame round a bar, and for a wait an arrow from what released it.

@@ -56,7 +56,8 @@ class Timeline {
     const row = (attributes, ...text) => ({ name: element("div", attributes, ...text) });
     this.overview = row({ class: "overview" }, "all");
     this.ruler = row({ class: "ruler" }, this.launch.cyclesPerUs ? "µs\ncycles" : "cycles");
-    this.rows = [{ ...row({ "data-lane": "path" }, "critical path"), lane: this.launch.path }];
+    const path = row({ "data-lane": "path" }, element("span", { class: "roomy" }, "critical "), "path");
+    this.rows = [{ ...path, lane: this.launch.path }];
     for (const core of cores) {
       this.rows.push(row({ class: "core" }, core.name, element("small", {}, core.why)));
       for (const lane of core.lanes) {
@@ -157,9 +158,10 @@ class Timeline {
   }
 
   hover(pointer) {
+    const before = this.hovered;
     this.pointer = pointer;
     this.showTooltip();
-    this.redraw();
+    if (before?.lane !== this.hovered?.lane || before?.i !== this.hovered?.i) this.redraw();
   }
 
   showTooltip() {
@@ -328,7 +330,10 @@ class Timeline {
     };
     canvas.onpointermove = (event) => (this.drag ? this.move(pointerOf(event)) : this.hover(pointerOf(event)));
     canvas.onpointerup = (event) => this.drag && this.release(pointerOf(event));
-    canvas.onpointercancel = () => (this.drag = this.band = null);
+    canvas.onpointercancel = () => {
+      this.drag = this.band = null;
+      this.redraw();
+    };
     canvas.onpointerleave = () => this.hover(null);
     canvas.ondblclick = () => (this.selected ? this.fit(this.selected) : this.setView(...this.launch.range));
     // The wheel scrolls the page, unless the timeline has the focus.
@@ -360,6 +365,7 @@ class Timeline {
     const isAll = this.span === this.launch.range[1] - this.launch.range[0];
     if (drag.kind === "band" || isAll) {
       this.band = [Math.min(x, drag.x), Math.max(x, drag.x)];
+      this.redraw();
     } else if (drag.kind === "overview") {
       this.pan(this.timeAt(x, this.launch.range) - this.view[0] - this.span / 2);
     } else {
@@ -373,5 +379,6 @@ class Timeline {
     if (band && band[1] - band[0] > REACH_PIXELS) this.setView(...band.map((x) => this.timeAt(x)));
     if (!drag.moved) this.select(this.barAt(pointer));
     this.hover(pointer);
+    this.redraw();
   }
 }
