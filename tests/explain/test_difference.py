@@ -37,7 +37,7 @@ def test_a_slower_chip_is_slower_for_its_own_reason(tmp_path, case, change, caus
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [({"blocks": 1}, "number of cores"), ({"buffers": 1}, "MTE2 latency, not hidden")],
+    [({"blocks": 1}, "number of cores"), ({"buffers": 1}, "exposed MTE2 latency")],
 )
 def test_a_slower_kernel_is_slower_for_its_own_reason(change, cause):
     [outcome] = compared(streamed(), streamed(**change)).outcomes

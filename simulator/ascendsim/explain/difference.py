@@ -131,7 +131,7 @@ def _parts(
     work = use.active - sum(use.stalls.values())
     lines = launch.critical_path.lines if launch.critical_path and is_traced else ()
     latency = min(sum(line.parts.get("latency", 0) for line in lines if line.pipe == name), work)
-    yield plain(f"{name} latency, not hidden", latency)
+    yield plain(f"exposed {name} latency", latency)
     work -= latency
     shared = use.stalls[Cause.MEMORY_CONTENTION] + work * by_memory
     yield _Part(_BANDWIDTH, shared, _traffic(launch), clocked=False)
