@@ -20,6 +20,10 @@ _STALLS = {
     Cause.UB_BANK: "UB bank conflicts",
     Cause.UB_PORT: "UB port stalls",
     Cause.L1_BANK: "L1 bank conflicts",
+    Cause.DEPENDENCY: "register dependencies",
+    Cause.LOCAL_BARRIER: "local barriers",
+    Cause.LOOP_CONTROL: "loop control",
+    Cause.SPILL: "spilled registers",
 }
 _CONTENDED = 0.2  # a pipe that loses this share to other cores runs at the pace of shared memory
 _SAME_CLOCK = 1e-3  # a report rounds its time, and so blurs the clock
