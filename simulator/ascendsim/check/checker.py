@@ -148,19 +148,19 @@ class CoreChecker:
         if type(instruction) is ScalarAccess and instruction.element.space is _GM:
             self._scalar_in_gm(instruction, site)
             return True
-        if waits := instruction.waits:
+        operands = self._known.get(id(instruction)) or self._launch.operands.add(instruction, pipe)
+        if waits := operands.waits:
             if not all(order.raised[flag] for flag in waits):
                 return False
             for flag in waits:
                 order.wait(flag)
-        operands = self._known.get(id(instruction)) or self._launch.operands.add(instruction, pipe)
         if operands.touched:
             self._run(operands, site)
         elif type(instruction) is Await:
             return len(instruction.names) > 1 or self._receive(instruction.names[0], pipe, site)
         else:
             self._control(instruction, pipe, site)
-        for flag in instruction.sets:
+        for flag in operands.sets:
             order.set(flag, site)
         return True
 
@@ -252,7 +252,7 @@ class CoreChecker:
             shared.settle()
 
     def _run(self, operands: Operands, site: Location) -> None:
-        instruction, name, pipe, _, touched = operands
+        instruction, name, pipe, _, touched, _, _ = operands
         access = self.order.access(pipe, pipe, name, site)
         sources, targets = self._touch(operands, access)
         if self._memory is not None:
@@ -312,7 +312,7 @@ class CoreChecker:
 
     def _touch(self, operands: Operands, access: Access) -> tuple[_Values, _Values]:
         """Look for races, and note the accesses. Returns the local reads and writes with values."""
-        _, _, pipe, group, touched = operands
+        _, _, pipe, group, touched, _, _ = operands
         exempt = self._exempt[pipe]
         found: tuple[_Values, _Values] = [], []
         for footprint, space, is_write, shape in touched:

@@ -83,6 +83,12 @@ class Leftovers:
             and instruction.dst.size_bytes > instruction.src.size_bytes
         ):
             new.padded = instruction
+        if (old := self._tiles.exchange(new)) is not None:
+            new.predecessor, old.predecessor, old.is_overwritten = old, None, True
+            if old.left or len(old.buffer) > 1:
+                self._replace(old, new)
+            old.buffer = ()
+            return
         replaced = self._tiles.under(shape)
         for old in replaced:
             old.is_overwritten = True

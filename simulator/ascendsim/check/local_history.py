@@ -34,10 +34,12 @@ def race_group(instruction: Instruction, pipe: int) -> int:
 class _Trail:
     """The reads or the writes of one group of instructions, the oldest first."""
 
-    pipe: int
+    shift: int  # of its pipe's lane in a clock
     group: int
     writes: bool
-    newest: int = 0
+    last: Shape
+    newest: int = 0  # the number of the access to `last`
+    before_newest: int = 0  # and of the latest to any other shape
     accesses: dict[Shape, Access] = field(default_factory=dict)
 
 
@@ -51,23 +53,31 @@ class LocalHistory:
 
     def touch(self, access: Access, shape: Shape, writes: bool, group: int, exempt: int) -> None:
         """Report its races with any group but `exempt`. A group is a pipe, or a part of one."""
-        number, pipe, _, clock = access[:4]
+        clock = access[3]
         for trail in self._trails.values() if writes else self._written:
             if trail.group != exempt:
-                complete = clock >> trail.pipe * LANE_BITS & LANE_MASK
-                if trail.newest > complete:
+                complete = clock >> trail.shift & LANE_MASK
+                if trail.newest <= complete:
+                    continue
+                # Mostly just one access is under way: that to the other buffer of a pair.
+                last = trail.last
+                if trail.before_newest > complete or (
+                    last.start < shape.end and shape.start < last.end
+                ):
                     self._search(trail, complete, access, shape, writes)
-        own = self._trails.get(2 * group + writes) or self._begin(pipe, group, writes)
-        own.newest = number
-        own.accesses.pop(shape, None)
+        own = self._trails.get(2 * group + writes) or self._begin(access[1], group, writes, shape)
+        if own.last is not shape:
+            own.accesses.pop(shape, None)
+            own.last, own.before_newest = shape, own.newest
+        own.newest = access[0]
         own.accesses[shape] = access
 
     def sides(self) -> Iterator[Side]:
         for trail in self._trails.values():
             yield from (Side(each, shape, trail.writes) for shape, each in trail.accesses.items())
 
-    def _begin(self, pipe: int, group: int, writes: bool) -> _Trail:
-        trail = self._trails[2 * group + writes] = _Trail(pipe, group, writes)
+    def _begin(self, pipe: int, group: int, writes: bool, first: Shape) -> _Trail:
+        trail = self._trails[2 * group + writes] = _Trail(pipe * LANE_BITS, group, writes, first)
         if writes:
             self._written.append(trail)
         return trail

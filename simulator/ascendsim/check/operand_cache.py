@@ -1,11 +1,12 @@
 """An instruction's operands as the checker needs them, worked out once for all cores."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ascendsim.check.local_history import race_group
 from ascendsim.check.shapes import Shape, ShapeIndex
-from ascendsim.isa.instruction import Instruction, Pipe
+from ascendsim.isa.instruction import Flag, Instruction, Pipe
 from ascendsim.isa.operands import Footprint, Space
 from ascendsim.isa.scalar import Dump
 
@@ -23,6 +24,8 @@ class Operands(NamedTuple):
     pipe: int
     group: int
     touched: list[tuple[Footprint, Space, bool, Shape | None]]
+    waits: Sequence[Flag]
+    sets: Sequence[Flag]
 
 
 class OperandCache:
@@ -43,18 +46,23 @@ class OperandCache:
             return self.indexes[footprint.base.space].enter(Shape(footprint))
 
     def add(self, instruction: Instruction, pipe: Pipe) -> Operands:
-        touched = []
+        touched, recurs = [], True
         reads = () if type(instruction) is Dump else instruction.reads  # looking on is no race
         for is_write, footprints in ((True, instruction.writes), (False, reads)):
             for footprint in footprints:
                 base = footprint.base
-                shape = self.shape_of(footprint) if base.allocation is None else None
+                if base.allocation is None:
+                    shape = self.shape_of(footprint)
+                else:  # a copy to or from GM is a new instruction at each address
+                    shape, recurs = None, False
                 touched.append((footprint, base.space, is_write, shape))
         group = race_group(instruction, pipe) if pipe is Pipe.M else int(pipe)
+        name, waits, sets = instruction.name, instruction.waits, instruction.sets
         operands = tuple.__new__(
-            Operands, (instruction, instruction.name, int(pipe), group, touched)
+            Operands, (instruction, name, int(pipe), group, touched, waits, sets)
         )
-        if len(self.known) >= _MOST_KEPT:
-            self.known.clear()
-        self.known[id(instruction)] = operands
+        if recurs:
+            if len(self.known) >= _MOST_KEPT:
+                self.known.clear()
+            self.known[id(instruction)] = operands
         return operands

@@ -113,6 +113,19 @@ class TileMap:
         if stop > first + 1:
             del starts[first + 1 : stop], layers[first + 1 : stop]
 
+    def exchange(self, tile: Tile) -> Tile | None:
+        """Put a tile in the place of one with the same bytes, as most turns of a loop do. Returns
+        that one or, if there is none, does nothing."""
+        shape, starts = tile.shape, self._starts
+        i = bisect_right(starts, shape.start)
+        layers = self._layers[i - 1]
+        if not (layers and layers[0].shape is shape and tile.access.lane):
+            return None
+        if starts[i - 1] != shape.start or starts[i] != shape.end:
+            return None
+        self._layers[i - 1] = (tile,) if shape.is_dense else (tile, *layers[1:])
+        return layers[0]
+
     def extend(self, tile: Tile, shape: Shape) -> None:
         """Give a tile the bytes just after its own."""
         self.put(tile, shape)

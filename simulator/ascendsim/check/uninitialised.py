@@ -19,7 +19,15 @@ from ascendsim.check.races import describe_bytes
 from ascendsim.check.shapes import Shape, runs_of
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction
-from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Footprint, Pointer, Region, Space
+from ascendsim.isa.operands import (
+    BLOCK_BYTES,
+    Allocation,
+    Footprint,
+    Pointer,
+    Region,
+    Space,
+    capacity_bytes,
+)
 from ascendsim.machine.memory import UNINITIALISED_BYTE, CoreMemory
 from ascendsim.numerics.dtypes import Array, DataType
 from ascendsim.soc import Soc
@@ -136,7 +144,7 @@ class Shadows:
             mask = shape.mask
             np.copyto(self.difference[:, window], difference, where=mask)
             np.copyto(self.origins[window], origin, where=mask)
-        self.differs[window] = self.difference[0, window] | self.difference[1, window]
+        np.logical_or(*self.difference[:, window], out=self.differs[window])
 
     def vary(self, addresses: Array, values: Array, origin: int) -> None:
         """Give bytes other values: one row for each shadow."""
@@ -157,9 +165,15 @@ Operand: TypeAlias = tuple[Shadows, Shape]
 class _Replica(CoreMemory):
     """Holds just the operands of one instruction. Stores to GM are noted, and not carried out."""
 
-    def __init__(self, soc: Soc):
+    def __init__(self, soc: Soc, copies: Callable[[Space], Array], number: int):
         super().__init__(soc)
+        self._copies, self._number = copies, number
         self.stores: list[tuple[Region, Array]] = []
+
+    def local(self, space: Space) -> Array:
+        if space not in self._local:
+            self._local[space] = self._copies(space)[self._number]
+        return self._local[space]
 
     def write(self, region: Region, values: Array) -> None:
         if region.base.space is Space.GM:
@@ -177,7 +191,13 @@ class Tracker:
     def __init__(self, soc: Soc, warnings: Warnings):
         self.private: set[Allocation] = set()  # the library's workspace, which is nobody's result
         self.warnings = warnings
-        self._replicas = [_Replica(soc) for _ in range(SHADOWS + 1)]
+        # One row for each replica, so that one call fills them all.
+        self._copies = cache(
+            lambda space: np.full(
+                (SHADOWS + 1, capacity_bytes(space, soc)), UNINITIALISED_BYTE, np.uint8
+            )
+        )
+        self._replicas = [_Replica(soc, self._copies, number) for number in range(SHADOWS + 1)]
         self._origins: dict[int, Origin] = {}
         self._numbers: dict[object, int] = {}
 
@@ -218,12 +238,14 @@ class Tracker:
         to_gm = any(each.base.space is Space.GM for each in instruction.writes)
         replicas = self._replicas[: SHADOWS + to_gm]  # the last one is a copy of the real memory
         failed = False
-        windows = [(x, slice(y.start, y.end), x.space) for x, y in dict.fromkeys([*reads, *writes])]
-        for number, replica in enumerate(replicas):
+        for shadows, shape in dict.fromkeys([*reads, *writes]):
+            copies, window = self._copies(shadows.space), slice(shape.start, shape.end)
+            data = shadows.data[window]
+            np.bitwise_xor(data, shadows.difference[:, window], out=copies[:SHADOWS, window])
+            if to_gm:
+                copies[SHADOWS, window] = data
+        for replica in replicas:
             replica.stores.clear()
-            for shadows, window, space in windows:
-                difference = shadows.difference[number, window] if number < SHADOWS else 0
-                np.bitwise_xor(shadows.data[window], difference, out=replica.local(space)[window])
             try:
                 instruction.execute(replica, soc)
             except (KernelError, IndexError):  # an uninitialised offset leads out of them
@@ -231,7 +253,7 @@ class Tracker:
         instruction.execute(memory, soc)
         for shadows, shape in writes:
             window, space = slice(shape.start, shape.end), shadows.space
-            results = np.array([replica.local(space)[window] for replica in replicas[:SHADOWS]])
+            results = self._copies(space)[:SHADOWS, window]
             if failed:
                 shadows.mark_undefined(shape, origin)
             else:
