@@ -82,3 +82,15 @@ def test_a_call_with_a_count_ends_counter_mode(sets_it_again):
     assert kinds(report) == ["state"] * (not sets_it_again)
     for finding in report.findings:
         assert source_of(finding, 1) == "asc.duplicate(tile, 1.0, 256)"
+
+
+def test_a_short_bit_mask_is_read_as_a_count_too():
+    def kernel():
+        tile = ub(F32, 0, 256)
+        count_to(32)
+        asc.adds(tile, tile, 1.0, 0, 1, STRIDES, is_set_mask=False)
+        asc.muls(tile, tile, 2.0, [0xFF, 0], 1, STRIDES)
+        leave_counter_mode()
+
+    [finding] = launch(kernel).findings
+    assert "reads a bit mask as a count, and runs 255 elements" in finding.message

@@ -129,19 +129,19 @@ def loop_of(
     repeats = field("repeat_times", repeats, most)
     loop = plausible(core, registers.loop(lanes, repeats))
     if registers.is_counter or registers.counter_ended_at:
-        _check_mode(core, registers, loop, repeats, is_set_mask)
+        _check_mode(core, registers, loop, repeats, mask if is_set_mask else None)
     return loop
 
 
 def _check_mode(
-    core: Core, registers: Registers, loop: Loop, repeats: int, is_set_mask: Bool
+    core: Core, registers: Registers, loop: Loop, repeats: int, mask: Mask | None
 ) -> None:
-    """Warns of a call that is written for the other mask mode."""
+    """Warns of a call that is written for the other mask mode. `mask` is one that it sets."""
     site, began, ended = core.site, registers.counter_site, registers.counter_ended_at
     assert began is not None
     if ended is not None:
         registers.counter_ended_at = None
-        if not is_set_mask:
+        if mask is None:
             message = (
                 f"this call runs {loop.running} elements under a bit mask, and ignores the count. "
                 f"set_mask_count ({refer(began, site)}) had turned counter mode on, but a later "
@@ -150,11 +150,14 @@ def _check_mode(
             )
             core.launch.warnings.add(Kind.STATE, message, *dict.fromkeys([site, ended, began]))
         return
-    if registers.unused_repeats is None:
-        registers.unused_repeats = 1 if is_set_mask else repeats
+    # The first call after set_mask_count is surely meant for counter mode, if it takes the count.
+    is_first, count = registers.unused_repeats is None, registers.mask
+    if is_first:
+        registers.unused_repeats = repeats if mask is None else 1
+    looks_like_bits = isinstance(mask, Sequence) and count > loop.lanes and not count & count + 1
     if repeats not in (0, 1, loop.repeats, registers.unused_repeats):
         problem = f"ignores repeat_times = {repeats}"
-    elif registers.mask >> _COUNT_BITS:
+    elif count >> _COUNT_BITS or (looks_like_bits and not is_first):
         problem = "reads a bit mask as a count"
     else:
         return
