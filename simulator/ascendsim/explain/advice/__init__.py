@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable
+from typing import TypeAlias
 
 from ascendsim.errors import KernelError
-from ascendsim.explain.advice import banks, barriers, buffering, copies, fusion, loops, registers
+from ascendsim.explain.advice import banks, barriers, buffering, copies, fusion, loops
 from ascendsim.explain.advice.change import Change, Subject
 from ascendsim.report.model import Advice, Launch
 from ascendsim.timing.recording import Recording
 
-_ADVISERS: tuple[Callable[[Subject], Iterable[Change]], ...] = (
+_Adviser: TypeAlias = Callable[[Subject], Iterable[Change]]
+_ADVISERS: tuple[_Adviser, ...] = (
     loops.main_loop,
     barriers.barriers,
     buffering.double_buffering,
@@ -20,11 +22,6 @@ _ADVISERS: tuple[Callable[[Subject], Iterable[Change]], ...] = (
     fusion.composites,
     fusion.short_calls,
     banks.port_stalls,
-    registers.spills,
-    registers.software_loops,
-    registers.local_barriers,
-    registers.function_banks,
-    registers.idle_lanes,
 )
 _MOST = 4
 # Any change reorders the requests to L2 and HBM, which alone moves the time by up to a per cent.
@@ -43,7 +40,7 @@ def advise(
     subject = Subject(launch, recording)
     best: dict[Hashable, Advice] = {}
     notes = []
-    for adviser in _ADVISERS:
+    for adviser in _ADVISERS + (_register_advisers() if recording.soc.registers else ()):
         try:
             for change in adviser(subject):
                 on_trial()
@@ -58,6 +55,19 @@ def advise(
     # Two lines may ask for the same change.
     distinct = {(each["kind"], _rank(each)): each for each in reversed(best.values())}
     return sorted(distinct.values(), key=_rank)[:_MOST], notes
+
+
+def _register_advisers() -> tuple[_Adviser, ...]:
+    """Other chips are spared the import of the register language."""
+    from ascendsim.explain.advice import registers
+
+    return (
+        registers.spills,
+        registers.software_loops,
+        registers.local_barriers,
+        registers.function_banks,
+        registers.idle_lanes,
+    )
 
 
 def _rank(advice: Advice) -> tuple[int, int]:
