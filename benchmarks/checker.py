@@ -1,11 +1,13 @@
 """What checking costs, and how its time and memory grow with the size of a launch.
 
-Run from the checkout:  python -m benchmarks.checker [CASE ...]
+Run from the checkout:  python -m benchmarks.checker [--quick] [CASE ...]
 
 Times are CPU seconds, the best of several runs with and without the checker in turn. Growth is that
 of the checked run's time and peak memory at ten times the size, over that of the instruction count.
+--quick gives only the overhead, at four times the size.
 """
 
+import argparse
 import gc
 import os
 import sys
@@ -159,18 +161,40 @@ def peak_bytes(launch, timing_only):
     return peak
 
 
-def measure(launch, timing_only):
-    pairs = [[run(launch, timing_only, check) for check in (False, True)] for _ in range(RUNS)]
+def best_times(launch, timing_only, runs=RUNS):
+    pairs = [[run(launch, timing_only, check) for check in (False, True)] for _ in range(runs)]
     (plain, instructions), (checked, _) = map(min, zip(*pairs, strict=True))
+    return plain, checked, instructions
+
+
+def measure(launch, timing_only):
+    plain, checked, instructions = best_times(launch, timing_only)
     return Cost(plain, checked, peak_bytes(launch, timing_only), instructions)
 
 
+def quick(names):
+    print("case            with values  timing only")
+    worst = 0
+    for name in names:
+        times = [best_times(CASES[name](4), timing_only, runs=3) for timing_only in (False, True)]
+        overheads = [checked / plain - 1 for plain, checked, _ in times]
+        print(f"{name:15} {overheads[0]:11.0%} {overheads[1]:12.0%}", flush=True)
+        worst = max(worst, *overheads)
+    return 0 if worst <= MAX_OVERHEAD else 1
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
+    parser.add_argument("--quick", action="store_true")
+    arguments = parser.parse_args()
+    if arguments.quick:
+        return quick(arguments.cases)
     print(
         "case            mode    instructions  plain s  overhead  memory  time growth  mem growth"
     )
     passed = True
-    for name in sys.argv[1:] or CASES:
+    for name in arguments.cases:
         for timing_only in (False, True):
             small = measure(CASES[name](1), timing_only)
             large = measure(CASES[name](10), timing_only)

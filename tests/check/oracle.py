@@ -117,6 +117,8 @@ def share(one, other):
 
 
 def ordered_by_hardware(first, second, auto_sync):
+    if first.core == second.core and first.instruction.name == "get_value":
+        return True
     if first.core != second.core or first.pipe is not second.pipe:
         return False
     mmad = first.instruction

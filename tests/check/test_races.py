@@ -121,6 +121,16 @@ def test_scalar_accesses_need_flags_without_auto_sync(auto_sync, flags, count):
     assert kinds(launch(kernel, auto_sync=auto_sync)) == ["race"] * count
 
 
+def test_a_scalar_load_is_complete_before_the_next_instruction():
+    def kernel():
+        tile = ub(F32, 0, 64)
+        asc.duplicate(tile, 2.0, 64)
+        flag_pair("V_S")
+        asc.muls(tile, tile, tile.get_value(0), 64)
+
+    assert kinds(launch(kernel, auto_sync=False)) == []
+
+
 @pytest.mark.parametrize(
     ("offset", "barrier", "races"), [(56, False, True), (56, True, False), (64, False, False)]
 )

@@ -80,6 +80,24 @@ def test_a_reduction_over_padding_is_stale(count, stale):
     assert kinds(launch(kernel, out())) == ["uninitialised"] * stale
 
 
+@pytest.mark.parametrize(
+    ("then", "count", "stale"),
+    [("store", 24, False), ("store", 16, True), ("load", 40, False), ("load", 48, True)],
+)
+def test_padding_in_gm_is_harmless_if_it_is_covered_or_left_in_a_workspace(then, count, stale):
+    def kernel(z):
+        filled(1.0, 40)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(gm(z), ub(F32, 0, 64), 64)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        if then == "store":
+            asc.data_copy(gm(z)[40:], ub(F32, 0, 64), count)
+        else:
+            asc.data_copy(ub(F32, 256, 64), gm(z), count)
+
+    assert kinds(launch(kernel, out())) == ["uninitialised"] * stale
+
+
 def test_a_block_cannot_count_on_what_the_one_before_it_left():
     def kernel(z):
         if asc.get_block_idx() == 0:

@@ -61,6 +61,7 @@ class LaunchChecker:
 
     def finish(self) -> None:
         self.shared.caches.finish()
+        self.uninitialised.finish()
 
     def _combine(self, channel: Channel, signals: list[Report]) -> News:
         news = combined(signals)
@@ -90,6 +91,7 @@ class CoreChecker:
         self._soc = launch.soc  # in the overflow mode that the kernel has set
         self._number = len(launch.cores)
         self._locals: dict[Space, _Local] = {}
+        self._stray = launch.uninitialised.stray
         self._known = launch.operands.known
         self._has_ended = False  # but its pipes may still wait for another core
         self._load_count = 0
@@ -237,6 +239,8 @@ class CoreChecker:
         shared, element = self._launch.shared, instruction.element.span(1)
         for store in shared.poll(self.order.actor, element) if self.is_polling else ():
             self.order.observe(store)
+        if self._stray.marks:
+            self._stray.touch(element, instruction.value is not None)
         if instruction.value is None:
             load = self.order.access(_S, GM_LOADS, "get_value", site)
             shared.touch(load, element, False, self.is_polling, instruction.uncached)
@@ -324,6 +328,8 @@ class CoreChecker:
                     self._share(Side(access, shape, is_write))
             elif space is _GM:
                 self._launch.shared.touch(access, footprint, is_write)
+                if self._stray.marks:
+                    self._stray.touch(footprint, is_write)
                 continue
             else:
                 assert footprint.base.allocation is not None

@@ -65,6 +65,8 @@ class LocalHistory:
                     last.start < shape.end and shape.start < last.end
                 ):
                     self._search(trail, complete, access, shape, writes)
+        if not (writes or group):  # a scalar load is complete before the program goes on
+            return
         own = self._trails.get(2 * group + writes) or self._begin(access[1], group, writes, shape)
         if own.last is not shape:
             own.accesses.pop(shape, None)

@@ -23,7 +23,7 @@ class Warnings:
         self._here = here
         self._first: dict[_Key, Finding] = {}
         self._counts: Counter[_Key] = Counter()
-        self._retracted: set[str] = set()
+        self._retracted: set[str | _Key] = set()
 
     def add(self, kind: Kind, message: str, *locations: Location, subject: str = "") -> None:
         """Warnings are the same if kind, lines and `subject` are. No line means the user's."""
@@ -42,6 +42,9 @@ class Warnings:
         """What the kernel did later shows that the warnings on this subject are wrong."""
         self._retracted.add(subject)
 
+    def retract_one(self, kind: Kind, *locations: Location, subject: str = "") -> None:
+        self._retracted.add(_key(kind, locations, subject))
+
     def take_unlogged(self) -> list[_Entry]:
         taken = self.unlogged.copy()
         self.unlogged.clear()
@@ -57,7 +60,7 @@ class Warnings:
         return [
             replace(first, count=self._counts[key])
             for key, first in self._first.items()
-            if key[2] not in self._retracted
+            if self._retracted.isdisjoint((key, key[2]))
         ]
 
 

@@ -17,6 +17,7 @@ import numpy as np
 from ascendsim.check.log import Warnings, refer
 from ascendsim.check.races import describe_bytes
 from ascendsim.check.shapes import Shape, runs_of
+from ascendsim.check.stray_bytes import StrayBytes
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction
 from ascendsim.isa.operands import (
@@ -191,6 +192,7 @@ class Tracker:
     def __init__(self, soc: Soc, warnings: Warnings):
         self.private: set[Allocation] = set()  # the library's workspace, which is nobody's result
         self.warnings = warnings
+        self.stray: StrayBytes[tuple[Kind, tuple[Location, ...], str]] = StrayBytes()
         # One row for each replica, so that one call fills them all.
         self._copies = cache(
             lambda space: np.full(
@@ -275,7 +277,9 @@ class Tracker:
         if allocation in self.private or not differs.any():
             return
         source = self._origins[origin]
-        if self.warnings.repeat(source.kind, *source.lines(site), subject=source.subject):
+        lines = source.lines(site)
+        self.stray.mark(store, differs, (source.kind, lines, source.subject))
+        if self.warnings.repeat(source.kind, *lines, subject=source.subject):
             return
         size = store.base.dtype.size_bytes
         elements = np.unique(store.addresses().ravel()[differs] // size)
@@ -285,6 +289,10 @@ class Tracker:
             self.report(
                 f"what {name} stores to {describe_bytes(allocation.name, runs)}", origin, site
             )
+
+    def finish(self) -> None:
+        for kind, lines, subject in self.stray.harmless():
+            self.warnings.retract_one(kind, *lines, subject=subject)
 
     def report(self, what: str, origin: int, site: Location) -> None:
         source = self._origins[origin]

@@ -44,8 +44,6 @@ def _load(bridge: Bridge, word: Pointer) -> int:
     polls = word.space is Space.GM and use is not Use.DATA and _is_polling(bridge, core.site)
     with core.polling() if polls else nullcontext():
         value = scalar_access.load(core, word)
-    if word.space is Space.UB and use in (Use.BRANCH, Use.ADDRESS):
-        scalar_access.note_steering(core)
     if value is not None:
         core.state(Uninitialised).loaded(word, int(value), use)
         return int(value)

@@ -4,9 +4,8 @@ from collections import OrderedDict
 
 from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
-from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import Pointer, Space
-from ascendsim.isa.scalar import CacheFlush, ScalarAccess, ScalarBarrier
+from ascendsim.isa.scalar import CacheFlush, ScalarAccess
 
 _LINE_BYTES = 64
 
@@ -50,11 +49,6 @@ def load(core: Core, pointer: Pointer) -> int | float | None:
         return 0
     value = core.memory.read(pointer.span(1))[0, 0]
     return float(value) if pointer.dtype.is_float() else int(value)
-
-
-def note_steering(core: Core) -> None:
-    """What has just been loaded decides a branch or an address, so the load is complete."""
-    core.note(ScalarBarrier(0), Pipe.S)
 
 
 def store(core: Core, pointer: Pointer, value: float) -> None:
