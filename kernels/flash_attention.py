@@ -7,11 +7,13 @@ Try it:  ascendsim run kernels/flash_attention.py
 
 import numpy as np
 
-from ascendsim.kernels.library.flash_attention import Attention, flash_attention
+from ascendsim.kernels.library.attention_tiling import Attention
+from ascendsim.kernels.library.flash_attention import flash_attention
 
 
 def main() -> None:
-    shape, blocks = Attention(heads=2, queries=300, keys=300, depth=128, causal=True), 3
+    shape = Attention(batch=2, heads=1, kv_heads=1, queries=300, keys=300, depth=128, causal=True)
+    blocks = 3
     q, k, v = np.random.default_rng(0).standard_normal((3, 2, 300, 128)).astype(np.float16)
     out = np.zeros_like(q)
     s, p, o = (np.zeros(each, np.float32) for each in shape.workspaces(blocks))

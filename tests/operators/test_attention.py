@@ -38,14 +38,18 @@ def reference(q, k, v, causal):
 )
 @example((1, 1), 260, 130, 128, True, FLOAT16, 1, A2)
 @example((2, 1), 1, 600, 256, False, BFLOAT16, 1, "Ascend950PR")
+@example((8, 1), 4, 1100, 64, True, FLOAT16, 2, A2)
+@example((1, 1), 70, 1003, 16, True, FLOAT16, 1, A2)
 @example((3, 3), 129, -124, 24, False, FLOAT16, 2, A2)
 def test_values(heads, queries, extra_keys, depth, causal, dtype, blocks, soc):
     q = normal((heads[0], queries, depth), dtype, spread=3)
     k, v = normal((2, heads[1], queries + extra_keys, depth), dtype, seed=1)
-    shape, out = attention_of(q.shape, k.shape, causal), blank(q.shape, dtype)
+    shape = attention_of(q.shape, k.shape, causal).split_over(blocks)
+    blocks, out = min(blocks, shape.items), blank(q.shape, dtype)
+    by_token = (np.ascontiguousarray(x.swapaxes(0, 1)) for x in (k, v))
     s, p, o = (np.full(each, np.nan, np.float32) for each in shape.workspaces(blocks))
     launch_on(
-        Call(flash_attention, blocks, (q, k, v, out, s, p.astype(q.dtype), o, shape)), (), soc
+        Call(flash_attention, blocks, (q, *by_token, out, s, p.astype(q.dtype), o, shape)), (), soc
     )
     # The weights and the result are each rounded once, and no value of V is beyond 5.
     expected = reference(q, k, v, causal)
@@ -64,8 +68,18 @@ def test_the_cube_works_while_the_vector_cores_do():
 
 
 def test_causal_attention_skips_the_tiles_above_the_diagonal():
-    full, causal = (estimate(causal=flag).path_bytes["L0C->GM"] for flag in (False, True))
-    assert (full, causal) == (64 * 2 * 128 * 128 * 4, 36 * 2 * 128 * 128 * 4)
+    full, causal = (
+        estimate(causal=flag, block_dim=8).path_bytes["L0C->GM"] for flag in (False, True)
+    )
+    # Tiles of scores, and one of sums for every four of those in a row.
+    assert (full, causal) == ((64 + 16) * 128 * 128 * 4, (36 + 12) * 128 * 128 * 4)
+
+
+def test_grouped_heads_read_their_keys_once_and_a_long_cache_is_split():
+    launch = estimate(shape="1x32x1x128", shape_b="1x2x16384x128")
+    cache_bytes = 2 * 2 * 16384 * 128 * 2
+    assert cache_bytes < launch.path_bytes["GM->L1"] < 1.1 * cache_bytes
+    assert launch.blocks > 20
 
 
 @pytest.mark.parametrize(

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from ascendsim.core.arguments import Placeholder
 from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.kernels.library import flash_attention as kernel
-from ascendsim.kernels.library.flash_attention import WIDEST_HEAD, Attention
+from ascendsim.kernels.library.attention_tiling import WIDEST_HEAD, Attention
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32
-from ascendsim.numerics.integers import ceil_div
 from ascendsim.operators.call import Call
 from ascendsim.operators.run import Run
 from ascendsim.operators.sizes import check_memory, data_type, positive, shape_of
 
-_INSTRUCTIONS_PER_TILE = 130  # of scores, on the three cores together
+_INSTRUCTIONS_PER_STEP = 420  # on the three cores together
+_LONGEST_ROW = 0xFFFF  # of a copy into L1
 
 
 def flash_attention(
@@ -36,15 +36,16 @@ def flash_attention(
         message = f"flash_attention takes float16 or bfloat16, not {element}"
         raise KernelError(Kind.UNSUPPORTED, message)
 
-    useful = min(soc.cores.cube, sizes.items)
-    blocks = useful if block_dim is None else positive("block_dim", block_dim)
+    blocks = soc.cores.cube if block_dim is None else positive("block_dim", block_dim)
+    sizes = sizes.split_over(min(blocks, soc.cores.cube))
+    if block_dim is None or sizes.parts > 1:
+        blocks = min(blocks, sizes.items)
     inputs = [run.activation(each, element) for each in (of_q, of_kv, of_kv)]
     workspaces = map(Placeholder, sizes.workspaces(blocks), (FLOAT32, element, FLOAT32))
     tensors = (*inputs, run.result(of_q, element), *workspaces)
     check_memory(soc, tensors)
-    mean_keys = sizes.keys - sizes.queries // 2 * sizes.causal
-    run.check_instructions(_INSTRUCTIONS_PER_TILE * sizes.items * ceil_div(mean_keys, sizes.side))
-    run.notes.append("No timing from a real chip was at hand to hold this kernel against.")
+    mean_keys = sizes.part_keys - sizes.queries // 2 * sizes.causal
+    run.check_instructions(_INSTRUCTIONS_PER_STEP * sizes.items * (mean_keys // sizes.step + 1))
     Call(kernel.flash_attention, blocks, (*tensors, sizes)).launch()
 
 
@@ -62,4 +63,7 @@ def attention_of(q: tuple[int, ...], kv: tuple[int, ...], causal: bool) -> Atten
     if q[-1] > WIDEST_HEAD:
         message = f"flash_attention takes heads of up to {WIDEST_HEAD} elements, not {q[-1]}"
         raise KernelError(Kind.UNSUPPORTED, message)
-    return Attention(heads, q[-2], kv[-2], q[-1], heads // shared, causal)
+    batch = shared if shared // math.prod(q[:-3]) * q[-1] > _LONGEST_ROW else math.prod(q[:-3])
+    return Attention(
+        batch, heads // batch, shared // batch, q[-2], kv[-2], q[-1], causal and q[-2] > 1
+    )
