@@ -19,6 +19,7 @@ from ascendsim.kernels.library.attention_tiling import (
 from ascendsim.kernels.library.common import SIDE, long, smaller, whole_tile
 
 _KEEPS_L0C, _PASSES_L0C = 2, 3  # unit flags: the Fixpipe takes each fractal as it is finished
+_PIPELINED_RESULTS = 10 * SIDE * SIDE  # a smaller Mmad ends before its result can be added to
 
 
 class Buffer(NamedTuple):
@@ -163,6 +164,8 @@ def sum_values(
             asc.load_data(cube.b[half], cube.v.tensor, part)
             flag = _KEEPS_L0C if left + side < keys else _PASSES_L0C
             cube.multiply(cube.c[0], half, mmad_size(m, pitch, k, flag, tile == 0))
+            if m * pitch < _PIPELINED_RESULTS:
+                asc.pipe_barrier(asc.PipeID.PIPE_M)
     cube.v.free()
     cube.p.free()
     asc.fixpipe(o, cube.c[0], to_nd(rows, pitch, pitch))
