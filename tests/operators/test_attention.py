@@ -89,7 +89,7 @@ def test_grouped_heads_read_their_keys_once_and_a_long_cache_is_split():
         ({"shape_b": "1x1x1024x64"}, "last axis"),
         ({"shape": "1x4x8x64", "shape_b": "1x3x8x64"}, "divides"),
         ({"shape_b": "1x1x100x128", "causal": True}, "at least 1024 keys"),
-        ({"shape": "4x32x32768x64"}, "raise the limit"),
+        ({"shape": "64x32x32768x64"}, "raise the limit"),
     ],
 )
 def test_bad_arguments(arguments, expected):

@@ -137,7 +137,7 @@ def test_reports_say_what_to_beware_of():
         ({"k": -4}, "k must be a whole number from 1"),
         ({"n": 1.5}, "n must be a whole number from 1"),
         ({"m": 10**6, "n": 10**6}, "GiB, but Ascend910B1 has 64 GiB"),
-        ({"m": 10**5, "n": 10**5, "k": 10**5}, "raise the limit"),
+        ({"m": 1, "n": 1, "k": 10**9}, "raise the limit"),
         ({"dtype": "flaot16"}, "did you mean float16"),
         ({"tiling": "bse=16x16x16"}, "did you mean base"),
         ({"tiling": "base=16x16"}, "is written MxNxK"),

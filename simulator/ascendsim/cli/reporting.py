@@ -115,8 +115,7 @@ class Reporter:
 
         profiles = [load_profile(soc) for soc in self.socs or [DEFAULT_SOC]]
         self._check_outputs([*inputs, *(file for profile in profiles for file in profile.files)])
-        columns = shutil.get_terminal_size().columns
-        progress = ProgressLine(sys.stderr, columns) if sys.stderr.isatty() else None
+        progress = ProgressLine(sys.stderr, shutil.get_terminal_size().columns)
         limit = self.max_instructions or DEFAULT_MAX_INSTRUCTIONS
         explain = True if self.explain is None and self.html else self.explain
         spare_steps = LONG_STEPS if is_users and len(profiles) == 1 else 0

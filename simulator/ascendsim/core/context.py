@@ -32,6 +32,7 @@ class Progress(NamedTuple):
     blocks_done: int
     blocks: int
     advising: bool = False  # the launch has ended, and changes to it are tried
+    expected_instructions: int = 0
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Settings:
     detail: Detail = Detail()  # noqa: RUF009
     shortcuts: Shortcuts = Shortcuts()  # noqa: RUF009
     allow: tuple[Allowance, ...] = ()
+    expected_instructions: int = 0  # of a launch, if they are known beforehand
 
 
 @dataclass(frozen=True)
@@ -133,6 +135,6 @@ class LaunchContext:
     def report_progress(self, cycle: int) -> None:
         if self.settings.on_progress is not None:
             blocks = self.grid.blocks * self.grid.cores_per_block
-            self.settings.on_progress(
-                Progress(self.kernel.name, self.instructions, cycle, self.blocks_done, blocks)
-            )
+            so_far = self.instructions, cycle, self.blocks_done, blocks
+            expected = self.settings.expected_instructions
+            self.settings.on_progress(Progress(self.kernel.name, *so_far, False, expected))

@@ -45,7 +45,8 @@ def flash_attention(
     tensors = (*inputs, run.result(of_q, element), *workspaces)
     check_memory(soc, tensors)
     mean_keys = sizes.part_keys - sizes.queries // 2 * sizes.causal
-    run.check_instructions(_INSTRUCTIONS_PER_STEP * sizes.items * (mean_keys // sizes.step + 1))
+    steps = sizes.items * (mean_keys // sizes.step + 1)
+    run.expect(_INSTRUCTIONS_PER_STEP * steps, 2 * math.prod(of_q) * mean_keys * sizes.parts)
     Call(kernel.flash_attention, blocks, (*tensors, sizes)).launch()
 
 

@@ -1,18 +1,20 @@
 """What an operator is given besides its own arguments."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ascendsim.core.arguments import Placeholder
+from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
+from ascendsim.errors import InputError
 from ascendsim.numerics.dtypes import DataType
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.operators.l2_state import DEFAULT_L2, IN_NETWORK, L2Contents, L2State, Role
-from ascendsim.operators.sizes import check_instructions
 from ascendsim.operators.start_up import with_start_up
 from ascendsim.session import Simulation
 from ascendsim.soc import Soc
 
-_INSTRUCTIONS_PER_NZ_STEP = 30
+_MACS_PER_INSTRUCTION = 8192
+_MOST_INSTRUCTIONS = 500_000_000
 
 
 @dataclass
@@ -49,12 +51,24 @@ class Run:
         self.simulation.chip, charged = with_start_up(self.soc, kind, self.l2)
         self.start_ups.append((charged, len(self.simulation.launches)))
 
-    def check_instructions(self, instructions: int) -> None:
-        """Refuse at once what the instruction limit would stop after minutes."""
-        check_instructions(instructions, self.simulation.settings.max_instructions)
+    def expect(self, instructions: int, macs: int = 0) -> None:
+        """Refuse at once what the instruction limit would stop after minutes.
 
-    def check_steps(self, k_steps: int) -> None:
-        self.check_instructions(k_steps * (1 if self.soc.matmul else _INSTRUCTIONS_PER_NZ_STEP))
+        The library's kernels are known to end, so the default limit grows with the multiply-adds
+        that were asked for. It still stops a shape that takes very long to do very little.
+        """
+        settings = self.simulation.settings
+        limit = settings.max_instructions
+        if limit == DEFAULT_MAX_INSTRUCTIONS:
+            limit = min(limit + macs // _MACS_PER_INSTRUCTION, _MOST_INSTRUCTIONS)
+        if instructions > limit:
+            raise InputError(
+                f"this would take about {instructions:,} instructions, and the limit is {limit:,}. "
+                "If the size is meant, raise the limit with --max-instructions or max_instructions="
+            )
+        self.simulation.settings = replace(
+            settings, max_instructions=limit, expected_instructions=instructions
+        )
 
     def _input(self, role: Role, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
         share = self._contents.add_input(role, _size_bytes(shape, dtype))

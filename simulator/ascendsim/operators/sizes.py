@@ -51,11 +51,3 @@ def check_memory(soc: Soc, tensors: Iterable[Placeholder]) -> None:
         raise InputError(
             f"the tensors take {gib:,.1f} GiB, but {soc.name} has {soc.hbm.size_gib:g} GiB"
         )
-
-
-def check_instructions(instructions: int, limit: int) -> None:
-    if instructions > limit:
-        raise InputError(
-            f"this would take about {instructions:,} instructions, and the limit is {limit:,}. If "
-            "the size is meant, raise the limit with --max-instructions or max_instructions="
-        )

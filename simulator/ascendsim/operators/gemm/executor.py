@@ -25,6 +25,7 @@ from ascendsim.operators.gemm.overflow import lost_values
 from ascendsim.operators.gemm.rules import Gemm, promoted
 from ascendsim.operators.matmul.call import Tensors, matmul_call
 from ascendsim.operators.matmul.plan import make_plan
+from ascendsim.operators.matmul.size import matmul_instructions
 from ascendsim.session import current_simulation
 from ascendsim.soc import Soc
 from ascendsim.source import caller
@@ -51,6 +52,7 @@ class Executor:
     def __init__(self, gemm: Gemm, soc: Soc):
         self.soc = soc
         self.workspace_bytes = 0
+        self.instructions = 0  # of the matmul, which is the longest kernel
         self.has_run = False
         self._gemm = gemm
         self._calls: list[Call] = []
@@ -104,6 +106,7 @@ class Executor:
         spec = Spec(left, right, Operand(precision.product), Operand(precision.product))
         m, n, k = gemm.a.rows, gemm.b.columns, gemm.a.columns
         plan = make_plan(TilingProblem(m, n, k, spec, soc), soc.cores.cube, {})
+        self.instructions = matmul_instructions(plan, soc, is_fused=False)
         is_direct = is_last and precision.product is dtype
         if soc.matmul is not None:
             result = self._place(m, n, precision.product, is_direct)

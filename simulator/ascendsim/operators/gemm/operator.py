@@ -8,8 +8,6 @@ from ascendsim.operators.gemm.rules import check_gemm
 from ascendsim.operators.run import Run
 from ascendsim.operators.sizes import check_memory, data_type, positive, shape_of
 
-_MACS_PER_STEP = 128 * 256 * 64
-
 
 def gemm(
     run: Run,
@@ -35,6 +33,7 @@ def gemm(
         "out": Placeholder((m, n), inner if out_dtype is None else data_type(out_dtype)),
     }
     check_memory(run.soc, tensors.values())
-    run.check_steps(m * n * k // _MACS_PER_STEP)
     checked = check_gemm(tensors, alpha, beta, (trans_a, trans_b), cube_math_type, run.soc)
-    Executor(checked, run.soc).run(None)
+    executor = Executor(checked, run.soc)
+    run.expect(executor.instructions, m * n * k)
+    executor.run(None)

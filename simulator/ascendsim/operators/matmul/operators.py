@@ -11,9 +11,10 @@ from ascendsim.isa.cube import accumulator, check_cube_type, hf32_mantissa_bits
 from ascendsim.isa.operands import FRACTAL_ROWS, c0
 from ascendsim.kernels.library.epilogue import ACTIVATIONS, SCALES
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT4, INT8, DataType
-from ascendsim.numerics.integers import ceil_div, round_up
+from ascendsim.numerics.integers import round_up
 from ascendsim.operators.matmul.call import Tensors, has_padded_copy, matmul_call
 from ascendsim.operators.matmul.plan import MatmulPlan, make_plan, parse_tiling
+from ascendsim.operators.matmul.size import matmul_instructions
 from ascendsim.operators.run import Run
 from ascendsim.operators.sizes import check_memory, data_type, positive
 from ascendsim.soc import Soc
@@ -21,7 +22,6 @@ from ascendsim.soc import Soc
 _FORMATS = ("ND", "NZ", "NZ_all")
 _HF32 = ("hfloat32", "hf32")
 # What a base block costs of the instruction limit, besides its K steps.
-_STEPS_PER_BLOCK, _FUSED_STEPS_PER_BLOCK = 8, 100
 
 
 @dataclass(frozen=True)
@@ -235,9 +235,8 @@ def _launch(run: Run, request: MatmulRequest, kind: str) -> None:
     a, b = stored(spec.a, t.m, t.k_a), stored(spec.b, t.k_a, t.n)
     c = run.result((plan.batch, t.m, t.n), spec.c.dtype)
     check_memory(run.soc, [Placeholder(*a), Placeholder(*b), c])
-    blocks = plan.batch * ceil_div(t.m, t.base_m) * ceil_div(t.n, t.base_n)
-    per_block = _FUSED_STEPS_PER_BLOCK if request.is_fused else _STEPS_PER_BLOCK
-    run.check_steps(blocks * (ceil_div(t.k_a, t.base_k) + per_block))
+    macs = plan.batch * t.m * t.n * t.k_a
+    run.expect(matmul_instructions(plan, run.soc, request.is_fused), macs)
     run.tiling = str(plan)
     run.notes += notes
 

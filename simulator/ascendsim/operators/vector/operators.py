@@ -219,7 +219,7 @@ def _least_instructions(plan: Tiles | Layout | RowPlan) -> int:
 
 def _launch(run: Run, kind: str, call: Call, tensors: Sequence[Placeholder]) -> None:
     check_memory(run.soc, tensors)
-    run.check_instructions(_least_instructions(call.arguments[len(tensors)]))
+    run.expect(_least_instructions(call.arguments[len(tensors)]))
     run.start_up(kind)
     call.launch()
 
