@@ -11,6 +11,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import simpy
 from simpy.events import NORMAL, EventPriority
@@ -90,7 +91,7 @@ class _Port:
         self._event.callbacks = self._callbacks
         self._env.schedule(self._event, self._order, cycle - now)
 
-    def _answer(self, _: object) -> None:
+    def _answer(self, _: Any) -> None:
         core, step, now = self._core, self.step, self._cycle
         if step.kind == TRANSFER:
             cycles, lost, latency = self._serve(self.transfers.popleft(), now)
