@@ -3,7 +3,7 @@
 Run from the checkout:  python -m benchmarks.studies [PATTERN]
 
 The measured times are read from ../shared/measurements, which is not part of the project. Cases
-that need the 950's register-level language, or whose tiling is not published, are left out.
+whose tiling is not published are left out, and registers.py has the 950's vector functions.
 """
 
 import csv

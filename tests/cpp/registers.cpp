@@ -351,6 +351,27 @@ CASE(not_cleared) {
     StoreUnAlignPost(y, stream);
 }
 
+CASE(not_alternating) {
+    Float a, b;
+    UnalignRegForStore stream;
+    Reg::ClearSpr<SpecialPurposeReg::AR>();
+    LoadAlign(a, x);
+    Squeeze<float, Reg::GatherMaskMode::STORE_REG>(b, a, all);
+    if (cure) StoreUnAlign(y, b, stream);
+    Squeeze<float, Reg::GatherMaskMode::STORE_REG>(b, a, all);  // not_alternating
+    StoreUnAlign(y, b, stream);
+    StoreUnAlignPost(y, stream);
+}
+
+CASE(unset_mask) {
+    Float a;
+    MaskReg mask;
+    if (cure) mask = all;
+    LoadAlign(a, x);
+    Abs(a, a, mask);  // unset_mask
+    StoreAlign(y, a, all);
+}
+
 // The input ends at byte 4096, where a load of MTE2 may be writing.
 __global__ __aicore__ void tail(GM_ADDR x, GM_ADDR y, int cure) {
     Run(x, y, [=](float* in, float* out) {

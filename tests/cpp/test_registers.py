@@ -147,6 +147,8 @@ def test_slow_code_gets_advice_on_its_line_and_its_cure_gains_as_much(kind, caus
         ("not_drained", "state", "StoreUnAlignPost"),
         ("same_index", "overlap", "one index twice"),
         ("not_cleared", "state", "ClearSpr"),
+        ("not_alternating", "state", "have to alternate"),
+        ("unset_mask", "uninitialised", "a MaskReg that nothing in this function has set"),
         ("tail", "race", "MTE2"),
     ],
 )

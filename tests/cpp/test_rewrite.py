@@ -105,3 +105,20 @@ def test_the_place_of_a_function_is_dropped():
 )
 def test_kernels_that_are_not_templates_are_exported(source, exports):
     assert re.findall(rb"ASCENDSIM_EXPORT\((.*?)\)", rewritten(source, export=True)) == exports
+
+
+@pytest.mark.parametrize(
+    ("loop", "is_software"),
+    [
+        ("for (uint16_t i = 0; i < n; ++i) {}", False),
+        ("for (uint16_t i = static_cast<uint16_t>(0); i < n; i++) {}", False),
+        ("\n#pragma unroll\nfor (int i = 0; i < 4; ++i) {}", False),
+        ("for (uint16_t i = 1; i < n; ++i) {}", True),
+        ("for (uint32_t i = 0; i < n; ++i) {}", True),
+        ("for (; i < n; i += 64) f();", True),
+    ],
+)
+def test_only_software_loops_inside_vector_functions_have_their_turns_marked(loop, is_software):
+    inside = rewritten(f"__simd_vf__ void f() {{ {loop} }}".encode())
+    assert (b"; ASCENDSIM_TURN(( i < n));" in inside) == is_software
+    assert b"TURN" not in rewritten(f"void g() {{ {loop} __VEC_SCOPE__ {{}} }}".encode())

@@ -13,10 +13,18 @@ import numpy as np
 
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.operands import BLOCK_BYTES
-from ascendsim.isa.reg import accesses
+from ascendsim.isa.reg import accesses, lanes
 from ascendsim.isa.reg.analysis import Analysis
 from ascendsim.isa.reg.arithmetic import slot_bytes
-from ascendsim.isa.reg.program import REGISTER_BYTES, UNWRITTEN, Form, Operands, Role, value_of
+from ascendsim.isa.reg.program import (
+    ALL_BYTES,
+    REGISTER_BYTES,
+    UNWRITTEN,
+    Form,
+    Operands,
+    Role,
+    value_of,
+)
 from ascendsim.numerics.alu import Alu
 from ascendsim.numerics.dtypes import Array
 
@@ -34,6 +42,7 @@ class Batch(NamedTuple):
     mask: Array | None
     addresses: Array
     counts: Array
+    is_whole: bool  # each of its accesses moves one whole register, as it lies
 
 
 @dataclass
@@ -65,6 +74,8 @@ def batches_of(analysis: Analysis) -> tuple[list[Batch], dict[int, int]]:
         old = np.array([rows[each.old[0]] for each in members])
         masks = np.array([rows[each.mask or UNWRITTEN] for each in members])
         is_plain = operation.role is not Role.STORE and all(map(analysis.runs_all, members))
+        is_whole = _moves_whole_registers(analysis, indices)
+        is_unmasked = members[0].mask is None or is_whole or (is_plain and not operation.pattern)
         batches.append(
             Batch(
                 form,
@@ -72,12 +83,38 @@ def batches_of(analysis: Analysis) -> tuple[list[Batch], dict[int, int]]:
                 results,
                 sources,
                 old if form.merges or operation.reads_old else None,
-                None if members[0].mask is None or (is_plain and not operation.pattern) else masks,
+                None if is_unmasked else masks,
                 np.array([each.address for each in members]),
                 np.array([each.amount for each in members]),
+                is_whole,
             )
         )
-    return batches, dict(rows)
+    return _without_unread_masks(batches), dict(rows)
+
+
+def _moves_whole_registers(analysis: Analysis, indices: list[int]) -> bool:
+    form, amount = analysis.program[indices[0]].form, analysis.program[indices[0]].amount
+    if form.operation not in (accesses.load, accesses.store):
+        return False
+    assert form.operation.pattern is not None
+    return np.array_equal(
+        form.operation.pattern(form, amount).offsets, range(REGISTER_BYTES)
+    ) and all(
+        analysis.spans[i].bits == ALL_BYTES and analysis.program[i].mask in analysis.constants
+        for i in indices
+    )
+
+
+def _without_unread_masks(batches: list[Batch]) -> list[Batch]:
+    """A mask that enables every lane is known in advance, and no batch looks at it."""
+    inputs = (rows for each in batches for rows in (*each.sources, each.old, each.mask))
+    read = {row for rows in inputs if rows is not None for row in rows.tolist()}
+    return [
+        each
+        for each in batches
+        if each.form.operation not in (lanes.create_mask, lanes.update_mask)
+        or not read.isdisjoint(each.results[0].tolist())
+    ]
 
 
 def _levels(analysis: Analysis) -> list[int]:
@@ -127,6 +164,10 @@ class Machine:
         self.file[0] = _UNWRITTEN_BYTE
         self.outcome = Outcome(offset)
         self.ub, self._scalars, self._alu, self._heeds_traits = ub, scalars, alu, heeds_traits
+        # Row i is the register's worth of the UB from byte i on.
+        self._windows = np.ndarray(
+            (len(ub) - REGISTER_BYTES + 1, REGISTER_BYTES), np.uint8, ub, 0, (1, 1)
+        )
 
     def register(self, value: int) -> Array:
         row: Array = self.file[self._rows.get(value, 0)]
@@ -134,6 +175,12 @@ class Machine:
 
     def run(self, batch: Batch) -> None:
         file, operation = self.file, batch.form.operation
+        if batch.is_whole and operation.role is Role.LOAD:
+            file[batch.results[0]] = self._windows[batch.addresses]
+            return
+        if batch.is_whole:
+            self._windows[batch.addresses] = file[batch.sources[0]]
+            return
         old = None if batch.old is None else file[batch.old]
         mask = None if batch.mask is None else file[batch.mask] & 1
         sources, scalars = [file[rows] for rows in batch.sources], self._scalars[batch.indices]

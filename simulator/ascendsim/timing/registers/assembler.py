@@ -80,27 +80,25 @@ class Assembler:
         delay: int = 0,
     ) -> list[Value]:
         """`results` has an r for each register that it writes, and another letter for any other."""
-        index, is_access = len(self.ops), cost.place in (LOAD, STORE)
-        self._turn = (self._turn + (not is_access)) % UNITS
-        waits = [(each.maker, self._distance(each.maker, cost) + delay) for each in sources]
-        if is_access:
+        index, place = len(self.ops), cost.place
+        self._turn = (self._turn + (place < LOAD)) % UNITS
+        waits, reads, values, writes = [], [], [], []
+        for maker, register in sources:
+            waits.append((maker, self._distance(maker, cost) + delay))
+            if register is not None:
+                reads.append(register)
+        for register, letter in enumerate(results, 2 * index):
+            values.append(Value(index, register if letter == "r" else None))
+            if letter == "r":
+                writes.append(register)
+        if place >= LOAD:
             if kind is None:
-                kind = MemType.VEC_LOAD if cost.place == LOAD else MemType.VEC_STORE
+                kind = MemType.VEC_LOAD if place == LOAD else MemType.VEC_STORE
             waits += self._held[kind]
             self._unfinished[kind].append((index, cost.latency))
             banks += (banks[-1:] or (0,)) * (cost.interval - len(banks))
-        values = [
-            Value(index, 2 * index + k if letter == "r" else None)
-            for k, letter in enumerate(results)
-        ]
-        reads, writes = (
-            tuple([each.register for each in some if each.register is not None])
-            for some in (sources, values)
-        )
-        timing = cost.place, cost.latency, cost.interval
-        self.ops.append(
-            MicroOp(*timing, tuple(waits), reads, writes, banks, address, cost.width == 1)
-        )
+        timing = place, cost.latency, cost.interval
+        self.ops.append(MicroOp(*timing, waits, reads, writes, banks, address, cost.width == 1))
         self._made[index] = cost, self._turn
         return values
 
@@ -109,7 +107,7 @@ class Assembler:
         index = len(self.ops)
         waits = [each for kind in first.kinds for each in self._unfinished[kind]]
         waits += {(earlier, 1) for kind in second.kinds for earlier, _ in self._held[kind]}
-        self.ops.append(MicroOp(places.BARRIER, waits=tuple(waits)))
+        self.ops.append(MicroOp(places.BARRIER, waits=waits))
         for kind in first.kinds:
             self._unfinished[kind] = [(index, 1)]
         for kind in second.kinds:

@@ -35,12 +35,21 @@ from ascendsim.timing.registers.assembler import (
     banks_of,
     cost_of,
 )
-from ascendsim.timing.registers.pipeline import LOOP, Schedule, least_cycles, schedule
+from ascendsim.timing.registers.pipeline import (
+    BARRIER,
+    LOOP,
+    SCALAR,
+    MicroOp,
+    Schedule,
+    least_cycles,
+    schedule,
+)
 from ascendsim.timing.registers.spills import Spill, spills
 from ascendsim.timing.steps import Cause, Loss
 
 _REMOVABLE = (Cause.UB_BANK, Cause.SPILL, Cause.LOCAL_BARRIER, Cause.LOOP_CONTROL)
 _MERGE_IN_HARDWARE = (arithmetic.move, arithmetic.duplicate, lanes.broadcast, lanes.mask_move)
+_NOTHING = MicroOp(SCALAR)
 _HALVING_LOADS = (LoadDist.DIST_DS_B8, LoadDist.DIST_DS_B16)
 
 
@@ -92,24 +101,33 @@ def _banks(form: Form, count: int, address: int, mask: int, groups: int) -> tupl
 @lru_cache(maxsize=64)
 def _cost(outline: _Outline, pipeline: RegisterPipeline) -> FunctionCost:
     spilled: defaultdict[int, list[Spill]] = defaultdict(list)
-    for letter, capacity in (("r", pipeline.data_registers), ("m", pipeline.mask_registers)):
-        for spill in spills(outline.program, letter, capacity):
-            spilled[spill.before].append(spill)
-    removed: set[Cause] = set()
-    code = _Code(outline, spilled, pipeline, removed)
-    run = schedule(code.ops, pipeline)
+    capacities = {"r": pipeline.data_registers, "m": pipeline.mask_registers}
+    for spill in spills(outline.program, capacities):
+        spilled[spill.before].append(spill)
+    code = _Code(outline, spilled, pipeline)
+    ops, run = code.ops, schedule(code.ops, pipeline)
     total = left = run.cycles
     losses: list[Loss] = []
     for cause in _REMOVABLE:
-        removed.add(cause)
         if weights := code.weights(cause, run):
-            code = _Code(outline, spilled, pipeline, removed)
-            run = schedule(code.ops, pipeline)
+            if cause is Cause.SPILL:
+                code = _Code(outline, spilled, pipeline, spills_are_free=True)
+                ops = _without(Cause.UB_BANK, code.ops)
+            else:
+                ops = _without(cause, ops)
+            run = schedule(ops, pipeline)
             losses += _shares(cause, left - run.cycles, weights)
             left = min(left, run.cycles)
-    waits = left - least_cycles(code.ops, pipeline)
+    waits = left - least_cycles(ops, pipeline)
     losses += _shares(Cause.DEPENDENCY, waits, code.weights(Cause.DEPENDENCY, run))
     return FunctionCost(total, tuple(losses))
+
+
+def _without(cause: Cause, ops: list[MicroOp]) -> list[MicroOp]:
+    if cause is Cause.UB_BANK:
+        return [op._replace(banks=(0,) * op.interval) if op.banks else op for op in ops]
+    places = (BARRIER,) if cause is Cause.LOCAL_BARRIER else (LOOP, SCALAR)
+    return [_NOTHING if op.place in places else op for op in ops]
 
 
 def _shares(cause: Cause, cycles: int, weights: Counter[Location]) -> Iterator[Loss]:
@@ -122,30 +140,31 @@ def _shares(cause: Cause, cycles: int, weights: Counter[Location]) -> Iterator[L
 
 
 class _Code(Assembler):
-    """A function as the compiler leaves it, less the `removed` causes of stalls."""
+    """A function as the compiler leaves it, with the line of each instruction."""
 
     def __init__(
         self,
         outline: _Outline,
         spilled: Mapping[int, list[Spill]],
         pipeline: RegisterPipeline,
-        removed: set[Cause],
+        spills_are_free: bool = False,
     ):
         super().__init__(pipeline)
-        self._program, self._removed = outline.program, removed
+        self._program, self._spills_are_free = outline.program, spills_are_free
         self._costs: dict[tuple[Form, bool], Cost] = {}
         self._values: dict[int, Value] = {}
         self._in_ub: dict[int, Location] = {}  # each spilled value, and the line that drove it out
         self._spills_are_done = True
         self._software_loops: list[Location] = []
         self._computes_addresses = False
+        self._loop_gap = 0  # the first loop follows no other
         self._sites: list[Location] = []  # of each instruction
         self._blame: defaultdict[Cause, Counter[Location]] = defaultdict(Counter)
         for index, (each, banks) in enumerate(zip(*outline, strict=True)):
             for spill in spilled.get(index, ()):
                 self._spill(spill, each.site)
             if each.form.operation.cost:
-                self._instruction(index, each, () if Cause.UB_BANK in removed else banks)
+                self._instruction(index, each, banks)
             else:
                 self._control(each)
             self._sites += [each.site] * (len(self.ops) - len(self._sites))
@@ -158,9 +177,9 @@ class _Code(Assembler):
                 weights[self._sites[index]] += cycles
         if cause is Cause.DEPENDENCY:  # the line whose result came last, by the time that it takes
             for op in self.ops:
-                if op.waits:
-                    maker, distance = max(op.waits, key=lambda x: run.starts[x[0]] + x[1])
-                    weights[self._sites[maker]] += distance
+                if op.waits and op.place != BARRIER:
+                    _, maker, distance = max([(run.starts[x] + n, x, n) for x, n in op.waits])
+                    weights[self._sites[maker]] += distance * (self.ops[maker].place != BARRIER)
         return +weights
 
     def _instruction(self, index: int, each: RegisterInstruction, banks: tuple[int, ...]) -> None:
@@ -199,18 +218,13 @@ class _Code(Assembler):
 
     def _control(self, each: RegisterInstruction) -> None:
         operation, loops, site = each.form.operation, self._software_loops, each.site
-        if operation is accesses.barrier and Cause.LOCAL_BARRIER not in self._removed:
+        if operation is accesses.barrier:
             self.barrier(*map(MemType, each.form.options[:2]))
             self._blame[Cause.LOCAL_BARRIER][site] += 1
-        elif Cause.LOOP_CONTROL in self._removed:
-            return
         elif operation is accesses.loop:
-            is_first = not any(op.place == LOOP for op in reversed(self.ops))
             self.loop()
-            self._computes_addresses = False
-            self._blame[Cause.LOOP_CONTROL][site] += round(self._pipeline.loop_cycles) * (
-                not is_first
-            )
+            self._blame[Cause.LOOP_CONTROL][site] += self._loop_gap
+            self._computes_addresses, self._loop_gap = False, round(self._pipeline.loop_cycles)
         elif operation is accesses.turn:
             if loops[-1:] == [site]:
                 loops.pop()
@@ -225,7 +239,7 @@ class _Code(Assembler):
 
     def _spill(self, spill: Spill, site: Location) -> None:
         value, pipeline = self._values[spill.value], self._pipeline
-        if Cause.SPILL in self._removed:  # the value still gives up its register, at no cost
+        if self._spills_are_free:  # the value still gives up its register
             self._values[spill.value] = value._replace(register=None)
             return
         if spill.is_reload:

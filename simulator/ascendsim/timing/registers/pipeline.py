@@ -8,6 +8,7 @@ the UB's two ports. The queues before them are left out, as the registers run ou
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from heapq import heappop, heappush
+from itertools import chain
 from typing import Final, NamedTuple
 
 from ascendsim.soc.schema import RegisterPipeline
@@ -36,9 +37,9 @@ class MicroOp(NamedTuple):
     place: int
     latency: int = 0
     interval: int = 0
-    waits: tuple[tuple[int, int], ...] = ()  # an earlier instruction, and the cycles from its start
-    reads: tuple[int, ...] = ()
-    writes: tuple[int, ...] = ()
+    waits: Sequence[tuple[int, int]] = ()  # an earlier instruction, and the cycles from its start
+    reads: Sequence[int] = ()
+    writes: Sequence[int] = ()
     banks: tuple[int, ...] = ()  # of an access: the banks that it needs in each cycle, as bits
     address: int | None = None  # two loads of one address are served as one
     is_single: bool = False  # a load that no other can run beside
@@ -53,11 +54,11 @@ class Schedule(NamedTuple):
 
 
 def schedule(ops: Sequence[MicroOp], pipeline: RegisterPipeline) -> Schedule:
-    readers = Counter(register for op in ops for register in op.reads)
+    readers = dict(Counter(chain.from_iterable([op.reads for op in ops])))
     starts, earliest, missing = [-1] * len(ops), [0] * len(ops), [0] * len(ops)
     waiters: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
     due: defaultdict[int, list[int]] = defaultdict(list)
-    released: Counter[int] = Counter()
+    released: defaultdict[int, int] = defaultdict(int)
     queues: list[list[int]] = [[] for _ in range(BARRIER + 1)]
     units, ports = _Units(ops, queues), _Ports(ops, queues)
     free, dispatched, unstarted, queued, end = pipeline.rename_registers, 0, len(ops), 0, 0
@@ -67,13 +68,15 @@ def schedule(ops: Sequence[MicroOp], pipeline: RegisterPipeline) -> Schedule:
         slots = pipeline.dispatch_width
         while slots and cycle >= resume and dispatched < len(ops):
             op = ops[dispatched]
-            if op.place == LOOP:
-                began = max(next_loop, cycle)
-                resume, next_loop = int(began), began + pipeline.loop_cycles
-            elif op.place == TURN:
-                resume, next_turn = next_turn, max(next_turn, cycle) + 1
-            elif op.place == SCALAR:
-                resume = cycle + op.interval
+            if op.place >= LOOP:
+                if op.place == LOOP:
+                    began = max(next_loop, cycle)
+                    resume, next_loop = int(began), began + pipeline.loop_cycles
+                elif op.place == TURN:
+                    resume, next_turn = next_turn, max(next_turn, cycle) + 1
+                else:
+                    resume = cycle + op.interval
+                unstarted, starts[dispatched] = unstarted - 1, 0
             elif len(op.writes) > free:
                 assert queued or due or released, "more values are live than there are registers"
                 break
@@ -84,12 +87,11 @@ def schedule(ops: Sequence[MicroOp], pipeline: RegisterPipeline) -> Schedule:
                     if starts[earlier] < 0:
                         missing[dispatched] += 1
                         waiters[earlier].append((dispatched, distance))
-                    else:
-                        ready = max(ready, starts[earlier] + distance)
+                    elif starts[earlier] + distance > ready:
+                        ready = starts[earlier] + distance
                 earliest[dispatched] = ready
                 if not missing[dispatched]:
                     due[ready].append(dispatched)
-            unstarted -= op.place >= LOOP
             dispatched += 1
         for index in due.pop(cycle, ()):
             heappush(queues[ops[index].place], index)
@@ -114,6 +116,9 @@ def schedule(ops: Sequence[MicroOp], pipeline: RegisterPipeline) -> Schedule:
                     if not readers[register]:
                         released[cycle + pipeline.release_cycles] += 1
         cycle += 1
+        if not queued and due and (slots or dispatched == len(ops)):  # on to the next event
+            events = [*due, *released, resume] if resume >= cycle else [*due, *released]
+            cycle = min(events)
     return Schedule(max(end, resume) + pipeline.call_cycles, starts, ports.conflicts)
 
 
@@ -176,7 +181,10 @@ class _Ports:
 
     def serve(self) -> list[int]:
         """The accesses that end in this cycle."""
-        self._admit()
+        if self._loads or self._stores:
+            self._admit()
+        elif not self._lacking:
+            return []
         ended: list[int] = []
         taken, ports, address = 0, PORTS, None
         for index in self._loading + self._storing if self._owner is None else [self._owner]:

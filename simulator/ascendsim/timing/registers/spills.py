@@ -4,7 +4,7 @@ It gives up the value that is needed latest, which is the best that a compiler c
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ascendsim.isa.reg.program import Program, maker_of, value_of
@@ -18,37 +18,36 @@ class Spill(NamedTuple):
     is_reload: bool
 
 
-def spills(program: Program, letter: str, capacity: int) -> Iterator[Spill]:
-    """Of the registers that `Operation.results` calls by this letter."""
+def spills(program: Program, capacities: Mapping[str, int]) -> Iterator[Spill]:
+    """`capacities` has the number of registers for each letter of `Operation.results`."""
+    inputs = [set(each.inputs) for each in program]
     uses: defaultdict[int, list[int]] = defaultdict(list)  # the latest first
     for index in reversed(range(len(program))):
-        for value in set(program[index].inputs):
-            if value and program[maker_of(value)].form.operation.results.startswith(
-                letter, value % 2
-            ):
-                uses[value].append(index)
-    held: set[int] = set()
+        for value in inputs[index]:
+            uses[value].append(index)
+    files: dict[str, set[int]] = {letter: set() for letter in capacities}
+    letters: dict[int, str] = {}
     for index, each in enumerate(program):
-        wanted = [value for value in dict.fromkeys(each.inputs) if value in uses]
-        for value in wanted:
-            if value not in held:
-                yield from _make_room(index, held, uses, capacity)
+        wanted = letters.keys() & inputs[index]
+        for value in sorted(wanted):
+            if value not in (held := files[letters[value]]):
+                if len(held) >= capacities[letters[value]]:
+                    yield _give_up(index, held, uses)
                 yield Spill(index, value, True)
                 held.add(value)
         for value in wanted:
             uses[value].pop()
             if not uses[value]:
-                held.remove(value)
-        for value in (value_of(index), value_of(index) + 1):
-            if value in uses:
-                yield from _make_room(index, held, uses, capacity)
-                held.add(value)
+                files[letters[value]].remove(value)
+        for value, letter in enumerate(each.form.operation.results, value_of(index)):
+            if value in uses and letter in files:
+                if len(files[letter]) >= capacities[letter]:
+                    yield _give_up(index, files[letter], uses)
+                files[letter].add(value)
+                letters[value] = letter
 
 
-def _make_room(
-    index: int, held: set[int], uses: dict[int, list[int]], capacity: int
-) -> Iterator[Spill]:
-    if len(held) >= capacity:
-        latest = max((x for x in held if maker_of(x) != index), key=lambda x: (uses[x][-1], x))
-        held.remove(latest)
-        yield Spill(index, latest, False)
+def _give_up(index: int, held: set[int], uses: Mapping[int, list[int]]) -> Spill:
+    latest = max((x for x in held if maker_of(x) != index), key=lambda x: (uses[x][-1], x))
+    held.remove(latest)
+    return Spill(index, latest, False)

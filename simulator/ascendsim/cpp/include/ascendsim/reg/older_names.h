@@ -85,6 +85,21 @@ ASCENDSIM_REDUCE_ALIAS(Min, MIN)
 
 }  // namespace AscendC::Reg
 
+// Traits that the vendor's library names for its own casts, and that its examples borrow.
+namespace AscendC {
+
+#define ASCENDSIM_TRAIT(name, saturation, rounding)                                      \
+    inline constexpr Reg::CastTrait name{Reg::RegLayout::ZERO, Reg::SatMode::saturation, \
+                                         Reg::MaskMergeMode::ZEROING, RoundMode::rounding};
+ASCENDSIM_TRAIT(layoutZMrgZ, UNKNOWN, UNKNOWN)
+ASCENDSIM_TRAIT(LayoutZMrgZRndRSatS, SAT, CAST_RINT)
+ASCENDSIM_TRAIT(LayoutZMrgZRndRSatNS, NO_SAT, CAST_RINT)
+ASCENDSIM_TRAIT(LayoutZMrgZRndASatS, SAT, CAST_ROUND)
+ASCENDSIM_TRAIT(LayoutZMrgZRndASatNS, NO_SAT, CAST_ROUND)
+#undef ASCENDSIM_TRAIT
+
+}  // namespace AscendC
+
 // Of the compiler's own intrinsics, operators use those that make masks.
 using vector_bool = AscendC::Reg::MaskReg;
 constexpr struct PostUpdate {
