@@ -52,9 +52,10 @@ def test_nd_to_nz_places_matrices_groups_and_rows():
         ((0, 2, 1, 0, 0, True), [0, 1], [0, 1]),
     ],
 )
-def test_the_2d_load_moves_fractals(params, sources, places):
+@pytest.mark.parametrize("soc", [A2, A950])
+def test_the_2d_load_moves_fractals(params, sources, places, soc):
     fractals, how = ints(6, 16, 16), asc.LoadData2DParams(*params)
-    l0 = loaded(lambda l0, l1: asc.load_data(l0, l1, how), fractals, P.B2).reshape(-1, 16, 16)
+    l0 = loaded(lambda l0, l1: asc.load_data(l0, l1, how), fractals, P.B2, soc).reshape(-1, 16, 16)
     expected = fractals[sources].transpose(0, 2, 1) if how.if_transpose else fractals[sources]
     np.testing.assert_array_equal(l0[places], expected)
 

@@ -58,8 +58,7 @@ def load_fractals(core: Core, dst: Local, src: Tensor, params: LoadData2DParams)
         raise KernelError(Kind.USAGE, "load_data transposes only 16-bit data")
     gap = field("dst_gap", params.dst_gap)
     if gap and not support.has(core.soc, "dst_gap in LoadData2DParams"):
-        has_v2 = support.has(core.soc, "load_data with LoadData2DParamsV2")
-        cure = "use LoadData2DParamsV2" if has_v2 else "load each fractal with a call of its own"
+        cure = "load each fractal with a call of its own"
         forbidden(core, f"dst_gap has no effect on {core.soc.name}: {cure}")
         gap = 0
     if params.addr_mode and not (
