@@ -170,6 +170,18 @@ def test_the_library_scratch_does_not_keep_live_data(address, lost):
     assert not lost or "add_deq_relu" in source_of(report.findings[0], 1)
 
 
+@pytest.mark.parametrize("soc", ["Ascend910B1", "Ascend310P3"])
+@pytest.mark.parametrize(("address", "lost"), [(1024, True), (2048, False)])
+def test_the_temporary_buffer_of_a_reduction_does_not_keep_live_data(soc, address, lost):
+    def kernel(z):
+        live, values = ub(F32, 1024, 64), filled(1.0, 128)
+        asc.duplicate(live, 1.0, 64)
+        asc.reduce_max(ub(F32, 512, 8), values, ub(F32, address, 64), 128)
+        store(z, live, 64)
+
+    assert kinds(launch(kernel, out(), soc=soc)) == ["uninitialised"] * lost
+
+
 def test_arithmetic_on_values_that_are_not_computed_takes_its_time():
     def kernel(x):
         value = gm(x).get_value(0)

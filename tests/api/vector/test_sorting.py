@@ -43,7 +43,9 @@ def test_concat_full_sort_and_extract(repeats, dtype):
         asc.adv.extract(scores, indices, records, repeats)
 
     room = np.zeros(count * 8, np.uint8).view(dtype)
-    (scores, indices, *_), _ = run(body, x, np.arange(count, dtype=np.uint32), room, room)
+    (scores, indices, *_), _ = run(
+        body, x, np.arange(count, dtype=np.uint32), room, room, returned=2
+    )
     assert indices.tolist() == sorted(range(count), key=lambda i: -x[i])
     assert_same(scores, x[indices])
 

@@ -80,6 +80,8 @@ class Output:
             bias = bool(tiling.is_bias) * tiling.base_n * spec.bias.dtype.size_bytes
             size = 2 * strip + bias + spec.scales_by_column * tiling.base_n * WORD_BYTES
             first = core.state(LocalWorkspace).take(size, label)
+            given = core.state(LocalWorkspace).tensor
+            self._is_borrowed = given is not None and given.address == first
             self._nz = Pointer(Space.UB, first, spec.c.dtype, first + strip)
             self._nd = Pointer(Space.UB, first + strip, spec.c.dtype, first + 2 * strip)
             self._bias = Pointer(Space.UB, first + 2 * strip, spec.bias.dtype, first + size)
@@ -100,6 +102,11 @@ class Output:
         if self.pipe is Pipe.V:
             for target in targets:
                 self._write_in_strips(job, block, c, target, scale, site)
+            if self._is_borrowed:
+                strips = Region(self._nz, self._nd.limit - self._nz.address)
+                self._core.mark_undefined(
+                    strips, Pipe.MTE3, "the local workspace of a Matmul object"
+                )
             return
         src = layouts.nz_window(c, m, n, round_up(m, FRACTAL_ROWS))
         for i, target in enumerate(targets):

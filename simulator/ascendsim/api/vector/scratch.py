@@ -10,6 +10,7 @@ from ascendsim.core.state import Piece
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import BLOCK_BYTES, Footprint, Pointer, Region, Space, capacity_bytes
+from ascendsim.isa.overlap import share_bytes
 from ascendsim.isa.sync import Barrier
 from ascendsim.numerics.dtypes import UINT8, DataType
 from ascendsim.numerics.integers import round_up
@@ -65,6 +66,12 @@ def free_ub(core: Core) -> tuple[int, int]:
 
 def leave_undefined(core: Core, used: Region, name: str) -> None:
     core.mark_undefined(used, Pipe.V, f"the work space of {name}")
+
+
+def use_up(core: Core, used: Region, name: str, result: Footprint) -> None:
+    """The same for a temporary buffer, which kernels may let hold the result too."""
+    if used.size_bytes and not share_bytes(used, result):
+        leave_undefined(core, used, name)
 
 
 class _Held(Piece):

@@ -15,6 +15,7 @@ from ascendsim.api.vector.scratch import (
     in_turn,
     leave_undefined,
     reserved,
+    use_up,
     work_space,
 )
 from ascendsim.core.core import Core
@@ -96,10 +97,12 @@ def reduce(core: Core, operation: Operation, dst: Pointer, src: Lanes, work: Poi
     if works_in_registers(core.soc):
         core.issue(Reduce(name, operation, "repeat", dst, src, across="tree"))
         return
+    used = work.span(src.loop.repeats * (src.loop.repeats > 1))
     while src.loop.repeats > 1:
         in_turn(core, [Reduce(name, operation, "repeat", work, src)])
         src = Lanes.packed(work, Loop.counted(src.loop.lanes, src.loop.repeats))
     core.issue(Reduce(name, operation, "repeat", dst, src, sets_registers=operation != "sum"))
+    use_up(core, used, name, dst.span(1))
 
 
 def reduce_with_index(
@@ -112,6 +115,7 @@ def reduce_with_index(
         core.issue(pairs_of(dst, src, across="tree"))
         return
     dtype, lanes, work = dst.dtype, src.loop.lanes, work.as_type(dst.dtype)
+    used = work.span(2 * src.loop.repeats)
     index_type, levels, level = DataType(f"uint{dtype.bits}"), [], src
     while level.loop.repeats > 1:
         in_turn(core, [pairs_of(work, level)])
@@ -130,6 +134,7 @@ def reduce_with_index(
     position = repeat * src.repeat_stride * c0(dtype) + lane
     scalar_access.store(core, dst.as_type(index_type).at(1), position)
     _through_scalar_unit(core)
+    use_up(core, used, name, dst.span(2))
 
 
 class Bilinear(NamedTuple):

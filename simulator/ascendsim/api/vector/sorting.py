@@ -11,7 +11,7 @@ from ascendsim.api.fields import count_of, field
 from ascendsim.api.signature import I32, U8, U16, U32, Bool, Int, Local, TypeT, declared
 from ascendsim.api.vector.offsets import memory_with, unknown
 from ascendsim.api.vector.operands import in_ub, keep_apart, keep_behind
-from ascendsim.api.vector.scratch import in_turn
+from ascendsim.api.vector.scratch import in_turn, use_up
 from ascendsim.core.core import Core
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import KernelError, Kind
@@ -145,6 +145,8 @@ def sort(
         call = _runs_of_32(core, "sort", dst, concat, index, repeat_time)
     if call.repeats > 1 and is_full_sort:
         in_turn(core, sorts.full_sort(call, in_ub(tmp, "tmp")))
+        result = call.writes[0]
+        use_up(core, Region(tmp, result.size_bytes), "sort", result)
     elif call.repeats:
         core.issue(call)
 
