@@ -7,11 +7,12 @@ A buffer is released when its operand moves on to the next. On MTE1 that is righ
 load from it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ascendsim.api.matmul.job import Input
+from ascendsim.api.matmul.k_loop import Note
 from ascendsim.api.tiling.spec import Template
 from ascendsim.core.core import Core
 from ascendsim.isa import layouts
@@ -104,6 +105,8 @@ class CopyIn:
         self._group = -1
         self._kept: dict[int, int] = {}  # the pitch of each resident slot that is filled
         self._kept_were_read = False
+        self.notes: list[Note] | None = None  # of its copies, while a K loop is recorded
+        self.note_as = 0, 0  # its number in these, and the corner of its first tile
 
     def begin(self, source: InputMatrix, site: Location) -> "CopyIn | Resident":
         """Go on with this operand. Nothing of another stays cached."""
@@ -152,6 +155,32 @@ class CopyIn:
             k_offset * geometry.base_k,
             arrival,
         )
+
+    def repeats(self) -> bool:
+        """Whether the copies for one base block are those for any other, further on in GM."""
+        assert self._source is not None
+        return not self._resident and self._source.tensor.base.space is Space.GM
+
+    def outlook(self, outer: int) -> tuple[Hashable, tuple[Pointer, int]]:
+        """After the first `fetch` of a base block: all that the rest depend on, and its origin."""
+        assert self._source is not None
+        (tensor, *layout), geometry = self._source, self._geometry
+        tile, offset = divmod(outer, self._tile_outer)
+        start, *size = self._tile(tile, 0)
+        buffers = self._l1, self._arrival, self._is_mdl, geometry, self.save()
+        return (buffers, offset, tensor.base.dtype, *layout, *size), (tensor.base, start)
+
+    def save(self) -> tuple[int, int, int, tuple[bool, ...]]:
+        """What the fetches for one base block change."""
+        assert self._held is not None
+        return self._turn, self._held[1], self._pitch_rows, tuple([x.released for x in self._ring])
+
+    def restore(self, state: tuple[int, int, int, tuple[bool, ...]]) -> None:
+        assert self._held is not None
+        self._turn, k_tile, self._pitch_rows, released = state
+        self._held, self._in_use = (self._held[0], k_tile), self._ring[self._turn - 1]
+        for slot, is_released in zip(self._ring, released, strict=True):
+            slot.released = is_released
 
     def close(self, site: Location) -> None:
         """Let the loads from L1 finish before anything else is copied there."""
@@ -205,6 +234,16 @@ class CopyIn:
     ) -> int:
         """Issue the copy of one tile. Returns the pitch of its column groups, in rows."""
         assert self._source is not None
+        start, pitch, rows, columns = self._tile(outer_tile, k_tile)
+        args = dst, self._source.is_nz, pitch, rows, columns, (release, wait, self._arrival)
+        if self.notes is not None:
+            self.notes.append((_copy_tile, args, (self.note_as[0], start - self.note_as[1])))
+        self._core.replay(site, _copy_tile, self._source.tensor.base.at(start), *args)
+        return round_up(rows, FRACTAL_ROWS)
+
+    def _tile(self, outer_tile: int, k_tile: int) -> tuple[int, int, int, int]:
+        """The elements before a tile's corner, the operand's pitch, and its rows and columns."""
+        assert self._source is not None
         tensor, k_major, is_nz, outer, k, org_outer, org_k = self._source
         tile_outer = self._tile_outer * self._geometry.base_outer
         tile_k = self.tile_k * self._geometry.base_k
@@ -212,16 +251,12 @@ class CopyIn:
         along_k = range(k_tile * tile_k, min((k_tile + 1) * tile_k, k))
         rows, columns = (along_outer, along_k) if k_major else (along_k, along_outer)
         pitch = org_k if k_major != is_nz else org_outer
-        flags = release, wait, self._arrival
         if is_nz:
             width, pitch = c0(tensor.base.dtype), round_up(pitch, FRACTAL_ROWS)
-            corner = tensor.base.at((columns.start // width * pitch + rows.start) * width)
+            start = (columns.start // width * pitch + rows.start) * width
         else:
-            corner = tensor.base.at(rows.start * pitch + columns.start)
-        self._core.replay(
-            site, _copy_tile, corner, dst, is_nz, pitch, len(rows), len(columns), flags
-        )
-        return round_up(len(rows), FRACTAL_ROWS)
+            start = rows.start * pitch + columns.start
+        return start, pitch, len(rows), len(columns)
 
 
 def _copy_tile(

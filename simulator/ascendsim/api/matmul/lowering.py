@@ -12,8 +12,9 @@ Nothing is prefetched: the overlap comes from the scalar unit running ahead unti
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ascendsim.api.matmul.copy_in import CopyIn, Geometry, InputMatrix, Window
+from ascendsim.api.matmul.copy_in import CopyIn, Geometry, InputMatrix, Resident, Window
 from ascendsim.api.matmul.job import Block, Input, Job
+from ascendsim.api.matmul.k_loop import KLoops, Note
 from ascendsim.api.matmul.output import Output, Target
 from ascendsim.api.memory.buffers import Arena
 from ascendsim.api.tiling.rules import l1_need
@@ -62,6 +63,18 @@ class _Sum(NamedTuple):
     after_fixpipe: bool
     before_fixpipe: bool
     hf32: Hf32 | None
+
+
+class _Loop(NamedTuple):
+    """The K steps of one base block, over `depth` elements. The first one's blocks are fetched."""
+
+    a: CopyIn | Resident
+    b: CopyIn | Resident
+    block: Block
+    total: _Sum
+    steps: range
+    depth: int
+    windows: tuple[Window, Window]
 
 
 class Lowering:
@@ -131,23 +144,17 @@ class Lowering:
         m, n = map(len, job.extent(block))
         start = Start.L0C if partial_sum else Start.ZERO
         total = _Sum(c, m, n, start, None, overlaps, self._unit_flag, job.hf32)
-        first = step = block.k_step or 0
+        first = block.k_step or 0
         k_steps = ceil_div(job.k, base_k) if block.k_step is None else first + 1
-        while step < k_steps:
-            window_a, window_b = a.fetch(block.row, step, site), b.fetch(block.column, step, site)
-            if step == 0 and job.bias is not None and not partial_sum:
-                total = self._load_bias(
-                    total, job.bias.base.at(block.column * job.tiling.base_n), site
-                )
-            # The steps up to the next copy into L1 are issued as one block.
-            stop = min(
-                step - step % a.tile_k + a.tile_k, step - step % b.tile_k + b.tile_k, k_steps
-            )
-            k = min(stop * base_k, job.k) - step * base_k
-            ends = step == first, stop == k_steps
-            core.replay(site, _k_steps, self._stage, total, window_a, window_b, k, self._half, ends)
-            self._half = (self._half + stop - step) % len(self._stage.l0a)
-            step = stop
+        windows = a.fetch(block.row, first, site), b.fetch(block.column, first, site)
+        if first == 0 and job.bias is not None and not partial_sum:
+            bias = job.bias.base.at(block.column * job.tiling.base_n)
+            total = self._load_bias(total, bias, site)
+        loop = _Loop(a, b, block, total, range(first, k_steps), job.k, windows)
+        if a is self._a and b is self._b and self._repeats(loop):
+            self._repeat(loop, site)
+        else:
+            self._run(loop, site)
         self._result_of, self._announced = None if into else job.a, self._unit_flag
 
     def store(self, job: Job, block: Block, targets: Sequence[Target], site: Location) -> None:
@@ -175,6 +182,48 @@ class Lowering:
         self._core.issue_all(map(WaitFlag, [*self._free_flags, *self._emptied.values()]), site)
         self._a.close(site)
         self._b.close(site)
+
+    def _run(self, loop: _Loop, site: Location, notes: list[Note] | None = None) -> None:
+        a, b, block, total, steps, depth, windows = loop
+        base_k, step = self._stage.base_k, steps.start
+        while step < steps.stop:
+            if step > steps.start:
+                windows = a.fetch(block.row, step, site), b.fetch(block.column, step, site)
+            # The steps up to the next copy into L1 are issued as one block.
+            stop = min(
+                step - step % a.tile_k + a.tile_k, step - step % b.tile_k + b.tile_k, steps.stop
+            )
+            k = min(stop * base_k, depth) - step * base_k
+            ends = step == steps.start, stop == steps.stop
+            args = self._stage, total, *windows, k, self._half, ends
+            if notes is not None:
+                notes.append((_k_steps, args, None))
+            self._core.replay(site, _k_steps, *args)
+            self._half = (self._half + stop - step) % len(self._stage.l0a)
+            step = stop
+
+    def _repeats(self, loop: _Loop) -> bool:
+        """Whether the loop copies tiles, and can be kept for other base blocks."""
+        a, b = self._a, self._b
+        is_long = len(loop.steps) > min(a.tile_k, b.tile_k)
+        is_allowed = self._core.launch.settings.shortcuts.call_memo
+        return is_long and is_allowed and a.repeats() and b.repeats()
+
+    def _repeat(self, loop: _Loop, site: Location) -> None:
+        a, b, loops = self._a, self._b, self._core.launch.state(KLoops)
+        (of_a, origin_a), (of_b, origin_b) = a.outlook(loop.block.row), b.outlook(loop.block.column)
+        key = of_a, of_b, self._stage, self._half, loop.total, loop.steps, loop.windows
+        if (known := loops.known.get(key)) is not None:
+            known.issue(self._core, [origin_a, origin_b], site)
+            self._half, after_a, after_b = known.after
+            a.restore(after_a)
+            b.restore(after_b)
+            return
+        notes: list[Note] = []
+        a.notes, a.note_as, b.notes, b.note_as = notes, (0, origin_a[1]), notes, (1, origin_b[1])
+        self._run(loop, site, notes)
+        a.notes = b.notes = None
+        loops.keep(key, notes, (self._half, a.save(), b.save()))
 
     def _take_result_buffer(self, partial_sum: bool, site: Location) -> tuple[Pointer, bool]:
         """The buffer, and whether the first Mmad overlaps the Fixpipe that empties it."""
