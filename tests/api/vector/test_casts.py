@@ -38,6 +38,11 @@ def test_every_pair_in_every_mode_is_the_exact_value_rounded_once(soc, src, dst,
         exact.assert_equal(cast(values, dst, mode, soc=soc), expected)
 
 
+def test_the_950_takes_cast_none_as_nearest_even():
+    values = np.array([2.5, -2.5, 3.5, 300], np.float16)
+    assert list(cast(values, "int8", NONE, soc=A950)) == [2, -2, 4, 127]
+
+
 @pytest.mark.parametrize(
     ("mode", "expected"),
     [
@@ -122,7 +127,7 @@ def test_int32_to_half_uses_the_deq_scale():
         (A2, "float32", "int8", RINT, "no cast from float32 to int8; it casts float32 to int32"),
         (A2, "float32", "int32", NONE, "CAST_TRUNC; not CAST_NONE"),
         (A2, "float16", "bfloat16", RINT, "no cast"),
-        (A950, "float16", "int8", NONE, "not CAST_NONE"),
+        (A950, "float16", "int16", NONE, "not CAST_NONE"),
         ("Ascend310P3", "float32", "float16", RINT, "takes CAST_NONE, CAST_ODD"),
         ("Ascend910A", "float32", "bfloat16", RINT, "no cast"),
     ],
