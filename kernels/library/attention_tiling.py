@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from ascendsim import asc
 from ascendsim.asc import RuntimeInt as Int
-from ascendsim.kernels.library.common import SIDE, ceil_div, long, round_up, smaller
+from ascendsim.kernels.library.common import SIDE, ceil_div, in_gm, long, round_up, smaller
 
 WIDEST_HEAD = 256
 PIECE = 32  # the rows of scores that a vector core works on at once
-TILES_PER_STEP = 4
 SCORED, WEIGHTED, SUMMED = 0, 1, 2  # the cross-core flags that say S, P and O are in GM
 WITHIN_BLOCK = 2  # the mode of a flag between a cube core and its vector cores
 _FLOATS_PER_BLOCK = 8
@@ -30,13 +29,13 @@ class Attention(NamedTuple):
 
     @property
     def side(self) -> int:
-        """Of a tile of scores: the largest whose operands fill half of L0A, L0B and L0C."""
+        """The queries of an item."""
         return 128 if self.depth <= 128 else 64
 
     @property
     def step(self) -> int:
         """The keys that the cores handle between two of their flags."""
-        return TILES_PER_STEP * self.side
+        return 4 * self.side
 
     @property
     def pitch(self) -> int:
@@ -88,23 +87,22 @@ class Attention(NamedTuple):
         return tuple((blocks, 2, self.side, width) for width in (self.step, self.step, self.pitch))
 
 
-class Workspace(NamedTuple):
-    """S, P and O of all blocks, and which block this is."""
+class Workspace:
+    """The two slots that a block has for each of S, P and O. Those of the next block follow."""
 
-    s: asc.GlobalTensor
-    p: asc.GlobalTensor
-    o: asc.GlobalTensor
-    block: Int
-    shape: Attention
+    def __init__(self, addresses: tuple[asc.GlobalAddress, ...], block: Int, shape: Attention):
+        self.block, self._scores, self._sums = block, shape.side * shape.step, shape.side * shape.pitch
+        sizes = self._scores, self._scores, self._sums
+        self._s, self._p, self._o = (in_gm(x + block * (2 * size)) for x, size in zip(addresses, sizes, strict=True))
 
-    def s_at(self, slot: Int, start: Int = 0) -> asc.GlobalTensor:
-        return self.s[(2 * self.block + slot) * (self.shape.side * self.shape.step) + start :]
+    def s_at(self, slot: Int) -> asc.GlobalTensor:
+        return self._s[slot * self._scores :]
 
-    def p_at(self, slot: Int, start: Int = 0) -> asc.GlobalTensor:
-        return self.p[(2 * self.block + slot) * (self.shape.side * self.shape.step) + start :]
+    def p_at(self, slot: Int) -> asc.GlobalTensor:
+        return self._p[slot * self._scores :]
 
-    def o_at(self, slot: Int, start: Int = 0) -> asc.GlobalTensor:
-        return self.o[(2 * self.block + slot) * (self.shape.side * self.shape.pitch) + start :]
+    def o_at(self, slot: Int) -> asc.GlobalTensor:
+        return self._o[slot * self._sums :]
 
 
 class Item(NamedTuple):

@@ -66,11 +66,40 @@ class RunningSoftmax:
         self.triangle = scratch(pipe, PIECE * LANES)
         self.work = scratch(pipe, 3 * PIECE * LANES // 2).reinterpret_cast(asc.uint8)
         self.tiling = asc.adv.SoftmaxTiling()
+        self._shape = shape
+        self._pieces = [(self.total[top * BLOCK :], self.largest[top * BLOCK :]) for top in range(0, height, PIECE)]
 
     def begin(self) -> None:
         asc.duplicate(self.largest, _HIDDEN, self.size)
         asc.duplicate(self.total, 0.0, self.size)
         asc.duplicate(self.out, 0.0, self.out.get_size())
+
+    def fetch(self, piece: int, s: asc.GlobalTensor, count: Int) -> None:
+        tile = self.tiles[piece]
+        tile.load(s, count)
+        asc.muls(tile.wide, tile.wide, self._shape.depth**-0.5, count)
+
+    def weigh(self, piece: int, p: asc.GlobalTensor, fade: asc.LocalTensor, rows: Int, keys: Int) -> None:
+        """P from the scores that were fetched."""
+        tile, (total, largest), pitch = self.tiles[piece], self._pieces[piece], whole(keys)
+        size = asc.adv.SoftMaxShapeInfo(rows, pitch, rows, keys)
+        tensors = tile.wide, total, largest, tile.wide, fade, total, largest
+        asc.adv.softmax_flash_v2(*tensors, self.tiling, size, self.work, is_update=True)
+        convert(tile.narrow, tile.wide, rows * pitch)
+        tile.to_store()
+        asc.data_copy(p, tile.narrow, rows * pitch)
+        tile.free()
+
+    def add_terms(self, tile: Tile, fade: asc.LocalTensor, rows: Int) -> None:
+        """out = out * fade + the tile."""
+        self.rows.by_row(asc.mul, self.out, fade, rows)
+        asc.add(self.out, self.out, tile.wide, rows * self._shape.pitch)
+        tile.to_store()
+        tile.free()
+
+    def update(self, o: asc.GlobalTensor, slot: Int, rows: Int) -> None:
+        self.tiles[0].load(o, rows * self._shape.pitch)
+        self.add_terms(self.tiles[0], self.fades[slot * self.size :], rows)
 
 
 @asc.jit
@@ -113,52 +142,28 @@ def weigh(
     """P from S, for the rows from `first`, which sees `seen` of the keys."""
     pitch = whole(keys)
     for piece in asc.static_range(shape.side // 2 // PIECE):
-        top, tile = piece * PIECE, softmax.tiles[piece]
+        top = piece * PIECE
         if top < rows:
             height, start = smaller(rows - top, PIECE), (first + top) * pitch
-            scores, count = tile.wide, height * pitch
-            tile.load(room.s_at(slot, start), count)
-            asc.muls(scores, scores, shape.depth**-0.5, count)
+            softmax.fetch(piece, room.s_at(slot)[start:], height * pitch)
             if shape.causal:
                 edge = seen - (shape.keys - shape.queries + 1) % BLOCK
                 edge += 0 if shape.stacks_heads else top
                 if edge < keys:
-                    hide(scores, softmax.triangle, height, pitch, edge)
-            total, largest = softmax.total[top * BLOCK :], softmax.largest[top * BLOCK :]
+                    hide(softmax.tiles[piece].wide, softmax.triangle, height, pitch, edge)
             fade = softmax.fades[slot * softmax.size + top * BLOCK :]
-            size = asc.adv.SoftMaxShapeInfo(height, pitch, height, keys)
-            asc.adv.softmax_flash_v2(
-                scores,
-                total,
-                largest,
-                scores,
-                fade,
-                total,
-                largest,
-                softmax.tiling,
-                size,
-                softmax.work,
-                is_update=True,
-            )
-            convert(tile.narrow, scores, count)
-            tile.to_store()
-            asc.data_copy(room.p_at(slot, start), tile.narrow, count)
-            tile.free()
+            softmax.weigh(piece, room.p_at(slot)[start:], fade, height, keys)
 
 
-@asc.jit
-def add_terms(
-    softmax: RunningSoftmax,
-    tile: Tile,
-    fade: asc.LocalTensor,
-    rows: int,
-    shape: asc.ConstExpr[Attention],
-) -> None:
-    """out = out * fade + the tile."""
-    softmax.rows.by_row(asc.mul, softmax.out, fade, rows)
-    asc.add(softmax.out, softmax.out, tile.wide, rows * shape.pitch)
-    tile.to_store()
-    tile.free()
+def weigh_whole(softmax: RunningSoftmax, room: Workspace, slot: Int, first: Int, shape: Attention) -> None:
+    """The same for a whole step with nothing to hide, in which every size is a constant."""
+    size, start = PIECE * shape.step, first * shape.step
+    s, p, fade = room.s_at(slot)[start:], room.p_at(slot)[start:], softmax.fades[slot * softmax.size :]
+    for piece in range(shape.side // 2 // PIECE):
+        if piece:
+            s, p, fade = s[size:], p[size:], fade[PIECE * BLOCK :]
+        softmax.fetch(piece, s, size)
+        softmax.weigh(piece, p, fade, PIECE, shape.step)
 
 
 @asc.jit
@@ -186,12 +191,12 @@ def join_parts(
     statistics_at = asc.get_sub_block_idx() * (2 * size)
     asc.pipe_barrier(asc.PipeID.PIPE_ALL)
     if rows > 0 and not is_first:
-        asc.data_copy(room.o_at(0, first * shape.pitch), softmax.out, count)
-        asc.data_copy(room.s_at(0, statistics_at), softmax.statistics, 2 * size)
+        asc.data_copy(room.o_at(0)[first * shape.pitch :], softmax.out, count)
+        asc.data_copy(room.s_at(0)[statistics_at:], softmax.statistics, 2 * size)
     asc.sync_all()
     for part in range(1, shape.parts if rows > 0 and is_first else 0):
-        theirs.load(room.s_at(2 * part, statistics_at), 2 * size)
-        tile.load(room.o_at(2 * part, first * shape.pitch), count)
+        theirs.load(room.s_at(2 * part)[statistics_at:], 2 * size)
+        tile.load(room.o_at(2 * part)[first * shape.pitch :], count)
         asc.max(other, softmax.largest, theirs.wide, size)
         asc.sub(mine, softmax.largest, other, size)
         convert(softmax.largest, other, size)
@@ -202,7 +207,7 @@ def join_parts(
         theirs.to_store()
         theirs.free()
         softmax.rows.by_row(asc.mul, tile.wide, other, rows)
-        add_terms(softmax, tile, mine, rows, shape)
+        softmax.add_terms(tile, mine, rows)
 
 
 @asc.jit
@@ -219,20 +224,26 @@ def normalise(out: asc.GlobalTensor, room: Workspace, shape: asc.ConstExpr[Atten
         first = asc.get_sub_block_idx() * half
         rows = half if first == 0 else item.rows - half
         seen = item.seen if shape.stacks_heads else item.seen + first
+        is_whole, sums = rows == shape.side // 2, first * shape.pitch
+        last_whole = (smaller(seen, item.right) if shape.causal else item.right) - step
         softmax.begin()
         for left in range(item.left, item.right + step, step):
             slot = left // step % 2
             if left < item.right:
                 asc.cross_core_wait_flag(SCORED, WITHIN_BLOCK)
-                keys = smaller(item.right - left, step)
-                weigh(softmax, room, slot, first, rows, keys, seen - left, shape)
+                if is_whole and left <= last_whole:
+                    weigh_whole(softmax, room, slot, first, shape)
+                else:
+                    keys = smaller(item.right - left, step)
+                    weigh(softmax, room, slot, first, rows, keys, seen - left, shape)
                 asc.cross_core_set_flag(WEIGHTED, WITHIN_BLOCK, asc.PipeID.PIPE_MTE3)
             if left > item.left:
                 asc.cross_core_wait_flag(SUMMED, WITHIN_BLOCK)
-                if rows > 0:
-                    tile, before = softmax.tiles[0], 1 - slot
-                    tile.load(room.o_at(before, first * shape.pitch), rows * shape.pitch)
-                    add_terms(softmax, tile, softmax.fades[before * softmax.size :], rows, shape)
+                slot = 1 - slot
+                if is_whole:
+                    softmax.update(room.o_at(slot)[sums:], slot, shape.side // 2)
+                elif rows > 0:
+                    softmax.update(room.o_at(slot)[sums:], slot, rows)
         if shape.parts > 1:
             join_parts(softmax, room, first, rows, shape)
         if rows > 0 and item.left == 0:

@@ -31,8 +31,7 @@ def long(value: int) -> int:
     return asc.number(value, asc.int64)  # type: ignore[return-value]
 
 
-@asc.jit
-def whole_tile(rows: int, columns: int) -> "asc.LoadData3DParamsV2":
+def whole_tile(rows: asc.RuntimeInt, columns: asc.RuntimeInt) -> "asc.LoadData3DParamsV2":
     """With a 1 x 1 filter, the 3D load only reorders an NZ tile. Into L0B it transposes too."""
     return asc.LoadData3DParamsV2(
         l1_h=1, l1_w=rows, channel_size=columns, k_extension=columns, m_extension=rows

@@ -32,7 +32,7 @@ def flash_attention(
     """Q, K, V and the result are float16 or bfloat16. S, P and O are `shape.workspaces`. With
     several parts, there is one block for each item."""
     block = asc.get_block_idx() // asc.get_sub_block_num()
-    room = Workspace(in_gm(s), in_gm(p), in_gm(o), block, shape)
+    room = Workspace((s, p, o), block, shape)
     if asc.ascend_is_aic():
         multiply(in_gm(q), in_gm(k), in_gm(v), room, shape)
     else:

@@ -10,6 +10,7 @@ from greenlet import getcurrent
 
 from ascendsim.api.tensor import Pointer
 from ascendsim.asc.language.core.scalar import Scalar
+from ascendsim.asc.language.core.struct import Struct
 from ascendsim.core.core import Core
 from ascendsim.core.memo import GM_ALIGNMENT_BYTES, RecordedCall
 from ascendsim.core.state import Node, is_atom
@@ -52,6 +53,7 @@ def _way_of(kind: type) -> int:
         (is_atom(kind), _ATOM),
         (issubclass(kind, InGm), _IN_GM),
         (issubclass(kind, Argument), _ARGUMENT),
+        (issubclass(kind, Struct), _STRUCT),
         (is_dataclass(kind) and "__slots__" not in vars(kind), _STRUCT),
         (kind in (list, tuple), _SEQUENCE),
         (issubclass(kind, float), _FLOAT),

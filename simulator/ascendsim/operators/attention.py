@@ -12,7 +12,7 @@ from ascendsim.operators.call import Call
 from ascendsim.operators.run import Run
 from ascendsim.operators.sizes import check_memory, data_type, positive, shape_of
 
-_INSTRUCTIONS_PER_STEP = 420  # on the three cores together
+_INSTRUCTIONS_PER_STEP = 380  # on the three cores together
 _LONGEST_ROW = 0xFFFF  # of a copy into L1
 
 

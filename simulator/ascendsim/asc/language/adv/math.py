@@ -14,6 +14,7 @@ from ascendsim.api.adv.quantization import AntiQuantShapeInfo, DeQuantMode, Dequ
 from ascendsim.asc.language.adv.forwarding import all_forwarded, forwarded, shape_of
 from ascendsim.asc.language.core.scalar import Int, Number
 from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.asc.memoised import memoised
 
 __all__ = [
     "AntiQuantShapeInfo", "DeQuantMode", "DequantParams", "DequantizeConfig", "MaskShapeInfo",
@@ -68,6 +69,7 @@ class QuantConfig:
     work_local_size: int = 0
 
 
+@memoised
 def exp(
     dst: LocalTensor,
     src: LocalTensor,
@@ -79,6 +81,7 @@ def exp(
     _exp(dst, src, taylor_expand_level, count, temp_buffer)
 
 
+@memoised
 def power(
     dst: LocalTensor,
     src0: LocalTensor | Number,
@@ -91,6 +94,7 @@ def power(
     _powers[form](dst, src0, src1, count, temp_buffer)
 
 
+@memoised
 def select(
     dst: LocalTensor,
     src0: LocalTensor | Number,
@@ -103,6 +107,7 @@ def select(
     _selects[isinstance(src0, LocalTensor)](dst, src0, src1, mask, info, temp_buffer)
 
 
+@memoised
 def swiglu(
     dst_tensor: LocalTensor,
     src_tensor0: LocalTensor,
@@ -115,6 +120,7 @@ def swiglu(
     _swiglu(dst_tensor, src_tensor0, src_tensor1, scalar_value, cal_count, shared_tmp_buffer)
 
 
+@memoised
 def quant(
     dst: LocalTensor,
     src: LocalTensor,

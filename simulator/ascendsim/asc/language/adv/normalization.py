@@ -21,6 +21,7 @@ from ascendsim.asc.language.adv.forwarding import all_forwarded, forwarded
 from ascendsim.asc.language.core.scalar import Int, Number
 from ascendsim.asc.language.core.struct import Field, Struct
 from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.asc.memoised import memoised
 from ascendsim.numerics.dtypes import FLOAT32, INT32
 
 __all__ = [
@@ -104,6 +105,7 @@ class SoftmaxConfig:
     mode: SoftmaxMode = SoftmaxMode.SOFTMAX_NORMAL
 
 
+@memoised
 def softmax(
     dst: LocalTensor,
     sum: LocalTensor,
@@ -119,6 +121,7 @@ def softmax(
     _softmax(dst, sum, max, src, tiling, temp_buffer, is_data_format_nz=data_format_nz)
 
 
+@memoised
 def softmax_flash_v2(
     dst_tensor: LocalTensor,
     exp_sum_tensor: LocalTensor,
@@ -148,6 +151,7 @@ def softmax_flash_v2(
     )
 
 
+@memoised
 def rmsnorm(
     dst: LocalTensor,
     src: LocalTensor,

@@ -6,6 +6,7 @@ from ascendsim.api.adv.topk import TopKInfo, TopKMode
 from ascendsim.asc.language.adv.forwarding import forwarded, shape_of
 from ascendsim.asc.language.core.scalar import Int
 from ascendsim.asc.language.core.tensor import LocalTensor
+from ascendsim.asc.memoised import memoised
 
 __all__ = ["TopKInfo", "TopKMode", "TopkTiling", "concat", "extract", "topk"]
 
@@ -13,6 +14,7 @@ topk = forwarded(sorting.topk)
 _concat, _extract = forwarded(sorting.concat), forwarded(sorting.extract)
 
 
+@memoised
 def concat(dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, repeat_time: Int) -> None:
     """`dst` becomes another name for `src` or, where proposals are sorted, for those in `tmp`."""
     own_buffer = dst.buffer
@@ -20,6 +22,7 @@ def concat(dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, repeat_time: In
     dst.buffer = own_buffer
 
 
+@memoised
 def extract(
     dst_value: LocalTensor, dst_index: LocalTensor, src: LocalTensor, repeat_time: Int
 ) -> None:
