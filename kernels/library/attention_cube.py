@@ -97,7 +97,9 @@ class Cube:
     def _multiply(self, m: Int, n: Int, k: Int, is_first: bool, is_last: bool) -> None:
         """Padding in m and n reaches no result, but that in k would be summed."""
         flag = _PASSES_L0C if is_last else _KEEPS_L0C
-        size = asc.MmadParams(m, n, k, unit_flag=flag, cmatrix_source=False, cmatrix_init_val=is_first)
+        size = asc.MmadParams(
+            m, n, k, unit_flag=flag, cmatrix_source=False, cmatrix_init_val=is_first
+        )
         _hand_over(HardEvent.MTE1_M, 0)
         asc.mmad(self._c, self._a, self._b, size)
         asc.set_flag(HardEvent.M_MTE1, 0)

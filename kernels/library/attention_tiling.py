@@ -91,9 +91,15 @@ class Workspace:
     """The two slots that a block has for each of S, P and O. Those of the next block follow."""
 
     def __init__(self, addresses: tuple[asc.GlobalAddress, ...], block: Int, shape: Attention):
-        self.block, self._scores, self._sums = block, shape.side * shape.step, shape.side * shape.pitch
+        self.block, self._scores, self._sums = (
+            block,
+            shape.side * shape.step,
+            shape.side * shape.pitch,
+        )
         sizes = self._scores, self._scores, self._sums
-        self._s, self._p, self._o = (in_gm(x + block * (2 * size)) for x, size in zip(addresses, sizes, strict=True))
+        self._s, self._p, self._o = (
+            in_gm(x + block * (2 * size)) for x, size in zip(addresses, sizes, strict=True)
+        )
 
     def s_at(self, slot: Int) -> asc.GlobalTensor:
         return self._s[slot * self._scores :]

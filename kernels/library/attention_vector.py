@@ -67,7 +67,10 @@ class RunningSoftmax:
         self.work = scratch(pipe, 3 * PIECE * LANES // 2).reinterpret_cast(asc.uint8)
         self.tiling = asc.adv.SoftmaxTiling()
         self._shape = shape
-        self._pieces = [(self.total[top * BLOCK :], self.largest[top * BLOCK :]) for top in range(0, height, PIECE)]
+        self._pieces = [
+            (self.total[top * BLOCK :], self.largest[top * BLOCK :])
+            for top in range(0, height, PIECE)
+        ]
 
     def begin(self) -> None:
         asc.duplicate(self.largest, _HIDDEN, self.size)
@@ -79,7 +82,9 @@ class RunningSoftmax:
         tile.load(s, count)
         asc.muls(tile.wide, tile.wide, self._shape.depth**-0.5, count)
 
-    def weigh(self, piece: int, p: asc.GlobalTensor, fade: asc.LocalTensor, rows: Int, keys: Int) -> None:
+    def weigh(
+        self, piece: int, p: asc.GlobalTensor, fade: asc.LocalTensor, rows: Int, keys: Int
+    ) -> None:
         """P from the scores that were fetched."""
         tile, (total, largest), pitch = self.tiles[piece], self._pieces[piece], whole(keys)
         size = asc.adv.SoftMaxShapeInfo(rows, pitch, rows, keys)
@@ -155,10 +160,16 @@ def weigh(
             softmax.weigh(piece, room.p_at(slot)[start:], fade, height, keys)
 
 
-def weigh_whole(softmax: RunningSoftmax, room: Workspace, slot: Int, first: Int, shape: Attention) -> None:
+def weigh_whole(
+    softmax: RunningSoftmax, room: Workspace, slot: Int, first: Int, shape: Attention
+) -> None:
     """The same for a whole step with nothing to hide, in which every size is a constant."""
     size, start = PIECE * shape.step, first * shape.step
-    s, p, fade = room.s_at(slot)[start:], room.p_at(slot)[start:], softmax.fades[slot * softmax.size :]
+    s, p, fade = (
+        room.s_at(slot)[start:],
+        room.p_at(slot)[start:],
+        softmax.fades[slot * softmax.size :],
+    )
     for piece in range(shape.side // 2 // PIECE):
         if piece:
             s, p, fade = s[size:], p[size:], fade[PIECE * BLOCK :]

@@ -71,7 +71,7 @@ def test_causal_attention_skips_the_tiles_above_the_diagonal():
     full, causal = (
         estimate(causal=flag, block_dim=8).path_bytes["L0C->GM"] for flag in (False, True)
     )
-    # Tiles of scores, and one of sums for every four of those in a row.
+    # Squares of scores, and one of sums for every four of those in a row.
     assert (full, causal) == ((64 + 16) * 128 * 128 * 4, (36 + 12) * 128 * 128 * 4)
 
 
