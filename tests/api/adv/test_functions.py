@@ -242,7 +242,8 @@ def test_two_tiles_of_an_online_softmax_make_the_whole(dtype, state, width):
                 *tensors, adv.SoftmaxTiling(), shape, None, tile_maxima, tile == 1, config=config
             )
 
-    (y, sums, _, factors, tile_maxima), _ = run(body, x, *[np.zeros((20, width), state)] * 4)
+    states, warns = [np.zeros((20, width), state)] * 4, ["portability"] * (width > 1)
+    (y, sums, _, factors, tile_maxima), _ = run(body, x, *states, warns=warns)
     whole = np.hstack([y[0] * factors[:, -1:].astype(float), y[1]]) / sums[:, :1]
     np.testing.assert_allclose(whole, softmax_of(np.hstack(x))[0], rtol=np.finfo(dtype).eps * 9)
     assert_same(tile_maxima[:, 0], x[1].max(axis=1))

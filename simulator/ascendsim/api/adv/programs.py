@@ -125,11 +125,17 @@ class Value:
     def where(self, bits: "Value", otherwise: Operand) -> "Value":
         return self.then(Step.SELECT, otherwise, bits)
 
+    def _bound(self, bound: Operand) -> Operand:
+        """`maxs` and `mins` lack most unsigned types."""
+        if isinstance(bound, Value) or not self.dtype.is_unsigned():
+            return bound
+        return self.constant(bound)
+
     def at_most(self, bound: Operand) -> "Value":
-        return self._binary(bound, elementwise.min_, elementwise.mins)
+        return self._binary(self._bound(bound), elementwise.min_, elementwise.mins)
 
     def at_least(self, bound: Operand) -> "Value":
-        return self._binary(bound, elementwise.max_, elementwise.maxs)
+        return self._binary(self._bound(bound), elementwise.max_, elementwise.maxs)
 
     def exp(self) -> "Value":
         return self.then(elementwise.exp)

@@ -193,9 +193,9 @@ class Queue(Piece):
             self._check_form("alloc_tensor", in_place)
         if self.position is TPosition.CO2:
             local_space(self.position, self._core)
-        if self._stages:
-            self._count_allocation()
         self._require_buffers("the queue has no buffers: call pipe.init_buffer first")
+        if self._stages and self.buffers[0].mutex is None:
+            self._count_allocation()
         for _ in self.buffers:
             buffer = self.buffers[self._next]
             self._next = (self._next + 1) % len(self.buffers)
