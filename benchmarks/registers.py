@@ -1,6 +1,6 @@
 """Vector functions of the Ascend 950: the cycles of our restatements beside the measured ones.
 
-Run from the checkout:  python -m benchmarks.registers [--speed]
+Run from the checkout:  python -m benchmarks.registers [--speed [--rows N]]
 
 The measured times are read from ../shared/measurements, which is not part of the project.
 `--speed` needs none: it times the whole GELU study, with values and checks, beside the same work in
@@ -131,17 +131,17 @@ def report(title, cases):
     print(f"out of order: {out_of_order(cases) or 'none'}\n")
 
 
-def speed():
-    x = np.random.default_rng(0).standard_normal((SIZE, SIZE), np.float32)
+def speed(rows):
+    x = np.random.default_rng(0).standard_normal((rows, SIZE), np.float32)
     runs = {"Ascend950PR": KERNELS.gelu[64], "Ascend910B1": gelu.gelu[64]}
     seconds = []
     for soc, run in runs.items():
         y = np.zeros_like(x)
-        with ascendsim.simulate(soc):
+        with ascendsim.simulate(soc, explain=False):
             run(x[:64], y[:64], 64, SIZE)  # the build is not part of the time
         began = time.process_time()
-        with ascendsim.simulate(soc) as sim:
-            run(x, y, SIZE, SIZE)
+        with ascendsim.simulate(soc, explain=False) as sim:
+            run(x, y, rows, SIZE)
         seconds.append(time.process_time() - began)
         assert not sim.launches[0].findings
         np.testing.assert_allclose(y[::61], gelu.reference(x[::61]), atol=1e-5)
@@ -156,8 +156,10 @@ def speed():
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--speed", action="store_true")
-    if parser.parse_args().speed:
-        return speed()
+    parser.add_argument("--rows", type=int, default=SIZE, help="a multiple of 64")
+    arguments = parser.parse_args()
+    if arguments.speed:
+        return speed(arguments.rows)
     if not FOLDER.is_dir():
         raise SystemExit(f"the measured times are not part of the project; expected in {FOLDER}")
     report("cycles of a call on the 950PR", list(studies()))

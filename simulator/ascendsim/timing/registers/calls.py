@@ -49,9 +49,11 @@ def call_cost(workload: Workload, pipeline: RegisterPipeline, groups: int) -> Ub
         reads=tuple(_unplaced(each.block_stride) for each in reads),
         write=_unplaced(write.block_stride),
     )
-    total = _cycles(real, pipeline, groups)
-    floor = min(total, _cycles(ideal, pipeline, groups))
-    work = min(floor, _cycles(ideal._replace(reads=ideal.reads[:READ_PORTS]), pipeline, groups))
+    total, has_conflicts = _cycles(real, pipeline, groups)
+    work = floor = min(total, _cycles(ideal, pipeline, groups)[0]) if has_conflicts else total
+    if len(reads) > READ_PORTS:
+        two_reads = ideal._replace(reads=ideal.reads[:READ_PORTS])
+        work = min(floor, _cycles(two_reads, pipeline, groups)[0])
     return UbCost(work, floor - work, total - floor)
 
 
@@ -60,7 +62,9 @@ def _unplaced(block_stride: int) -> Access:
 
 
 @lru_cache(maxsize=4096)
-def _cycles(loop: _Loop, pipeline: RegisterPipeline, groups: int) -> int:
+def _cycles(loop: _Loop, pipeline: RegisterPipeline, groups: int) -> tuple[int, bool]:
+    """And whether any access waited for its banks."""
+
     def cost(name: str, operand: Access) -> str:
         return name if operand.block_stride == 1 else f"{name}_blocks"
 
@@ -85,7 +89,8 @@ def _cycles(loop: _Loop, pipeline: RegisterPipeline, groups: int) -> int:
             values = code.add(each, values + mask, "" if each.place == STORE else "r")
         if values or not body:
             code.add(store, values + mask, "", banks(loop.write, repeat), delay=delay)
-    return schedule(code.ops, pipeline).cycles
+    run = schedule(code.ops, pipeline)
+    return run.cycles, bool(run.conflicts)
 
 
 @lru_cache(maxsize=4096)

@@ -5,7 +5,7 @@ The causes are taken away one after another, and what is left over is the wait f
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from ascendsim.isa.reg.program import (
 from ascendsim.numerics.dtypes import Array
 from ascendsim.soc import Soc
 from ascendsim.soc.schema import RegisterPipeline
-from ascendsim.source import Location
+from ascendsim.source import Location, callers_of
 from ascendsim.timing.banks import sub_bank_rows
 from ascendsim.timing.registers.assembler import (
     BANKS_IN_GROUP,
@@ -63,6 +63,7 @@ class _Outline(NamedTuple):
 
     program: tuple[RegisterInstruction, ...]
     banks: tuple[tuple[int, ...], ...]
+    callers: tuple[Sequence[Location], ...]  # equal lines may be reached through other calls
 
 
 def function_cost(function: Analysis, addresses: Mapping[int, Array], soc: Soc) -> FunctionCost:
@@ -80,12 +81,13 @@ def function_cost(function: Analysis, addresses: Mapping[int, Array], soc: Soc) 
             each = each._replace(address=rows.setdefault(row, len(rows) + 1) << 20 | within)
         elif form.operation.role is not Role.CONTROL and (each.address or each.amount):
             each = each._replace(address=0, amount=0)
-        if index in addresses and form.operation.cost in ("gather", "scatter"):
-            interval = cost_of(form.operation.cost, "", soc.registers).interval
-            own = (-1,) * (interval + sub_bank_rows(addresses[index], soc.banks) - 1)
+        if form.operation.cost in ("gather", "scatter"):  # taken to need every bank
+            depth = sub_bank_rows(addresses[index], soc.banks) if index in addresses else 1
+            own = (-1,) * (cost_of(form.operation.cost, "", soc.registers).interval + depth - 1)
         program.append(each)
         banks.append(own)
-    return _cost(_Outline(tuple(program), tuple(banks)), soc.registers)
+    callers = tuple(callers_of(each.site) for each in program)
+    return _cost(_Outline(tuple(program), tuple(banks), callers), soc.registers)
 
 
 @lru_cache(maxsize=4096)
@@ -160,7 +162,7 @@ class _Code(Assembler):
         self._loop_gap = 0  # the first loop follows no other
         self._sites: list[Location] = []  # of each instruction
         self._blame: defaultdict[Cause, Counter[Location]] = defaultdict(Counter)
-        for index, (each, banks) in enumerate(zip(*outline, strict=True)):
+        for index, (each, banks) in enumerate(zip(outline.program, outline.banks, strict=True)):
             for spill in spilled.get(index, ()):
                 self._spill(spill, each.site)
             if each.form.operation.cost:
