@@ -55,6 +55,8 @@ def test_the_hand_written_matmul(monkeypatch, base, size):
 @pytest.mark.parametrize("soc", ["Ascend910B1", "Ascend950PR", "Ascend310P3"])
 def test_the_fused_matmul_and_leaky_relu(monkeypatch, soc):
     *tensors, tiling = arguments()
-    tiling.single_core_n, tiling.single_core_k = 64, 32
+    tiling.m = tiling.single_core_m
+    tiling.n = tiling.single_core_n = 64
+    tiling.k_a = tiling.k_b = tiling.single_core_k = 32
     verdicts = mutate(monkeypatch, lambda: launch(leaky_matmul, *tensors, tiling, soc=soc))
     assert set(verdicts) == {True, False}

@@ -109,3 +109,11 @@ def test_nothing_is_checked_when_checking_is_off():
         with Simulation(None, Settings(check=check)) as sim:
             kernel[1](3, 3)
         assert len(sim.launches[0].findings) == count
+
+
+def test_annotations_that_are_strings():
+    def kernel(count: "asc.ConstExpr[int]"):
+        pass
+
+    [finding] = launch(kernel, 3, portability=True).findings
+    assert "from __future__ import annotations" in finding.message

@@ -1,6 +1,6 @@
 """Collects, while a launch runs, what it takes to say whether pyasc would compile it the same."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum
 from functools import lru_cache
 from types import FunctionType, NoneType
@@ -50,8 +50,7 @@ class Review:
         if function not in self._constants:
             self._constants[function] = frozenset(names[i] for i in constants)
             self._facts |= {(function, x, type(y)) for x, y in zip(names, values, strict=True)}
-            if taken := sorted(RESERVED.intersection(names)):
-                message = f"pyasc keeps the name {taken[0]} for an option: rename that parameter"
+            for message in _signature_faults(function, names):
                 code = function.__code__
                 site = Location(code.co_filename, code.co_firstlineno)
                 self._warnings.add(Kind.PORTABILITY, message, site, subject=message)
@@ -83,6 +82,16 @@ class Review:
             for line, message in _review(function, constants, facts):
                 site = Location(function.__code__.co_filename, line)
                 self._warnings.add(Kind.PORTABILITY, message, site, subject=message)
+
+
+def _signature_faults(function: FunctionType, names: Sequence[str]) -> Iterator[str]:
+    if taken := sorted(RESERVED.intersection(names)):
+        yield f"pyasc keeps the name {taken[0]} for an option: rename that parameter"
+    if any(isinstance(function.__annotations__.get(name), str) for name in names):
+        yield (
+            f"pyasc 1.1.1 cannot compile {function.__name__}, whose annotations are strings. "
+            "Remove their quotes, or the line `from __future__ import annotations`"
+        )
 
 
 @lru_cache(maxsize=256)
