@@ -42,6 +42,7 @@ class Stage:
         self.tiles = [ub(F32, 65536 + 8192 * i, TILE) for i in range(TILES)]
         self.pipe, self.queue = asc.TPipe(), asc.TQue(asc.TPosition.VECIN, 2)
         self.pipe.init_buffer(self.queue, 2, TILE * 4)
+        self.held, self.offset = [], self.block * 128
 
     def add(self, a, b):
         asc.add(self.tiles[a], self.tiles[b], self.tiles[b - 1], TILE)
@@ -78,6 +79,39 @@ class Stage:
         tile = self.queue.deque(F32)
         asc.adds(self.tiles[a], tile, 1.0, TILE)
         self.queue.free_tensor(tile)
+
+    def hold_or_free(self, a, b):
+        if len(self.held) > a % 2:
+            self.queue.free_tensor(self.held.pop(b % len(self.held)))
+        elif not self.held:
+            self.held.append(self.queue.alloc_tensor(F32))
+
+    def sweep(self, a, b):
+        """One line at ever new addresses, which leave the tensor at either end."""
+        for _ in range(3):
+            self.offset += (128, -128, 8, 1)[a]
+            if b % 2:
+                asc.data_copy_pad(
+                    self.y[self.offset :], self.tiles[a], asc.DataCopyExtParams(2, 12)
+                )
+            else:
+                asc.data_copy(self.tiles[a], self.x[self.offset :], TILE)
+
+    def set_mask(self, a, b):
+        asc.set_vector_mask(8 * (1 + a + self.block % 2), dtype=F32)
+
+    def by_mask_register(self, a, b):
+        asc.duplicate(self.tiles[a], 2.0, asc.MASK_PLACEHOLDER, 1, 1, 8, is_set_mask=False)
+
+    def atomics(self, a, b):
+        asc.set_atomic_add(F32) if a % 2 else asc.set_atomic_none()
+
+    def total(self, a, b):
+        asc.reduce_sum(self.tiles[a], self.tiles[b], self.tiles[a - 1], TILE)
+        asc.muls(self.tiles[b], self.tiles[b], asc.get_acc_val(F32), 8)
+
+    def library_call(self, a, b):
+        asc.adv.sigmoid(self.tiles[a], self.tiles[a - 1], TILE)
 
     def flag_pair(self, a, b):
         asc.set_flag(EVENTS[a], 5)
@@ -214,7 +248,7 @@ def scripts(draw, with_values):
         actions.insert(draw(st.integers(0, len(actions))), Action("sync_all", 0, 0, None))
     return Script(
         tuple(actions),
-        turns=draw(st.integers(1, 3)),
+        turns=draw(st.sampled_from([3, 1, 5])),
         blocks=draw(st.sampled_from([2, 3, 1])),
         product=draw(st.sampled_from([None, None, None, "GM", "L1", "UB"])),
         sync=draw(st.sampled_from([(True, False), (False, False), (True, True)])),

@@ -32,25 +32,23 @@ class InGm:
     shape_info: Any
 
 
-class Result:
-    """An object of the API that a memoised call may return."""
-
-    def remake(self) -> Callable[[Core], Any]:
-        """What makes its equal, for any core that is in the same node."""
-        raise NotImplementedError
+class Value:
+    """An object whose attributes are the same on every core. A call may take it, or return it."""
 
 
 class _NoKeyError(Exception):
     pass
 
 
-_ATOM, _ARGUMENT, _IN_GM, _STRUCT, _SEQUENCE, _FLOAT, _OTHER = range(1, 8)
+_ATOM, _VALUE, _ARGUMENT, _IN_GM, _STRUCT, _SEQUENCE, _FLOAT, _OTHER = range(1, 9)
 _ways: dict[type, int] = {}
+_new = object.__new__
 
 
 def _way_of(kind: type) -> int:
     ways = (
         (is_atom(kind), _ATOM),
+        (issubclass(kind, Value), _VALUE),
         (issubclass(kind, InGm), _IN_GM),
         (issubclass(kind, Argument), _ARGUMENT),
         (issubclass(kind, Struct), _STRUCT),
@@ -61,8 +59,9 @@ def _way_of(kind: type) -> int:
     return _ways.setdefault(kind, next((way for fits, way in ways if fits), _OTHER))
 
 
-def _describe(values: Iterable[Any], key: list[Any], in_gm: list[Pointer]) -> None:
-    """Extend the key, so that values which a call could tell apart give different keys."""
+def _describe(values: Iterable[Any], key: list[Any], in_gm: Pointer | None) -> Pointer | None:
+    """Extend the key, so that values which a call could tell apart give different keys. Returns the
+    one pointer into GM so far."""
     for value in values:
         kind = type(value)
         if kind is int:
@@ -70,23 +69,25 @@ def _describe(values: Iterable[Any], key: list[Any], in_gm: list[Pointer]) -> No
         elif kind is Scalar:
             number = value.value
             key += value.dtype, number if type(number) is not float else number.hex(), None
-        elif (way := _ways.get(kind) or _way_of(kind)) == _ARGUMENT:
-            key.append(value.memo_key)
-        elif way == _ATOM:
+        elif (way := _ways.get(kind) or _way_of(kind)) == _ATOM:
             key += kind, value
-        elif way == _IN_GM and (pointer := value._pointer):
-            key += pointer[1] % GM_ALIGNMENT_BYTES, pointer[2:], value.shape_info
-            in_gm.append(pointer)
+        elif way == _VALUE:
+            key += value.__dict__.values()
+        elif way == _ARGUMENT:
+            key += kind, value.memo_key
+        elif way == _IN_GM and in_gm is None and (in_gm := value._pointer):
+            key += in_gm[1] % GM_ALIGNMENT_BYTES, in_gm[2:], value.shape_info
         elif way == _STRUCT:
             key.append(kind)
-            _describe(value.__dict__.values(), key, in_gm)
+            in_gm = _describe(value.__dict__.values(), key, in_gm)
         elif way == _SEQUENCE:
             key += kind, len(value)
-            _describe(value, key, in_gm)
+            in_gm = _describe(value, key, in_gm)
         elif way == _FLOAT:
             key += kind, value.hex()
         else:
             raise _NoKeyError
+    return in_gm
 
 
 def memoised(function: Function) -> Function:
@@ -97,36 +98,40 @@ def memoised(function: Function) -> Function:
         core: Core | None = getattr(getcurrent(), "core", None)
         if core is None or core.recorder is not None:
             return function(*args, **kwargs)
-        frame, plain_places = sys._getframe(1), core.memo.plain_places
+        frame = sys._getframe(1)
         key: list[Any] = [function, id(frame.f_code), frame.f_lasti]
-        if plain_places and tuple(key) in plain_places:
+        if (plain_places := core.memo.plain_places) and tuple(key) in plain_places:
             return function(*args, **kwargs)
-        in_gm: list[Pointer] = []
         try:
-            _describe(args, key, in_gm)
+            in_gm = _describe(args, key, None)
             if kwargs:
                 key += kwargs
-                _describe(kwargs.values(), key, in_gm)
-        except _NoKeyError:
-            node = None
-        else:
+                in_gm = _describe(kwargs.values(), key, in_gm)
             pieces = core.pieces
             node = pieces.node or pieces.settle()
-        if node is None or len(in_gm) > 1:
-            return function(*args, **kwargs)
-        known: RecordedCall | None = node.calls.get(tuple(key))
-        address = in_gm[0][1] if in_gm else 0
-        if known is not None and address in known.reach:
-            core.site, pieces.node = known.site, known.after
-            known.whole.uses += 1
-            core.play(known, address - known.address)
-            return known.result and known.result(core)
-        if is_simulator(frame.f_globals.get("__name__", "")):  # then the line is not in the key
-            plain_places.add(tuple(key[:3]))
+            known: RecordedCall | None = node.calls.get(tuple(key)) if node else None
+        except (_NoKeyError, TypeError):  # the second for an attribute that cannot be hashed
+            node = known = None
+        if known is not None and (in_gm is None or in_gm[1] in known.reach):
+            core.site, pieces.node, whole = known.site, known.after, known.whole
+            whole.uses += 1
+            if known.is_indivisible:
+                core.run(whole, whole.issued, in_gm[1] - known.address if in_gm else 0)
+            else:
+                core.play(known, in_gm[1] - known.address if in_gm else 0)
+            if type(result := known.result) is not tuple:
+                return result
+            made = _new(result[0])
+            made.__dict__ = result[1].copy()
+            return made
+        if node is not None and is_simulator(frame.f_globals.get("__name__", "")):
+            plain_places.add(tuple(key[:3]))  # the user's line is not in the key
+            node = None
+        if node is None:
             return function(*args, **kwargs)
         core.site = caller()
         run, keep = partial(function, *args, **kwargs), partial(_keep, node, key, args, kwargs)
-        return core.memo.record(core, tuple(key[:3]), run, in_gm[0] if in_gm else None, keep)
+        return core.memo.record(core, tuple(key[:3]), run, in_gm, keep)
 
     return cast(Function, call)
 
@@ -136,13 +141,13 @@ def _keep(
 ) -> bool:
     """Not a call that changes its arguments, or returns what cannot be made again."""
     again = key[:3]
-    _describe(args, again, [])
+    _describe(args, again, None)
     again += kwargs
-    _describe(kwargs.values(), again, [])
-    if isinstance(result, Result):
-        call.result = result.remake()
+    _describe(kwargs.values(), again, None)
+    if isinstance(result, Value):
+        call.result = type(result), result.__dict__.copy()
     elif type(result) is Scalar:
-        call.result = lambda core: result
+        call.result = result
     if again != key or (result is not None and (call.result is None or call.whole.copies)):
         return False
     node.calls[tuple(key)] = call

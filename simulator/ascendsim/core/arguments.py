@@ -78,6 +78,12 @@ def note_store(store: Footprint) -> None:
             uncomputed.add(*np.lib.array_utils.byte_bounds(array))
 
 
+def allocations() -> Iterable[Allocation]:
+    """The tensors of the running launch."""
+    memory = _memory.get()
+    return memory.allocations.values() if memory else ()
+
+
 def is_on_host(allocation: Allocation | None) -> bool:
     """Whether `note_store` has anything to note."""
     memory = _memory.get()
@@ -105,7 +111,7 @@ class GlobalMemory:
         self.untouched: dict[Allocation | None, tuple[Array, Stretches, int]] = {}
         self._soc = soc
         self._uncomputed = uncomputed
-        self._allocations: dict[object, Allocation] = {}
+        self.allocations: dict[object, Allocation] = {}
         self._copies: list[tuple[Array, Array]] = []
         _memory.set(self)
 
@@ -120,21 +126,21 @@ class GlobalMemory:
         array = None if isinstance(tensor, Placeholder) else _as_array(name, tensor, dtype)
         # One tensor passed twice is one allocation.
         key = id(tensor) if array is None else (array.ctypes.data, array.shape, array.strides)
-        if key not in self._allocations:
+        if key not in self.allocations:
             in_l2 = array is None and tensor.in_l2
             data = self._data(name, array)
-            self._allocations[key] = Allocation(name, size_bytes, data, in_l2=in_l2)
+            self.allocations[key] = Allocation(name, size_bytes, data, in_l2=in_l2)
             self._check_capacity()
             if self._uncomputed is not None and array is not None:
                 host = array, self._uncomputed.of(tensor), array.ctypes.data
-                self.untouched[self._allocations[key]] = host
-        return Pointer(Space.GM, 0, dtype, size_bytes, self._allocations[key])
+                self.untouched[self.allocations[key]] = host
+        return Pointer(Space.GM, 0, dtype, size_bytes, self.allocations[key])
 
     def find(self, address: int) -> Pointer:
         for tensor in list(_addressed.values()):
             if tensor.is_contiguous() and 0 <= address - tensor.data_ptr() < tensor.nbytes:
                 self.bind(f"the tensor at {tensor.data_ptr():#x}", tensor)
-        for each in self._allocations.values():
+        for each in self.allocations.values():
             offset = -1 if each.data is None else address - each.data.ctypes.data
             if 0 <= offset < each.size_bytes:
                 return Pointer(Space.GM, offset, UINT8, each.size_bytes, each)
@@ -166,7 +172,7 @@ class GlobalMemory:
         return contiguous.reshape(-1).view(np.uint8)
 
     def _check_capacity(self) -> None:
-        total_gib = sum(each.size_bytes for each in self._allocations.values()) / 2**30
+        total_gib = sum(each.size_bytes for each in self.allocations.values()) / 2**30
         if total_gib > self._soc.hbm.size_gib:
             raise KernelError(
                 Kind.CAPACITY,

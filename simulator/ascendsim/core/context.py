@@ -1,6 +1,6 @@
 """The settings of a simulation, and the state that all cores of one launch share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
@@ -9,6 +9,7 @@ from ascendsim.check.checker import LaunchChecker
 from ascendsim.check.log import Warnings
 from ascendsim.check.operands import OperandChecker
 from ascendsim.core.decode_cache import DecodeCache
+from ascendsim.core.endless import FIRST_SEARCH, RepeatSearch
 from ascendsim.core.grid import Grid, Mix
 from ascendsim.core.memo import CallMemo
 from ascendsim.core.shortcuts import Shortcuts
@@ -89,7 +90,8 @@ class LaunchContext:
         self.decode_cache = DecodeCache(soc, grid, self.operands, settings.shortcuts.decode_cache)
         self.memo = CallMemo(self.decode_cache, settings.shortcuts.call_memo)
         self.due: dict[int, Any] = {}  # for `RetiringMemory`
-        self.next_review = settings.max_instructions
+        self.next_review = min(FIRST_SEARCH, settings.max_instructions)
+        self.search: RepeatSearch | None = None
         self.instructions = 0
         self.blocks_done = 0
         self._state: dict[Any, Any] = {}
@@ -106,8 +108,8 @@ class LaunchContext:
         """Run this when the launch ends, well or not, before its warnings are collected."""
         self._endings.append(action)
 
-    def review(self) -> None:
-        """Stop a kernel that does not end."""
+    def review(self, cores: Sequence[Any]) -> None:
+        """Stop a kernel that has reached the limit, or else look whether it repeats itself."""
         if self.instructions > self.settings.max_instructions:
             raise KernelError(
                 Kind.LIMIT,
@@ -115,6 +117,8 @@ class LaunchContext:
                 "and loop steps. If it really is that long, raise the limit with "
                 "--max-instructions or max_instructions=",
             )
+        self.search = RepeatSearch(self.instructions, self.search, cores)
+        self.next_review = min(2 * self.instructions, self.settings.max_instructions)
 
     def tally(self) -> Tally:
         self.memo.forget()

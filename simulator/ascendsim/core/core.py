@@ -78,6 +78,8 @@ class Core:
         self.operations = 0.0  # scalar arithmetic that is not yet paid for
         self.cycle = 0  # of the scalar unit, as of the last `flush` or `catch_up`
         self.woken_by = ""
+        self.awaits = 0  # odd while the scalar unit waits for another core
+        self.has_ended = False
         self.memo = launch.memo
         self.recorder: Recorder | None = None
         self.watch: Callable[[Instruction, Pipe], None] | None = None  # sees every instruction
@@ -198,7 +200,9 @@ class Core:
             return
         self.run(decoded, issued)
         if type(instruction) is Await and pipe is Pipe.S:
+            self.awaits += 1
             self.flush()
+            self.awaits += 1
             if self._checker is not None:
                 self._checker.woken(instruction, self.woken_by)
 
@@ -227,7 +231,7 @@ class Core:
     def play(self, call: RecordedCall, shift: int) -> None:
         """Issue a recorded call, with its argument in GM `shift` bytes from where it was."""
         whole = call.whole
-        if len(call.parts) == 1 or self._takes_together(whole.count, whole.retires):
+        if call.is_indivisible or self._takes_together(whole.count, whole.retires):
             self.run(whole, whole.issued, shift)
         else:
             for part in call.parts:
@@ -258,7 +262,7 @@ class Core:
         if count := decoded.count:
             launch = self.launch
             launch.instructions += count
-            self._chunk_left -= count
+            self._chunk_left -= len(decoded.steps)
             if self._unlogged or launch.instructions > launch.next_review:
                 self._pause()
             elif self._chunk_left < 0:
@@ -382,7 +386,8 @@ class Core:
     def _pause(self) -> None:
         """Before an instruction is carried out, so that no other core runs between it and its
         caller."""
-        self.launch.review()
+        if self.launch.instructions > self.launch.next_review:
+            self.launch.review(self.cores)
         if self._unlogged:
             self.catch_up()
 

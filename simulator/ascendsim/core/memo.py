@@ -70,6 +70,7 @@ class RecordedCall:
     address: int = 0
     reach: range = range(1)
     result: Any = None  # in the front end's form
+    is_indivisible: bool = False
 
     def anchor(self, pointer: Pointer | None) -> bool:
         """Make its copies follow this argument. False if it reaches GM in any other way."""
@@ -194,6 +195,7 @@ class CallMemo:
         if not recorder.is_spoilt:
             recorder.stop()
             call = RecordedCall(_joined(recorder.parts), recorder.parts, site, after)
+            call.is_indivisible = len(call.parts) <= 1
             is_kept = (
                 has_effect and after is not None and call.anchor(pointer) and keep(call, result)
             )

@@ -52,6 +52,7 @@ class Runner:
                     self._launch.kernel.body()
                 core.end_block()
             core.flush()
+            core.has_ended = True
         except Exception as error:
             if isinstance(error, KernelError):
                 error.place(core.site)

@@ -74,6 +74,9 @@ class Bridge:
                     memo.follow(coroutine, core)
                 if not size:
                     break
+                if core is not None and (search := core.launch.search) and not search.is_over:
+                    search.sample(core, core.block, partial(self._variables, coroutine))
+                    coroutine.node[0] *= core.pieces.node is not None
                 if size == TRAIL_IS_FULL and core is not None:
                     core.operations += operations[0]
                     continue
@@ -94,6 +97,9 @@ class Bridge:
         if core is not None:
             core.operations += operations[0]
         return int.from_bytes(coroutine.result[:4], "little", signed=True)
+
+    def _variables(self, coroutine: Coroutine) -> object:
+        return native().ascendsim_digest(coroutine.handle), self._handles.objects
 
     def _serve(self, call: _Call, coroutine: Coroutine, core: Core) -> None:
         """A core's call that the native memo has not answered."""

@@ -34,6 +34,7 @@ def native() -> ctypes.CDLL:
     library.ascendsim_resume.argtypes, library.ascendsim_resume.restype = [c_void_p], c_size_t
     library.ascendsim_recall.argtypes = library.ascendsim_forget.argtypes = [c_void_p]
     library.ascendsim_remember.argtypes = [c_void_p, *[c_int64] * 5]
+    library.ascendsim_digest.argtypes, library.ascendsim_digest.restype = [c_void_p], c_uint64
     return library
 
 

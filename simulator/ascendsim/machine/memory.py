@@ -1,5 +1,7 @@
 """The bytes of one core's local memories, and its access to GM."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from ascendsim.errors import KernelError, Kind
@@ -33,6 +35,10 @@ class CoreMemory:
                 capacity_bytes(space, self._soc), UNINITIALISED_BYTE, np.uint8
             )
         return self._local[space]
+
+    def arrays(self) -> Iterable[Array]:
+        """The local memories that are in use."""
+        return self._local.values()
 
     def forget(self) -> None:
         """A block cannot count on what the one before it has left."""

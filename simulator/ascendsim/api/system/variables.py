@@ -10,10 +10,18 @@ def get_data_block_size_in_bytes() -> int:
     return BLOCK_BYTES
 
 
+class _Clock:
+    """So that a loop which waits for the clock is not taken for one that repeats its state."""
+
+    def __init__(self, core: Core):
+        self.last_read = 0
+
+
 def system_ticks(core: Core) -> int:
     """Since the launch began. Where its rate is not known, the counter runs with the core."""
     core.operations += 1
     core.flush()
+    core.state(_Clock).last_read = core.cycle
     core_mhz, counter_mhz = core.soc.clock_mhz, core.soc.system_counter_mhz
     return int(core.cycle * counter_mhz / core_mhz) if core_mhz and counter_mhz else core.cycle
 

@@ -36,7 +36,7 @@ class TQueBind(ApiObject, Argument):
     def _open(self, src: TPosition, dst: TPosition, depth: int | None) -> None:
         core = current_core()
         self._queue = Queue(core, src, dst, depth)
-        self.memo_key = Queue, core.pieces.name_of(self._queue)
+        self.memo_key = core.pieces.name_of(self._queue)
 
     @property
     def queue(self) -> Queue:

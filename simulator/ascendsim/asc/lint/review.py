@@ -18,6 +18,8 @@ from ascendsim.source import Location, caller
 
 # Constants that are equal when they mean the same. Other objects are made anew on every core.
 _COMPARABLE = (int, float, str, NoneType, Enum, DataType)
+# The place of a fact that says: a call of this function without constants has nothing to add.
+REVIEWED = "<reviewed>"
 
 
 class _Call(NamedTuple):
@@ -61,6 +63,7 @@ class Review:
         if first.function.__code__ is not function.__code__:
             self._compiled_once(first, "the other function of that name", "Rename one of them")
             return
+        self._facts.add((function, REVIEWED, True))
         for i in constants:
             new = values[i]
             old = first.constants.get(i, new)

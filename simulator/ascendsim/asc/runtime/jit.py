@@ -18,7 +18,7 @@ from ascendsim.asc.language.core.ops import Constant
 from ascendsim.asc.language.core.scalar import Scalar, run_time
 from ascendsim.asc.language.core.struct import Struct
 from ascendsim.asc.language.core.tensor import GlobalAddress
-from ascendsim.asc.lint.review import Review
+from ascendsim.asc.lint.review import REVIEWED, Review
 from ascendsim.asc.runtime.config import KernelType
 from ascendsim.asc.runtime.options import KEYWORDS
 from ascendsim.asc.runtime.rewrite import rewritten
@@ -32,6 +32,7 @@ from ascendsim.session import Simulation, current_simulation
 from ascendsim.source import caller, is_simulator, last_user_line, user_traceback
 
 _NUMBERS = frozenset({int, float, bool})
+_CONVERTED = _NUMBERS | {Constant}
 
 
 class JitFunction:
@@ -57,6 +58,7 @@ class JitFunction:
             message = f"{fn.__name__} takes *args or **kwargs, which pyasc cannot compile"
             raise KernelError(Kind.USAGE, f"{message}: name each parameter")
         self._keywords = self._names[fn.__code__.co_argcount :]
+        self._plain_count = -1 if self._keywords else len(self._names)  # that needs no binding
         update_wrapper(self, fn)
 
     @cached_property
@@ -67,7 +69,10 @@ class JitFunction:
         if (core := running_core()) is None:
             name = self.fn.__name__
             raise KernelError(Kind.USAGE, f"{name} is a kernel: launch it with {name}[blocks](...)")
-        result = self._run(core, self._bind(args, kwargs))
+        if kwargs or len(args) != self._plain_count:
+            args = self._bind(args, kwargs)
+        if (result := self._run(core, args)) is None:
+            return None
         return tuple(map(_passed, result)) if isinstance(result, tuple) else _passed(result)
 
     def __getitem__(self, where: Any) -> Callable[..., None]:
@@ -79,8 +84,6 @@ class JitFunction:
 
     def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> tuple[Any, ...]:
         """A value for each parameter, in their order."""
-        if not kwargs and not self._keywords and len(args) == len(self._names):
-            return args
         try:
             bound = self._signature.bind(*args, **kwargs)
         except TypeError as error:
@@ -90,12 +93,13 @@ class JitFunction:
 
     def _run(self, core: Core, arguments: Iterable[Any]) -> Any:
         values, constants = [*arguments], self._constants
-        for i, value in enumerate(values):
+        for i, value in () if _CONVERTED.isdisjoint(map(type, values)) else enumerate(values):
             if type(value) is Constant:
                 values[i], constants = value.value, constants | {i}
             elif type(value) in _NUMBERS and i not in constants:
                 values[i] = run_time(value)
-        if core.launch.checker is not None:
+        facts = core.launch.facts
+        if facts is not None and (constants or (self.fn, REVIEWED, True) not in facts):
             core.launch.state(Review).enter(self.fn, self._names, values, constants)
         if not self._keywords:
             return self._body(*values)

@@ -24,6 +24,7 @@ from ascendsim.asc.language.core import loops
 from ascendsim.asc.language.core.scalar import Scalar, run_time
 from ascendsim.asc.lint.portability import Place, place_of
 from ascendsim.asc.runtime.syntax import definition_of, names_in
+from ascendsim.core.core import running_core
 from ascendsim.numerics.dtypes import BIT
 
 
@@ -39,17 +40,13 @@ def _as_bit(value: Any) -> Any:
     return run_time(value, BIT) if isinstance(value, Scalar) else value
 
 
-def _loop_step() -> None:
-    current_core().loop_step()
-
-
 def _poll(test: Callable[[], Any]) -> Any:
     with current_core().polling():
         return test()
 
 
 def _note(function: FunctionType, place: Place, is_test: bool, value: Any) -> Any:
-    if (facts := current_core().launch.facts) is not None:
+    if (core := running_core()) is not None and (facts := core.launch.facts) is not None:
         fact = bool(value) if is_test and not isinstance(value, Scalar) else type(value)
         facts.add((function, place, fact))
     return value
@@ -60,7 +57,8 @@ _HELPERS: dict[str, Any] = {
     "_asc_poll": _poll,
     "_asc_and": _both,
     "_asc_or": _either,
-    "_asc_loop_step": _loop_step,
+    "_asc_enter_loop": loops.enter,
+    "_asc_loop_step": loops.turn,
     "_asc_range": loops.range,
 }
 
@@ -109,13 +107,17 @@ class _Rewriter(ast.NodeTransformer):
                 node.body.insert(0, ast.copy_location(turn, node.iter))
         return node
 
-    def visit_While(self, node: ast.While) -> ast.AST:
+    def visit_While(self, node: ast.While) -> list[ast.stmt]:
         self.generic_visit(node)
         if any(getattr(inner, "attr", "") in _LOADS for inner in ast.walk(node.test)):
             test = _call("_asc_poll", ast.Lambda(_parameters([]), node.test))
             node.test = node.test if _binds(node.test) else ast.copy_location(test, node.test)
-        node.body.insert(0, ast.copy_location(ast.Expr(_call("_asc_loop_step")), node.test))
-        return node
+        enter, turn = (
+            ast.copy_location(ast.Expr(_call(name, ast.Constant(node.lineno))), node.test)
+            for name in ("_asc_enter_loop", "_asc_loop_step")
+        )
+        node.body.insert(0, turn)
+        return [enter, node]
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         self.generic_visit(node)

@@ -54,10 +54,14 @@ static uint64_t word_of(Key key, const uint64_t* words, size_t i) {
                                     : words[i];
 }
 
+static uint64_t mixed(uint64_t hash, uint64_t word) {
+    return (hash ^ hash >> 29 ^ word) * 0x9E3779B97F4A7C15;
+}
+
 static uint64_t hash_of(Key key) {
     uint64_t hash = key.node;
     for (size_t i = 0; i < key.count; ++i) {
-        hash = (hash ^ hash >> 29 ^ word_of(key, key.words, i)) * 0x9E3779B97F4A7C15;
+        hash = mixed(hash, word_of(key, key.words, i));
     }
     return hash ^ hash >> 32;
 }

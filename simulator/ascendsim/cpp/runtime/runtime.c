@@ -7,6 +7,7 @@
 #define _GNU_SOURCE
 #undef _FORTIFY_SOURCE  // its longjmp refuses to change stacks
 
+#include <link.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stddef.h>
@@ -69,6 +70,7 @@ typedef struct {
     uint64_t arguments[2];
     char* stack;
     size_t stack_bytes;
+    const char* stack_in_use;  // from here up, when it last left
     Range image, block_local;
     char* own_block_local;
     Frame* top;
@@ -86,7 +88,8 @@ EXPORT PER_THREAD Frame* ascendsim_top;
 EXPORT PER_THREAD int64_t ascendsim_block_idx, ascendsim_block_num;
 EXPORT PER_THREAD int64_t ascendsim_sub_block_idx, ascendsim_sub_block_num;
 
-static void leave(Coroutine* self) {
+__attribute__((noinline)) static void leave(Coroutine* self) {
+    self->stack_in_use = __builtin_frame_address(0);
     if (!_setjmp(self->inside)) _longjmp(self->outside, 1);
 }
 
@@ -171,6 +174,37 @@ EXPORT void ascendsim_turn(void) {
     if (running && ++running->turns == kTurnsPerReport) {
         ascendsim_call(".failures:looped", 0, WORDS(kUnsigned, kTurnsPerReport));
     }
+}
+
+typedef struct {
+    Range image;
+    uint64_t hash;
+} Digest;
+
+static void digest_bytes(Digest* digest, const void* bytes, size_t size) {
+    for (const unsigned char* byte = bytes; size--; ++byte) digest->hash = mixed(digest->hash, *byte);
+}
+
+static int digest_statics(struct dl_phdr_info* object, size_t size, void* argument) {
+    Digest* digest = argument;
+    for (const ElfW(Phdr)* part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; ++part) {
+        const char* begin = (const char*)object->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_LOAD && part->p_flags & PF_W && begin >= digest->image.begin &&
+            begin < digest->image.end) {
+            digest_bytes(digest, begin, part->p_memsz);
+        }
+    }
+    return 0;
+}
+
+// Of all variables of a core that has left: in its registers, on its stack and in the library.
+EXPORT uint64_t ascendsim_digest(const Coroutine* self) {
+    Digest digest = {self->image, 0};
+    digest_bytes(&digest, self->inside, sizeof self->inside);
+    digest_bytes(&digest, self->stack_in_use, self->stack + kStackBytes - self->stack_in_use);
+    digest_bytes(&digest, self->own_block_local, self->block_local.end - self->block_local.begin);
+    dl_iterate_phdr(digest_statics, &digest);
+    return digest.hash;
 }
 
 // Vector functions. Their own scalar unit is not timed.

@@ -17,9 +17,9 @@ _concat, _extract = forwarded(sorting.concat), forwarded(sorting.extract)
 @memoised
 def concat(dst: LocalTensor, src: LocalTensor, tmp: LocalTensor, repeat_time: Int) -> None:
     """`dst` becomes another name for `src` or, where proposals are sorted, for those in `tmp`."""
-    own_buffer = dst.buffer
+    own_buffer = dst.buffer_name
     dst.set_addr_with_offset(tmp if _concat(src, repeat_time, _unless_empty(tmp)) else src, 0)
-    dst.buffer = own_buffer
+    dst.buffer_name = own_buffer
 
 
 @memoised

@@ -1,8 +1,11 @@
 """`range` as a run-time loop, and `static_range` as an unrolled one."""
 
 import builtins
+import sys
 from collections.abc import Iterator
+from functools import partial
 from operator import index
+from types import FrameType
 
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.scalar import Int, Scalar
@@ -26,8 +29,32 @@ def range(first: Int, stop: Int | None = None, step: Int = 1, /) -> Iterator[Sca
     while value < end:
         core.site = site
         core.loop_step()
+        if not stride:
+            _sample(core, sys._getframe(1), site.line)
         yield Scalar(value, dtype)
         value += stride
+
+
+def enter(line: int) -> None:
+    """A `while` loop starts."""
+    core = current_core()
+    if core.launch.search is not None:
+        core.launch.search.leave(core, (id(sys._getframe(1)), line))
+
+
+def turn(line: int) -> None:
+    core = current_core()
+    core.loop_step()
+    _sample(core, sys._getframe(1), line)
+
+
+def _sample(core: Core, frame: FrameType, line: int) -> None:
+    if (search := core.launch.search) is not None and not search.is_over:
+        search.sample(core, (id(frame), line), partial(_variables, frame))
+
+
+def _variables(frame: FrameType) -> object:
+    return dict(frame.f_locals), [frame.f_globals.get(name) for name in frame.f_code.co_names]
 
 
 class Unrolling:

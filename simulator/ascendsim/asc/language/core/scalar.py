@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
+from greenlet import getcurrent
 
 from ascendsim.core.core import running_core
 from ascendsim.errors import KernelError, Kind
@@ -20,6 +21,7 @@ from ascendsim.source import caller
 _Operation: TypeAlias = Callable[[Any, Any], Any]
 _Method: TypeAlias = Callable[["Scalar", "Number"], "Scalar"]
 _INT32_END = 2**31
+_new = object.__new__
 
 
 def _divide(a: int, b: int) -> int:
@@ -115,7 +117,14 @@ def _arithmetic(
             dtype, a = self.dtype, self.value
             b: Any = other.value if type(other) is Scalar else other
             if type(a) is type(b) is int and dtype.kind == "int":  # as nearly all indexing is
-                return _result(on_ints(b, a) if reflected else on_ints(a, b), dtype)
+                value = on_ints(b, a) if reflected else on_ints(a, b)
+                if not (dtype.bits >= 32 and -_INT32_END <= value < _INT32_END):
+                    return _result(value, dtype)
+                if (core := getattr(getcurrent(), "core", None)) is not None:
+                    core.operations += 1
+                result = _new(Scalar)
+                result.value, result.dtype = value, dtype
+                return result
             dtype = INT32 if dtype is BIT else dtype
             b = _operand(other, dtype)
             operation = on_floats if dtype.kind == "float" else on_ints

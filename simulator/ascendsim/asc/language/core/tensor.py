@@ -1,6 +1,6 @@
 """Addresses and tensors: typed views of GM and of the local memories."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from operator import index
 from typing import NoReturn, Self
 
@@ -14,9 +14,8 @@ from ascendsim.asc.language.core.enums import CacheMode, CacheRwMode, TPosition,
 from ascendsim.asc.language.core.scalar import Int, Number, Scalar, data_value
 from ascendsim.asc.language.core.shapes import ShapeInfo
 from ascendsim.asc.language.core.uninitialised import loaded
-from ascendsim.asc.memoised import Argument, InGm, Result, memoised
+from ascendsim.asc.memoised import InGm, Value, memoised
 from ascendsim.asc.missing import ApiObject
-from ascendsim.core.core import Core
 from ascendsim.errors import KernelError, Kind
 from ascendsim.numerics.dtypes import INT32, UINT32, UINT64, DataType
 
@@ -59,19 +58,24 @@ class BaseTensor(ApiObject):
 
     def __getitem__(self, start: Int | slice) -> Self:
         """`t[i]` and `t[i:]` alike are the tensor from element i on."""
-        if isinstance(start, slice):
+        if type(start) is slice:
             if start.stop is not None or start.step is not None:
                 raise KernelError(Kind.USAGE, "a tensor slice has a start only, as in t[i:]")
             start = 0 if start.start is None else start.start
-        offset = index(start)
-        pointer = (self._pointer or self.pointer).at(offset)
+        offset = start.value if type(start) is Scalar else start
+        if type(offset) is not int:
+            offset = index(start)  # type: ignore[arg-type]
+        attributes = self.__dict__.copy()
+        pointer = attributes["_pointer"] = (attributes.get("_pointer") or self.pointer).at(offset)
         if offset < 0 and self._start is not None and pointer.address < self._start:
             message = (
                 f"index {offset} lies before the start of the tensor, in whatever is there. "
                 "Unlike in NumPy, a negative index does not count from the end"
             )
             current_core().launch.warnings.add(Kind.BOUNDS, message)
-        return self._view(pointer, max(self._size - offset, 0))
+        size, view = attributes["_size"] - offset, _new(type(self))
+        attributes["_size"], view.__dict__ = size if size > 0 else 0, attributes
+        return view
 
     def __iter__(self) -> NoReturn:
         raise KernelError(Kind.USAGE, "a tensor cannot be iterated over: use get_value in a loop")
@@ -137,14 +141,13 @@ class GlobalTensor(BaseTensor, InGm):
         self._pointer = self.pointer._replace(bypass_l2=bypasses)
 
 
-class LocalTensor(BaseTensor, Argument, Result):
+class LocalTensor(BaseTensor, Value):
     """Built directly, it takes `tile_size` elements at byte `addr`, and reserves nothing.
 
     With a type alone it has no memory, until a queue's in-place call gives it some.
     """
 
-    buffer: Buffer | None = None
-    _buffer_name: Hashable = None
+    buffer_name: Hashable = None  # which is the same on every core, as all its attributes are
     _dtype: DataType | None = None
     user_tag = 0  # a tensor from a queue keeps its tag in the buffer, so that deque finds it
 
@@ -168,6 +171,10 @@ class LocalTensor(BaseTensor, Argument, Result):
     def dtype(self) -> DataType:
         return self._dtype if self._pointer is None and self._dtype else self.pointer.dtype
 
+    @property
+    def buffer(self) -> Buffer | None:
+        return current_core().pieces.objects.get(self.buffer_name)
+
     @classmethod
     def over(cls, buffer: Buffer, dtype: DataType) -> "LocalTensor":
         tensor = object.__new__(cls)
@@ -179,32 +186,7 @@ class LocalTensor(BaseTensor, Argument, Result):
         queue, address, size_bytes = buffer.queue, buffer.address, buffer.size_bytes
         self._pointer = Pointer(queue.space, address, data_type(dtype), address + size_bytes)
         self._start, self._size = address, size_bytes * 8 // dtype.bits
-        self.buffer, self._position, self._buffer_name = (
-            buffer,
-            queue.position,
-            queue.name_of(buffer),
-        )
-
-    @property
-    def memo_key(self) -> Hashable:  # type: ignore[override]
-        return (
-            self._pointer or self._dtype,
-            self._size,
-            self._start,
-            self._buffer_name,
-            self.shape_info,
-        )
-
-    def remake(self) -> Callable[[Core], "LocalTensor"]:
-        attributes, name = {**self.__dict__, "buffer": None}, self._buffer_name
-
-        def make(core: Core) -> LocalTensor:
-            tensor = _new(LocalTensor)
-            tensor.__dict__ = attributes.copy()
-            tensor.buffer = core.pieces.objects.get(name)
-            return tensor
-
-        return make
+        self._position, self.buffer_name = queue.position, queue.name_of(buffer)
 
     def get_size(self) -> Scalar:
         return Scalar(self._size, UINT32)
