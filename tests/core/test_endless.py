@@ -24,13 +24,12 @@ def ending(kernel, *args, blocks=1, **settings):
         try:
             kernel[blocks](*args)
         except ascendsim.KernelError as error:
-            assert error.finding.kind == "limit"
             return error.finding
     return None
 
 
 def is_proved(finding):
-    return finding.message.startswith("the kernel will never end")
+    return finding.kind == "limit" and finding.message.startswith("the kernel will never end")
 
 
 def word():

@@ -163,9 +163,9 @@ class Script(ctypes.Structure):
 def outcome(actions, turns, blocks, **options):
     script = Script(turns, len(actions), tuple(actions))
     x, y = np.arange(2048, dtype=np.float32), np.zeros(2048, np.float32)
-    with Simulation("Ascend910B1", Settings(**options)) as simulation:
-        with suppress(ascendsim.KernelError):
-            kernels.scripted[blocks](x, y, script)
+    simulation = Simulation("Ascend910B1", Settings(**options))
+    with simulation, suppress(ascendsim.KernelError):
+        kernels.scripted[blocks](x, y, script)
     [report] = simulation.launches
     return report.to_dict(), report.completed and y.tobytes()
 

@@ -48,10 +48,8 @@ class _Walk:
                 self.add(item)
         elif id(value) in self._numbers:
             found.append(self._numbers[id(value)])
-        elif (
-            isinstance(value, Allocation | Soc | type(np))
-            or (callable(value)
-            and not hasattr(value, "dtype"))
+        elif isinstance(value, Allocation | Soc | type(np)) or (
+            callable(value) and not hasattr(value, "dtype")
         ):
             found.append(getattr(value, "__qualname__", None) or id(value))
         elif len(found) > _MOST_OBJECTS:

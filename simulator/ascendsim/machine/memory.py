@@ -52,9 +52,11 @@ class CoreMemory:
         return np.ndarray(count, base.dtype.numpy, data, base.address)
 
     def read(self, region: Region) -> Array:
-        data = self._bytes(region.base)
-        if _inside(region, data):
-            return _window(region, data).view(region.base.dtype.numpy)
+        base, row_bytes, rows, pitch_bytes = region
+        data, start, dtype = self._bytes(base), base.address, base.dtype.numpy
+        if start >= 0 and start + (rows - 1) * pitch_bytes + row_bytes <= len(data):
+            shape, strides = (rows, row_bytes // dtype.itemsize), (pitch_bytes, dtype.itemsize)
+            return np.ndarray(shape, dtype, data, start, strides)
         addresses = region.addresses()
         inside = (addresses >= 0) & (addresses < len(data))
         values = np.zeros(addresses.shape, np.uint8)
@@ -66,6 +68,12 @@ class CoreMemory:
         if not data.flags.writeable:
             name = region.base.allocation.name if region.base.allocation else "memory"
             raise KernelError(Kind.USAGE, f"the kernel writes to {name}, a read-only array")
+        base, row_bytes, count, _ = region
+        start = base.address
+        is_plain = count == 1 and base.atomic is None and values.nbytes == row_bytes
+        if is_plain and 0 <= start <= len(data) - row_bytes:
+            np.ndarray(values.shape, values.dtype, data, start)[...] = values
+            return
         rows = np.ascontiguousarray(values).reshape(region.rows, -1).view(np.uint8)
         if (atomic := region.base.atomic) is not None:
             before = self.read(region._replace(base=region.base.as_type(atomic.dtype)))

@@ -182,12 +182,14 @@ typedef struct {
 } Digest;
 
 static void digest_bytes(Digest* digest, const void* bytes, size_t size) {
-    for (const unsigned char* byte = bytes; size--; ++byte) digest->hash = mixed(digest->hash, *byte);
+    for (const unsigned char* byte = bytes; size--; ++byte)
+        digest->hash = mixed(digest->hash, *byte);
 }
 
 static int digest_statics(struct dl_phdr_info* object, size_t size, void* argument) {
     Digest* digest = argument;
-    for (const ElfW(Phdr)* part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; ++part) {
+    for (const ElfW(Phdr)* part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
+         ++part) {
         const char* begin = (const char*)object->dlpi_addr + part->p_vaddr;
         if (part->p_type == PT_LOAD && part->p_flags & PF_W && begin >= digest->image.begin &&
             begin < digest->image.end) {
