@@ -237,6 +237,7 @@ def through_l1(copy, soc, **options):
             asc.cross_core_set_flag(3, 2, asc.PipeID.PIPE_MTE3)
         else:
             asc.cross_core_wait_flag(3, 2, asc.PipeID.PIPE_MTE1)
+            drain()  # the wait holds MTE1 alone
             found.extend(current_core().memory.read(l1.pointer.span(64))[0])
 
     mixed = asc.runtime.config.KernelType.MIX_AIC_1_1
