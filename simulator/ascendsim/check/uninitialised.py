@@ -145,7 +145,8 @@ class Shadows:
             mask = shape.mask
             np.copyto(self.difference[:, window], difference, where=mask)
             np.copyto(self.origins[window], origin, where=mask)
-        np.logical_or(*self.difference[:, window], out=self.differs[window])
+        one, other = self.difference[:, window]
+        np.logical_or(one, other, out=self.differs[window])
 
     def vary(self, addresses: Array, values: Array, origin: int) -> None:
         """Give bytes other values: one row for each shadow."""
