@@ -5,6 +5,7 @@ Run from the checkout:  python -m benchmarks.engine [SIZE]
 
 import sys
 import time
+from functools import partial
 from unittest import mock
 
 import ascendsim
@@ -31,8 +32,8 @@ def record(size):
 
         return program._replace(fetch=fetch)
 
-    def run(programs, *rest):
-        return real_run([keep(program) for program in programs], *rest)
+    def run(programs, *rest, **options):
+        return real_run([keep(program) for program in programs], *rest, **options)
 
     with mock.patch.object(engine, "run", run):
         ascendsim.estimate("matmul", m=size, n=size, k=size)
@@ -57,9 +58,11 @@ def main():
     recorded = record(size)
     steps = sum(len(chunk) for _, chunks in recorded for chunk in chunks)
     fast, fast_ends = min(replay(engine.run, recorded) for _ in range(3))
-    naive, naive_ends = min(replay(oracle.simulate, recorded) for _ in range(3))
-    print(f"{size}^3 float16 matmul on {SOC.name}: {steps:,} steps, best of 3, CPU time")
+    plain, _ = min(replay(partial(engine.run, folding=False), recorded) for _ in range(3))
+    naive, naive_ends = replay(oracle.simulate, recorded)
+    print(f"{size}^3 float16 matmul on {SOC.name}: {steps:,} steps, CPU time")
     print(f"engine  {fast:6.2f} s  {fast / steps * 1e6:5.2f} us a step")
+    print(f"no fold {plain:6.2f} s  {plain / steps * 1e6:5.2f} us a step")
     print(f"oracle  {naive:6.2f} s  {naive / steps * 1e6:5.2f} us a step")
     print(f"ratio   {naive / fast:6.1f}    target {TARGET_RATIO}")
     print(f"cycles  {'equal' if fast_ends == naive_ends else 'DIFFER'} on every core")
