@@ -351,6 +351,18 @@ CASE(not_cleared) {
     StoreUnAlignPost(y, stream);
 }
 
+CASE(counting) {
+    Float a, b;
+    Word indices;
+    Arange((RegTensor<int32_t>&)indices, 0);
+    for (uint16_t i = 0; i < 4; ++i) {
+        Gather(a, y, indices, all);  // counting
+        Adds(b, a, 1, all);
+        Scatter(y, b, indices, all);
+        if (cure) LocalMemBar<MemType::VEC_ALL, MemType::VEC_ALL>();
+    }
+}
+
 CASE(not_alternating) {
     Float a, b;
     UnalignRegForStore stream;

@@ -68,6 +68,13 @@ def test_scatter_follows_its_indices():
     assert (values("same_index", 1)[:64] == X[63::-1]).all()
 
 
+def test_without_a_barrier_a_loop_s_gathers_pass_its_scatters():
+    """A case of the vendor's bank study checks for this result on a device."""
+    y, report = run("counting")
+    assert ((y[:64] == 1).all(), {each.kind for each in report.findings}) == (True, {"race"})
+    assert (values("counting", 1)[:64] == 4).all()
+
+
 def test_an_add_waits_three_cycles_for_the_one_before():
     """The vendor's bank study measures this on a device."""
     (_, short), (y, long) = run("chain", 100), run("chain", 300)

@@ -91,7 +91,8 @@ def unordered(function: Analysis, spans: Mapping[int, Span]) -> Iterator[Suspici
             before |= bit
             issued[kind] |= before
             bit <<= 1
-            for source in each.sources if is_store else ():
+            stored = each.sources[:1] if operation is accesses.scatter else each.sources
+            for source in stored if is_store else ():
                 readers[source] |= before * bool(source)
         after[value] = after[value + 1] = before
 

@@ -27,6 +27,7 @@ from ascendsim.isa.reg.program import (
 )
 from ascendsim.numerics.alu import Alu
 from ascendsim.numerics.dtypes import Array
+from ascendsim.source import Location
 
 _UNWRITTEN_BYTE = 0xFF  # NaN, as in memory
 
@@ -119,30 +120,42 @@ def _without_unread_masks(batches: list[Batch]) -> list[Batch]:
 
 def _levels(analysis: Analysis) -> list[int]:
     """An access whose addresses are data keeps its place among all stores, or among all
-    accesses."""
+    accesses. But the loads of a loop's later turns pass its scatters, as they do on a device (the
+    vendor's bank study expects it), unless they fill the register that was scattered."""
     levels: list[int] = []
     read: defaultdict[int, int] = defaultdict(int)  # the last level to read each block
     written: defaultdict[int, int] = defaultdict(int)
     last_read = last_write = reads_after = writes_after = 0
+    settled = 0  # the last level to write, without the scatters of this loop
+    seen: set[Location] = set()
+    scattered: set[int] = set()
     for index, each in enumerate(analysis.program):
         level = max([levels[value // 2 - 1] for value in each.inputs if value], default=0) + 1
         role = each.form.operation.role
         is_store = role is Role.STORE or each.form.operation is accesses.clear_offset
+        passes = bool(scattered) and each.site in seen and each.old[0] not in scattered
         if (span := analysis.spans.get(index)) is not None:
             blocks = span.blocks()
             earlier = [written[x] for x in blocks] + [read[x] for x in blocks if is_store]
-            level = max(
-                level, max(earlier, default=0) + 1, (writes_after if is_store else reads_after) + 1
+            after = (
+                writes_after if is_store else min(reads_after, settled) if passes else reads_after
             )
+            level = max(level, max(earlier, default=0) + 1, after + 1)
             for block in blocks:
                 (written if is_store else read)[block] = max(level, read[block])
         elif is_store:
             level = reads_after = writes_after = max(level, last_read + 1, last_write + 1)
         elif role is Role.LOAD:
-            level = max(level, last_write + 1)
+            level = max(level, (settled if passes else last_write) + 1)
             writes_after = max(writes_after, level)
         last_write = max(last_write, level * is_store)
         last_read = max(last_read, level * (role is Role.LOAD))
+        if each.form.operation is accesses.scatter:
+            scattered.add(each.sources[0])
+        elif role is Role.LOAD:
+            seen.add(each.site)
+        elif is_store or each.form.operation in (accesses.barrier, accesses.loop):
+            settled, seen, scattered = last_write, set(), set()
         levels.append(level)
     return levels
 
