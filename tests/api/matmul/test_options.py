@@ -16,6 +16,7 @@ from tests.api.cube.support import (
     ints,
     matmul,
     product,
+    queued,
     refused,
     run,
     tiling,
@@ -122,3 +123,15 @@ def test_the_950_applies_relu_on_the_way_out():
     assert product(a, a).min() < 0
     np.testing.assert_array_equal(c, np.maximum(product(a, a), 0))
     assert "has no enable_relu" in refused(body, a, c, **CUBE)
+
+
+def test_the_950_reads_rows_in_the_ub_as_padded_to_32_bytes():
+    def body(a, b, c):
+        mm = matmul(tiling(16, 32, 20), typed(asc.half, asc.TPosition.VECOUT))
+        mm.set_tensor_a(queued(asc.TPosition.VECIN, a, elements=16 * 32))
+        mm.set_tensor_b(b)
+        mm.iterate_all(c)
+
+    a, b, c = ints(16, 32), ints(20, 32), np.zeros((16, 32), np.float32)
+    run(body, a, b, c, soc=A950, kernel_type=KernelType.MIX_AIC_1_1)
+    np.testing.assert_array_equal(c, product(a[:, :20], b))

@@ -194,8 +194,9 @@ def test_inputs_in_the_ub_have_the_single_shape(soc, options, mdl):
 
     def body(a, b, bias, c):
         types = typed(a.dtype, UB), typed(b.dtype, UB, ND, True), None, typed(bias.dtype, UB)
-        t = tiling(48, 48, 80, is_bias=1, k_a=999, k_b=999)
+        t = tiling(48, 48, 80, is_bias=1)
         mm = matmul(t, *types, do_multi_data_load=mdl)
+        mm.set_org_shape(48, 48, 999)
         local = [
             queued(asc.TPosition.VECIN, x, elements=n)
             for x, n in ((a, 3840), (b, 3840), (bias, 48))

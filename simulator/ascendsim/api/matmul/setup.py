@@ -201,12 +201,20 @@ class Setup:
         if spec.a.space is Space.L1 and by_org:
             self._check_l1_pitch("A", job.a, job.a_shape, org.k_a if job.a.transposed else org.m)
         elif spec.a.space is not Space.GM:
-            org = org._replace(m=job.m, k_a=job.k)
+            m, k = self._local_sizes(spec.a, job.m, job.k, not job.a.transposed)
+            org = org._replace(m=m, k_a=k)
         if spec.b.space is Space.L1 and by_org:
             self._check_l1_pitch("B", job.b, job.b_shape, org.n if job.b.transposed else org.k_b)
         elif spec.b.space is not Space.GM:
-            org = org._replace(n=job.n, k_b=job.k)
+            n, k = self._local_sizes(spec.b, job.n, job.k, job.b.transposed)
+            org = org._replace(n=n, k_b=k)
         return org
+
+    def _local_sizes(self, operand: Operand, outer: int, k: int, k_major: bool) -> tuple[int, int]:
+        if operand.is_nz or not has(self._core.soc, "Matmul aligned rows in UB"):
+            return outer, k
+        unit = c0(operand.dtype)
+        return (outer, round_up(k, unit)) if k_major else (round_up(outer, unit), k)
 
     def _check_l1_pitch(self, name: str, tensor: Input, shape: tuple[int, int], rows: int) -> None:
         """Warn if the tiling's org shape cannot be that of the matrix in L1."""
