@@ -18,10 +18,10 @@ from ascendsim.timing.pipeline import Pipeline, Request, State
 from ascendsim.timing.steps import Step
 
 # Credit is counted in the time that a pipeline takes for one step.
-_FIRST_CREDIT = 2000
-_RECORDING_COST = 35  # of restoring a state, and of saving the next
+_FIRST_CREDIT = 3000
+_RECORDING_COST = 50  # of restoring a state, and of saving the next
 _RESUME_COST = 4  # of `Pipeline.resume`, beyond its steps
-_PLAIN_INCOME = 3  # of an event that is not folded, so that folding is tried again
+_PLAIN_INCOME = 1  # of an event that is not folded, so that folding is tried again
 _CREDIT_TO_BEGIN = 12 * _RECORDING_COST
 _MOST_FOLDS = 6000  # of some 3 KB each
 
