@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from ascendsim import asc
 from ascendsim.asc import RuntimeInt as Int
-from ascendsim.kernels.library.common import SIDE, ceil_div, in_gm, long, round_up, smaller
+from ascendsim.kernels.library.common import SIDE, ceil_div, long, round_up, smaller
+from ascendsim.kernels.library.tiles import global_tensor
 
 WIDEST_HEAD = 256
 PIECE = 32  # the rows of scores that a vector core works on at once
@@ -91,15 +92,11 @@ class Workspace:
     """The two slots that a block has for each of S, P and O. Those of the next block follow."""
 
     def __init__(self, addresses: tuple[asc.GlobalAddress, ...], block: Int, shape: Attention):
-        self.block, self._scores, self._sums = (
-            block,
-            shape.side * shape.step,
-            shape.side * shape.pitch,
-        )
+        self.block = block
+        self._scores, self._sums = shape.side * shape.step, shape.side * shape.pitch
         sizes = self._scores, self._scores, self._sums
-        self._s, self._p, self._o = (
-            in_gm(x + block * (2 * size)) for x, size in zip(addresses, sizes, strict=True)
-        )
+        starts = (x + block * (2 * size) for x, size in zip(addresses, sizes, strict=True))
+        self._s, self._p, self._o = map(global_tensor, starts)
 
     def s_at(self, slot: Int) -> asc.GlobalTensor:
         return self._s[slot * self._scores :]

@@ -8,7 +8,7 @@ cycle, signals arrive first, and then requests are served in the order of core, 
 """
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -80,7 +80,8 @@ class _Port:
     def __init__(self, core: "_Core", pipe: Pipe, log: PipeLog | None):
         chip = core.chip
         self._core, self._env = core, chip.env
-        self._event, self._callbacks = chip.env.event().succeed(), [self._answer]
+        self._event = chip.env.event().succeed()
+        self._callbacks: list[Callable[[Any], None]] = [self._answer]
         self._order = EventPriority(NORMAL + 1 + core.index * len(Pipe) + pipe)
         self._serve = chip.memory.serve if log is None else log.meter(chip.memory)
         self._cycle, self.step = 0, END_OF_CHUNK
