@@ -49,8 +49,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.fixture
 def ascendsim_bench(request: pytest.FixtureRequest) -> Callable[..., Any]:
-    """`with ascendsim_bench(name=None, *, soc, tolerance, timing_only, max_instructions, allow)`
-    simulates the launches inside it, and holds their times and findings to the baseline."""
+    """`with ascendsim_bench(name=None, *, soc, tolerance, timing_only, max_instructions, allow,
+    l2)` simulates the launches inside it, and holds their times and findings to the baseline."""
     tests = request.config.pluginmanager.get_plugin("ascendsim-bench")
     if tests is None:
         pytest.fail(f"ascendsim_bench {_NEEDS_BASELINE}", pytrace=False)

@@ -13,6 +13,7 @@ from typing import Literal, Self
 
 from ascendsim.allowances import marked, parse_allowances
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Kernel, Progress, Settings
+from ascendsim.core.l2_history import L2History, L2Mode, l2_mode
 from ascendsim.core.launch import blank_report, run_kernel
 from ascendsim.core.uncomputed import Uncomputed
 from ascendsim.errors import Finding, InputError, KernelError
@@ -46,6 +47,7 @@ class Simulation:
         self.launches: list[Launch] = []
         self.settings = settings
         self.uncomputed = Uncomputed() if settings.timing_only else None
+        self.l2_history = L2History(settings.l2) if settings.l2 else None
         self.chip = self._load(DEFAULT_SOC if soc is None else soc)
         self._chip_is_fixed = soc is not None
         self._strict = strict
@@ -80,13 +82,15 @@ class Simulation:
         detail, advised_steps = self.settings.detail, self._steps_to_advise_on(name)
         most_steps = max(advised_steps, detail.traced_steps or -1)
         recorder = Recorder(math.inf if detail.timeline else most_steps)
+        history = self.l2_history
+        left = history.left_on(self.chip) if history else ()
         try:
-            report, error = run_kernel(prepare(), self.chip, self.settings, recorder.tap)
+            report, error = run_kernel(prepare(), self.chip, self.settings, recorder.tap, history)
         except KernelError as refusal:
             refusal.place(site)
             self.record_refusal(name, blocks, refusal)
             raise refusal.with_traceback(None) from None
-        if report.completed and (recording := recorder.recording(self.chip)):
+        if report.completed and (recording := recorder.recording(self.chip, left)):
             self._keep_explained(report, recording, advised_steps)
         else:
             self._keep(report)
@@ -202,6 +206,7 @@ def simulate(
     explain: bool | None = None,
     timeline: bool = False,
     allow: Iterable[str] = (),
+    l2: L2Mode = "cold",
 ) -> Simulation:
     """Run the kernels launched inside a `with` block on a simulated chip.
 
@@ -210,12 +215,15 @@ def simulate(
     computed and tensors are left as they are. With `strict`, a launch that has a warning raises
     `KernelError` when it ends. Without `check`, races and uninitialised data are not looked for.
     `overflow` forces what float16 overflow gives: inf, or 65504. `allow` accepts reviewed
-    warnings, each given as KIND, KIND:FILE or KIND:FILE:LINE.
+    warnings, each given as KIND, KIND:FILE or KIND:FILE:LINE. With `l2`, a launch finds nothing in
+    L2 ("cold"), all its arguments ("warm"), or what earlier launches left there ("kept").
 
     Small launches get their time by line, critical path and advice; `explain` turns that on or
     off for all. With `timeline`, each launch keeps the times of all its instructions, which
     traces, msprof tables and the HTML page's timeline are made from.
     """
-    settings = Settings(timing_only, max_instructions, overflow=overflow, check=check)
+    settings = Settings(
+        timing_only, max_instructions, overflow=overflow, check=check, l2=l2_mode(l2)
+    )
     settings = replace(settings, detail=Detail(explain, timeline), allow=parse_allowances(allow))
     return Simulation(soc, settings, strict)

@@ -49,6 +49,7 @@ def op(
     timing_only: bool,
     strict: bool,
     allow: tuple[str, ...],
+    l2: Literal["cold", "warm", "kept"],
     check: bool,
     overflow: Literal["ieee", "saturate"] | None,
     **options: Any,
@@ -68,7 +69,9 @@ def op(
     )
     given = [*folder.glob("op_*/**/*.*"), *(Path(each.partition("=")[2]) for each in inputs)]
     settings = reporter.settings(timing_only, given)
-    settings = replace(settings, overflow=overflow, check=check, allow=parse_allowances(allow))
+    settings = replace(
+        settings, overflow=overflow, check=check, allow=parse_allowances(allow), l2=l2
+    )
     runs = []
     for soc in reporter.each_soc:
         with Simulation(soc, settings) as simulation, reporter.guarding_stdout():

@@ -32,6 +32,13 @@ def simulation_options(command: Command) -> Command:
             help="Accept a reviewed warning. It is still reported, but fails nothing.",
         ),
         click.option(
+            "--l2",
+            type=click.Choice(["cold", "warm", "kept"], case_sensitive=False),
+            default="cold",
+            show_default=True,
+            help="What a launch finds in L2: nothing, its arguments, or what earlier ones left.",
+        ),
+        click.option(
             "--check/--no-check", default=True, help="Look for races and the like; on by default."
         ),
         click.option(
@@ -71,6 +78,7 @@ def run(
     timing_only: bool,
     strict: bool,
     allow: tuple[str, ...],
+    l2: Literal["cold", "warm", "kept"],
     check: bool,
     overflow: Literal["ieee", "saturate"] | None,
     **options: Any,
@@ -83,7 +91,9 @@ def run(
     compilation = Compilation(defines, include, auto_sync)
     start, inputs = compilation.starter(script, args, ctx.meta[_OWN_ARGS])
     settings = reporter.settings(timing_only, inputs)
-    settings = replace(settings, overflow=overflow, check=check, allow=parse_allowances(allow))
+    settings = replace(
+        settings, overflow=overflow, check=check, allow=parse_allowances(allow), l2=l2
+    )
     is_script = not is_program(script)
     runs, errors, failures, folder = [], [], [], Path.cwd()
     for soc in reporter.each_soc:

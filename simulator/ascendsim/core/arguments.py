@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
+from ascendsim.core.l2_history import L2History
 from ascendsim.core.uncomputed import Stretches, Uncomputed
 from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.isa.operands import Allocation, Footprint, Pointer, Space
@@ -105,12 +106,13 @@ def known_bytes(pointer: Pointer, size: int) -> bytes | None:
 class GlobalMemory:
     """A kernel sees a tensor's elements in C order, and works on the host's own bytes if it can."""
 
-    def __init__(self, soc: Soc, uncomputed: Uncomputed | None):
+    def __init__(self, soc: Soc, uncomputed: Uncomputed | None, history: L2History | None):
         """Only a timing-only launch has `uncomputed` bytes."""
         # Its tensors that have data, each with those bytes and its address on the host.
         self.untouched: dict[Allocation | None, tuple[Array, Stretches, int]] = {}
         self._soc = soc
         self._uncomputed = uncomputed
+        self._history = history
         self.allocations: dict[object, Allocation] = {}
         self._copies: list[tuple[Array, Array]] = []
         _memory.set(self)
@@ -131,6 +133,8 @@ class GlobalMemory:
             data = self._data(name, array)
             self.allocations[key] = Allocation(name, size_bytes, data, in_l2=in_l2)
             self._check_capacity()
+            if self._history is not None:
+                self._history.place(self.allocations[key], tensor, array)
             if self._uncomputed is not None and array is not None:
                 host = array, self._uncomputed.of(tensor), array.ctypes.data
                 self.untouched[self.allocations[key]] = host

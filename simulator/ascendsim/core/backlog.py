@@ -17,6 +17,7 @@ from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.machine.sequencer import Sequencer
 from ascendsim.soc import Soc
 from ascendsim.source import Location
+from ascendsim.timing.l2 import Left
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import Transfer
 
@@ -85,9 +86,15 @@ def _steps(instruction: Instruction) -> int:
 class RetiringMemory(SharedMemory):
     """Retires each copy, and all that its core has issued before it, as its transfer starts."""
 
-    def __init__(self, soc: Soc, due: dict[int, tuple[Backlog, int]], warnings: Warnings):
+    def __init__(
+        self,
+        soc: Soc,
+        left: Iterable[Left],
+        due: dict[int, tuple[Backlog, int]],
+        warnings: Warnings,
+    ):
         """`due` has, by a transfer's identity, how many entries of which backlog retire with it."""
-        super().__init__(soc)
+        super().__init__(soc, left)
         self._due = due
         self._warnings = warnings
 

@@ -11,6 +11,7 @@ from ascendsim.check.operands import OperandChecker
 from ascendsim.core.decode_cache import DecodeCache
 from ascendsim.core.endless import FIRST_SEARCH, RepeatSearch
 from ascendsim.core.grid import Grid, Mix
+from ascendsim.core.l2_history import L2Mode
 from ascendsim.core.memo import CallMemo
 from ascendsim.core.shortcuts import Shortcuts
 from ascendsim.dialect import PLAIN, Dialect
@@ -48,6 +49,7 @@ class Settings:
     detail: Detail = Detail()  # noqa: RUF009
     shortcuts: Shortcuts = Shortcuts()  # noqa: RUF009
     allow: tuple[Allowance, ...] = ()
+    l2: L2Mode | None = None  # None: the caller fills L2 itself, as the library's operators do
     expected_instructions: int = 0  # of a launch, if they are known beforehand
 
 

@@ -11,6 +11,7 @@ from ascendsim.core.backlog import RetiringMemory
 from ascendsim.core.context import Kernel, LaunchContext, Settings
 from ascendsim.core.core import Core
 from ascendsim.core.grid import Grid
+from ascendsim.core.l2_history import L2History
 from ascendsim.core.runner import Runner
 from ascendsim.dialect import Dialect
 from ascendsim.errors import Finding, KernelError, Kind
@@ -29,6 +30,7 @@ def run_kernel(
     soc: Soc,
     settings: Settings,
     tap: Callable[[Program], Program] = lambda program: program,
+    history: L2History | None = None,
 ) -> tuple[Launch, Exception | None]:
     """The report, and the exception that stopped the kernel, if one did."""
     dialect = kernel.dialect
@@ -40,8 +42,11 @@ def run_kernel(
         raise
     context = LaunchContext(kernel, soc, grid, settings)
     is_timed_only = settings.timing_only and not settings.check
+    left = history.left_on(soc) if history else ()
     memory = (
-        SharedMemory(soc) if is_timed_only else RetiringMemory(soc, context.due, context.warnings)
+        SharedMemory(soc, left)
+        if is_timed_only
+        else RetiringMemory(soc, left, context.due, context.warnings)
     )
     cores: list[Core] = []
     runners: list[Runner] = []
@@ -68,7 +73,8 @@ def run_kernel(
         if settings.on_progress is not None:
             settings.on_progress(None)
     context.finish()
-    launch = replace(launch, findings=context.findings(), notes=launch.notes + known_error(soc))
+    notes = launch.notes + (history.end_launch(soc, memory.contents) if history else [])
+    launch = replace(launch, findings=context.findings(), notes=notes + known_error(soc))
     high_water = context.operands.high_water_bytes
     tally = context.tally()
     return account(launch, soc, times, memory.traffic, tally, high_water), None

@@ -84,7 +84,7 @@ def launch(
     if running_core() is not None:
         raise KernelError(Kind.USAGE, "a kernel cannot launch another")
     simulation = current_simulation()
-    memory = GlobalMemory(simulation.chip, simulation.uncomputed)
+    memory = GlobalMemory(simulation.chip, simulation.uncomputed, simulation.l2_history)
 
     def prepare(cleanup: ExitStack) -> Kernel:
         host, entry, arguments, device = find()

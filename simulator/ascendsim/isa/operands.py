@@ -46,12 +46,14 @@ class Allocation:
     """Bytes outside the issuing core: a tensor in GM, or the UB of another core.
 
     `data` is None when only timing is simulated. L2 holds the share `in_l2` at the launch.
+    `within` is the memory that it is a view of, which lasts from launch to launch, and its offset.
     """
 
     name: str
     size_bytes: int
     data: Array | None = None
     in_l2: float = 0
+    within: "tuple[Allocation, int] | None" = None
 
 
 class Atomic(NamedTuple):

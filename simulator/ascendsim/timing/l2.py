@@ -12,9 +12,11 @@ a new or overlapping tile goes to the per-sector table. Sets and ways are not mo
 import mmap
 from bisect import bisect_right
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,10 +45,22 @@ class Tile:
     ready_cycle: int = 0  # when the last of it arrives from HBM
 
 
-class L2Cache:
-    """It starts full of other kernels' lines, of which `dirty_share` have to be written back."""
+class Left(NamedTuple):
+    """A tile at the end of a launch. Its region lies in memory that outlasts the launch."""
 
-    def __init__(self, size_bytes: int, sector_bytes: int, dirty_share: float = 0):
+    region: Region
+    held: int
+    dirty: int
+
+
+class L2Cache:
+    """It starts with what earlier launches `left`, oldest first. The rest is full of other
+    kernels' lines, of which `dirty_share` have to be written back."""
+
+    def __init__(
+        self, size_bytes: int, sector_bytes: int, dirty_share: float = 0, left: Iterable[Left] = ()
+    ):
+        self.fetched: set[Allocation] = set()  # those of which a read has missed
         self._sector_bytes, self._dirty_share = sector_bytes, dirty_share
         self._dirty_due = 0.0
         self._free = self._foreign = size_bytes // sector_bytes
@@ -57,6 +71,12 @@ class L2Cache:
         self._results: OrderedDict[int, Tile] = OrderedDict()  # written, and not read since
         self._by_region: dict[Region, Tile] = {}
         self._owners: dict[Allocation, Array] = {}  # the number of each sector's last tile
+        self._untabled: dict[Allocation | None, list[Tile]] = {}  # until their memory is touched
+        for region, held, dirty in left:
+            tile = Tile(next(self._numbers), region, held, held, dirty)
+            self._by_age[tile.number] = tile
+            self._untabled.setdefault(region.base.allocation, []).append(tile)
+            self._free = self._foreign = self._free - held
 
     def access(self, region: Region, is_write: bool) -> tuple[Tile, int, int]:
         """The tile, how many of its sectors were absent, and how many others were written back."""
@@ -75,6 +95,8 @@ class L2Cache:
             tile.is_reused = True
             if tile.dirty:
                 self._results.pop(tile.number, None)
+        else:
+            self.fetched.add(region.base.allocation)  # type: ignore[arg-type]
         while self._free < 0:
             oldest = next(iter(self._by_age.values()))
             if oldest.is_reused and self._results:
@@ -86,6 +108,22 @@ class L2Cache:
 
     def sectors(self, region: Region) -> int:
         return int(self._locate(region)[2])
+
+    def dirty_allocations(self) -> set[Allocation]:
+        dirty = {tile.region.base.allocation for tile in self._by_age.values() if tile.dirty}
+        return {each for each in dirty if each is not None}
+
+    def left(self) -> tuple[Left, ...]:
+        tiles = self._by_age.values()
+        return tuple(Left(self._in_whole(x.region), x.held, x.dirty) for x in tiles if x.held)
+
+    def _in_whole(self, region: Region) -> Region:
+        base = region.base
+        if base.allocation is None or base.allocation.within is None:
+            return region
+        whole, offset = base.allocation.within
+        address = base.address + offset - offset % self._sector_bytes
+        return Region(Pointer(base.space, address, base.dtype, 0, whole), *region[1:])
 
     def _displace(self, sectors: int) -> int:
         """New sectors evict those of other kernels first. Returns how many of these were dirty;
@@ -149,11 +187,32 @@ class L2Cache:
         """Give back the memory of entries whose tiles are gone, so that a run takes memory for the
         size of L2 and not for that of its tensors."""
         old, self._entered = self._owners, 0
-        self._owners = {allocation: _blank_table(len(table)) for allocation, table in old.items()}
+        self._owners = {x: _blank_table(len(table)) for x, table in old.items() if not x.within}
+        self._owners |= {x: self._new_table(x) for x in old if x.within}
         for tile in self._by_age.values():
-            assert tile.region.base.allocation is not None
-            before, index, _ = self._window(old[tile.region.base.allocation], tile.region)
-            self._locate(tile.region)[0][index] = before[index]
+            if (allocation := tile.region.base.allocation) in old:
+                before, index, _ = self._window(old[allocation], tile.region)
+                self._locate(tile.region)[0][index] = before[index]
+
+    def _new_table(self, allocation: Allocation) -> Array:
+        """That of a view is a part of the table of its whole."""
+        length = ceil_div(allocation.size_bytes, self._sector_bytes)
+        if allocation.within is not None:
+            whole, offset = allocation.within
+            if whole not in self._owners:
+                self._owners[whole] = self._new_table(whole)
+            first = offset // self._sector_bytes
+            return self._owners[whole][first : first + length]
+        table = _blank_table(length)
+        for tile in reversed(self._untabled.pop(allocation, ())):  # a sector is the latest tile's
+            if tile.number in self._by_age:
+                entries, index, _ = self._window(table, tile.region)
+                owners = entries[index]
+                held = owners.size - int(np.count_nonzero(owners))
+                entries[index] = np.where(owners, owners, tile.number)
+                self._free += tile.held - held
+                tile.held, tile.dirty = held, min(tile.dirty, held)
+        return table
 
     def _drop(self, tile: Tile) -> None:
         del self._by_age[tile.number]
@@ -169,8 +228,7 @@ class L2Cache:
         allocation = region.base.allocation
         assert allocation is not None
         if (table := self._owners.get(allocation)) is None:
-            length = ceil_div(allocation.size_bytes, self._sector_bytes)
-            table = self._owners[allocation] = _blank_table(length)
+            table = self._owners[allocation] = self._new_table(allocation)
             if allocation.in_l2:
                 self._preload(region.base, table, allocation.in_l2)
         return self._window(table, region)

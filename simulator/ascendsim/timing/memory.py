@@ -7,12 +7,13 @@ HBM, and a read waits for that trip. Latency delays the data, but not the pipe's
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import ceil
 
 from ascendsim.isa.operands import Allocation, Region
 from ascendsim.soc import Soc
-from ascendsim.timing.l2 import L2Cache
+from ascendsim.timing.l2 import L2Cache, Left
 from ascendsim.timing.steps import Transfer
 
 _PAGE_BYTES = 256 * 1024  # reads past L2 that are this close together meet in HBM
@@ -31,11 +32,11 @@ class Traffic:
 
 
 class SharedMemory:
-    def __init__(self, soc: Soc):
+    def __init__(self, soc: Soc, left: Iterable[Left] = ()):
         self.traffic = Traffic()
         self._l2, self._hbm = soc.l2, soc.hbm
-        self._contents = L2Cache(
-            int(soc.l2.size_mib * 2**20), soc.l2.sector_bytes, soc.l2.dirty_share
+        self.contents = L2Cache(
+            int(soc.l2.size_mib * 2**20), soc.l2.sector_bytes, soc.l2.dirty_share, left
         )
         self._hbm_rate = soc.hbm_peak_bytes_per_cycle * soc.hbm.efficiency
         self._l2_free = self._hbm_free = 0.0
@@ -48,10 +49,10 @@ class SharedMemory:
         region, is_write, path, fixed_cycles = transfer
         l2, traffic = self._l2, self.traffic
         if region.base.bypass_l2:
-            tile, sectors = None, self._contents.sectors(region)
+            tile, sectors = None, self.contents.sectors(region)
             absent, written_back = sectors, sectors * is_write
         else:
-            tile, absent, written_back = self._contents.access(region, is_write)
+            tile, absent, written_back = self.contents.access(region, is_write)
             sectors = tile.sectors
         size = sectors * l2.sector_bytes
         fetched = 0 if is_write else absent * l2.sector_bytes

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ascendsim.isa.instruction import Pipe
 from ascendsim.soc import Soc
 from ascendsim.timing.engine import Logs, run
+from ascendsim.timing.l2 import Left
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import AWAIT, CoreTimes, Program, Step
 
@@ -49,6 +50,7 @@ class Stream(NamedTuple):
 class Recording:
     soc: Soc
     streams: Sequence[Stream]
+    left: tuple[Left, ...] = ()  # in L2, by earlier launches
 
     def steps(self) -> Iterator[Step]:
         for stream in self.streams:
@@ -64,7 +66,7 @@ class Recording:
 
     def play(self, logs: Logs = ()) -> list[CoreTimes]:
         programs = [stream.program() for stream in self.streams]
-        return run(programs, self.soc.scalar.queue_depth, SharedMemory(self.soc), logs)
+        return run(programs, self.soc.scalar.queue_depth, SharedMemory(self.soc, self.left), logs)
 
 
 class Recorder:
@@ -92,5 +94,5 @@ class Recorder:
 
         return program._replace(fetch=fetch)
 
-    def recording(self, soc: Soc) -> Recording | None:
-        return Recording(soc, self._streams) if self._room >= 0 else None
+    def recording(self, soc: Soc, left: tuple[Left, ...] = ()) -> Recording | None:
+        return Recording(soc, self._streams, left) if self._room >= 0 else None

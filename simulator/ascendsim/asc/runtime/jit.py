@@ -112,7 +112,7 @@ class JitFunction:
                 Kind.USAGE, "a kernel cannot launch another: call it without [blocks]"
             )
         simulation = current_simulation()
-        memory = GlobalMemory(simulation.chip, simulation.uncomputed)
+        memory = GlobalMemory(simulation.chip, simulation.uncomputed, simulation.l2_history)
         try:
             prepare = partial(self._prepare, simulation, memory, blocks, args, kwargs)
             simulation.launch(self.fn.__name__, blocks, prepare, caller())

@@ -53,7 +53,7 @@ class Subject:
 
     def with_streams(self, edit: Callable[[list[Step]], list[Step]]) -> Recording:
         streams = [each._replace(steps=edit(each.steps)) for each in self.recording.streams]
-        return Recording(self.soc, streams)
+        return Recording(self.soc, streams, self.recording.left)
 
     def with_instructions(self, edit: Callable[[Step], Instruction | None]) -> Recording:
         """Every step that does work gets the instruction that `edit` gives for it, if any."""

@@ -187,5 +187,7 @@ def l2_use(subject: Subject) -> Iterator[Change]:
             f"{distinct / _MIB:,.0f} MiB of data."
         )
         sites = sorted({step.site for tensor in again for step in loads[tensor]})
-        recording = Recording(soc.model_copy(update={"l2": roomy}), subject.recording.streams)
+        recording = Recording(
+            soc.model_copy(update={"l2": roomy}), subject.recording.streams, subject.recording.left
+        )
         yield Change("l2_thrashing", text, sites, recording, ideal=True)

@@ -98,7 +98,11 @@ def _cubes_alone(subject: Subject) -> Subject | None:
         elif any(step.is_work and step.pipe != Pipe.S for step in stream.steps):
             return None
     is_mixed = 0 < len(cubes) < len(subject.recording.streams)
-    return Subject(subject.launch, Recording(subject.soc, cubes)) if is_mixed else None
+    return (
+        Subject(subject.launch, Recording(subject.soc, cubes, subject.recording.left))
+        if is_mixed
+        else None
+    )
 
 
 def _work(stream: Stream) -> list[int]:
@@ -225,7 +229,9 @@ def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
                 f"Deal the {dealt} evenly among the {cores} cores: "
                 f"{loop.busiest.name} has {most:,}, where {cuts[1]:,} would do."
             )
-        yield Change("cores", text, [passes[0][-1].site], Recording(soc, streams))
+        yield Change(
+            "cores", text, [passes[0][-1].site], Recording(soc, streams, subject.recording.left)
+        )
 
 
 def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
@@ -255,7 +261,9 @@ def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
             f"moves only {size:,} B at a time, and the UB has room for {size * factor:,}."
         )
         sites = sorted({step.site for step in copies})
-        yield Change("small_copies", text, sites, Recording(subject.soc, streams))
+        yield Change(
+            "small_copies", text, sites, Recording(subject.soc, streams, subject.recording.left)
+        )
 
 
 def _grown_layout(subject: Subject, factor: int) -> tuple[Pads, int]:

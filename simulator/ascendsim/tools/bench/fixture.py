@@ -16,12 +16,13 @@ import pytest
 
 from ascendsim.allowances import parse_allowances
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
+from ascendsim.core.l2_history import L2Mode, l2_mode
 from ascendsim.cpp.dependencies import compiled_files
 from ascendsim.errors import InputError
 from ascendsim.files import check_output
 from ascendsim.session import Simulation, current_simulation
 from ascendsim.tools.bench.baseline import Entry, read_baseline, read_for_update, write_baseline
-from ascendsim.tools.bench.measure import bench_settings, summed_up
+from ascendsim.tools.bench.measure import bench_settings, summed_up, with_l2
 from ascendsim.tools.bench.regression import DEFAULT_TOLERANCE, Outcome, Status, judge, tolerance_of
 from ascendsim.tools.bench.terminal import explanation, headline, one_line, tally
 
@@ -68,6 +69,7 @@ class BenchTests:
         timing_only: bool = False,
         max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
         allow: Iterable[str] = (),
+        l2: L2Mode = "cold",
     ) -> Iterator[Simulation]:
         """A `simulate` block that fails the test, when it ends, if its launches have regressed."""
         __tracebackhide__ = True
@@ -81,7 +83,7 @@ class BenchTests:
             before = self._baseline.get(name)
             percent = self._tolerance if tolerance is None else tolerance_of(tolerance)
             allowed = parse_allowances(allow) + current_simulation().settings.allow
-            settings = bench_settings(timing_only, max_instructions, allowed)
+            settings = bench_settings(timing_only, max_instructions, allowed, l2_mode(l2))
             simulation = Simulation(soc or self._soc, settings)
         except InputError as error:
             raise pytest.fail.Exception(f"ascendsim_bench: {error}", pytrace=False) from None
@@ -91,7 +93,12 @@ class BenchTests:
             yield simulation
         owner = "" if before and not before.test else test  # a suite's case stays the suite's
         now = summed_up(
-            simulation.launches, simulation.chip, [str(item.path)], compiled, test=owner
+            simulation.launches,
+            simulation.chip,
+            [str(item.path)],
+            compiled,
+            test=owner,
+            arguments=with_l2("", settings.l2),
         )
         outcome = self._now.outcomes[name] = judge(name, before, now, percent)
         if outcome.status is Status.ERROR or not (outcome.passed or self._update):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ascendsim.allowances import Allowance
 from ascendsim.core.context import Settings
+from ascendsim.core.l2_history import L2Mode
 from ascendsim.cpp.dependencies import compiled_files
 from ascendsim.errors import AscendsimError, InputError
 from ascendsim.operators.estimate import launch_operator
@@ -33,11 +34,16 @@ _NO_OUTPUTS = "timing_only computes no outputs, so a check of them fails"
 
 
 def bench_settings(
-    timing_only: bool, max_instructions: int, allow: tuple[Allowance, ...]
+    timing_only: bool, max_instructions: int, allow: tuple[Allowance, ...], l2: L2Mode | None
 ) -> Settings:
     """Finds the time by line of every launch that is short enough, and gives no advice."""
     detail = Detail(traced_steps=_RECORDED_STEPS)
-    return Settings(timing_only, max_instructions, detail=detail, allow=allow)
+    return Settings(timing_only, max_instructions, detail=detail, allow=allow, l2=l2)
+
+
+def with_l2(arguments: str, l2: L2Mode | None) -> str:
+    """A case's arguments, by which a baseline sees that its L2 has changed too."""
+    return arguments if l2 in (None, "cold") else f"{arguments} l2={l2}".lstrip()
 
 
 def measure(
@@ -46,7 +52,8 @@ def measure(
     """Each case runs in a process of its own, `jobs` at a time."""
     results: dict[int, Measurement] = {}
     runs = [
-        partial(_run, x, bench_settings(x.timing_only, x.max_instructions, x.allow)) for x in cases
+        partial(_run, x, bench_settings(x.timing_only, x.max_instructions, x.allow, x.l2))
+        for x in cases
     ]
     with closing(run_isolated(runs, jobs)) as endings:
         for index, ending in endings:
@@ -103,7 +110,9 @@ def _of_case(
     case: SuiteCase, launches: Sequence[Launch], soc: Soc, compiled: Mapping[Path, bytes]
 ) -> Measurement:
     files = [str(case.workload.path)] if isinstance(case.workload, Script) else []
-    return summed_up(launches, soc, files, compiled, arguments=case.workload.arguments)
+    return summed_up(
+        launches, soc, files, compiled, arguments=with_l2(case.workload.arguments, case.l2)
+    )
 
 
 def summed_up(

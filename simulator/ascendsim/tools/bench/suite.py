@@ -9,6 +9,7 @@ from typing import Any
 
 from ascendsim.allowances import Allowance, parse_allowances
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
+from ascendsim.core.l2_history import L2Mode, l2_mode
 from ascendsim.cpp.program_files import is_program, program_of
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.files import read_text, read_toml
@@ -32,7 +33,7 @@ SCHEMA_VERSION = 1
 
 _COMMON = ("name", "soc", "tolerance", "max_instructions")
 _OF_CPP = ("defines", "include", "auto_sync")
-_OF_USERS = ("timing_only", "allow", *_OF_CPP)
+_OF_USERS = ("timing_only", "allow", "l2", *_OF_CPP)
 _OF_SCRIPTS = ("script", "args", *_OF_USERS)
 _OF_PROJECTS = ("operator", "operator_name", "inputs", "attrs", "outputs", *_OF_USERS)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
@@ -50,6 +51,7 @@ class SuiteCase:
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS
     timing_only: bool = False
     allow: tuple[Allowance, ...] = ()
+    l2: L2Mode | None = None  # a library operator has its own
 
     @property
     def inputs(self) -> list[Path]:
@@ -118,7 +120,10 @@ def _cases(written: Mapping[str, Any], folder: Path) -> Iterator[SuiteCase]:
     tolerance = tolerance_of(table["tolerance"]) if "tolerance" in table else None
     timing_only = _typed("timing_only", table.get("timing_only", False), bool)
     allow = parse_allowances(table.get("allow", []))
-    case = SuiteCase(name, "", folder, read(table, folder), tolerance, limit, timing_only, allow)
+    l2 = None if "op" in table else l2_mode(table.get("l2", "cold"))
+    case = SuiteCase(
+        name, "", folder, read(table, folder), tolerance, limit, timing_only, allow, l2
+    )
     if not isinstance(socs, list):
         yield replace(case, soc=_chip(socs, folder))
         return

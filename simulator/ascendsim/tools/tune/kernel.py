@@ -16,6 +16,7 @@ from ascendsim import asc
 from ascendsim.allowances import parse_allowances
 from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS, Settings
+from ascendsim.core.l2_history import L2Mode, l2_mode
 from ascendsim.errors import InputError
 from ascendsim.session import Simulation
 from ascendsim.soc import DEFAULT_SOC
@@ -43,6 +44,7 @@ def tune(
     cache: bool | str | os.PathLike[str] = True,
     max_instructions: int = DEFAULT_MAX_INSTRUCTIONS,
     allow: Iterable[str] = (),
+    l2: L2Mode = "cold",
 ) -> KernelTuning:
     """Call `launch(**params)` for each choice in `space`, and rank the times of its kernels.
 
@@ -51,13 +53,15 @@ def tune(
     counts, other than the warnings in `allow`. `check` gets what `launch` returns, and raises or
     returns False if that is wrong.
     Without it, the winner must return what the first sound choice does. With `timing_only`,
-    values are computed for the winner alone.
+    values are computed for the winner alone. `l2` is that of `simulate`; each choice starts afresh.
 
     `budget` is in seconds. `jobs` local processes simulate, by default one for each core, or else
     the Dask cluster at `scheduler`. `cache` is a folder or a switch.
     """
     choices, deadline = _choices(launch, space), deadline_after(budget)
-    settings = Settings(timing_only, max_instructions, allow=parse_allowances(allow))
+    settings = Settings(
+        timing_only, max_instructions, allow=parse_allowances(allow), l2=l2_mode(l2)
+    )
     chip, on_device = Simulation(soc, settings).chip, sys.modules.get("asc") is asc
     setup = Setup(
         [launch, check], chip, settings, strict, on_device, imported_sources(), Path.cwd()
