@@ -43,7 +43,7 @@ def test_a_loop_that_forgets_its_step(timing_only, blocks):
     def kernel(x, length):
         queue = asc.TQue(asc.TPosition.VECIN, 1)
         asc.TPipe().init_buffer(queue, 2, 64)
-        offset = 0
+        offset, _unset = 0, asc.GlobalTensor()
         while offset < length:
             tile = queue.alloc_tensor(asc.int32)
             asc.data_copy(tile, gm(x)[offset:], 16)

@@ -75,8 +75,9 @@ def _describe(values: Iterable[Any], key: list[Any], in_gm: Pointer | None) -> P
             key += value.__dict__.values()
         elif way == _ARGUMENT:
             key += kind, value.memo_key
-        elif way == _IN_GM and in_gm is None and (in_gm := value._pointer):
-            key += in_gm[1] % GM_ALIGNMENT_BYTES, in_gm[2:], value.shape_info
+        elif way == _IN_GM and in_gm is None and (pointer := value._pointer):
+            key += pointer[1] % GM_ALIGNMENT_BYTES, pointer[2:], value.shape_info
+            in_gm = pointer
         elif way == _STRUCT:
             key.append(kind)
             in_gm = _describe(value.__dict__.values(), key, in_gm)

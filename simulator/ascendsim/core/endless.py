@@ -7,6 +7,7 @@ what it reads. So with values, all cores that can still run have to repeat, and 
 
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
@@ -41,17 +42,17 @@ class _Walk:
     def add(self, value: Any) -> None:
         kind, found = type(value), self.found
         if is_atom(kind) or isinstance(value, float | np.generic):
-            found.append(repr(value))
+            found.append(hex(value) if kind is int else repr(value))
         elif isinstance(value, tuple):
             found.append(len(value))
             for item in value:
                 self.add(item)
         elif id(value) in self._numbers:
             found.append(self._numbers[id(value)])
-        elif isinstance(value, Allocation | Soc | type(np)) or (
-            callable(value) and not hasattr(value, "dtype")
-        ):
-            found.append(getattr(value, "__qualname__", None) or id(value))
+        elif isinstance(value, Allocation | Soc | ModuleType):
+            found.append(id(value))
+        elif callable(value) and not hasattr(kind, "get_value"):  # a tensor can be called too
+            found.append(getattr(value, "__qualname__", kind.__name__))
         elif len(found) > _MOST_OBJECTS:
             raise _UnknownError
         else:

@@ -64,7 +64,7 @@ class BaseTensor(ApiObject):
             start = 0 if start.start is None else start.start
         offset = start.value if type(start) is Scalar else start
         if type(offset) is not int:
-            offset = index(start)  # type: ignore[arg-type]
+            offset = index(start)
         attributes = self.__dict__.copy()
         pointer = attributes["_pointer"] = (attributes.get("_pointer") or self.pointer).at(offset)
         if offset < 0 and self._start is not None and pointer.address < self._start:
