@@ -31,7 +31,6 @@ OWN_VALUES = {
         "families/atlas_training",
         ["launch.block_cycles", "paths.gm_l1.miss_bytes_per_cycle", "hbm.efficiency"],
     ),
-    "Ascend910B4-1": ("Ascend910B4-1", ["l2.bytes_per_cycle"]),
 }
 # The longest rows would take most of the time, and say little of start-up.
 MOST_WORK = {"products": 5000, "vectors": 1100}

@@ -28,7 +28,7 @@ def test_every_number_has_its_evidence(name):
     [
         ("Ascend910A", 32, 0, 1000, 32, 256, 256),
         ("Ascend910B", 30, 0, 900, 32, 256, 256),
-        ("Ascend310P3", 8, 0, 1060, 16, 256, 256),
+        ("Ascend310P3", 8, 0, 1150, 16, 256, 256),
         ("Ascend310P3-VectorCore", 0, 7, 1000, 16, 256, 0),
         ("Ascend310B4", 1, 0, 500, 4, 248, 128),
         ("Ascend910B1", 24, 48, 1850, 192, 192, 128),
@@ -109,7 +109,8 @@ def test_a_what_if_chip_changes_the_estimate(tmp_path):
     path = tmp_path / "slow.toml"
     path.write_text('extends = "atlas-a2"\nhbm.peak_gb_per_s = 879.5\n')
     usual, slow = (ascendsim.estimate("add", shape="4096x2048", soc=x) for x in ("atlas-a2", path))
-    assert slow.time_us == pytest.approx(2 * usual.time_us, rel=0.1)
+    running = [launch.cycles - launch.launch_cycles for launch in (usual, slow)]
+    assert running[1] == pytest.approx(2 * running[0], rel=0.1)
     assert "not validated" in slow.notes[0]
 
 
@@ -180,3 +181,34 @@ def test_a_type_may_be_spelt_as_on_the_command_line(tmp_path):
 def test_the_later_way_to_give_hbms_peak_wins(tmp_path):
     (tmp_path / "c.toml").write_text('extends = "Ascend910B1"\nhbm.peak_bytes_per_cycle = 100.0')
     assert load_profile(tmp_path / "c.toml").soc.hbm_peak_bytes_per_cycle == 100
+
+
+@pytest.mark.parametrize("setting", ["l2.fill_cost = 2.7", "paths.gm_l1.fill_cost = 0"])
+def test_the_fill_cost_of_an_earlier_profile_loads_with_a_note(tmp_path, setting):
+    (tmp_path / "c.toml").write_text(f'extends = "Ascend910B1"\n{setting}')
+    soc, usual = load_profile(tmp_path / "c.toml").soc, load_profile("Ascend910B1").soc
+    assert f"{setting.split()[0]} had no effect" in soc.note
+    assert (soc.l2, soc.paths) == (usual.l2, usual.paths)
+
+
+@pytest.mark.parametrize(
+    ("chip", "setting", "reason"),
+    [
+        ("910B1", "paths.l1_l0a.row_cycles = 3", "only copies to or from GM"),
+        ("910B1", "paths.l1_l0a.l2_cost = 2", "only copies to or from GM"),
+        ("910B1", "paths.ub_gm.miss_bytes_per_cycle = 9", "only loads from GM"),
+        ("910B1", "paths.gm_ub.nd2nz_row_cycles = 0", "only gm_l1"),
+        ("310B1", "paths.gm_l1.nd2nz_row_cycles = 2", "cube.nd2nz"),
+        ("310P3", "paths.gm_ub.shared_row_cycles = 1", "bypasses L2"),
+        ("950PR", "l2.bank_conflict_cost = 0.5", "l2.bank_span_bytes"),
+        ("950PR", "l2.bank_span_bytes = 1024", "l2.bank_conflict_cost"),
+        ("310P3", "hbm.page_bytes = 1024", "hbm.burst_bytes"),
+        ("910B1", "hbm.peak_bytes_per_cycle = 9\nhbm.peak_gb_per_s = 9", "given too"),
+    ],
+)
+def test_a_key_of_the_memory_system_that_has_no_effect_is_refused(tmp_path, chip, setting, reason):
+    (tmp_path / "c.toml").write_text(f'extends = "{chip}"\n{setting}')
+    with pytest.raises(
+        InputError, match=f"{setting.split()[0]}: it would have no effect.*{reason}"
+    ):
+        load_profile(tmp_path / "c.toml")

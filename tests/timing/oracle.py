@@ -161,7 +161,9 @@ class Core:
         env, cycles, latency, lost = self.env, step.cycles, step.latency, step.lost
         if step.kind == steps.TRANSFER:
             yield self.chip.turn(self.rank(pipe))
-            cycles, contention, latency = self.chip.memory.serve(step.transfer, env.now)
+            cycles, contention, latency = self.chip.memory.serve(
+                step.transfer, env.now, self.number
+            )
             lost = [(Cause.MEMORY_CONTENTION, contention)]
             if step.l1_stall_cycles:
                 self.l1.fill(step, env.now)

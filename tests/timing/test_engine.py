@@ -47,7 +47,9 @@ def flag_pair(src, dst, latency=0, issue=1, flag_id=0):
 
 
 def l1_load(bank, cycles, issue=1):
-    return Step(steps.L1_LOAD, Pipe.MTE1, issue, cycles=cycles, l1_bank=bank)
+    return Step(
+        steps.L1_LOAD, Pipe.MTE1, issue, cycles=cycles, l1_bank=bank, l1_stall_cycles=cycles // 3
+    )
 
 
 def l1_fill(soc, bank, stall_cycles, flag_id=0):

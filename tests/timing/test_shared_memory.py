@@ -170,3 +170,32 @@ def test_reading_what_is_still_on_its_way_waits_for_it(a2):
     memory = SharedMemory(a2)
     first, second = (memory.serve(load(a2, region(0, 64 * KIB)), now)[0] for now in (0, 10))
     assert second == first - 10
+
+
+def test_a_hit_does_not_overtake_the_misses_before_it(a2):
+    memory, size = SharedMemory(a2), 64 * KIB
+    memory.serve(load(a2, region(0, size)), 0)
+    misses = [memory.serve(load(a2, region(i * size, size)), 10_000)[0] for i in range(1, 48)]
+    hit = memory.serve(load(a2, region(0, size)), 10_000)[0]
+    assert hit == pytest.approx(misses[-1], rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("size", "measured_us"), [(32, 0.151), (4 * KIB, 0.174), (32 * KIB, 0.294)]
+)
+def test_an_awaited_store_takes_as_long_as_on_an_a3(a2, size, measured_us):
+    """ascend-kernel-lab, at 1800 MHz."""
+    store = Transfer(region(0, size), True, a2.paths["ub_gm"], 0)
+    cycles, _, latency = SharedMemory(a2).serve(store, 0)
+    assert (cycles + latency) / 1800 == pytest.approx(measured_us, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("core", "address", "now", "waits"),
+    [(1, 32, 50, True), (0, 32, 50, False), (1, 512, 50, False), (1, 32, 1000, False)],
+)
+def test_only_stores_of_two_cores_into_one_line_take_turns(a2, core, address, now, waits):
+    memory, path = SharedMemory(a2), a2.paths["ub_gm"]
+    memory.serve(Transfer(region(0, 32), True, path, 0), 0, core=0)
+    _, lost, _ = memory.serve(Transfer(region(address, 32), True, path, 0), now, core)
+    assert lost == waits * path.shared_row_cycles

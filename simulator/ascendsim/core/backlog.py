@@ -98,11 +98,11 @@ class RetiringMemory(SharedMemory):
         self._due = due
         self._warnings = warnings
 
-    def serve(self, transfer: Transfer, now: int) -> tuple[int, int, int]:
+    def serve(self, transfer: Transfer, now: int, core: int = 0) -> tuple[int, int, int]:
         if (due := self._due.pop(id(transfer), None)) is not None:
             backlog, end = due
             if end > backlog.retired:
                 backlog.retire_first(end - backlog.retired)
                 if self._warnings.unlogged:
                     self._warnings.log(self._warnings.take_unlogged())
-        return SharedMemory.serve(self, transfer, now)
+        return SharedMemory.serve(self, transfer, now, core)

@@ -28,7 +28,7 @@ class Run:
     start_ups: list[tuple[str, int]] = field(default_factory=list)  # kind, launches before it
 
     def __post_init__(self) -> None:
-        self._contents = L2Contents(self.l2, self.soc.l2.size_mib * 2**20)
+        self._contents = L2Contents(self.l2, self.soc.l2)
         self._leave_dirty()
 
     @property

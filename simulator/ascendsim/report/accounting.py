@@ -65,7 +65,7 @@ def account(
         cube_peak_share=round(_cube_cycles_at_peak(tally, soc) / cycles, 6),
         hbm_peak_share=round(hbm_bytes / soc.hbm_peak_bytes_per_cycle / cycles, 6),
     )
-    bound_by, verdict = judge(launch, soc, traffic.hbm_busy_cycles)
+    bound_by, verdict = judge(launch, soc, traffic)
     return replace(launch, bound_by=bound_by, verdict=verdict)
 
 

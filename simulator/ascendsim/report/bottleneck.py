@@ -5,6 +5,7 @@ from pathlib import PurePath
 
 from ascendsim.report.model import CoreReport, Launch, PipeReport
 from ascendsim.soc import Soc
+from ascendsim.timing.memory import Traffic
 from ascendsim.timing.steps import Cause
 
 ROLES = {
@@ -18,9 +19,10 @@ ROLES = {
 }
 _SATURATED = 0.8  # a resource in use for this share of the time leaves little to gain elsewhere
 _NOTABLE = 0.2
+_COPYING = ("MTE2", "MTE3", "FIX")
 
 
-def judge(launch: Launch, soc: Soc, hbm_busy_cycles: float) -> tuple[str, str]:
+def judge(launch: Launch, soc: Soc, traffic: Traffic) -> tuple[str, str]:
     """The bounding pipe, and a few sentences on it."""
     core, name, pipe = max(
         ((core, name, pipe) for core in launch.cores for name, pipe in core["pipes"].items()),
@@ -32,17 +34,33 @@ def judge(launch: Launch, soc: Soc, hbm_busy_cycles: float) -> tuple[str, str]:
     ]
     if loss := _main_loss(pipe):
         sentences.append(loss)
-    is_full = hbm_busy_cycles > _SATURATED * launch.cycles
+    hbm, l2 = (x / launch.cycles for x in (traffic.hbm_busy_cycles, traffic.l2_busy_cycles))
+    is_full = max(hbm, l2 + traffic.l2_waiting_cycles / launch.cycles) > _SATURATED
     if is_full:
-        sentences.append("HBM bandwidth is used up.")
+        sentences.append(_shared_limit(hbm, l2))
     elif pipe["active_cycles"] < _SATURATED * _span(core) and any(launch.stalls.values()):
         sentences += ["No pipe is saturated: they wait for each other.", _scalar_wait(launch)]
+    elif name in _COPYING and hbm + l2 and launch.launch_cycles <= _NOTABLE * launch.cycles:
+        sentences.append(_copy_limit(pipe, hbm, l2))
     if launch.launch_cycles > _NOTABLE * launch.cycles:
         share = launch.launch_cycles / launch.cycles
         sentences.append(f"Launching the blocks takes {share:.0%} of the time.")
     elif not is_full:
         sentences.append(_idle_cores(launch, core, soc))
     return name, " ".join(filter(None, sentences))
+
+
+def _shared_limit(hbm: float, l2: float) -> str:
+    """From the shares of the time for which they are busy."""
+    if max(hbm, l2) > _SATURATED:
+        return f"{'HBM' if hbm >= l2 else 'L2'} bandwidth is used up."
+    return f"HBM ({hbm:.0%} busy) and L2 ({l2:.0%}) are the limit together: hits wait for misses."
+
+
+def _copy_limit(pipe: PipeReport, hbm: float, l2: float) -> str:
+    if pipe["stalls"][Cause.MEMORY_CONTENTION] > _NOTABLE * pipe["active_cycles"]:
+        return ""
+    return f"The limit is how fast one core copies, not HBM ({hbm:.0%} busy) or L2 ({l2:.0%})."
 
 
 def _span(core: CoreReport) -> int:

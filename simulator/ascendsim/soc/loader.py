@@ -1,6 +1,7 @@
 """Finds a profile by name or path, follows what it extends, and keeps each value's evidence."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from pydantic import ValidationError
 
 from ascendsim.errors import InputError, did_you_mean
 from ascendsim.files import read_toml
-from ascendsim.soc.open_tables import open_key, open_keys, usual_spelling
+from ascendsim.soc.open_tables import open_key, open_keys, usual_spelling, why_unused
 from ascendsim.soc.schema import Arch, Soc
 
 DEFAULT_SOC = "Ascend910B1"
@@ -23,6 +24,7 @@ _FOLDER = Path(__file__).parent.parent / "soc_profiles"
 _DIRECTIVES = ("schema_version", "extends", "borrows", "aliases")
 _HBM_PEAKS = {"hbm.peak_gb_per_s", "hbm.peak_bytes_per_cycle"}  # two ways to give one value
 _CALL_COSTS = ("vector.repeat_cycles.", "vector.call_cycles.", "vector.read_passes.")
+_FILL_COST = re.compile(r"(l2|paths\.\w+)\.fill_cost")
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +115,9 @@ def _load(path: Path) -> Profile:
     except ValidationError as error:
         problems = (_explain(problem, entries, path) for problem in error.errors())
         raise InputError("\n".join(dict.fromkeys(problems))) from None
+    for key, entry in entries.items():
+        if _FOLDER not in entry.file.parents and (reason := why_unused(key, soc)):
+            raise InputError(f"{entry.file}: {key}: it would have no effect, as {reason}")
     files = tuple(dict.fromkeys([path, *(entry.file for entry in entries.values())]))
     aliases = tuple(_read_shipped(path).get("aliases", ())) if shipped else ()
     return Profile(soc, entries, aliases, files, shipped)
@@ -122,8 +127,8 @@ _load_shipped = cache(_load)
 
 
 def _migrated(entries: dict[str, Entry], path: Path) -> dict[str, Entry]:
-    """Earlier profiles priced the calls of architecture 3510 by a formula, not by `registers`."""
-    entries = dict(entries)
+    """Leave out what earlier profiles said of models that are gone, with a note."""
+    entries, notes = dict(entries), []
     if "arch" in entries and entries["arch"].value == Arch.V3510:
         entries = _shipped_entries(_FOLDER / "families" / "vector_3510.toml", ()) | entries
     has_registers = "registers.call_cycles" in entries
@@ -132,13 +137,19 @@ def _migrated(entries: dict[str, Entry], path: Path) -> dict[str, Entry]:
         unused.append("banks.shared_ports")
     if unused:
         tables = ", ".join(dict.fromkeys(".".join(key.split(".")[:2]) for key in unused))
-        note = (
+        notes.append(
             f"This profile's {tables} had no effect: architecture 3510, and no other, shares the "
             "UB's ports and takes its vector costs from `registers`."
         )
+    if fills := list(filter(_FILL_COST.fullmatch, entries)):
+        notes.append(
+            f"This profile's {', '.join(fills)} had no effect: a miss now holds L2 for as long as "
+            "HBM needs to deliver it."
+        )
+    if notes:
         own = entries["note"].value if "note" in entries else ""
-        entries["note"] = Entry(f"{own} {note}".strip(), None, "", path)
-    return {key: entry for key, entry in entries.items() if key not in unused}
+        entries["note"] = Entry(f"{own} {' '.join(notes)}".strip(), None, "", path)
+    return {key: entry for key, entry in entries.items() if key not in unused + fills}
 
 
 @cache

@@ -1,11 +1,13 @@
 """The tables of a profile whose keys are names of types, instructions or paths.
 
-The schema cannot list those names. One that no shipped chip has would never be looked up.
+The schema cannot list those names. One that no shipped chip has would never be looked up. Nor
+would some fields of a path, which only certain paths use.
 """
 
 from collections.abc import Iterable
 
 from ascendsim.numerics.dtypes import lookup
+from ascendsim.soc.schema import Soc
 
 _CUBE_RATES = "cube.macs_per_cycle"
 # Each with the table that has all of its names.
@@ -19,6 +21,8 @@ _NAMED_BY = {
     "vector.read_passes": "vector.repeat_cycles",
     "vector.repeat_cycles": "vector.repeat_cycles",
 }
+_OF_LOADS_FROM_GM = ("miss_bytes_per_cycle", "miss_row_cycles", "hbm_cost")
+_OF_COPIES_WITH_GM = ("row_cycles", "shared_row_cycles", "l2_cost")
 
 
 def usual_spelling(key: str) -> str:
@@ -45,3 +49,32 @@ def open_keys(keys: Iterable[str]) -> set[str]:
         for home, _, name in named
         if home in (table, source)
     }
+
+
+def why_unused(key: str, soc: Soc) -> str | None:
+    """For a key of the memory system that no model would read on this chip."""
+    match key.split("."):
+        case ["paths", name, field] if field in _OF_LOADS_FROM_GM and not name.startswith("gm_"):
+            return "only loads from GM have it"
+        case ["paths", name, field] if field in _OF_COPIES_WITH_GM and "gm" not in name.split("_"):
+            return "only copies to or from GM have it"
+        case ["paths", name, field] if field.startswith("nd2nz_"):
+            if not (name == "gm_l1" and soc.cube and soc.cube.nd2nz):
+                return "only gm_l1 converts ND to NZ, and only with cube.nd2nz"
+        case ["paths", name, "shared_row_cycles"] if name.startswith("gm_") and not soc.has_l2_hint:
+            return "no load of this architecture bypasses L2"
+        case ["hbm", "shared_span_bytes"] if not soc.has_l2_hint:
+            return "no load of this architecture bypasses L2"
+        case ["l2", "bank_conflict_cost"] if soc.l2.bank_span_bytes is None:
+            return "l2.bank_span_bytes is not given"
+        case ["l2", "bank_span_bytes"] if "bank_conflict_cost" not in soc.l2.model_fields_set:
+            return "l2.bank_conflict_cost is not given"
+        case ["hbm", "page_bytes"] if "burst_bytes" not in soc.hbm.model_fields_set:
+            return "hbm.burst_bytes is not given"
+        case ["hbm", "turnaround_limit"] if "turnaround_bytes" not in soc.hbm.model_fields_set:
+            return "hbm.turnaround_bytes is not given"
+        case ["hbm", "peak_bytes_per_cycle"] if soc.hbm.peak_gb_per_s is not None:
+            return "hbm.peak_gb_per_s is given too" if soc.clock_mhz else None
+        case ["hbm", "peak_gb_per_s"] if soc.clock_mhz is None:
+            return "the chip has no clock_mhz"
+    return None

@@ -173,11 +173,11 @@ class Path(Section):
     nd2nz_setup_cycles: Cycles = 0
     nd2nz_row_cycles: Amount = 0  # the least for a row, however narrow
     nd2nz_shift_cycles: Amount = 0  # for each block of a row that does not start on one
-    shared_row_cycles: Amount = 0  # for each core that reads the same row past L2 at the time
+    shared_row_cycles: Amount = 0  # for each core that reads the row past L2, or writes its line
     miss_bytes_per_cycle: Rate | None = None  # what one core can read past L2
     miss_row_cycles: Amount = 0  # on top, for each burst that comes from HBM
     l2_cost: Annotated[float, Field(ge=1, le=100, strict=True)] = 1.0  # of L2's rate, for a byte
-    fill_cost: Amount | None = None  # in place of L2's own
+    hbm_cost: Annotated[float, Field(ge=1, le=100, strict=True)] = 1.0  # of HBM's, for one it reads
 
 
 class L1(Section):
@@ -185,6 +185,7 @@ class L1(Section):
 
     bank_kib: Annotated[Kib, Field(ge=1)]
     stall_cycles_per_kib: Amount  # that the loads lose, for each KiB copied in beside them
+    load_cycles_per_stall: Count = 3  # at least, which spreads that loss over several loads
 
     def bank_of(self, address: int) -> int:
         return address // (self.bank_kib * 1024)
@@ -195,10 +196,14 @@ class L2(Section):
     sector_bytes: Annotated[int, Field(ge=32, le=4096, multiple_of=32, strict=True)]
     line_bytes: Annotated[int, Field(ge=32, le=4096, multiple_of=32, strict=True)] = 128
     bytes_per_cycle: Rate  # of all cores together
-    fill_cost: Amount = 0  # what a miss takes of that rate besides, against a hit
     bank_span_bytes: Annotated[int, Field(ge=32, le=1 << 30, strict=True)] | None = None
     bank_conflict_cost: Amount = 0  # more time for rows that lie a multiple of that span apart
     dirty_share: Share = 0  # of its lines at the launch: earlier kernels' writes
+    # These say what the library's operators find in L2 inside a network, and in a replay loop.
+    ways: Annotated[int, Field(ge=1, le=64, strict=True)] = 16
+    network_share: Share = 0.5  # that activations may fill, and still be there at the launch
+    network_dirty_share: Share = 0.6  # the most that a network leaves dirty
+    replay_share: Share = 0.75  # that a loop's activations may fill beside its results
 
 
 class Hbm(Section):
@@ -210,8 +215,11 @@ class Hbm(Section):
     efficiency: Annotated[float, Field(ge=1e-3, le=1, strict=True)]  # what reads reach of the peak
     writeback_cost: Annotated[float, Field(ge=1, le=100, strict=True)]  # bus time, against a read
     turnaround_bytes: Amount = 0  # bus time lost to each write-back among reads
+    turnaround_limit: Amount = 1.5  # of the write-back's size: the controller batches small ones
     burst_bytes: Amount = 0  # bus time lost to each row that is read from another page
     page_bytes: Annotated[int, Field(ge=1, le=1 << 30, strict=True)] = 4096
+    # Reads past L2 that are this close together are served in turn.
+    shared_span_bytes: Annotated[int, Field(ge=1, le=1 << 30, strict=True)] = 256 * 1024
     latency_cycles: Cycles  # on top of an L2 hit's
 
 

@@ -95,7 +95,7 @@ class _Port:
     def _answer(self, _: Any) -> None:
         core, step, now = self._core, self.step, self._cycle
         if step.kind == TRANSFER:
-            cycles, lost, latency = self._serve(self.transfers.popleft(), now)
+            cycles, lost, latency = self._serve(self.transfers.popleft(), now, core.index)
             if lost:
                 core.contention[step] += lost
             core.resume(step.pipe, now, cycles, latency)

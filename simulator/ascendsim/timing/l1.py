@@ -13,7 +13,6 @@ from typing import TypeAlias
 from ascendsim.isa.instruction import Pipe
 from ascendsim.timing.steps import Step, numbered_flag
 
-_LOAD_CYCLES_PER_STALL = 3  # at least, which spreads the cost of one fill over several loads
 _MTE1 = Pipe.MTE1
 
 _Fill: TypeAlias = tuple[int, int, int]  # bank, start and stall cycles
@@ -51,8 +50,8 @@ class L1Banks:
         """The cycles that a load from L1 loses."""
         bank, cycles = step.l1_bank, step.cycles
         if lost := self._owed[bank]:
-            if lost > (most := cycles // _LOAD_CYCLES_PER_STALL):
-                lost = most
+            if lost > step.l1_stall_cycles:
+                lost = step.l1_stall_cycles
             self._owed[bank] -= lost
         self._read_until[bank] = start + (cycles + lost or 1)
         return lost

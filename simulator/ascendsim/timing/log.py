@@ -17,14 +17,14 @@ class PipeLog:
         self.contention = array("q")
         self.traffic = Traffic()
 
-    def meter(self, memory: SharedMemory) -> Callable[[Transfer, int], tuple[int, int, int]]:
+    def meter(self, memory: SharedMemory) -> Callable[[Transfer, int, int], tuple[int, int, int]]:
         """`memory.serve`, noting this pipe's share of the traffic."""
         total, mine = memory.traffic, self.traffic
 
-        def serve(transfer: Transfer, now: int) -> tuple[int, int, int]:
+        def serve(transfer: Transfer, now: int, core: int) -> tuple[int, int, int]:
             l2_read, l2_write = total.l2_read_bytes, total.l2_write_bytes
             hbm_read, hbm_write = total.hbm_read_bytes, total.hbm_write_bytes
-            result = memory.serve(transfer, now)
+            result = memory.serve(transfer, now, core)
             mine.l2_read_bytes += total.l2_read_bytes - l2_read
             mine.l2_write_bytes += total.l2_write_bytes - l2_write
             mine.hbm_read_bytes += total.hbm_read_bytes - hbm_read

@@ -1,9 +1,11 @@
 """The time of a transfer between a core and GM.
 
 A transfer takes as long as the slowest of three: the core's own port, L2, and HBM. The last two
-are shared, and serve requests in the order they come. Reading what another core is still
-fetching waits for that fetch. A write ends in L2; whoever evicts it later pays for its trip to
-HBM, and a read waits for that trip. Latency delays the data, but not the pipe's next transfer.
+are shared, and serve requests in the order they come. A miss keeps its place in L2's queue for as
+long as HBM needs to deliver it, so hits do not overtake misses, and a faster HBM frees L2 too.
+Reading what another core is still fetching waits for that fetch. A write ends in L2; whoever
+evicts it later pays for its trip to HBM, and a read waits for that trip. Latency delays the data,
+but not the pipe's next transfer.
 """
 
 from collections import defaultdict
@@ -16,8 +18,7 @@ from ascendsim.soc import Soc
 from ascendsim.timing.l2 import L2Cache, Left
 from ascendsim.timing.steps import Transfer
 
-_PAGE_BYTES = 256 * 1024  # reads past L2 that are this close together meet in HBM
-_WORST_TURNAROUND = 1.5  # of a write-back's own size: the controller batches smaller ones
+_LINES_REMEMBERED = 4096  # before those with no store under way are forgotten
 
 
 @dataclass(slots=True)
@@ -29,6 +30,8 @@ class Traffic:
     hbm_read_bytes: int = 0
     hbm_write_bytes: int = 0
     hbm_busy_cycles: float = 0
+    l2_busy_cycles: float = 0
+    l2_waiting_cycles: float = 0  # for HBM, on top of those
 
 
 class SharedMemory:
@@ -42,8 +45,9 @@ class SharedMemory:
         self._l2_free = self._hbm_free = 0.0
         self._reading_until = -1.0
         self._uncached: defaultdict[tuple[Allocation | None, int], list[int]] = defaultdict(list)
+        self._stores: dict[tuple[Allocation | None, int], dict[int, int]] = {}  # ends, by core
 
-    def serve(self, transfer: Transfer, now: int) -> tuple[int, int, int]:
+    def serve(self, transfer: Transfer, now: int, core: int = 0) -> tuple[int, int, int]:
         """For how long the transfer holds its pipe, how much of that is contention, and its
         latency after that. Calls come in the order of `now`."""
         region, is_write, path, fixed_cycles = transfer
@@ -61,13 +65,16 @@ class SharedMemory:
         else:
             traffic.l2_read_bytes += size
 
-        l2_cycles = size * path.l2_cost + fetched * (path.fill_cost or l2.fill_cost)
-        l2_cycles /= l2.bytes_per_cycle
+        l2_cycles = size * path.l2_cost / l2.bytes_per_cycle
+        traffic.l2_busy_cycles += l2_cycles
+        if fetched and (wait := path.hbm_cost / self._hbm_rate - l2_cycles / size) > 0:
+            l2_cycles += fetched * wait
+            traffic.l2_waiting_cycles += fetched * wait
         shared_until = self._l2_free = max(self._l2_free, now) + l2_cycles
         port_cycles = fixed_cycles + (size - fetched) / path.bytes_per_cycle
         latency, hbm_cycles = path.latency_cycles, 0.0
         if fetched or written_back:
-            hbm_cycles = self._use_hbm(region, size, fetched, written_back * l2.sector_bytes, now)
+            hbm_cycles = self._use_hbm(transfer, size, fetched, written_back * l2.sector_bytes, now)
             shared_until = max(shared_until, self._hbm_free)
         if fetched:
             rate = min(path.bytes_per_cycle, path.miss_bytes_per_cycle or path.bytes_per_cycle)
@@ -86,20 +93,26 @@ class SharedMemory:
             cycles = max(cycles, tile.ready_cycle - now)
             if fetched:
                 tile.ready_cycle = now + cycles
+        elif size <= l2.line_bytes and path.shared_row_cycles:
+            rivals = self._rivals_for_line(region, core, now, now + cycles + latency)
+            cycles += ceil(rivals * path.shared_row_cycles)
         return cycles, cycles - alone, latency
 
-    def _use_hbm(self, region: Region, size: int, fetched: int, written: int, now: int) -> float:
+    def _use_hbm(
+        self, transfer: Transfer, size: int, fetched: int, written: int, now: int
+    ) -> float:
         """Queue for the bus. Returns for how long this transfer holds it."""
         hbm, sector = self._hbm, self._l2.sector_bytes
         bus_bytes: float = written
         if fetched:
+            region, _, path, _ = transfer
             aligned = region.base.address % sector == 0 == region.pitch_bytes % sector
             whole = size if aligned else self._line_bytes(region)
             pages = region.bursts * min((region.pitch_bytes or hbm.page_bytes) / hbm.page_bytes, 1)
-            bus_bytes += (whole + pages * hbm.burst_bytes) * fetched / size
+            bus_bytes += (whole + pages * hbm.burst_bytes) * path.hbm_cost * fetched / size
             self._reading_until = max(self._hbm_free, now) + hbm.latency_cycles
         if written and now <= self._reading_until:  # writes among reads turn the bus round
-            turnaround = min(hbm.turnaround_bytes, written * _WORST_TURNAROUND)
+            turnaround = min(hbm.turnaround_bytes, written * hbm.turnaround_limit)
             bus_bytes += written * (hbm.writeback_cost - 1) + turnaround
         cycles = bus_bytes / self._hbm_rate
         self._hbm_free = max(self._hbm_free, now) + cycles
@@ -119,7 +132,7 @@ class SharedMemory:
     def _take_turns(self, transfer: Transfer, now: int, cycles: int) -> int:
         """Cores that read the same addresses past L2 at the same time are served row by row."""
         base, bursts = transfer.region.base, transfer.region.bursts
-        page = base.address // _PAGE_BYTES
+        page = base.address // self._hbm.shared_span_bytes
         near = [self._uncached[base.allocation, page + step] for step in (-1, 0, 1)]
         for ends in near:
             ends[:] = [end for end in ends if end > now]
@@ -127,3 +140,12 @@ class SharedMemory:
         cycles = max(cycles, ceil(readers * bursts * transfer.path.shared_row_cycles))
         near[1].append(now + cycles)
         return cycles
+
+    def _rivals_for_line(self, region: Region, core: int, now: int, end: int) -> int:
+        """How many other cores have a store under way into the line of this narrow one."""
+        if len(self._stores) > _LINES_REMEMBERED:
+            self._stores = {x: ends for x, ends in self._stores.items() if max(ends.values()) > now}
+        line = region.base.allocation, region.base.address // self._l2.line_bytes
+        ends = self._stores.setdefault(line, {})
+        ends[core] = end
+        return sum([each > now for each in ends.values()]) - 1

@@ -99,6 +99,7 @@ def _move(move: Move, pipe: int, site: Location, soc: Soc) -> Step:
     step = _local_move(size_bytes, soc.paths[move.path], pipe, site, soc)
     if soc.l1 and src.space is Space.L1 and pipe == Pipe.MTE1:
         step.kind, step.l1_bank = steps.L1_LOAD, soc.l1.bank_of(src.address)
+        step.l1_stall_cycles = step.cycles // soc.l1.load_cycles_per_stall
     return step
 
 

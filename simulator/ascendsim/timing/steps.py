@@ -80,7 +80,7 @@ class Step:
     lost_inside: tuple[Loss, ...] = ()  # the same cycles, if they belong to other lines than `site`
     transfer: Transfer | None = None
     l1_bank: int = 0
-    l1_stall_cycles: int = 0  # what a transfer costs the loads from its bank, if they run beside it
+    l1_stall_cycles: int = 0  # what a transfer costs the loads beside it; the most that a load pays
     channel: Channel | None = None
     names: tuple[str, ...] = ()
     instruction: Instruction | None = None  # for those who explain a launch, not for the engine
