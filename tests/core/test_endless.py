@@ -6,7 +6,8 @@ import pytest
 import ascendsim
 from ascendsim import asc
 from ascendsim.core import context, endless
-from tests.core.test_memo import kernels
+from ascendsim.core.shortcuts import NO_SHORTCUTS, Shortcuts
+from tests.core.test_memo import kernels, outcome
 from tests.support import gm, source_of, ub
 
 LIMIT = 12_000
@@ -127,6 +128,14 @@ def test_a_loop_that_counts_for_ever_runs_to_the_limit():
             count += 1
 
     assert f"after {LIMIT:,} instructions" in ending(kernel, 0).message
+
+
+def test_a_search_leaves_the_queues_of_all_cpp_cores_as_they_are():
+    fast, plain = (
+        outcome([(0, 0, 1), (8, 0, 0)], 151, 3, timing_only=True, shortcuts=each)
+        for each in (Shortcuts(chunk_steps=40), NO_SHORTCUTS)
+    )
+    assert fast == plain
 
 
 def test_in_cpp():

@@ -75,8 +75,9 @@ class Bridge:
                 if not size:
                     break
                 if core is not None and (search := core.launch.search) and not search.is_over:
-                    search.sample(core, core.block, partial(self._variables, coroutine))
-                    coroutine.node[0] *= core.pieces.node is not None
+                    search.sample(core, core.block, partial(self._variables, coroutine, core))
+                if core is not None and core.pieces.node is None:  # even another core may wake one
+                    coroutine.node[0] = 0
                 if size == TRAIL_IS_FULL and core is not None:
                     core.operations += operations[0]
                     continue
@@ -98,8 +99,9 @@ class Bridge:
             core.operations += operations[0]
         return int.from_bytes(coroutine.result[:4], "little", signed=True)
 
-    def _variables(self, coroutine: Coroutine) -> object:
-        return native().ascendsim_digest(coroutine.handle), self._handles.objects
+    def _variables(self, coroutine: Coroutine, core: Core) -> object:
+        own = [each for each in self._handles.objects if getattr(each, "_core", core) is core]
+        return native().ascendsim_digest(coroutine.handle), own
 
     def _serve(self, call: _Call, coroutine: Coroutine, core: Core) -> None:
         """A core's call that the native memo has not answered."""
