@@ -24,7 +24,7 @@ PRODUCTS = {
     "310P": "atlas-inference",
     "310P Vector Core": "atlas-inference-vector-core",
     "310B": "atlas-200i-a2",
-    "Training": "atlas-training",
+    "910": "atlas-training",
     "Kirin X90": "kirin-x90",
 }
 SOCS = [load_profile(name).soc for name in PRODUCTS.values()]
@@ -37,19 +37,19 @@ SHARED_ROWS = {
     "layernorm_rstd": "layernorm",
 }
 INTRODUCTION = """\
-# Support by product
+# Support by chip
 
-Every name of pyasc, and the products on which the simulator runs it. A star marks a function that
-pyasc lacks. The same call in C++ runs on the same products. A call on another product, or with a
-type that the product lacks, is refused as `unsupported`, and the message lists the types that would
-do.
+This page lists every name of pyasc, and the chips on which the simulator runs it. A star marks a
+function that pyasc itself does not have. The same call in C++ runs on the same chips. A call on any
+other chip is refused as `unsupported`. So is a call with a type that the chip does not have, and
+the message then lists the types that it has.
 
 `python -m docs.support_table` writes this page from the simulator's own support table.
 """
 UNMODELLED = """\
 ## Parts that are not modelled
 
-A program that includes, calls or imports one of these stops with one `unsupported` line.
+A program that includes, calls or imports one of these stops with an `unsupported` error.
 """
 PARTS = [part.value for part in Unmodelled]
 
@@ -73,7 +73,7 @@ def additions(owner):
 
 
 def rows_of(owner, name):
-    """The rows of the table that a name needs. One without a row runs on every product."""
+    """The rows of the table that a name needs. One without a row runs on every chip."""
     name = SHARED_ROWS.get(name, name)
     rows = {
         "asc": [name],
@@ -97,7 +97,7 @@ def section(owner):
     everywhere, nowhere = (rows.pop((flag,) * len(SOCS), []) for flag in (True, False))
     parts = [f"## {owner}"]
     if everywhere:
-        parts.append(textwrap.fill(f"On every product: {', '.join(everywhere)}.", 100))
+        parts.append(textwrap.fill(f"On every chip: {', '.join(everywhere)}.", 100))
     if rows:
         table = [["Name", *PRODUCTS], ["---"] * (1 + len(PRODUCTS))]
         for flags, names in sorted(rows.items(), reverse=True):
@@ -110,7 +110,9 @@ def section(owner):
 
 def unmodelled():
     rows = [f"| {title[0].upper()}{title[1:]} | {instead} |" for title, instead in PARTS]
-    return "\n".join([UNMODELLED, "| Part | Instead |", "| --- | --- |", *rows, ""])
+    return "\n".join(
+        [UNMODELLED, "| Part | What you can use instead |", "| --- | --- |", *rows, ""]
+    )
 
 
 def page():
