@@ -1,4 +1,4 @@
-"""add and mul with broadcasting, swiglu and cast: one pipeline, and a formula for each.
+"""The element-wise operators, with broadcasting: one pipeline, and a formula for each.
 
 The result is a stack of matrices, which the blocks take tile by tile in turn. An operand that is
 broadcast is first made a full tile in the UB: a row by copies, and a column or a scalar by
@@ -7,12 +7,16 @@ broadcast is first made a full tile in the UB: a row by copies, and a column or 
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from ascendsim import asc
 from ascendsim.asc import RuntimeInt as Int
+from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.kernels.library.common import ceil_div
+from ascendsim.kernels.library.functions import FUNCTIONS
 from ascendsim.kernels.library.tiles import (
+    BLOCK_BYTES,
     Route,
     Stream,
     Tiles,
@@ -22,7 +26,8 @@ from ascendsim.kernels.library.tiles import (
     scratch,
 )
 
-Formula: TypeAlias = Callable[[asc.LocalTensor, asc.LocalTensor, asc.LocalTensor, Int], None]
+# It takes the result, one source or two, and the count.
+Formula: TypeAlias = Callable[..., None]
 
 
 class View(NamedTuple):
@@ -40,12 +45,13 @@ class View(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """`planes` are the axes in front of the rows. Arithmetic is in the type `wide`."""
+    """`planes` are the axes in front of the rows. Arithmetic is in the type `wide`. A function of
+    one tensor has no `y`."""
 
     tiles: Tiles
     wide: asc.DataType
     x: View
-    y: View
+    y: View | None
     planes: tuple[int, ...] = ()
 
     @property
@@ -106,6 +112,43 @@ class Operand:
             self._tile = tile
 
 
+class Operands:
+    """The one or two inputs of a formula, and the place for a result that has yet to be rounded."""
+
+    def __init__(
+        self,
+        pipe: asc.TPipe,
+        addresses: tuple[asc.GlobalAddress, asc.GlobalAddress],
+        result: asc.DataType,
+        layout: Layout,
+    ):
+        views = zip(addresses, (layout.x, layout.y), strict=True)
+        self._each = [Operand(pipe, x, view, layout) for x, view in views if view is not None]
+        self._rounds, self._spare = result != layout.wide, None
+        if self._rounds and layout.y is None:
+            self._spare = scratch(pipe, layout.tiles.size, layout.wide)
+
+    def tiles(self, *place: Int) -> tuple[asc.LocalTensor, ...]:
+        return tuple(operand.tile(*place) for operand in self._each)
+
+    def compute(
+        self, formula: Formula, z: asc.LocalTensor, tiles: tuple[asc.LocalTensor, ...], count: Int
+    ) -> None:
+        """It releases the tiles."""
+        if self._rounds:
+            spare = tiles[self._each[0].is_constant] if self._spare is None else self._spare
+            formula(spare, *tiles, count)
+            convert(z, spare, count)
+        else:
+            formula(z, *tiles, count)
+        for operand in self._each:
+            operand.release()
+
+    def close(self) -> None:
+        for operand in self._each:
+            operand.close()
+
+
 @asc.jit
 def fill_rows(
     tile: asc.LocalTensor, values: asc.GlobalTensor, rows: int, width: int, step: int
@@ -122,9 +165,9 @@ def combine(
     layout: asc.ConstExpr[Layout],
     formula: asc.ConstExpr[Formula],
 ) -> None:
-    """z = formula(x, y), of which at most one is constant."""
+    """z = formula(x, y), of which at most one is constant; or z = formula(x)."""
     pipe, tiles, z_gm = asc.TPipe(), layout.tiles, global_tensor(z)
-    first, second = Operand(pipe, x, layout.x, layout), Operand(pipe, y, layout.y, layout)
+    operands = Operands(pipe, (x, y), z.dtype, layout)
     result = Stream(pipe, asc.TPosition.VECOUT, z.dtype, tiles)
 
     for item in range(asc.get_block_idx().cast(asc.int64), layout.total, asc.get_block_num()):
@@ -135,35 +178,55 @@ def combine(
         columns = columns if columns < tiles.width else tiles.width
         count = tiles.span(rows, columns)
 
-        x_ub = first.tile(plane, top, left, rows, columns)
-        y_ub = second.tile(plane, top, left, rows, columns)
+        sources = operands.tiles(plane, top, left, rows, columns)
         z_ub = result.take()
-        if z.dtype == layout.wide:
-            formula(z_ub, x_ub, y_ub, count)
-        else:
-            spare = y_ub if first.is_constant else x_ub
-            formula(spare, x_ub, y_ub, count)
-            convert(z_ub, spare, count)
-        first.release()
-        second.release()
+        operands.compute(formula, z_ub, sources, count)
         corner = z_gm[(plane * tiles.rows + top) * tiles.columns + left :]
         result.store(corner, z_ub, rows, columns)
-    first.close()
-    second.close()
+    operands.close()
 
 
-@asc.jit
-def add(
-    x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress, layout: asc.ConstExpr[Layout]
-) -> None:
-    combine(x, y, z, layout, asc.add)
+def _binary(name: str, formula: Formula) -> JitFunction:
+    def kernel(
+        x: asc.GlobalAddress,
+        y: asc.GlobalAddress,
+        z: asc.GlobalAddress,
+        layout: asc.ConstExpr[Layout],
+        formula: asc.ConstExpr[Formula] = formula,
+    ) -> None:
+        combine(x, y, z, layout, formula)
+
+    kernel.__name__ = name
+    return asc.jit(kernel)
 
 
-@asc.jit
-def mul(
-    x: asc.GlobalAddress, y: asc.GlobalAddress, z: asc.GlobalAddress, layout: asc.ConstExpr[Layout]
-) -> None:
-    combine(x, y, z, layout, asc.mul)
+def _unary(name: str, formula: Formula) -> JitFunction:
+    def kernel(
+        x: asc.GlobalAddress,
+        z: asc.GlobalAddress,
+        layout: asc.ConstExpr[Layout],
+        formula: asc.ConstExpr[Formula] = formula,
+    ) -> None:
+        combine(x, x, z, layout, formula)
+
+    kernel.__name__ = name
+    return asc.jit(kernel)
+
+
+def _copy(z: asc.LocalTensor, x: asc.LocalTensor, count: Int) -> None:
+    block = BLOCK_BYTES // x.dtype.sizeof()
+    asc.data_copy(z, x, (count + (block - 1)) // block * block)
+
+
+add, sub = _binary("add", asc.add), _binary("sub", asc.sub)
+mul, div = _binary("mul", asc.mul), _binary("div", asc.div)
+maximum, minimum = _binary("maximum", asc.max), _binary("minimum", asc.min)
+broadcast_to = _unary("broadcast_to", _copy)
+
+
+@cache
+def function(name: str) -> JitFunction:
+    return _unary(name, FUNCTIONS[name])
 
 
 def gated(z: asc.LocalTensor, gate: asc.LocalTensor, up: asc.LocalTensor, count: Int) -> None:

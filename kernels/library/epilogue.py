@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from ascendsim import asc
 from ascendsim.kernels.library.common import long
+from ascendsim.kernels.library.functions import GELU_CUBIC, GELU_SLOPE
 from ascendsim.kernels.library.matmul import padded
 
 BLOCK_BYTES = 32
 BLOCK, REPEAT = 8, 64  # in float32 elements
 SCALES = ("tensor", "channel", "channel+token")
 ACTIVATIONS = ("relu", "gelu", "silu", "sigmoid")
-# GELU in its tanh form is x sigmoid(GELU_SLOPE (x + GELU_CUBIC x^3)).
-GELU_SLOPE, GELU_CUBIC = 1.5957691216057308, 0.044715
 
 
 class Epilogue(NamedTuple):

@@ -152,3 +152,24 @@ def test_cells_cannot_steer_a_terminal(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     write_table(Path("-"), ["name"], [["\x1b[2Jadd"]])
     assert capsys.readouterr().out == "name\n\\x1b[2Jadd\n"
+
+
+def test_count_gives_a_total_for_each_chip(folder):
+    rows = ["add,64,3,", "add,4096,,", "mul,64,0,", "add,64,2,910B4", "add,64,-1,", "add,64,1.5,"]
+    (folder / "in.csv").write_text("\n".join(["op,shape,Count,soc", *rows]))
+    result = invoke("estimate --cases in.csv --jobs 1")
+    small, large = (ascendsim.estimate("add", shape=size).time_us for size in (64, 4096))
+    out = rows_of(result.stdout)
+    totals = [float(row["estimate_total_us"]) for row in out[:3]]
+    assert totals == pytest.approx([3 * small, large, 0], abs=1e-4)
+    assert ["count" in row["error"] for row in out] == [False] * 4 + [True] * 2
+    total = f"Total on Ascend910B1: {3 * small + large:.2f} us for 4 calls, without the 2 of 6 rows"
+    assert total in result.stderr
+    assert "Total on Ascend910B4" in result.stderr
+
+
+def test_western_names_come_out_as_typed(folder):
+    text = "name;op;shape\r\nGröße für;add;64\r\nCouche cachée;add;64\r\n"
+    (folder / "in.csv").write_bytes(text.encode("cp1252"))
+    rows = rows_of(invoke("estimate --cases in.csv --jobs 1").stdout)
+    assert [row["name"] for row in rows] == ["Größe für", "Couche cachée"]

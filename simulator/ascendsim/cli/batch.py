@@ -16,7 +16,7 @@ from ascendsim.files import check_output, write_text
 if TYPE_CHECKING:
     from ascendsim.tools.calibrate.results import Calibration
     from ascendsim.tools.cases import Simulate
-    from ascendsim.tools.compare.results import Comparison
+    from ascendsim.tools.compare.results import Comparison, KernelComparison
     from ascendsim.tools.workers import Pool
 
 _ROWS_SHOWN = 10
@@ -124,7 +124,7 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> boo
     return Path("-") in given
 
 
-def write_json(path: Path | None, result: "Comparison | Calibration") -> None:
+def write_json(path: Path | None, result: "Comparison | KernelComparison | Calibration") -> None:
     from ascendsim.report.model import result_json
 
     if path is not None:

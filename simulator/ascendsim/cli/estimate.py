@@ -76,6 +76,7 @@ def _estimate_table(
 ) -> int:
     from ascendsim.soc import load_profile
     from ascendsim.tools import cases
+    from ascendsim.views.text import printable
 
     out = out or Path("-")
     table = cases.read_cases(path)
@@ -90,6 +91,9 @@ def _estimate_table(
     report_rows("error", failed)
     if str(out) != "-":
         click.echo(f"{out}: {len(outcomes) - len(failed)} estimated, {len(failed)} failed")
+    if "count" in table.columns:
+        for total in cases.totals(table, outcomes, soc):
+            click.echo(printable(total), err=str(out) == "-")
     return FAILED if failed else 0
 
 

@@ -12,7 +12,8 @@ _FAMILIES = {
     "matmul.operators": "matmul batch_matmul quant_matmul matmul_activation",
     "gemm.operator": "gemm",
     "vector.operators": "add mul cast swiglu softmax rms_norm add_rms_norm layer_norm "
-    "dynamic_quant",
+    "dynamic_quant sub div maximum minimum broadcast_to neg abs square sqrt rsqrt reciprocal exp "
+    "log relu sigmoid silu gelu tanh sin cos",
     "attention": "flash_attention",
 }
 _HOMES = {name: module for module, names in _FAMILIES.items() for name in names.split()}

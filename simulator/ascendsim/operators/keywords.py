@@ -27,7 +27,7 @@ KEYWORDS = {
     "n": Keyword("Columns of B and of the result."),
     "k": Keyword("Columns of A, and rows of B."),
     "shape": Keyword("Of the first input, such as 4096x7168.", ("shape_a",)),
-    "shape_b": Keyword("Of the second input.", like="shape"),
+    "shape_b": Keyword("Of the second input, or of the one that is broadcast.", like="shape"),
     "dtype": Keyword("Type of the inputs.", ("in_dtype", "dtype_a", "data_type")),
     "dtype_b": Keyword("Type of the second input, if it differs.", like="dtype"),
     "out_dtype": Keyword("Type of the result.", ("output_dtype", "dtype_out"), like="dtype"),

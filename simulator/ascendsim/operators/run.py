@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from string import ascii_lowercase
 
 from ascendsim.core.arguments import Placeholder
 from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
@@ -19,15 +20,20 @@ _MOST_INSTRUCTIONS = 500_000_000
 
 @dataclass
 class Run:
-    """`tiling` and `notes` are for the operator to fill in; they go into the report."""
+    """`tiling` and `notes` are for the operator to fill in; they go into the report.
+
+    `in_l2`, if it is known, names the inputs that L2 holds: "a" is the first that is declared.
+    """
 
     simulation: Simulation
     l2: L2State = DEFAULT_L2
     tiling: str | None = None
     notes: list[str] = field(default_factory=list)
     start_ups: list[tuple[str, int]] = field(default_factory=list)  # kind, launches before it
+    in_l2: str | None = None
 
     def __post_init__(self) -> None:
+        self._letters = iter(ascii_lowercase)
         self._contents = L2Contents(self.l2, self.soc.l2)
         self._leave_dirty()
 
@@ -72,6 +78,8 @@ class Run:
 
     def _input(self, role: Role, shape: tuple[int, ...], dtype: DataType) -> Placeholder:
         share = self._contents.add_input(role, _size_bytes(shape, dtype))
+        if self.in_l2 is not None:
+            share = float(next(self._letters) in self.in_l2)
         self._leave_dirty()
         return Placeholder(shape, dtype, in_l2=share)
 

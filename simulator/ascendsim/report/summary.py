@@ -28,6 +28,8 @@ class Pipe(_Model):
 
 
 class Core(_Model):
+    start_cycle: Count = 0
+    end_cycle: Count = 0
     pipes: dict[str, Pipe] = {}
 
 

@@ -1,4 +1,4 @@
-"""add, mul, swiglu and cast compute what NumPy does."""
+"""The element-wise operators compute what NumPy does."""
 
 import numpy as np
 import pytest
@@ -9,8 +9,16 @@ import ascendsim
 from ascendsim import asc
 from ascendsim.isa import elementwise as instructions
 from ascendsim.kernels.library import elementwise
+from ascendsim.kernels.library.functions import FUNCTIONS
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT32
-from ascendsim.operators.vector.elementwise import binary_call, cast_call, cast_route, swiglu_call
+from ascendsim.operators.vector.elementwise import (
+    binary_call,
+    broadcast_call,
+    cast_call,
+    cast_route,
+    function_call,
+    swiglu_call,
+)
 from tests.operators.support import (
     assert_rounded,
     blank,
@@ -24,7 +32,22 @@ from tests.operators.support import (
 from tests.support import COUPLED, SPLIT, VECTOR_ONLY
 
 A2 = "Ascend910B1"
-NUMPY = {"add": np.add, "mul": np.multiply}
+NUMPY = {"add": np.add, "mul": np.multiply, "sub": np.subtract, "div": np.divide}
+NUMPY |= {"maximum": np.maximum, "minimum": np.minimum}
+INSTRUCTIONS = {"maximum": "max_", "minimum": "min_"}
+EXACT = {
+    **{
+        name: getattr(np, name)
+        for name in ("abs", "square", "sqrt", "exp", "log", "tanh", "sin", "cos")
+    },
+    "neg": np.negative,
+    "rsqrt": lambda x: x**-0.5,
+    "reciprocal": np.reciprocal,
+    "relu": lambda x: np.maximum(x, 0),
+    "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "silu": lambda x: x / (1 + np.exp(-x)),
+    "gelu": lambda x: x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3))),
+}
 
 
 @st.composite
@@ -38,7 +61,9 @@ def broadcastable(draw):
 def check_binary(name, shapes, dtypes, blocks, soc):
     x, y = (normal(shapes[i], dtypes[i], seed=i, spread=9) for i in range(2))
     z = blank(np.broadcast_shapes(*shapes), dtypes[2])
-    kernel, instruction = getattr(elementwise, name), getattr(instructions, name)
+    y[abs(y.astype(np.float32)) < 0.01] = 1  # a quotient must not overflow
+    kernel = getattr(elementwise, name)
+    instruction = getattr(instructions, INSTRUCTIONS.get(name, name))
     call = binary_call(kernel, instruction, like(x, y, z), chip(soc), blocks)
     report = launch_on(call, (x, y, z), soc)
     exact = NUMPY[name](x.astype(np.float32), y.astype(np.float32))
@@ -61,7 +86,11 @@ def check_binary(name, shapes, dtypes, blocks, soc):
 @example("add", ((9000, 3), (3,)), (FLOAT16,) * 3, 1, A2)
 @example("mul", ((130,), (500, 130)), (FLOAT32, BFLOAT16, FLOAT16), 1, A2)
 @example("mul", ((2, 1, 5, 1, 9), (3, 1, 4, 1)), (FLOAT16,) * 3, 5, A2)
-def test_add_and_mul_broadcast_as_numpy_does(name, shapes, dtypes, blocks, soc):
+@example("sub", ((1,), (5, 130)), (BFLOAT16,) * 3, 2, A2)
+@example("div", ((5, 130), (5, 1)), (FLOAT32,) * 3, 2, A2)
+@example("maximum", ((5, 130), (130,)), (FLOAT16,) * 3, 2, A2)
+@example("minimum", ((5, 130), (1,)), (INT32,) * 3, 2, A2)
+def test_binary_operators_broadcast_as_numpy_does(name, shapes, dtypes, blocks, soc):
     check_binary(name, shapes, dtypes, blocks, soc)
 
 
@@ -69,6 +98,26 @@ def test_add_and_mul_broadcast_as_numpy_does(name, shapes, dtypes, blocks, soc):
 @pytest.mark.parametrize("other", [(40, 48), (48,), (40, 1), (1,)])
 def test_rows_of_whole_blocks_broadcast_on_every_product(soc, other):
     check_binary("add", ((40, 48), other), (FLOAT16,) * 3, 2, soc)
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize(
+    ("dtype", "length", "soc"), [(BFLOAT16, 20011, A2), (FLOAT32, 777, "Ascend950PR")]
+)
+def test_functions_of_one_tensor(name, dtype, length, soc):
+    x, z = normal(length, dtype, spread=2), blank(length, dtype)
+    if name in ("sqrt", "rsqrt", "log"):
+        x = abs(x)
+    launch_on(function_call(name, *like(x, z), chip(soc), 1), (x, z), soc)
+    assert_rounded(z, EXACT[name](x.astype(np.float64)), dtype, slack=2e-6)
+
+
+@pytest.mark.parametrize("part", [(1,), (130,), (5, 1), (3, 1, 130), (3, 5, 130)])
+@pytest.mark.parametrize("dtype", [BFLOAT16, INT32])
+def test_broadcast_to(part, dtype):
+    x, z = normal(part, dtype, spread=9), blank((3, 5, 130), dtype)
+    launch_on(broadcast_call(*like(x, z), chip(A2), 2), (x, z), A2)
+    np.testing.assert_array_equal(z, np.broadcast_to(x, z.shape))
 
 
 def test_a_row_that_every_tile_shares_is_read_once_for_each_tile():

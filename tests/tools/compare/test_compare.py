@@ -5,7 +5,11 @@ import json
 import pytest
 
 import ascendsim
-from ascendsim.tools.compare.calls import call_of, tensors
+from ascendsim.errors import InputError
+from ascendsim.tools.calibrate.timings import timing_of
+from ascendsim.tools.cases import read_cases
+from ascendsim.tools.compare.calls import call_of
+from ascendsim.tools.compare.tensors import tensors
 from tests.tools.support import as_csv, invoke, rows_of
 
 KERNEL_DETAILS = {
@@ -76,6 +80,49 @@ def test_launches_are_pooled_simulated_and_the_rest_is_listed(folder):
         ("Add", "no duration was recorded", "row 9"),
     ]
     assert not any("another chip" in note for note in result["notes"])
+
+
+def unary(kind, shape, duration=50):
+    return launch(kind, shape, shape, duration, 2)
+
+
+def test_an_input_is_in_l2_from_its_producer_until_other_traffic_pushes_it_out(folder):
+    flush = unary("Conv2D", "1024,1024,256", 900)  # 512 MiB in, and as much out
+    lookup = launch("GatherV2", "1024,1024,256;4", "4,256", 2)  # too short to read its table
+    add = launch("Add", "64,1024;64,1024", "64,1024", 9, 2)
+    producer = unary("Conv2D", "65536")
+    rows = [flush, add, flush, producer, lookup, add, flush, producer, producer, add]
+    cases = compared(folder, rows, "--soc 910B4 --out t.csv")["cases"]
+    assert [case["in_l2"] for case in cases] == ["none", "a", "ab"]
+    times = [case["simulated_us"] for case in cases]
+    assert times[0] > times[1] > times[2]
+    again = rows_of(invoke("estimate --cases t.csv --jobs 1").stdout)
+    assert [float(row["estimate_us"]) for row in again] == pytest.approx(times, abs=1e-4)
+
+    [case] = compared(folder, rows, "--soc 910B4 --l2 cold")["cases"]
+    direct = ascendsim.estimate("add", shape="64x1024", block_dim=2, soc="910B4", l2="cold")
+    assert (case["launches"], case["simulated_us"]) == (3, direct.time_us)
+
+
+def test_attention_moves_and_functions_are_simulated_and_assumptions_are_said(folder):
+    rows = [
+        launch("PromptFlashAttention", "1,2,64,64;1,1,64,64;1,1,64,64;;64,64", "1,2,64,64", 30, 2),
+        launch("Slice", "8,512;2;2", "8,128", 4, 1),
+        launch("BroadcastTo", "8,1;2", "8,128", 3, 1),
+        unary("ZerosLike", "8,64", 2),
+        unary("Exp", "8,64", 1),
+    ]
+    result = compared(folder, rows, "--out t.csv")
+    assert [(x["op"], x["inputs"]) for x in result["cases"]] == [
+        ("flash_attention", "1x2x64x64, 1x1x64x64 causal float16"),
+        ("cast", "8x128 float16"),
+        ("broadcast_to", "8x128, 8x1 float16"),
+        ("broadcast_to", "8x64, 1 float16"),
+        ("exp", "8x64 float16"),
+    ]
+    assert "the mask is causal" in invoke("compare op_summary_1.csv --jobs 1").stdout
+    with pytest.raises(InputError, match=r"it assumes that .* the mask is causal"):
+        timing_of(read_cases(folder / "t.csv").rows[0])
 
 
 def test_kernel_details_in_a_folder_give_the_same(folder):
@@ -173,12 +220,17 @@ NZ = "FRACTAL_NZ"
         ("QuantBatchMatmulV3", "8,64;64,32;1;;32", "", "8,32", {"scale": "tensor", "bias": 1}),
         ("Mul", ";4,8", "", "4,8", {"shape": "4x8", "shape_b": "1", "broadcast": "scalar"}),
         ("Add", "4,8;4,1", "", "4,8", {"shape_b": "4x1", "broadcast": "tensor"}),
+        ("RealDiv", "4,8;4,1", "", "4,8", {"op": "div", "shape_b": "4x1"}),
+        ("Mul", "4,1;1,8", "", "4,8", {"shape": "1x8", "shape_b": "4x1", "broadcast": "tensor"}),
+        ("Muls", "4,8", "", "4,8", {"op": "mul", "broadcast": "scalar"}),
+        ("Swish", "4,8", "", "4,8", {"op": "silu", "shape": "4x8"}),
+        ("Pows", "4,8;", "", "4,8", {"op": "square"}),
         ("LayerNormV3", "4,8,16;8,16;8,16", "", "4,8,16", {"op": "layer_norm", "shape": "4x128"}),
         ("AddRmsNorm", "4,8;4,8;8", "", "4,8", {"op": "add_rms_norm", "shape": "4x8"}),
     ],
 )
 def test_arguments_follow_from_the_tensors(kind, shapes, formats, out, expected):
     inputs = tensors(shapes, ";".join(["DT_BF16"] * (shapes.count(";") + 1)), formats)
-    arguments = call_of(kind, inputs, tensors(out, "FLOAT", "ND"))
+    arguments = call_of(kind, inputs, tensors(out, "FLOAT", "ND")).arguments
     assert (arguments["dtype"], arguments["out_dtype"]) == ("bfloat16", "float32")
     assert {key: arguments[key] for key in expected} == expected

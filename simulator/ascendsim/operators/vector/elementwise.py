@@ -30,6 +30,7 @@ FLOATS = (FLOAT16, BFLOAT16, FLOAT32)
 GRAIN = 256  # elements: a strip starts on a 512-byte line of GM, in 16-bit and wider types
 _MOST_BURSTS = 4095
 _RESERVED_BYTES = 12 * 1024  # the library's scratch, and the rounding of each buffer
+_SERIES_BYTES = 16  # of an element: the work space of a function that sums a series
 # The least results that the vendor's library gives a block, read off its `block_dim` in profiles.
 _LEAST_SHARE = 1024
 _LEAST_GATED_SHARE = 4608
@@ -91,6 +92,27 @@ def binary_call(
         cost += wide.size_bytes * (operand.dtype is not wide)
     tiles = _cut(sizes, blocks, fitting(soc, cost), tensors)
     return Call(kernel, blocks, (*tensors, Layout(tiles, wide, x_view, y_view, sizes[:-2])))
+
+
+def function_call(
+    name: str, x: Placeholder, z: Placeholder, soc: Soc, blocks: int | None = None
+) -> Call:
+    """z = the function of this name of x, in float32."""
+    check_floats(name, x, z)
+    blocks = blocks or _useful_blocks(z.size, _LEAST_SHARE, soc)
+    cost = sum(2 * each.dtype.size_bytes + 4 * (each.dtype is not FLOAT32) for each in (x, z))
+    cost += _SERIES_BYTES * (name in ("tanh", "sin", "cos"))
+    tiles = _cut((1, z.size), blocks, fitting(soc, cost), (x, z))
+    layout = Layout(tiles, FLOAT32, View((z.size, 1)), None)
+    return Call(elementwise.function(name), blocks, (x, z, layout))
+
+
+def broadcast_call(x: Placeholder, z: Placeholder, soc: Soc, blocks: int | None = None) -> Call:
+    sizes, view, _ = _merged_axes(x.shape, z.shape)
+    blocks = blocks or _useful_blocks(z.size, _LEAST_SHARE, soc)
+    tiles = _cut(sizes, blocks, fitting(soc, 4 * x.dtype.size_bytes), (x, z))
+    layout = Layout(tiles, x.dtype, view, None, sizes[:-2])
+    return Call(elementwise.broadcast_to, blocks, (x, z, layout))
 
 
 def swiglu_call(x: Placeholder, z: Placeholder, soc: Soc, blocks: int | None = None) -> Call:

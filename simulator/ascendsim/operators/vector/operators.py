@@ -17,7 +17,7 @@ from ascendsim.isa import elementwise as instructions
 from ascendsim.isa.operands import c0
 from ascendsim.isa.vector import VectorOp
 from ascendsim.kernels.library import elementwise
-from ascendsim.kernels.library.elementwise import Layout
+from ascendsim.kernels.library.elementwise import Layout, View
 from ascendsim.kernels.library.rowwise import RowPlan
 from ascendsim.kernels.library.tiles import Tiles
 from ascendsim.numerics.dtypes import FLOAT32, INT8, DataType
@@ -28,9 +28,11 @@ from ascendsim.operators.sizes import check_memory, data_type, positive, shape_o
 from ascendsim.operators.vector import rowwise
 from ascendsim.operators.vector.elementwise import (
     binary_call,
+    broadcast_call,
     broadcast_shape,
     cast_call,
     check_floats,
+    function_call,
     swiglu_call,
 )
 from ascendsim.operators.vector.rowwise import Method, rowwise_call
@@ -65,12 +67,48 @@ def _binary(kernel: JitFunction, instruction: VectorOp, summary: str) -> Operato
         x = run.weight(a, first) if scales else run.activation(a, first)
         tensors = x, run.weight(b, second), run.result(c, result)
         call = binary_call(kernel, instruction, tensors, run.soc, _blocks(block_dim))
-        layout = call.arguments[-1]
-        spreads = "row" if layout.x.steps[-1] and layout.y.steps[-1] else "column"
-        _launch(run, "elementwise" if is_flat else f"{spreads}_broadcast", call, tensors)
+        _launch(run, "elementwise" if is_flat else _broadcast_kind(call), call, tensors)
 
     operator.__doc__ = summary
     return operator
+
+
+def _function(name: str, summary: str) -> Operator:
+    def operator(
+        run: Run,
+        *,
+        shape: Shape,
+        dtype: object = "float16",
+        out_dtype: object = None,
+        block_dim: int | None = None,
+    ) -> None:
+        source = _element(dtype)
+        target = _element(out_dtype, source)
+        flat = _padded(shape_of("shape", shape), source, target)
+        x, z = run.activation(flat, source), run.result(flat, target)
+        _launch(run, "elementwise", function_call(name, x, z, run.soc, _blocks(block_dim)), (x, z))
+
+    operator.__doc__ = summary
+    return operator
+
+
+def broadcast_to(
+    run: Run,
+    *,
+    shape: Shape,
+    shape_b: Shape = 1,
+    dtype: object = "float16",
+    block_dim: int | None = None,
+) -> None:
+    """A tensor of `shape`, filled by repeating one of `shape_b`."""
+    whole, part, element = shape_of("shape", shape), shape_of("shape_b", shape_b), _element(dtype)
+    if math.prod(broadcast_shape(whole, part)) != math.prod(whole):
+        raise InputError(f"shape_b {part} does not broadcast to shape {whole}")
+    fills = math.prod(part) == 1
+    x = run.activation(part, element)
+    z = run.result(_padded(whole, element) if fills else whole, element)
+    call = broadcast_call(x, z, run.soc, _blocks(block_dim))
+    _launch(run, "elementwise" if fills else _broadcast_kind(call), call, (x, z))
 
 
 def cast(
@@ -207,13 +245,22 @@ def _normalised(shape: Shape, shape_b: Shape | None, has_residual: bool) -> tupl
     return math.prod(x[: -len(axes)]), math.prod(axes)
 
 
+def _views(layout: Layout) -> list[View]:
+    return [view for view in (layout.x, layout.y) if view is not None]
+
+
+def _broadcast_kind(call: Call) -> str:
+    has_rows = all(view.steps[-1] for view in _views(call.arguments[-1]))
+    return "row_broadcast" if has_rows else "column_broadcast"
+
+
 def _least_instructions(plan: Tiles | Layout | RowPlan) -> int:
     if isinstance(plan, Tiles):
         return _PER_TILE * plan.strips
     tiles = plan.tiles
     if isinstance(plan, RowPlan):
         return 2 * _PER_TILE * ceil_div(tiles.rows, tiles.height) * tiles.strips
-    fills_rows = any(not (x.steps[-1] or x.is_constant) for x in (plan.x, plan.y))
+    fills_rows = any(not (x.steps[-1] or x.is_constant) for x in _views(plan))
     return (_PER_TILE + 2 * tiles.height * fills_rows) * plan.total
 
 
@@ -226,6 +273,25 @@ def _launch(run: Run, kind: str, call: Call, tensors: Sequence[Placeholder]) -> 
 
 add = _binary(elementwise.add, instructions.add, "x + y, with NumPy's broadcasting.")
 mul = _binary(elementwise.mul, instructions.mul, "x * y, with NumPy's broadcasting.")
+sub = _binary(elementwise.sub, instructions.sub, "x - y, with NumPy's broadcasting.")
+div = _binary(elementwise.div, instructions.div, "x / y, with NumPy's broadcasting.")
+maximum = _binary(elementwise.maximum, instructions.max_, "The larger of x and y, broadcast.")
+minimum = _binary(elementwise.minimum, instructions.min_, "The smaller of x and y, broadcast.")
+neg = _function("neg", "-x.")
+abs = _function("abs", "|x|.")  # noqa: A001
+square = _function("square", "x * x.")
+sqrt = _function("sqrt", "The square root of x.")
+rsqrt = _function("rsqrt", "1 / sqrt(x).")
+reciprocal = _function("reciprocal", "1 / x.")
+exp = _function("exp", "e to the power of x.")
+log = _function("log", "The natural logarithm of x.")
+relu = _function("relu", "max(x, 0).")
+sigmoid = _function("sigmoid", "1 / (1 + exp(-x)).")
+silu = _function("silu", "x * sigmoid(x).")
+gelu = _function("gelu", "GELU, in its tanh form.")
+tanh = _function("tanh", "The hyperbolic tangent of x.")
+sin = _function("sin", "The sine of x.")
+cos = _function("cos", "The cosine of x.")
 rms_norm = _norm(rowwise.RMS_NORM, "x / sqrt(mean(x * x)) * gamma.")
 add_rms_norm = _norm(rowwise.ADD_RMS_NORM, "x + residual, and the rms_norm of that sum.")
 layer_norm = _norm(rowwise.LAYER_NORM, "(x - mean(x)) / std(x) * gamma + beta.")

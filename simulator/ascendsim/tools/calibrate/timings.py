@@ -43,6 +43,8 @@ def timing_of(row: Row, soc: str | None = None, l2: L2State | None = None) -> Ti
     case, measured_us = case_of(row, soc, l2), row.number(MEASURED)
     if measured_us is None or measured_us <= 0:
         raise InputError(f"the measured time must be above 0, not {row.text(MEASURED)!r}")
+    if assumed := row.text("assumed"):
+        raise InputError(f"it assumes that {assumed}; clear the cell `assumed` if that is true")
     return Timing(case, measured_us, row)
 
 

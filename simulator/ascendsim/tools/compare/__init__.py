@@ -1,1 +1,1 @@
-"""Holds the model against the user's msprof profile of a whole network."""
+"""Compares simulated times with msprof's: of a whole network, or of the user's own kernels."""

@@ -5,84 +5,54 @@ taken to reduce the last axis.
 """
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
-from typing import NamedTuple, TypeAlias
 
 from ascendsim.errors import InputError
-from ascendsim.numerics.dtypes import lookup
+from ascendsim.tools.compare.attention import MASK_INDEX, attention
+from ascendsim.tools.compare.tensors import NZ, Arguments, Attributes, LibraryCall, Tensor
 from ascendsim.tools.tables import column_key
 
-Arguments: TypeAlias = dict[str, object]
-_ABSENT = ("", "UNDEFINED", "DT_UNDEFINED")
-_NZ = "FRACTAL_NZ"
 _WIDEST_FRACTAL = 32
-
-
-class Tensor(NamedTuple):
-    """An optional input that was left out has no `dtype`. A scalar has no sizes."""
-
-    shape: tuple[int, ...]
-    dtype: str
-    format: str
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-    @property
-    def written(self) -> str:
-        return "x".join(map(str, self.shape)) or "1"
-
-    @property
-    def matrices(self) -> tuple[int, ...]:
-        """As (..., rows, columns), which NZ stores as (..., columns/c0, rows/16, 16, c0)."""
-        if self.format == _NZ and len(self.shape) >= 4:
-            *batch, across, down, rows, columns = self.shape
-            return (*batch, down * rows, across * columns)
-        if len(self.shape) < 2 or self.format.startswith("FRACTAL_Z"):
-            raise InputError(f"an operand of shape {self.written} in {self.format} is no matrix")
-        return self.shape
-
-
-def tensors(shapes: str, dtypes: str, formats: str) -> list[Tensor]:
-    """From cells such as `2048,1024;512,1024`, `DT_BF16;DT_BF16` and `ND;ND`."""
-    kinds, found = [name.strip().upper() for name in dtypes.split(";")], []
-    layouts = [x.strip().upper().removeprefix("FORMAT_") for x in formats.split(";")]
-    texts = shapes.split(";")
-    for index, kind in enumerate(kinds):
-        sizes = texts[index].strip("[]() \"'").split(",") if index < len(texts) else []
-        if not all(size.strip().isdecimal() for size in sizes if size.strip()):
-            raise InputError("the shapes are dynamic or cannot be read")
-        shape = tuple(int(size[:30]) for size in sizes if size.strip())
-        dtype = "" if kind in _ABSENT else str(lookup(kind) or kind.lower())
-        found.append(Tensor(shape, dtype, layouts[index] if index < len(layouts) else "ND"))
-    return found
+_NO_ATTRIBUTES = Attributes()
 
 
 def is_known(kernel_type: str) -> bool:
-    return column_key(kernel_type) in _READERS
+    return _key(kernel_type) in _READERS or _key(kernel_type) in _ATTENTION
 
 
-def call_of(kernel_type: str, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> Arguments:
-    """The cells of a row of cases."""
+def call_of(
+    kernel_type: str,
+    inputs: Sequence[Tensor],
+    outputs: Sequence[Tensor],
+    attributes: Attributes = _NO_ATTRIBUTES,
+) -> LibraryCall:
     if not inputs[0].dtype or not outputs[0].dtype:
         raise InputError("no shapes were recorded")
     if any(x.size == 0 for x in (inputs[0], outputs[0])):
         raise InputError("a tensor is empty")
-    padded = [*inputs, *[Tensor((), "", "ND")] * 6]
+    key, padded = _key(kernel_type), [*inputs, *[Tensor((), "", "ND")] * 6]
+    if key in _ATTENTION:
+        return attention(padded, outputs, _ATTENTION[key], attributes)
+    call = _READERS[key](padded, outputs[0])
     types = {"dtype": inputs[0].dtype, "out_dtype": outputs[0].dtype}
-    return types | _READERS[column_key(kernel_type)](padded, outputs[0])
+    return call._replace(arguments=types | call.arguments)
 
 
-def _matmul(inputs: Sequence[Tensor], out: Tensor, bias: int = 2) -> Arguments:
+def _key(kernel_type: str) -> str:
+    """The versions of attention share their first inputs."""
+    return re.sub(r"(attention|score)v\d$", r"\1", column_key(kernel_type))
+
+
+def _matmul(inputs: Sequence[Tensor], out: Tensor, bias: int = 2) -> LibraryCall:
     a, b = inputs[:2]
     if a.dtype != b.dtype:
         raise InputError("A and B differ in type")
     *batch, m, n = out.matrices
     count = math.prod(batch)
-    slack = _WIDEST_FRACTAL - 1 if _NZ in (a.format, b.format, out.format) else 0
+    slack = _WIDEST_FRACTAL - 1 if NZ in (a.format, b.format, out.format) else 0
     fits = []
     for trans_a, trans_b in product((0, 1), repeat=2):
         rows, k = a.matrices[-2:][:: -1 if trans_a else 1]
@@ -95,7 +65,7 @@ def _matmul(inputs: Sequence[Tensor], out: Tensor, bias: int = 2) -> Arguments:
     _, trans_a, trans_b, k = closest[0]
     if math.prod(b.matrices[:-2]) == 1 and not trans_a:  # one B for the batch: a taller A
         m, count = m * count, 1
-    return {
+    arguments = {
         "op": "matmul" if count == 1 else "batch_matmul",
         "batch": count,
         "m": m,
@@ -105,17 +75,20 @@ def _matmul(inputs: Sequence[Tensor], out: Tensor, bias: int = 2) -> Arguments:
         "trans_a": trans_a if len({fit[1] for fit in closest}) == 1 else None,
         "trans_b": trans_b if len({fit[2] for fit in closest}) == 1 else None,
         "bias": int(bool(inputs[bias].shape)),
-        "b_format": "ND" if b.format != _NZ else "NZ_all" if a.format == _NZ else "NZ",
+        "b_format": "ND" if b.format != NZ else "NZ_all" if a.format == NZ else "NZ",
     }
+    is_hidden = None in (arguments["trans_a"], arguments["trans_b"])
+    return LibraryCall(arguments, (a, b), ("a square operand is not transposed",) * is_hidden)
 
 
-def _quant_matmul(inputs: Sequence[Tensor], out: Tensor) -> Arguments:
+def _quant_matmul(inputs: Sequence[Tensor], out: Tensor) -> LibraryCall:
     """The inputs are x1, x2, scale, offset, bias and the scale of each token."""
     scale = "channel+token" if inputs[5].shape else "channel" if inputs[2].size > 1 else "tensor"
-    return _matmul(inputs, out, bias=4) | {"op": "quant_matmul", "scale": scale}
+    call = _matmul(inputs, out, bias=4)
+    return call._replace(arguments=call.arguments | {"op": "quant_matmul", "scale": scale})
 
 
-def _transposed_matmul(inputs: Sequence[Tensor], out: Tensor) -> Arguments:
+def _transposed_matmul(inputs: Sequence[Tensor], out: Tensor) -> LibraryCall:
     """The batch may be the middle axis of A and of the result."""
     batch = inputs[1].matrices[0]
 
@@ -126,41 +99,91 @@ def _transposed_matmul(inputs: Sequence[Tensor], out: Tensor) -> Arguments:
     return _matmul([batch_first(inputs[0]), *inputs[1:]], batch_first(out))
 
 
-def _binary(op: str, inputs: Sequence[Tensor], out: Tensor) -> Arguments:
+def _binary(op: str, inputs: Sequence[Tensor], out: Tensor) -> LibraryCall:
+    """The larger input comes first. That changes the values of sub and div, but not their time."""
     if not inputs[1].dtype:
         raise InputError("the second input is missing")
     a, b = sorted(inputs[:2], key=lambda x: -x.size)
-    if a.size != out.size:
-        raise InputError("neither input has the size of the result")
-    broadcast = "none" if b.size == a.size else "scalar" if b.size == 1 else "tensor"
-    return {
+    is_alike = a.size == b.size == out.size
+    broadcast = "none" if is_alike else "scalar" if b.size == 1 else "tensor"
+    if a.size != out.size and not (a.size < out.size <= a.size * b.size):
+        raise InputError("the inputs do not broadcast to the result")
+    arguments: Arguments = {
         "op": op,
         "dtype": a.dtype,
         "dtype_b": b.dtype,
         "shape": a.written,
-        "shape_b": a.written if broadcast == "none" else b.written,
+        "shape_b": a.written if is_alike else b.written,
         "broadcast": broadcast,
     }
+    return LibraryCall(arguments, (a, b))
 
 
-def _unary(op: str, inputs: Sequence[Tensor], out: Tensor) -> Arguments:
-    return {"op": op, "shape": inputs[0].written}
+def _with_scalar(op: str, inputs: Sequence[Tensor], out: Tensor) -> LibraryCall:
+    """The scalar is an attribute."""
+    return _binary(op, [inputs[0], inputs[0]._replace(shape=())], out)
 
 
-def _norm(op: str, gamma_index: int, inputs: Sequence[Tensor], out: Tensor) -> Arguments:
+def _unary(op: str, inputs: Sequence[Tensor], out: Tensor, assumed: str = "") -> LibraryCall:
+    arguments: Arguments = {"op": op, "shape": inputs[0].written}
+    return LibraryCall(arguments, (inputs[0],), (assumed,) if assumed else ())
+
+
+def _power(inputs: Sequence[Tensor], out: Tensor) -> LibraryCall:
+    if inputs[1].size > 1:
+        raise InputError("the library has no power with a tensor of exponents")
+    return _unary("square", inputs, out, "the exponent is 2")
+
+
+def _copy(inputs: Sequence[Tensor], out: Tensor, assumed: str = "") -> LibraryCall:
+    """A cast that changes nothing is a copy."""
+    source = next((x for x in inputs if x.dtype == out.dtype), out)
+    arguments = {"op": "cast", "shape": out.written} | _moved_as(out)
+    return LibraryCall(arguments, (source,), (assumed,) if assumed else ())
+
+
+def _broadcast(inputs: Sequence[Tensor], out: Tensor, fills: bool = False) -> LibraryCall:
+    part = Tensor((), out.dtype, "ND") if fills else inputs[0]
+    arguments = {"op": "broadcast_to", "shape": out.written, "shape_b": part.written}
+    return LibraryCall(arguments | _moved_as(out), (part,))
+
+
+def _moved_as(tensor: Tensor) -> Arguments:
+    dtype = "uint8" if tensor.dtype in ("bool", "int1") else tensor.dtype
+    return {"dtype": dtype, "out_dtype": dtype}
+
+
+def _norm(op: str, gamma_index: int, inputs: Sequence[Tensor], out: Tensor) -> LibraryCall:
     """gamma may span several axes, which then count as one."""
     x, gamma = inputs[0], inputs[gamma_index]
     if gamma.shape and x.size % max(gamma.size, 1) == 0 and (gamma.size,) != x.shape[-1:]:
         x = x._replace(shape=(x.size // max(gamma.size, 1), gamma.size))
-    return {"op": op, "shape": x.written}
+    return LibraryCall({"op": op, "shape": x.written}, tuple(inputs[: 1 + (op == "add_rms_norm")]))
 
 
-_BY_TYPES: dict[str, Callable[[Sequence[Tensor], Tensor], Arguments]] = {
+_FUNCTIONS = "neg abs square sqrt rsqrt reciprocal exp log relu sigmoid silu gelu tanh sin cos"
+_BY_TYPES: dict[str, Callable[[Sequence[Tensor], Tensor], LibraryCall]] = {
     "MatMul MatMulV2 MatMulV3 BatchMatMul BatchMatMulV2 BatchMatMulV3": _matmul,
     "TransposeBatchMatMul": _transposed_matmul,
     "QuantBatchMatmulV3": _quant_matmul,
     "Add AddV2": partial(_binary, "add"),
     "Mul": partial(_binary, "mul"),
+    "Sub": partial(_binary, "sub"),
+    "Div RealDiv": partial(_binary, "div"),
+    "Maximum": partial(_binary, "maximum"),
+    "Minimum": partial(_binary, "minimum"),
+    "Adds": partial(_with_scalar, "add"),
+    "Muls": partial(_with_scalar, "mul"),
+    "Pow Pows": _power,
+    **{op: partial(_unary, op) for op in _FUNCTIONS.split()},
+    "Swish": partial(_unary, "silu"),
+    "GeluV2 FastGelu": partial(_unary, "gelu"),
+    "TensorMove Identity": _copy,
+    "Slice SliceD StridedSlice StridedSliceD Concat ConcatD ConcatV2 ConcatV2D": partial(
+        _copy, assumed="a slice or a concatenation is as fast as a plain copy of its result"
+    ),
+    "BroadcastTo BroadcastToD Expand ExpandD": _broadcast,
+    "Fill FillD Fills ZerosLike OnesLike": partial(_broadcast, fills=True),
     "Cast DtypeCast": partial(_unary, "cast"),
     "SwiGlu": partial(_unary, "swiglu"),
     "Softmax SoftmaxV2": partial(_unary, "softmax"),
@@ -171,3 +194,4 @@ _BY_TYPES: dict[str, Callable[[Sequence[Tensor], Tensor], Arguments]] = {
     "LayerNormV4": partial(_norm, "layer_norm", 2),
 }
 _READERS = {column_key(x): reader for types, reader in _BY_TYPES.items() for x in types.split()}
+_ATTENTION = {column_key(x): index for x, index in MASK_INDEX.items()}

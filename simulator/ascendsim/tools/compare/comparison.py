@@ -4,20 +4,31 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 from ascendsim.errors import InputError
 from ascendsim.operators.l2_state import IN_NETWORK, L2State
 from ascendsim.report.accuracy import known_error
 from ascendsim.soc import Soc, load_profile, shipped_names
 from ascendsim.tools.cases import Outcome, Simulate, case_of
-from ascendsim.tools.compare.msprof import PIPES, Launches, Recording, pooled
+from ascendsim.tools.compare.msprof import PIPES, Launches, Recording, is_on_cube, pooled
 from ascendsim.tools.compare.results import ComparedCase, Comparison, PipeTimes, SkippedLaunches
 from ascendsim.tools.error_statistics import errors_of
 from ascendsim.tools.tables import Table, write_table
 
 _ARGUMENTS = [
     *("op", "dtype", "out_dtype", "batch", "m", "n", "k", "trans_a", "trans_b", "bias"),
-    *("b_format", "scale", "shape", "shape_b", "dtype_b", "broadcast", "block_dim"),
+    *(
+        "b_format",
+        "scale",
+        "shape",
+        "shape_b",
+        "dtype_b",
+        "broadcast",
+        "causal",
+        "block_dim",
+        "in_l2",
+    ),
 ]
 
 
@@ -33,9 +44,10 @@ def simulate_recording(
         cells = dict(group.arguments)
         if not keep_blocks and _cube_cores_used(group) > few:
             cells["block_dim"] = None
-        [row] = Table.of(group.first.table.path, _ARGUMENTS, {group.first.line: cells}).rows
+        cells["l2"] = l2 or IN_NETWORK
+        [row] = Table.of(group.first.table.path, list(cells), {group.first.line: cells}).rows
         try:
-            cases[index] = case_of(row, soc, l2 or IN_NETWORK)
+            cases[index] = case_of(row, soc)
         except InputError as error:
             outcomes[index] = Outcome(error=str(error))
     outcomes |= zip(cases, simulate(list(cases.values())), strict=True)
@@ -65,8 +77,11 @@ def compare(
             for pipe in PIPES
         }
         op, median = str(group.arguments["op"]), round(statistics.median(group.durations_us), 4)
-        inputs = _describe(group.arguments)
-        cases.append(ComparedCase(op, inputs, count, median, total, outcome.time_us, pipes))
+        in_l2 = cast(str | None, group.arguments["in_l2"])
+        times = median, total, outcome.time_us, pipes
+        cases.append(
+            ComparedCase(op, _describe(group.arguments), count, *times, in_l2, group.assumed)
+        )
     cases.sort(key=lambda case: -case.measured_total_us)
     return Comparison(
         soc.name,
@@ -86,14 +101,25 @@ def write_timings(
     far as the counters tell."""
     matches = _matches(recording, load_profile(soc).soc)
     measured_soc = soc if matches else next(iter(_candidates(recording)), soc)
-    header = ["soc", *_ARGUMENTS, "setting", "l2", "kernel", "n_samples", "median_us"]
+    header = [
+        "soc",
+        *_ARGUMENTS,
+        "setting",
+        "l2",
+        "kernel",
+        "assumed",
+        "count",
+        "n_samples",
+        "median_us",
+    ]
     header += [f"{name}_us" for name in PIPES.values()]
     header += ["estimate_soc", "estimate_us", *(f"estimate_{x}_us" for x in PIPES.values())]
     rows = (
         [
             measured_soc,
             *(group.arguments.get(name) for name in _ARGUMENTS),
-            *("in_model", l2, group.type, len(group.durations_us), _median(group.durations_us)),
+            *("in_model", l2, group.type, _assumed(group)),
+            *(len(group.durations_us), len(group.durations_us), _median(group.durations_us)),
             *(_median(group.pipes_us[pipe]) for pipe in PIPES),
             *(soc, round(outcome.time_us, 4)),
             *(round(outcome.pipes_us.get(pipe, 0), 4) for pipe in PIPES),
@@ -102,6 +128,11 @@ def write_timings(
         if outcome.time_us is not None
     )
     write_table(path, header, rows)
+
+
+def _assumed(group: Launches) -> str:
+    """`calibrate` leaves such rows out. A matmul shows its hidden transpose by a blank cell."""
+    return "" if "m" in group.arguments else "; ".join(group.assumed)
 
 
 def _median(times_us: Sequence[float]) -> float | None:
@@ -114,15 +145,18 @@ def _describe(arguments: Mapping[str, object]) -> str:
         sizes = "x".join(str(arguments[axis]) for axis in axes)
     else:
         sizes = str(arguments["shape"])
-        if arguments.get("broadcast") in ("scalar", "tensor"):
+        if arguments.get("shape_b", sizes) != sizes:
             sizes += f", {arguments['shape_b']}"
+        sizes += " causal" * bool(arguments.get("causal"))
     return f"{sizes} {arguments['dtype']}"
 
 
 def _cube_cores_used(group: Launches) -> int:
     """A split chip has two vector cores to each cube core."""
     blocks = group.arguments["block_dim"]
-    return math.ceil(blocks / (1 if "m" in group.arguments else 2)) if type(blocks) is int else 0
+    return (
+        math.ceil(blocks / (1 if is_on_cube(group.arguments) else 2)) if type(blocks) is int else 0
+    )
 
 
 def _cores_in_use(recording: Recording) -> int:

@@ -3,15 +3,19 @@
 import statistics
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, MutableSequence, Sequence
+from collections.abc import Iterable, Iterator, MutableSequence, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ascendsim.errors import InputError
-from ascendsim.tools.compare.calls import Arguments, call_of, is_known, tensors
+from ascendsim.soc import Soc
+from ascendsim.tools.compare.calls import call_of, is_known
+from ascendsim.tools.compare.residency import Footprint, Residency, footprints
 from ascendsim.tools.compare.results import SkippedLaunches
-from ascendsim.tools.tables import Row, column_key, read_in_parts
+from ascendsim.tools.compare.tensors import Arguments, Attributes, tensors
+from ascendsim.tools.tables import Row, Table, column_key, read_in_parts
 
 # Each pipe's name in msprof. Files of coupled chips have aic_ before all of them, or nothing.
 PIPES = {
@@ -24,8 +28,7 @@ PIPES = {
     "S": "scalar",
 }
 _TENSORS = [
-    [f"{side} {part}" for part in ("Shapes", "Data Types", "Formats")]
-    for side in ("Input", "Output")
+    f"{side} {part}" for side in ("Input", "Output") for part in ("Shapes", "Data Types", "Formats")
 ]
 _COLUMNS: dict[str, tuple[str, ...]] = {
     "OP Type": ("Type",),
@@ -40,23 +43,29 @@ _COLUMNS: dict[str, tuple[str, ...]] = {
     "aiv_time(us)": (),
     "aiv_total_cycles": (),
     "cube_utilization(%)": (),
-    **{name: () for side in _TENSORS for name in side},
+    **dict.fromkeys(_TENSORS, ()),
     **{f"{core}{x}_time(us)": () for core in ("aic_", "aiv_", "") for x in PIPES.values()},
 }
 _REQUIRED = ("OP Type", "Task Duration(us)")
 _IDENTITY = ("Task Start Time(us)", "Task ID", "OP Type", "Task Duration(us)")
 _FILES = ("op_summary*.csv", "kernel_details*.csv")
+_CLOCKED_ROWS = 5000  # are enough to tell the chip
+_SKIPS_UNPOOLED = 10_000
 _SHORTEST_CLOCKED_US = 2  # times have three decimals or fewer
-_times = partial(array, "d")
+
+
+def _times() -> MutableSequence[float]:
+    return array("d")
 
 
 @dataclass
 class Launches:
-    """The launches of one operator with the same arguments."""
+    """The launches of one operator with the same arguments, and the same inputs in L2."""
 
     type: str
     arguments: Arguments
     first: Row
+    assumed: tuple[str, ...] = ()
     durations_us: MutableSequence[float] = field(default_factory=_times)
     pipes_us: defaultdict[str, MutableSequence[float]] = field(
         default_factory=lambda: defaultdict(_times)
@@ -75,45 +84,85 @@ class Recording:
     repeated: int  # rows that were left out, since an earlier file has the same launch
 
 
-def read_recording(paths: Sequence[Path]) -> Recording:
+class _Call(NamedTuple):
+    """What all launches of one type on the same tensors share. It has arguments or a refusal."""
+
+    inputs: tuple[Footprint, ...] = ()
+    outputs: tuple[Footprint, ...] = ()
+    arguments: tuple[tuple[str, object], ...] = ()
+    operands: tuple[Footprint, ...] = ()
+    assumed: tuple[str, ...] = ()
+    refusal: str = ""
+
+
+def read_recording(
+    paths: Sequence[Path], soc: Soc, attributes: Attributes, follows_l2: bool = True
+) -> Recording:
+    """`soc` is the chip to simulate, whose L2 decides what a launch finds there."""
     files = list({x.resolve(): x for path in paths for x in _files_under(path)}.values())
-    groups: dict[tuple[tuple[str, object], ...], Launches] = {}
-    skipped: list[SkippedLaunches] = []
-    clocks, cores = array("d"), array("d")
+    reader = _Reader(attributes, follows_l2)
     first_files: dict[int, Path] = {}  # by the hash of a launch, which takes far less room
     repeated = 0
-    for table in (x for file in files for x in read_in_parts(file, _COLUMNS, _REQUIRED)):
-        if "Input Shapes" not in table.columns:
-            raise InputError(
-                f"{table.path} has no column 'Input Shapes'. compare needs the op_summary or "
-                "kernel_details of a run that was profiled at level 1, with shapes"
-            )
-        for row in table.rows:
+    for file in files:
+        l2 = Residency(soc)
+        for row in _rows(file):
             # Each export of a run adds a file, with all its launches once more.
             launch = tuple(map(row.text, _IDENTITY)) if len(files) > 1 else ("",)
-            if launch[0] and first_files.setdefault(hash(launch), table.path) != table.path:
+            if launch[0] and first_files.setdefault(hash(launch), file) != file:
                 repeated += 1
-                continue
-            kernel_type, duration = row.text("OP Type") or "(no type)", 0.0
-            try:
-                duration = _duration(row)
-                if clock := _clock_mhz(row):
-                    clocks.append(clock)
-                    cores.extend(_cube_cores(row, clock, duration))
-                arguments = _arguments(row, kernel_type)
-                pipes = _pipes_us(row, on_cube="m" in arguments)
-            except InputError as error:
-                skipped.append(SkippedLaunches(kernel_type, str(error), 1, duration, row.place))
-                continue
-            if (key := tuple(arguments.items())) not in groups:
-                groups[key] = Launches(kernel_type, arguments, row)
-            groups[key].durations_us.append(duration)
-            for pipe, time_us in pipes.items():
-                groups[key].pipes_us[pipe].append(time_us)
-        skipped = pooled(skipped)
-    clock_mhz = round(statistics.median(clocks), -1) if clocks else None
-    cube_cores = round(statistics.median(cores)) if cores else None
-    return Recording(files, list(groups.values()), skipped, clock_mhz, cube_cores, repeated)
+            else:
+                reader.add(row, l2)
+    clock_mhz = round(statistics.median(reader.clocks), -1) if reader.clocks else None
+    cube_cores = round(statistics.median(reader.cores)) if reader.cores else None
+    groups, skipped = list(reader.groups.values()), pooled(reader.skipped)
+    return Recording(files, groups, skipped, clock_mhz, cube_cores, repeated)
+
+
+def is_on_cube(arguments: Arguments) -> bool:
+    return "m" in arguments or arguments["op"] == "flash_attention"
+
+
+class _Reader:
+    """Keeps a few numbers of each row, and nothing else of it."""
+
+    def __init__(self, attributes: Attributes, follows_l2: bool):
+        self._attributes, self._follows_l2 = attributes, follows_l2
+        self.groups: dict[object, Launches] = {}
+        self.skipped: list[SkippedLaunches] = []
+        self.clocks, self.cores = _times(), _times()
+
+    def add(self, row: Row, l2: Residency) -> None:
+        kernel_type, duration = row.text("OP Type") or "(no type)", 0.0
+        call = _call(kernel_type, tuple(map(row.text, _TENSORS)), self._attributes)
+        try:
+            duration = _duration(row)
+            if len(self.clocks) < _CLOCKED_ROWS and (clock := _clock_mhz(row)):
+                self.clocks.append(clock)
+                self.cores.extend(_cube_cores(row, clock, duration))
+            arguments = _arguments(row, kernel_type, call)
+        except InputError as error:
+            self.skipped.append(SkippedLaunches(kernel_type, str(error), 1, duration, row.place))
+            if len(self.skipped) % _SKIPS_UNPOOLED == 0:
+                self.skipped = pooled(self.skipped)
+        else:
+            arguments["in_l2"] = l2.found(call.operands) if self._follows_l2 else None
+            if (group := self.groups.get(key := (*arguments.items(), call.assumed))) is None:
+                group = self.groups[key] = Launches(kernel_type, arguments, row, call.assumed)
+            group.durations_us.append(duration)
+            for pipe, time_us in _pipes_us(row, is_on_cube(arguments)).items():
+                group.pipes_us[pipe].append(time_us)
+        l2.follow(call.inputs, call.outputs, duration)
+
+
+def _rows(file: Path) -> Iterator[Row]:
+    for table in read_in_parts(file, _COLUMNS, _REQUIRED):
+        if "Input Shapes" not in table.columns:
+            raise InputError(
+                f"{file} has no column 'Input Shapes'. compare needs the op_summary or "
+                "kernel_details of a run that was profiled at level 1, with shapes; or the "
+                "folder of `msprof op`, together with a report that --json wrote"
+            )
+        yield from table.rows
 
 
 def pooled(skipped: Iterable[SkippedLaunches]) -> list[SkippedLaunches]:
@@ -140,7 +189,10 @@ def _files_under(path: Path) -> list[Path]:
     for pattern in _FILES:
         if files := sorted(path.rglob(pattern)):
             return files
-    raise InputError(f"there is no {' or '.join(_FILES)} under {path}")
+    hint = ""
+    if any(path.rglob("OpBasicInfo*.csv")):
+        hint = ". It is from `msprof op`, so name a report of the same kernel too: REPORT.json"
+    raise InputError(f"there is no {' or '.join(_FILES)} under {path}{hint}")
 
 
 def _duration(row: Row) -> float:
@@ -151,35 +203,48 @@ def _duration(row: Row) -> float:
     return duration
 
 
-def _arguments(row: Row, kernel_type: str) -> Arguments:
+def _arguments(row: Row, kernel_type: str, call: _Call) -> Arguments:
     unit = column_key(row.text("Task Type"))
-    if not is_known(kernel_type):
-        raise InputError("not in the library")
-    if unit and not unit.startswith(("aicore", "aiv", "mix")):
+    if is_known(kernel_type) and unit and not unit.startswith(("aicore", "aiv", "mix")):
         raise InputError(f"ran on {row.text('Task Type')}")
-    arguments = dict(_call(kernel_type, *(tuple(map(row.text, side)) for side in _TENSORS)))
+    if call.refusal:
+        raise InputError(call.refusal)
+    arguments = dict(call.arguments)
     if "m" in arguments and arguments["dtype"] == "float32" and row.flag("HF32 Eligible"):
         arguments["dtype"] = "hfloat32"
     return arguments | {"block_dim": row.integer("Block Dim") or None}
 
 
 @lru_cache(maxsize=4096)  # a network repeats few calls many times
-def _call(kernel_type: str, inputs: tuple[str, ...], outputs: tuple[str, ...]) -> Arguments:
-    results = tensors(*outputs)
-    arguments = call_of(kernel_type, tensors(*inputs), results)
-    if not inputs[0] and results[0].size > 1:
-        raise InputError("no shapes were recorded")
-    return arguments
+def _call(kernel_type: str, cells: tuple[str, ...], attributes: Attributes) -> _Call:
+    call = _Call(refusal="" if is_known(kernel_type) else "not in the library")
+    try:
+        inputs, outputs = tensors(*cells[:3]), tensors(*cells[3:])
+        call = call._replace(inputs=footprints(inputs), outputs=footprints(outputs))
+        if call.refusal:
+            return call
+        arguments, operands, assumed = call_of(kernel_type, inputs, outputs, attributes)
+        if not cells[0] and outputs[0].size > 1:
+            raise InputError("no shapes were recorded")
+    except InputError as error:
+        return call._replace(refusal=call.refusal or str(error))
+    return _Call(call.inputs, call.outputs, tuple(arguments.items()), footprints(operands), assumed)
 
 
 def _pipes_us(row: Row, on_cube: bool) -> dict[str, float]:
+    times = ((pipe, _counter(row, column)) for pipe, column in _pipe_columns(row.table, on_cube))
+    return {pipe: time_us for pipe, time_us in times if time_us}
+
+
+@lru_cache(maxsize=2)
+def _pipe_columns(table: Table, on_cube: bool) -> list[tuple[str, str]]:
     """The operator, not the row's Task Type, says whose pipes count: old files mislabel it."""
-    times, is_coupled = {}, "aic_vec_time(us)" in row.table.columns
+    found, is_coupled = [], "aic_vec_time(us)" in table.columns
     for pipe, name in PIPES.items():
         core = "aic_" if is_coupled or (on_cube and pipe not in ("V", "MTE3")) else "aiv_"
-        if time_us := _counter(row, f"{core}{name}_time(us)") or _counter(row, f"{name}_time(us)"):
-            times[pipe] = time_us
-    return times
+        columns = (f"{name}_time(us)", f"{core}{name}_time(us)")
+        found += [(pipe, column) for column in columns if column in table.columns]
+    return found
 
 
 def _counter(row: Row, column: str) -> float:

@@ -13,7 +13,10 @@ class PipeTimes:
 
 @dataclass(frozen=True)
 class ComparedCase:
-    """All launches of one operator on one set of shapes. Measured times are their medians."""
+    """All launches of one operator on one set of shapes. Measured times are their medians.
+
+    `in_l2` has the letters of the inputs that earlier launches left in L2, if that is known.
+    """
 
     op: str
     inputs: str
@@ -22,6 +25,8 @@ class ComparedCase:
     measured_total_us: float
     simulated_us: float
     pipes: dict[str, PipeTimes]
+    in_l2: str | None = None
+    assumed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -43,4 +48,28 @@ class Comparison:
     measured_total_us: float  # these two are over the launches that were simulated
     simulated_total_us: float
     errors: Errors | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class ComparedKernel:
+    """A launch of a report, and the median of the `launches` of `msprof op` that it stands for.
+
+    `cube` and `vector` have the mean time of such a core, under "core", and of each of its pipes.
+    """
+
+    kernel: str
+    measured_kernel: str
+    soc: str
+    launches: int
+    measured_us: float
+    simulated_us: float
+    cube: dict[str, PipeTimes]
+    vector: dict[str, PipeTimes]
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class KernelComparison:
+    kernels: list[ComparedKernel]
     notes: list[str]
