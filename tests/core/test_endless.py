@@ -6,7 +6,7 @@ import pytest
 import ascendsim
 from ascendsim import asc
 from ascendsim.core import context, endless
-from ascendsim.core.shortcuts import NO_SHORTCUTS, Shortcuts
+from ascendsim.core.shortcuts import Shortcuts
 from tests.core.test_memo import kernels, outcome
 from tests.support import gm, source_of, ub
 
@@ -130,12 +130,11 @@ def test_a_loop_that_counts_for_ever_runs_to_the_limit():
     assert f"after {LIMIT:,} instructions" in ending(kernel, 0).message
 
 
-def test_a_search_leaves_the_queues_of_all_cpp_cores_as_they_are():
-    fast, plain = (
-        outcome([(0, 0, 1), (8, 0, 0)], 151, 3, timing_only=True, shortcuts=each)
-        for each in (Shortcuts(chunk_steps=40), NO_SHORTCUTS)
-    )
-    assert fast == plain
+def test_a_search_leaves_the_queues_of_all_cpp_cores_as_they_are(monkeypatch):
+    monkeypatch.setattr(endless, "_INSTRUCTIONS_PER_SAMPLE", 1024)
+    shortcuts = Shortcuts(chunk_steps=40)
+    report, _ = outcome([(0, 0, 1), (6, 1, 0)], 200, 3, timing_only=True, shortcuts=shortcuts)
+    assert report["findings"] == []
 
 
 def test_in_cpp():
