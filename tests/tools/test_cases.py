@@ -155,7 +155,14 @@ def test_cells_cannot_steer_a_terminal(capsys, monkeypatch):
 
 
 def test_count_gives_a_total_for_each_chip(folder):
-    rows = ["add,64,3,", "add,4096,,", "mul,64,0,", "add,64,2,910B4", "add,64,-1,", "add,64,1.5,"]
+    rows = [
+        "add,64,3,",
+        "add,4.096E+03,,",
+        "mul,64,0,",
+        "add,64,2,910B4",
+        "add,64,-1,",
+        "add,64,1.5,",
+    ]
     (folder / "in.csv").write_text("\n".join(["op,shape,Count,soc", *rows]))
     result = invoke("estimate --cases in.csv --jobs 1")
     small, large = (ascendsim.estimate("add", shape=size).time_us for size in (64, 4096))

@@ -7,7 +7,7 @@ taken to reduce the last axis.
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from itertools import product
 
 from ascendsim.errors import InputError
@@ -41,6 +41,7 @@ def call_of(
     return call._replace(arguments=types | call.arguments)
 
 
+@lru_cache(maxsize=1024)
 def _key(kernel_type: str) -> str:
     """The versions of attention share their first inputs."""
     return re.sub(r"(attention|score)v\d$", r"\1", column_key(kernel_type))

@@ -88,22 +88,25 @@ def _launches(file: Path) -> Iterator[MeasuredLaunch]:
 
 
 def _mean_times(file: Path) -> dict[tuple[str, str], float]:
-    """Where a pipe has no time, its ratio gives it. A core that did not run has none, or zeros."""
+    """A core that did not run has no times, or zeros."""
     found = defaultdict(list)
     for row in read_table(file, _PIPE_COLUMNS, [_ANY_TIME]).rows:
         for kind, side in SIDES.items():
-            if not (whole := _number(row, f"{side}_time(us)")):
-                continue
-            found[kind, CORE].append(whole)
-            for pipe, unit in PIPES.items():
-                time_us = _number(row, f"{side}_{unit}_time(us)")
-                if time_us is None and (ratio := _number(row, f"{side}_{unit}_ratio")) is not None:
-                    time_us = (
-                        whole * ratio / (100 if "%" in row.text(f"{side}_{unit}_ratio") else 1)
-                    )
-                if time_us is not None:
-                    found[kind, pipe].append(time_us)
+            times = _core_times(row, side)
+            for pipe, time_us in times.items() if any(times.values()) else ():
+                found[kind, pipe].append(time_us)
     return {key: statistics.fmean(times) for key, times in found.items()}
+
+
+def _core_times(row: Row, side: str) -> dict[str, float]:
+    """Where a pipe has no time, its ratio gives it."""
+    whole = _number(row, f"{side}_time(us)")
+    times = {CORE: whole}
+    for pipe, unit in PIPES.items():
+        times[pipe], column = _number(row, f"{side}_{unit}_time(us)"), f"{side}_{unit}_ratio"
+        if times[pipe] is None and whole and (ratio := _number(row, column)) is not None:
+            times[pipe] = whole * ratio / (100 if "%" in row.text(column) else 1)
+    return {pipe: time_us for pipe, time_us in times.items() if time_us is not None}
 
 
 def _number(row: Row, column: str) -> float | None:

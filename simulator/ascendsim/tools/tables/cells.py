@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 UNITS = "[u\N{GREEK SMALL LETTER MU}]s|%"  # those of the columns that are read
 _MISSING = {"", "-", "--", "na", "n/a", "#n/a", "nan", "null", "\\n", "\N{EM DASH}", "\N{EN DASH}"}
@@ -24,6 +25,7 @@ def _pattern(point: str, group: str) -> re.Pattern[str]:
 _NUMBER = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
+@lru_cache(maxsize=4096)  # a long table repeats its names and its shapes
 def clean(cell: str) -> str:
     """Without padding, spare quotes and full-width forms. A missing value becomes empty."""
     if not cell.isascii():

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 
 from ascendsim.errors import InputError
@@ -53,8 +53,9 @@ class Table:
             # Where the comma is the decimal mark, spreadsheets separate cells with something else.
             usual = "." if self.separator == "," else None
             numeric = (name for name in self.columns if "shape" not in name.lower())
-            texts = filter(None, (row.text(column) for row in self.rows))
-            own = usual if usual and all(map(_PLAIN.fullmatch, texts)) else self._proven([column])
+            index = self.columns[column]
+            odd = filterfalse(_PLAIN.fullmatch, {row.cells[index] for row in self.rows})
+            own = usual if usual and not any(map(cells.clean, odd)) else self._proven([column])
             self._marks[column] = own or usual or self._proven(list(numeric))
         return self._marks[column]
 
@@ -92,14 +93,18 @@ class Row:
         return value
 
     def number(self, column: str) -> float | None:
+        if (index := self.table.columns.get(column)) is None:
+            return None
+        if _PLAIN.fullmatch(self.cells[index]) and self.table.decimal_mark(column) == ".":
+            return float(self.cells[index])
         text = self.text(column)
-        if _PLAIN.fullmatch(text) and self.table.decimal_mark(column) == ".":
-            return float(text)
         return float(self._choose(column, cells.readings(text), "a number")) if text else None
 
     def integer(self, column: str) -> int | None:
         if not (text := self.text(column)):
             return None
+        if text.isdecimal() and _PLAIN.fullmatch(text):
+            return int(text)
         found = cells.readings(text)
         if len(set(found.values())) > 1 and self.table.decimal_mark(column) == "." and "." in text:
             del found[","]
@@ -136,7 +141,7 @@ def read_in_parts(
     path: Path,
     names: Mapping[str, Collection[str]],
     required: Collection[str],
-    rows_per_part: int | None = 20_000,
+    rows_per_part: int | None = 5000,
 ) -> Iterator[Table]:
     """The same for a file of any length: tables with one header, and the next rows in each."""
     lines = _Lines(path)
