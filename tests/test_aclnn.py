@@ -163,7 +163,7 @@ def test_special_values():
         ({"trans": (1, 0)}, INVALID, "their K differ"),
         ({"c": ones(2, 3), "beta": 0.0}, INVALID, "does not broadcast"),
         ({"out": ones(4, 2)}, INVALID, "out is 4 x 2"),
-        ({"mode": 4}, INVALID, "cubeMathType is 0, 1, 2 or 3"),
+        ({"mode": 4}, INVALID, "cubeMathType must be 0, 1, 2 or 3"),
         ({"soc": "atlas-200i-a2"}, INVALID, "Atlas 200I/500 A2) has no aclnnGemm"),
     ],
 )

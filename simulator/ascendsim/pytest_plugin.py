@@ -22,7 +22,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--ascendsim-soc",
         metavar="NAME",
-        help="the chip: a SoC name, a product alias or a profile file; it overrides set_platform",
+        help="the chip: a SoC name, an alias such as atlas-a2 or a profile file; it overrides "
+        "set_platform",
     )
     group.addoption(
         "--ascendsim-strict", action="store_true", help="fail a test whose kernel has a warning"

@@ -43,7 +43,7 @@ class Simulation:
     ):
         if type(settings.max_instructions) is not int or settings.max_instructions < 1:
             limit = settings.max_instructions
-            raise InputError(f"max_instructions is a whole number above 0, not {limit!r}")
+            raise InputError(f"max_instructions must be a whole number above 0, not {limit!r}")
         self.launches: list[Launch] = []
         self.settings = settings
         self.uncomputed = Uncomputed() if settings.timing_only else None
@@ -148,7 +148,7 @@ class Simulation:
         if overflow is None:
             return chip
         if overflow not in ("ieee", "saturate"):
-            raise InputError(f"overflow is 'ieee' or 'saturate', not {overflow!r}")
+            raise InputError(f"overflow must be 'ieee' or 'saturate', not {overflow!r}")
         vector = chip.vector.model_copy(update={"saturates": overflow == "saturate"})
         return chip.model_copy(update={"vector": vector})
 
@@ -189,8 +189,8 @@ def _of_another_thread() -> Simulation | None:
     innermost = set(dict(_open.copy()).values())
     if len(innermost) > 1:
         raise InputError(
-            "several threads have a simulation open, and this thread has none. "
-            "Say which one it works for: put its launches inside `with sim:`"
+            "several threads have a simulation open, and this thread has none. To choose one, put "
+            "this thread's launches inside `with sim:`"
         )
     return innermost.pop() if innermost else None
 

@@ -92,7 +92,7 @@ VECTOR_RULES = {
     "eight tensors in a row": (A2, lambda x: allocate(8), ""),
     "nine tensors in a row": (A2, lambda x: allocate(9), "queue: the queues at VECIN"),
     "a pool of 16": (A2, pool_of(16), ""),
-    "a pool of 17": (A2, pool_of(17), "portability: buf_id_size is at most 16"),
+    "a pool of 17": (A2, pool_of(17), "portability: buf_id_size must be at most 16"),
     "an id that was not allocated": (
         *(A2, lambda x: asc.TPipe().release_event_id(0, asc.HardEvent.V_S)),
         "flag: release_event_id",

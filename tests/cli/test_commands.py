@@ -136,7 +136,7 @@ def test_what_the_script_raises_is_shown_without_our_frames(script):
         ("socs gone.toml", "cannot read gone.toml"),
         ("estimate matmul --m 0 --n 1 --k 1", "m must be"),
         ("estimate add --shape 4x-4", "every size in shape"),
-        ("estimate add --shape big", "is written like 4096x7168"),
+        ("estimate add --shape big", "must be written like 4096x7168"),
     ],
 )
 def test_bad_input_gives_2(script, line, expected):

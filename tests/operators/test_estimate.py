@@ -140,7 +140,7 @@ def test_reports_say_what_to_beware_of():
         ({"m": 1, "n": 1, "k": 10**9}, "raise the limit"),
         ({"dtype": "flaot16"}, "did you mean float16"),
         ({"tiling": "bse=16x16x16"}, "did you mean base"),
-        ({"tiling": "base=16x16"}, "is written MxNxK"),
+        ({"tiling": "base=16x16"}, "must be written MxNxK"),
         ({"tiling": "step_ka=0"}, "step_ka must be a whole number"),
         ({"depth": 3}, "unexpected keyword argument 'depth'"),
     ],

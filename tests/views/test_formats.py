@@ -287,7 +287,7 @@ def test_several_chips_side_by_side(folder, pytestconfig):
         ("--msprof no/tables", "there is no folder"),
         ("--msprof taken", "not a folder"),
         ("--trace-cores 0", "need --trace or --html"),
-        ("--trace t --trace-cores vector", "cores are written like"),
+        ("--trace t --trace-cores vector", "cores must be written like"),
         ("--trace t --trace-cores aiv99", "no launch has the core aiv99"),
         ("--trace t --trace-window 5:1", "START:END"),
         ("--trace t --trace-window nan:3", "START:END"),

@@ -25,7 +25,9 @@ def count_of(value: Int) -> int:
 
 def check_same_type(dst: Pointer, src: Pointer) -> None:
     if dst.dtype is not src.dtype:
-        message = f"a copy does not convert: dst is {dst.dtype} and src is {src.dtype}"
+        message = (
+            f"a copy does not convert between types: dst is {dst.dtype} and src is {src.dtype}"
+        )
         raise KernelError(Kind.USAGE, message)
 
 

@@ -2,7 +2,7 @@
 
 from enum import Enum
 
-_RUNS = "Kernels in Ascend C's basic and high-level API run, in C++ or in pyasc"
+_RUNS = "The simulator runs Ascend C's basic and high-level API, in C++ or in pyasc"
 _LOAD = "Launch the kernel's own file with ascendsim.load"
 _OPERATOR = "Run the operator's own folder with `ascendsim op`"
 
@@ -14,14 +14,17 @@ class Unmodelled(Enum):
     C_API = "the C API", _RUNS
     TENSOR_API = "the tensor API", _RUNS
     REGISTERS = "the register language (RegBase) on this chip", "It runs on the Ascend 950"
-    HCCL = "communication between chips (HCCL)", "Kernels on one chip run"
-    AI_CPU = "the AI CPU", "Kernels on the AI Core run"
-    CUBE_GROUPS = "the management of cube groups", "The Matmul object and cross-core flags run"
-    SPM = "the spill buffer (SPM)", "Copies to a workspace of the kernel's own run"
-    AIPP = "the image pre-processor (AIPP)", "DataCopy and LoadData run"
-    CONVOLUTION = "the library of convolutions", "LoadData with img2col, Mmad and Matmul run"
-    INTRINSICS = "a rare intrinsic of the compiler", "Its equivalent in the basic API runs"
-    QUANT_POLICIES = "a form of quantisation with a policy", "Quantize and its two kin run"
+    HCCL = "communication between chips (HCCL)", "The simulator runs kernels on one chip"
+    AI_CPU = "the AI CPU", "The simulator runs kernels on the AI Core"
+    CUBE_GROUPS = "the management of cube groups", "Use the Matmul object or cross-core flags"
+    SPM = "the spill buffer (SPM)", "Copy to the kernel's own workspace instead"
+    AIPP = "the image pre-processor (AIPP)", "Use DataCopy or LoadData"
+    CONVOLUTION = "the library of convolutions", "Use LoadData with img2col and Mmad, or Matmul"
+    INTRINSICS = "a rare intrinsic of the compiler", "Use its equivalent in the basic API"
+    QUANT_POLICIES = (
+        "a form of quantisation with a policy",
+        ("Use Quantize, AntiQuantize or Dequantize"),
+    )
     TORCH_EXTENSION = "a PyTorch extension", _LOAD
     GRAPHS = "a graph or a model of a framework", _LOAD
     RUN_TIME_COMPILATION = "run-time compilation", _LOAD

@@ -22,7 +22,7 @@ _MAX_DIMS = 8
 def placed(core: Core, dtype: DataType, position: TPosition, address: int, size: int) -> Pointer:
     """`size` elements at a byte address of the kernel's choice. It reserves nothing."""
     if size < 0:
-        raise KernelError(Kind.USAGE, f"tile_size is at least 0, not {size}")
+        raise KernelError(Kind.USAGE, f"tile_size must be at least 0, not {size}")
     return Pointer(local_space(position, core), address, dtype, address + size * dtype.bits // 8)
 
 
@@ -58,14 +58,14 @@ def bypasses_l2(core: Core, hint: CacheMode) -> bool:
     if not core.soc.has_l2_hint:
         raise KernelError(Kind.UNSUPPORTED, f"{core.soc.title} has no set_l2_cache_hint")
     if hint not in (CacheMode.CACHE_MODE_NORMAL, CacheMode.CACHE_MODE_DISABLE):
-        message = f"no product has the L2 hint {hint.name}, so the tensor is cached as usual"
+        message = f"no chip has the L2 hint {hint.name}, so the tensor is cached as usual"
         core.launch.warnings.add(Kind.PORTABILITY, message)
     return hint is CacheMode.CACHE_MODE_DISABLE
 
 
 def check_shapes(*shapes: Sequence[int]) -> None:
     if any(len(shape) > _MAX_DIMS for shape in shapes):
-        raise KernelError(Kind.USAGE, f"a ShapeInfo has at most {_MAX_DIMS} dimensions")
+        raise KernelError(Kind.USAGE, f"a ShapeInfo can have at most {_MAX_DIMS} dimensions")
 
 
 def print_blocks(core: Core, tensor: Pointer, count: int) -> None:

@@ -46,9 +46,9 @@ class Counters:
         if not self._warnings.repeat(Kind.FLAG, channel.site, subject="lead"):
             most = channel.capacity
             message = (
-                f"{channel.name} is set more than {most} times with nothing to say that "
-                f"{self._name_of(receiver)} has waited for any of them. If that core falls behind, "
-                f"the counter passes {most} and the device traps or hangs. Let it answer on "
-                f"another flag, and wait for that at least every {most} sets"
+                f"{channel.name} is set more than {most} times and nothing guarantees that "
+                f"{self._name_of(receiver)} has waited for any of them. If that core falls "
+                f"behind, the counter passes {most} and the device traps or hangs. Let it answer "
+                f"on another flag, and wait for that at least every {most} sets"
             )
             self._warnings.add(Kind.FLAG, message, channel.site, subject="lead")

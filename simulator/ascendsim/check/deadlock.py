@@ -30,7 +30,7 @@ class DeadlockError(KernelError):
         cores: dict[tuple[Pipe, str, Location], list[str]] = {}
         for entry in self.blocked:
             cores.setdefault((entry.pipe, entry.waits_for, entry.site), []).append(entry.core)
-        lines = ["no pipe can go on, so the device would hang until its timeout"]
+        lines = ["no pipe can continue, so the device would hang until its timeout"]
         for (pipe, waits_for, site), names in cores.items():
             lines.append(f"  {pipe.name} of {_some(names)} waits for {waits_for} at {site}")
         self._lines = lines
@@ -67,7 +67,10 @@ def hints(blocked: Sequence[Blocked], checker: LaunchChecker) -> Iterator[str]:
         name = checker.cores[number].name
         for entry in blocked:
             if entry.core == name and entry.cause and _is_slip(entry.waits_for, counter):
-                yield f"{name} waits in vain, but {counter} is set: is the id or the mode wrong?"
+                yield (
+                    f"{name} waits for a flag that is not set, but {counter} is set: is the id or "
+                    "the mode wrong?"
+                )
 
 
 def _is_slip(awaited: str, counter: str) -> bool:

@@ -12,7 +12,7 @@ def report_set_twice(flag: Flag, order: Order, warnings: Warnings) -> None:
         f"{flag} is set again before a wait has cleared it ({refer(first, site)} set it). A flag "
         "is one bit, so a device loses one of the sets and hangs at a later wait or PIPE_ALL. "
         "Wait for it first, or use another id: queues take the lowest free ids, and "
-        "pipe.alloc_event_id gives one that they leave alone"
+        "pipe.alloc_event_id gives one that they do not use"
     )
     warnings.add(Kind.FLAG, message, *dict.fromkeys([site, first]), subject="twice")
 

@@ -236,12 +236,12 @@ class Leftovers:
     ) -> Origin:
         space, site = self.shadows.space, reader.site
         story = (
-            f"{describe_bytes(space.name, runs)}, which {reader.name} reads although they are left "
-            "over from a tile that was used up"
+            f"{describe_bytes(space.name, runs)}, which {reader.name} reads although they are "
+            "left over from a tile that was already used"
         )
         if new is None:
             cure = (
-                "The queue has handed the buffer out again since. Start a new product with "
+                "The queue has allocated the buffer again since then. Start a new sum with "
                 "cmatrix_init_val=True, and take only what it computes"
             )
             return Origin(story, (site,), cure, Kind.LEFTOVER)

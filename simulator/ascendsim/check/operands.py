@@ -43,9 +43,9 @@ class OperandChecker:
             base, end = instruction.dst.base, max(each.end for each in writes)
             memory = base.allocation.name if base.allocation else base.space.name
             message = (
-                f"{instruction.name} writes bytes {base.address} to {end - 1} of "
-                f"{memory}, and {twice}. A device keeps no order among the writes of one "
-                "instruction, so either may win. Give the destination a larger stride"
+                f"{instruction.name} writes bytes {base.address} to {end - 1} of {memory}, and "
+                f"{twice}. A device keeps no order among the writes of one instruction, so either "
+                "value may remain. Give the destination a larger stride"
             )
             self._warnings.add(Kind.OVERLAP, message, site)
             return False
@@ -65,8 +65,8 @@ class OperandChecker:
                 fate = "they read as zero" if verb == "reads" else "they are dropped"
                 message = (
                     f"{instruction.name} {verb} bytes {start} to {end - 1} of {allocation.name}, "
-                    f"which has {limit} bytes. On a device the stray bytes belong to something "
-                    f"else, or trap; here {fate}"
+                    f"which has {limit} bytes. On a device the bytes outside it belong to "
+                    f"something else, or the access traps; here {fate}"
                 )
                 self._warnings.add(Kind.BOUNDS, message, site, subject=allocation.name)
                 return False
@@ -90,7 +90,7 @@ class OperandChecker:
         if end > limit:
             message = (
                 f"{instruction.name} {verb} {space.name} bytes {start} to {end - 1}, "
-                f"{end - limit} bytes past the end of its tensor and into whatever lies next"
+                f"{end - limit} bytes past the end of its tensor and into the memory after it"
             )
             self._warnings.add(Kind.BOUNDS, message, site, subject=verb)
         if end > self.high_water_bytes[space]:

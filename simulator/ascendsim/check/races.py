@@ -16,8 +16,8 @@ _ACROSS_CORES = (
 # What happens, by whether the later and the earlier access write.
 _STORIES = {
     (False, True): ("reads what", "writing", "it may get the old bytes"),
-    (True, False): ("overwrites what", "reading", "that may get the new bytes"),
-    (True, True): ("writes what", "writing", "either write may win"),
+    (True, False): ("overwrites what", "reading", "the earlier read may get the new bytes"),
+    (True, True): ("writes what", "writing", "either value may remain"),
 }
 
 

@@ -169,7 +169,7 @@ def _wiped(function: Analysis) -> Iterator[Suspicion]:
         ):
             message = (
                 f"{each.form.operation.name} accumulates under a tail mask, and so sets "
-                f"{lost.bit_count() // each.form.width} lanes of the earlier turns to 0. Use "
+                f"{lost.bit_count() // each.form.width} lanes of the earlier iterations to 0. Use "
                 "MaskMergeMode::MERGING, or a full mask on a source whose tail is neutral"
             )
             yield Suspicion(Kind.STATE, message, (each.site,))
@@ -198,7 +198,7 @@ def _wrong_masks(function: Analysis) -> Iterator[Suspicion]:
         if is_narrowed and source.form.width > width:
             message = (
                 "store_align stores the result of a narrowing cast "
-                f"({refer(source.site, each.site)}) as it lies, with a gap after each element. "
+                f"({refer(source.site, each.site)}) unpacked, with a gap after each element. "
                 "Store it with a StoreDist::DIST_PACK mode"
             )
             yield Suspicion(Kind.STATE, message, (each.site, source.site))

@@ -44,7 +44,7 @@ json_option = click.option(
     "json_file",
     type=Path,
     metavar="FILE",
-    help="Write the result as JSON too; - gives it standard output to itself.",
+    help="Write the result as JSON too. With -, standard output holds only the JSON.",
 )
 
 

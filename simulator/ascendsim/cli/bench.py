@@ -18,11 +18,13 @@ from ascendsim.errors import InputError
     type=Path,
     required=True,
     metavar="FILE",
-    help="The times and findings to hold the cases to.",
+    help="The file of times and findings to compare the cases with.",
 )
 @click.option("--update", is_flag=True, help="Write the baseline, unless a case fails to run.")
 @click.option("--tolerance", metavar="PCT", help="The slowdown that still passes.  [default: 1]")
-@click.option("--only", default="", metavar="TEXT", help="Just the cases with this in their names.")
+@click.option(
+    "--only", default="", metavar="TEXT", help="Run only the cases whose names contain this text."
+)
 @jobs_option
 @click.option("--markdown", type=Path, metavar="FILE", help="Write a comment for a pull request.")
 @click.option("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")

@@ -26,8 +26,8 @@ _DEFAULT_OUT = Path("calibrated.toml")
 @click.option(
     "--soc",
     metavar="NAME",
-    help="The profile to start from; of a table of several chips, also the rows to take.  "
-    "[default: the table's chip]",
+    help="The profile to start from. If the table has several chips, this also selects the "
+    "rows.  [default: the table's chip]",
 )
 @click.option(
     "--out", type=Path, metavar="FILE.toml", help=f"The new profile.  [default: {_DEFAULT_OUT}]"
@@ -45,7 +45,7 @@ _DEFAULT_OUT = Path("calibrated.toml")
     show_default=True,
     type=click.FloatRange(0, 0.9),
     metavar="SHARE",
-    help="Of the rows, in whole shape families, to judge the fit on.",
+    help="The share of the rows that is kept out of the fit to test it, in whole shape families.",
 )
 @click.option(
     "--max-rows",
@@ -53,9 +53,9 @@ _DEFAULT_OUT = Path("calibrated.toml")
     show_default=True,
     type=click.IntRange(min=3),
     metavar="N",
-    help="To fit; each costs about 15 simulations.",
+    help="The most rows to fit; each costs about 15 simulations.",
 )
-@l2_option("In place of each row's l2 or setting.")
+@l2_option("Use this in place of each row's l2 or setting.")
 @json_option
 @jobs_option
 def calibrate(

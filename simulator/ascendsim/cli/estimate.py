@@ -44,10 +44,15 @@ class _Operators(click.Group):
     help="Write the table here, with estimate_us and error.  [default: standard output]",
 )
 @pool_options
-@click.option("--soc", metavar="NAME", help="Run every row on this chip, not on its own.")
-@l2_option("In place of each row's l2 or setting.")
 @click.option(
-    "--max-instructions", type=click.IntRange(min=1), metavar="N", help="The limit for each row."
+    "--soc", metavar="NAME", help="Run every row on this chip, not on the chip that the row names."
+)
+@l2_option("Use this in place of each row's l2 or setting.")
+@click.option(
+    "--max-instructions",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The limit on instructions for each row.",
 )
 @click.pass_context
 def estimate(ctx: click.Context, /, cases: Path | None, **options: Any) -> None:

@@ -42,8 +42,8 @@ report_options = combined(
         "socs",
         multiple=True,
         metavar="NAME",
-        help="A SoC name, a product alias or a profile file. Give several to see them side by "
-        "side.  [default: Ascend910B1]",
+        help="A SoC name, an alias such as atlas-a2 or a profile file. Give several to see "
+        "them side by side.  [default: Ascend910B1]",
     ),
     click.option(
         "--explain/--no-explain",
@@ -54,7 +54,7 @@ report_options = combined(
         "--json",
         "json_file",
         metavar="FILE",
-        help="Write the report as JSON too; - gives it standard output to itself.",
+        help="Write the report as JSON too. With -, standard output holds only the JSON.",
     ),
     click.option("--html", type=Path, metavar="FILE", help="Write a page that works offline."),
     click.option("--msprof", type=Path, metavar="DIR", help="Write the tables of msprof op."),
@@ -70,7 +70,7 @@ report_options = combined(
         "--max-instructions",
         type=click.IntRange(min=1),
         metavar="N",
-        help="Stop a launch that has not ended after this many.  [default: 20000000]",
+        help="Stop a launch that has not ended after this many instructions.  [default: 20000000]",
     ),
 )
 

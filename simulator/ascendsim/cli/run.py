@@ -39,7 +39,7 @@ def simulation_options(command: Command) -> Command:
             help="What a launch finds in L2: nothing, its arguments, or what earlier ones left.",
         ),
         click.option(
-            "--check/--no-check", default=True, help="Look for races and the like; on by default."
+            "--check/--no-check", default=True, help="Look for races and other bugs; on by default."
         ),
         click.option(
             "--overflow",

@@ -111,8 +111,8 @@ class Addresses:
             return memory.find(address)
         except KernelError:
             message = (
-                "this access lies in no memory of the device, which would trap. The pointer is the "
-                "host's, was never set, or has gone far astray"
+                "this access lies in no memory of the device, which would trap. The pointer is "
+                "the host's, was never set, or is far outside its tensor"
             )
             raise KernelError(Kind.USAGE, message) from None
 

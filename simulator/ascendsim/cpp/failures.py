@@ -59,7 +59,7 @@ def looped(bridge: Bridge, turns: int) -> None:
     if bridge.turns > current_simulation().settings.max_instructions * _HOST_TURNS_PER_INSTRUCTION:
         raise KernelError(
             Kind.LIMIT,
-            f"the program has not ended after {bridge.turns:,} turns of its loops. If it really is "
+            f"the program has not ended after {bridge.turns:,} loop iterations. If it really is "
             "that long, raise the limit with --max-instructions",
         )
 

@@ -77,7 +77,7 @@ class CppKernel:
         blocks = where[0] if isinstance(where, tuple) else where
         if not hasattr(blocks, "__index__"):
             raise KernelError(
-                Kind.USAGE, f"the number of blocks is an integer, not {blocks!r}", [caller()]
+                Kind.USAGE, f"the number of blocks must be an integer, not {blocks!r}", [caller()]
             )
         return partial(self._launch, index(blocks))
 

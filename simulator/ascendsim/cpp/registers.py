@@ -106,7 +106,7 @@ def refuse_outside() -> NoReturn:
 
 def refuse_pointer() -> NoReturn:
     raise KernelError(
-        Kind.USAGE, "a vector function reaches only the UB, but this pointer lies elsewhere"
+        Kind.USAGE, "a vector function can access only the UB, but this pointer lies elsewhere"
     )
 
 

@@ -19,6 +19,11 @@ _TYPES = {
     0: "float32", 1: "float16", 2: "int8", 3: "int32", 4: "uint8", 27: "bfloat16", 29: "int4",
     33: "bfloat16", 35: "float8_e4m3fn", 36: "float8_e5m2",
 }  # fmt: skip
+_UNMODELLED_TYPES = {
+    6: "int16", 7: "uint16", 8: "uint32", 9: "int64", 10: "uint64", 11: "double", 12: "bool",
+    16: "complex64", 30: "uint1", 31: "int2", 32: "uint2", 34: "hifloat8", 37: "float4_e2m1",
+    38: "float8_e8m0", 39: "float4_e1m2",
+}  # fmt: skip
 # By the numbers of matmul_tiling::TPosition.
 _SPACES = [Space[x] for x in "GM L1 L0A L1 L0B L1 BIAS L0C UB UB UB UB L1 L1".split()]  # noqa: SIM905
 
@@ -63,8 +68,8 @@ def set_operand(
     owner: tiler.Tiler, name: str, position: int, form: int, dtype: int, is_trans: bool
 ) -> int:
     if dtype not in _TYPES:
-        message = f"a Matmul of the DataType with the number {dtype} is not modelled"
-        raise KernelError(Kind.UNSUPPORTED, message)
+        given = _UNMODELLED_TYPES.get(dtype, f"the DataType with the number {dtype}")
+        raise KernelError(Kind.UNSUPPORTED, f"a Matmul of {given} is not modelled")
     if position >= len(_SPACES):
         return tiler.FAILED
     return owner.set_operand(name, _SPACES[position], form, DataType(_TYPES[dtype]), is_trans)

@@ -52,7 +52,7 @@ def flash_attention(
 
 def attention_of(q: tuple[int, ...], kv: tuple[int, ...], causal: bool) -> Attention:
     if not 2 <= len(q) == len(kv) <= 4:
-        raise InputError(f"shape and shape_b are both BxHxSxD, HxSxD or SxD, not {q} and {kv}")
+        raise InputError(f"shape and shape_b must both be BxHxSxD, HxSxD or SxD, not {q} and {kv}")
     heads, shared = math.prod(q[:-2]), math.prod(kv[:-2])
     if q[:-3] != kv[:-3] or q[-1] != kv[-1] or heads % shared:
         raise InputError(

@@ -26,8 +26,8 @@ KEYWORDS = {
     "m": Keyword("Rows of A and of the result."),
     "n": Keyword("Columns of B and of the result."),
     "k": Keyword("Columns of A, and rows of B."),
-    "shape": Keyword("Of the first input, such as 4096x7168.", ("shape_a",)),
-    "shape_b": Keyword("Of the second input, or of the one that is broadcast.", like="shape"),
+    "shape": Keyword("Shape of the first input, such as 4096x7168.", ("shape_a",)),
+    "shape_b": Keyword("Shape of the second input, or of the one that is broadcast.", like="shape"),
     "dtype": Keyword("Type of the inputs.", ("in_dtype", "dtype_a", "data_type")),
     "dtype_b": Keyword("Type of the second input, if it differs.", like="dtype"),
     "out_dtype": Keyword("Type of the result.", ("output_dtype", "dtype_out"), like="dtype"),
@@ -36,14 +36,16 @@ KEYWORDS = {
     "bias": Keyword("Add a bias to each column.", ("has_bias",), neutral=False),
     "b_format": Keyword("ND; NZ, if B is fractal; NZ_all, if A and C are too.", neutral="nd"),
     "scale": Keyword("Dequantise per tensor, channel or channel+token.", neutral="none"),
-    "broadcast": Keyword("Of the second input: none, scalar or tensor.", neutral="none"),
+    "broadcast": Keyword(
+        "How the second input is broadcast: none, scalar or tensor.", neutral="none"
+    ),
     "tiling": Keyword('Such as "base=128x256x64;step_ka=8;step_kb=4;template=mdl".'),
     "block_dim": Keyword("Blocks to launch.  [default: as many as help]", ("block_num",)),
     "activation": Keyword("relu, gelu, silu or sigmoid."),
     "causal": Keyword("A query attends only to the keys up to its own place.", neutral=False),
-    "alpha": Keyword("Factor of the product.", neutral=1.0),
+    "alpha": Keyword("Factor of A B.", neutral=1.0),
     "beta": Keyword("Factor of C."),
-    "c_shape": Keyword("Such as 1x4096, for a C that broadcasts.  [default: M x N]"),
+    "c_shape": Keyword("Shape of a C that is broadcast, such as 1x4096.  [default: M x N]"),
     "cube_math_type": Keyword(
         "0 keeps float32, 1 lets the chip lower it, 2 makes it float16, 3 HF32.", neutral=0
     ),

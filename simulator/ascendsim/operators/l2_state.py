@@ -19,7 +19,7 @@ def l2_state(spelling: object) -> L2State:
     for state in states:
         if str(spelling).strip().lower() == state:
             return state
-    raise InputError(f"l2 is one of {', '.join(states)}, not {spelling!r}")
+    raise InputError(f"l2 must be one of {', '.join(states)}, not {spelling!r}")
 
 
 def _room(state: L2State, role: Role, l2: L2) -> float:

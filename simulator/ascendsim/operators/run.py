@@ -69,8 +69,9 @@ class Run:
             limit = min(limit + macs // _MACS_PER_INSTRUCTION, _MOST_INSTRUCTIONS)
         if instructions > limit:
             raise InputError(
-                f"this would take about {instructions:,} instructions, and the limit is {limit:,}. "
-                "If the size is meant, raise the limit with --max-instructions or max_instructions="
+                f"this would take about {instructions:,} instructions, and the limit is "
+                f"{limit:,}. If you really want this size, raise the limit with "
+                "--max-instructions or max_instructions="
             )
         self.simulation.settings = replace(
             settings, max_instructions=limit, expected_instructions=instructions

@@ -28,9 +28,9 @@ def shape_of(name: str, shape: str | int | Sequence[int]) -> tuple[int, ...]:
     if isinstance(shape, str):
         parts = re.split(r"\s*[xX*,\N{MULTIPLICATION SIGN}]\s*", shape.strip().strip("[](), "))
         if not all(re.fullmatch(r"[+-]?\d{1,30}", part) for part in parts):
-            raise InputError(f"{name} is written like 4096x7168, not {shape!r}")
+            raise InputError(f"{name} must be written like 4096x7168, not {shape!r}")
         if re.search(r",0\d", shape):
-            raise InputError(f"{name} is written without thousands separators, not {shape!r}")
+            raise InputError(f"{name} must be written without thousands separators, not {shape!r}")
         sizes = [int(part) for part in parts]
     else:
         sizes = list(shape) if isinstance(shape, Iterable) else [shape]

@@ -49,7 +49,7 @@ def deadline_after(budget: float | None) -> float:
     if budget is None:
         return math.inf
     if isinstance(budget, bool) or not isinstance(budget, int | float) or not budget >= 0:
-        raise InputError(f"the budget is a number of seconds, not {budget!r}")
+        raise InputError(f"the budget must be a number of seconds, not {budget!r}")
     return time.monotonic() + budget
 
 

@@ -89,7 +89,7 @@ class Page:
         for number, _, launch, _ in distinct:
             if room < _LEAST_ROOM_BYTES:
                 self._left_out = (
-                    f"There is room for the details of {len(self._sections):,} of "
+                    f"The page has room for the details of {len(self._sections):,} of "
                     f"{len(distinct):,} different launches: those with findings, the first of "
                     "each kernel, and the longest."
                 )

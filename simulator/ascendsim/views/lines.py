@@ -9,8 +9,8 @@ from ascendsim.source import Location
 LISTED_LAUNCHES = 8  # a longer run shows each kernel in full only once
 NOT_EXPLAINED = "For the critical path and advice, give --explain."
 NOT_ADVISED = "No changes were tried. For advice, give --explain."
-NO_ADVICE = "No advice: none of the changes that were tried pays."
-NO_TILINGS = "Other tilings are not among them: see `ascendsim tune matmul` and `ascendsim.tune`."
+NO_ADVICE = "No advice: none of the changes that were tried makes the kernel faster."
+NO_TILINGS = "Other tilings were not tried: see `ascendsim tune matmul` and `ascendsim.tune`."
 _GOOD_CUBE_SHARE = 0.7
 
 

@@ -25,7 +25,9 @@ class Wish(NamedTuple):
         names = tuple(name for name in re.split(r"[,\s]+", (cores or "").lower()) if name)
         for name in names if names or cores is None else [""]:
             if not re.fullmatch(r"(aic|aiv|core)?\d{1,5}|all", name, re.ASCII):
-                raise InputError(f"cores are written like aiv0,aiv5 or 0,5 or all, not {cores!r}")
+                raise InputError(
+                    f"cores must be written like aiv0,aiv5 or 0,5 or all, not {cores!r}"
+                )
         if window is None:
             return cls(names)
         try:
@@ -34,7 +36,9 @@ class Wish(NamedTuple):
         except ValueError:
             start = end = 0
         if not 0 <= start < end:
-            raise InputError(f"a window is START:END in microseconds, like 10:25, not {window!r}")
+            raise InputError(
+                f"a window must be START:END in microseconds, like 10:25, not {window!r}"
+            )
         return cls(names, (start, end))
 
     def check(self, launches: Sequence[Launch]) -> None:

@@ -174,7 +174,7 @@ def test_a_piece_is_fetched_with_the_counts_that_made_it():
         mm.get_batch_tensor_c(batch_a=1, batch_b=1)
 
     error = refused(body, ints(4, M, K), ints(4, K, N), np.zeros((4, M, N), np.float32))
-    assert error == "usage: iterate_n_batch gives 2 products at a time, not 1"
+    assert error == "usage: iterate_n_batch gives 2 results at a time, not 1"
 
 
 @pytest.mark.parametrize(

@@ -333,7 +333,7 @@ def test_nd_align_pads_the_rows_of_c():
         (A2, lambda mm, c: mm.get_tensor_c(c), "usage: get_tensor_c has no block"),
         (A2, lambda mm, c: mm.get_tensor_c(), "usage: the workspace has no result"),
         (A2, lambda mm, c: mm.iterate_once(True), "usage: a partial sum needs"),
-        (A2, lambda mm, c: mm.iterate_all(c, 4), "usage: en_atomic is"),
+        (A2, lambda mm, c: mm.iterate_all(c, 4), "usage: en_atomic must be"),
         (A2, lambda mm, c: mm.wait_iterate_all(), "deadlock: wait_iterate_all"),
         (A2, lambda mm, c: mm.set_bias(c), "tiling: set_bias needs"),
         (A2, lambda mm, c: mm.set_tensor_a(c), "usage: the MatmulType of A says float16"),

@@ -87,7 +87,7 @@ def test_a_kernel_places_a_pools_buffers_itself(soc):
         (1, 1, 0, "usage", "one of the 1 buffers"),
         (2, 0, 0, "usage", "buffer 1 has no memory"),
         (0, 0, 0, "usage", "at least one buffer"),
-        (1, 0, 256, "capacity", "leaves its pool"),
+        (1, 0, 256, "capacity", "does not fit in its pool"),
     ],
 )
 def test_buffers_placed_by_hand_are_checked(count, number, address, kind, text):

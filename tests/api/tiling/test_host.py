@@ -221,7 +221,7 @@ def test_an_impossible_request_fails_and_says_why(method, arguments, reason):
         ({"base_m": 256, "base_k": 128}, "need 131072 bytes of L0A, but Ascend910B1 has 65536"),
         ({"base_m": 256, "base_n": 256}, "need 262144 bytes of L0C"),
         ({"base_n": 512, "is_bias": 1}, "need 2048 bytes of BIAS"),
-        ({"is_bias": 2}, "is_bias = 2, but it is 0 or 1"),
+        ({"is_bias": 2}, "is_bias = 2, but it must be 0 or 1"),
         ({"depth_a1": 3}, "depth_a1 = 3 must be once or twice"),
         ({"step_k_a": 256, "depth_a1": 512}, "bytes of L1"),
         ({"step_n": 2}, "MDL needs step_n <= 1, not 2"),

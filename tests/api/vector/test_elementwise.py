@@ -168,7 +168,7 @@ def test_accumulation_into_src1_runs_repeat_by_repeat():
         (lambda x: asc.axpy(x, x.reinterpret_cast(asc.half), 1, 64), "widens"),
         (lambda x: asc.cast(x, x.reinterpret_cast(asc.half), 0, 128), "earlier repeat"),
         (lambda x: asc.abs(x, x[64], 64, 1, UNARY(0, 1, 8, 8)), "block stride is 0"),
-        (lambda x: asc.brcb(x, x, 1, asc.BrcbRepeatParams()), "never allows"),
+        (lambda x: asc.brcb(x, x, 1, asc.BrcbRepeatParams()), "does not allow"),
     ],
 )
 def test_an_illegal_overlap_is_a_warning_on_the_line_of_the_call(body, words):
@@ -205,7 +205,7 @@ def test_overlaps_that_kernels_rely_on_are_legal():
         (lambda x: asc.add(x, x, x), "usage", r"add takes \(dst, src0, src1, count"),
         (lambda x: asc.add(x, x, x, 8, count=8), "usage", "add takes"),
         (lambda x: asc.add(x, x, 1.0, 8), "usage", "src1 must be a tensor"),
-        (lambda x: asc.add(x, x, x.reinterpret_cast(asc.int32), 8), "usage", "one type"),
+        (lambda x: asc.add(x, x, x.reinterpret_cast(asc.int32), 8), "usage", "the same type"),
         (lambda x: asc.add(x[1], x[1], x[1], 8), "alignment", "multiple of 32"),
         (lambda x: asc.bitwise_not(x, x, 8), "unsupported", "takes int16, uint16; not float32"),
         (lambda x: asc.shift_left(x, x, 33, 8), "usage", "0 to 32"),

@@ -48,7 +48,7 @@ def test_bad_offsets_are_found():
         asc.gather(d, x, at, 0, 2)
 
     run(body, X, X, np.uint32([0, 1024]), warns=["bounds"])
-    with pytest.raises(KernelError, match="offset 1 of gather comes to byte 3"):
+    with pytest.raises(KernelError, match="offset 1 of gather points to byte 3"):
         run(body, X, X, np.uint32([0, 3]))
     with pytest.raises(KernelError, match="capacity"):
         run(body, X, X, np.uint32([0, 2**31]))

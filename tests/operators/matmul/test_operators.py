@@ -48,12 +48,12 @@ def test_the_activation_hides_behind_the_cube():
 @pytest.mark.parametrize(
     ("op", "keywords", "expected"),
     [
-        ("matmul", {"b_format": "ZN"}, "b_format is one of ND, NZ, NZ_all"),
+        ("matmul", {"b_format": "ZN"}, "b_format must be one of ND, NZ, NZ_all"),
         ("matmul", {"m": 2_000_000_000, "n": 1, "k": 1}, "raise the limit"),
         ("batch_matmul", {"batch": 0}, "batch must be a whole number"),
-        ("quant_matmul", {"scale": "row"}, "scale is one of"),
+        ("quant_matmul", {"scale": "row"}, "scale must be one of"),
         ("quant_matmul", {"dtype": "fp16"}, "takes int8"),
-        ("matmul_activation", {"activation": "tanh"}, "activation is one of"),
+        ("matmul_activation", {"activation": "tanh"}, "activation must be one of"),
         ("matmul_activation", {"dtype": "int8"}, "takes a floating type"),
     ],
 )

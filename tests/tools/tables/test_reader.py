@@ -72,7 +72,7 @@ def test_each_form_gives_the_clean_table(folder, content):
         (CLEAN.replace("4096", "4.5"), "block_dim must be a whole number, not '4.5'"),
         (CLEAN.replace("4096", "4.096"), "block_dim must be a whole number, not '4.096'"),
         (CLEAN.replace("0.25", "inf"), "time_us must be a number, not 'inf'"),
-        (CLEAN.replace(",1,", ",2,"), "bias is 1 or 0"),
+        (CLEAN.replace(",1,", ",2,"), "bias must be 1 or 0"),
         ("op;time_us\nadd;1,234\n", "may mean 1.234 or 1234"),
         (b"PK\x03\x04rest", "save it as CSV"),
         (b"\x00\x01\x02\x03\x00", "not text"),

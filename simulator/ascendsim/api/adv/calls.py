@@ -59,7 +59,9 @@ def enter(core: Core, name: str, dst: Pointer, src: Pointer, *others: Pointer | 
     support.require_types(core.soc, name, src.dtype, dst.dtype)
     core.state(Registers).reset()
     if dst.address == src.address and name in _NEVER_IN_PLACE:
-        warn_of_overlap(core, name, "has a dst that overlaps a source, which it never allows")
+        warn_of_overlap(
+            core, name, "has a dst that overlaps a source, which this call does not allow"
+        )
 
 
 def expect(core: Core, holds: object, rule: str) -> None:
@@ -93,10 +95,13 @@ def rounded(scalar: float, dtype: DataType) -> float:
 
 def check_rows(name: str, rows: int, columns: int, valid: int, multiple: int) -> None:
     if not (rows > 0 and 0 < valid <= columns):
-        message = f"{name} is given {rows} rows of {columns} elements, of which {valid} count"
+        message = f"{name} is given {rows} rows of {columns} elements, of which {valid} are valid"
         raise KernelError(Kind.TILING, message)
     if columns % multiple:
-        message = f"a row of {name} is a multiple of {multiple} elements, not {columns}. Pad it"
+        message = (
+            f"a row of {name} must be a multiple of {multiple} elements, not {columns}. Pad the "
+            "rows"
+        )
         raise KernelError(Kind.ALIGNMENT, message)
 
 

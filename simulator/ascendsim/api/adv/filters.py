@@ -122,7 +122,7 @@ def drop_out(
     those of src has a bit for each element, and any other a byte."""
     enter(core, name := "adv.drop_out", dst, src, typed(mask, "mask", UINT8), temp_buffer)
     if not 0 < keep_prob <= 1:
-        raise KernelError(Kind.USAGE, f"keep_prob is above 0 and at most 1, not {keep_prob}")
+        raise KernelError(Kind.USAGE, f"keep_prob must be above 0 and at most 1, not {keep_prob}")
     width, pitch = (size("a last axis", x) for x in (info.src_last_axis, info.mask_last_axis))
     mode = field("drop_out_mode", drop_out_mode, _PADDED_BITS)
     if mode in (_BITS, _PADDED_BITS) or (not mode and pitch < width):

@@ -177,7 +177,9 @@ def softmax_flash_v3(
     info = SoftMaxShapeInfo(params.src_m, params.src_k, params.ori_src_m, params.ori_src_k)
     x, valid = matrix(name, src, info, tiling=tiling)
     if x.columns % _LANES or x.columns < _LANES * _BLOCK:
-        message = f"a row of {name} is a multiple of 64 elements, at least 512; not {x.columns}"
+        message = (
+            f"a row of {name} must be a multiple of 64 elements, at least 512; not {x.columns}"
+        )
         raise KernelError(Kind.TILING, message)
     is_whole = valid == x.columns and not x.rows % REPEAT_BLOCKS
     expect(core, is_whole, f"{name} takes a multiple of {REPEAT_BLOCKS} rows, without padding")

@@ -183,7 +183,10 @@ def evaluate(
     plan = Plan(core.soc, formula, outputs, inputs, reuses)
     space, units = work_space(core, name, temporary, plan.unit_bytes, plan.units, plan.fixed_bytes)
     if space.size_bytes and any(share_bytes(space, each) for each in (*written, *read)):
-        message = f"the work space of {name} overlaps its operands, which it overwrites as it goes"
+        message = (
+            f"the work space of {name} overlaps its operands, and the call overwrites them while "
+            "it runs"
+        )
         core.launch.warnings.add(Kind.OVERLAP, message)
     room, operands = Room(space.base), plan.inputs | plan.homes
     for value, operand in plan.inputs.items():

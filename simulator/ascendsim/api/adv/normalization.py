@@ -92,7 +92,10 @@ def rmsnorm(
     x, epsilon = _tiled(name, src, tiling), rounded(epsilon, src.dtype)
     if is_basic_block:
         is_basic = not (x.pitch % 64 or x.rows % 8) and x.pitch < 2048
-        rule = f"a basic block of {name} is 8 m rows of 64 n elements, with n below 32"
+        rule = (
+            f"a basic block of {name} must have a multiple of 8 rows, and rows of a multiple of "
+            "64 elements, below 2048"
+        )
         expect(core, is_basic, rule)
     keep_apart(core, name, x.like(dst).region, gamma.span(x.columns))
     if not (inverse := float(tiling.reciprocal_of_h_length)):
@@ -147,7 +150,9 @@ def deepnorm(
     """The layer normalisation of alpha * src + gx."""
     enter(core, name := "adv.deepnorm", dst, src, mean, variance, gx, gamma, beta, temp_buffer)
     x = _tiled(name, src, tiling)
-    expect(core, x.columns <= 2040, f"a row of {name} has at most 2040 elements, not {x.columns}")
+    expect(
+        core, x.columns <= 2040, f"a row of {name} can have at most 2040 elements, not {x.columns}"
+    )
     alpha, epsilon = rounded(alpha, src.dtype), rounded(epsilon, src.dtype)
 
     def formula(values: Vector, gx: Vector, gamma: Vector, beta: Vector) -> tuple[Vector, ...]:
@@ -196,7 +201,7 @@ def _check_weights(
 ) -> None:
     expect(core, not config.is_only_output, f"{name} takes only is_only_output=False")
     is_exact = gamma is None or gamma.dtype in (src.dtype, FLOAT32)
-    expect(core, is_exact, f"gamma and beta of {name} are float32, or have the type of src")
+    expect(core, is_exact, f"gamma and beta of {name} must be float32, or have the type of src")
 
 
 def _weights(

@@ -98,7 +98,7 @@ def quant_channels(
     if not width or count % width:
         message = f"{name} is given {count} elements, which are not whole rows of {width}"
         raise KernelError(Kind.USAGE, message)
-    expect(core, not width % c0(dst.dtype), f"scale_count of {name} is a multiple of 32")
+    expect(core, not width % c0(dst.dtype), f"scale_count of {name} must be a multiple of 32")
     x = Rows(src, count // width, width, width)
     check_rows(name, x.rows, width, width, c0(dst.dtype) if x.rows > 1 else 1)
 

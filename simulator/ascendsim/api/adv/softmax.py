@@ -102,7 +102,7 @@ def check_form(core: Core, name: str, is_nz: object, *tensors: Pointer | None) -
     if is_nz:
         expect_feature(core, "softmax in NZ")
     types = {each.dtype for each in tensors if each is not None}
-    expect(core, len(types) < 2, f"the sum and the maximum of {name} have one type")
+    expect(core, len(types) < 2, f"the sum and the maximum of {name} must have the same type")
 
 
 def statistics(x: Rows, is_packed: bool = False, /, **tensors: Pointer | None) -> list[Rows | None]:

@@ -49,7 +49,9 @@ def concat(core: Core, src: Local, temp_buffer: Work, repeat_time: I32) -> bool:
     support.require_types(core.soc, "adv.concat", located(src, "src", Space.UB).dtype)
     if sorts_proposals(core.soc) and (repeats := field("repeat_time", repeat_time, MAX_REPEATS)):
         if temp_buffer is None:
-            raise KernelError(Kind.USAGE, "adv.concat needs a tmp to make the proposals in")
+            raise KernelError(
+                Kind.USAGE, "adv.concat needs a tmp tensor, in which it builds the proposals"
+            )
         core.issue(MoveField(temp_buffer, src, repeats, ProposalField.SCORE))
     return sorts_proposals(core.soc)
 

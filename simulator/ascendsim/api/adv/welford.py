@@ -61,7 +61,12 @@ def welford_update(
     )
     length, count = size("ab_length", para.ab_length), size("length", para.ab_compute_length)
     is_legal = size("rn_length", para.rn_length) == 1 and count and not length % c0(src.dtype)
-    expect(core, is_legal, f"{name} takes one row of whole blocks, of which some elements count")
+    expect(
+        core,
+        is_legal,
+        f"{name} takes one row of whole blocks, with at least one valid element and no more than "
+        "the row has",
+    )
     for new, old in ((mean, in_mean), (variance, in_variance)):
         if config.is_inplace and count < length and new.address != old.address:
             rows.convert(core, Rows.line(new, length), Rows.line(old, length))
@@ -115,10 +120,14 @@ def welford_finalize(
     name = "adv.welford_finalize"
     enter(core, name, mean, in_mean, variance, in_variance, counts, temp_buffer)
     x = Rows.line(in_mean, size("ab_length", para.ab_length))
-    expect(core, not x.columns % c0(FLOAT32), f"ab_length of {name} is a whole number of blocks")
+    expect(
+        core, not x.columns % c0(FLOAT32), f"ab_length of {name} must be a whole number of blocks"
+    )
     if counts is None:
         parts = size("head", para.head_count_length) + size("tail", para.tail_count_length)
-        expect(core, parts == x.columns, f"the head and the tail of {name} add up to ab_length")
+        expect(
+            core, parts == x.columns, f"the head and the tail of {name} must add up to ab_length"
+        )
     share = float(para.r_rec_with_correction if config.is_correction else para.r_rec)
 
     def formula(means: Value, squares: Value, counts: Value | None) -> tuple[Value, Value]:

@@ -219,7 +219,9 @@ def in_dimensions(
         [field("loop_rp_size", size, 255) for size in loop_rp_size or [0] * count],
     )
     if not 1 <= count <= _MOST_DIMENSIONS or any(len(each) != count for each in lists):
-        message = f"the lists of NdDmaLoopInfo have one length, from 1 to {_MOST_DIMENSIONS}"
+        message = (
+            f"the lists of NdDmaLoopInfo must have the same length, from 1 to {_MOST_DIMENSIONS}"
+        )
         raise KernelError(Kind.USAGE, message)
     pads = any(lists[3] + lists[4])
     if src.dtype.bits == 64 and pads and (is_nearest_value_mode or constant_value):
@@ -261,8 +263,8 @@ class _LoopModeExit:
     def _check(self) -> None:
         if self._core.state(CopyRegisters).loops:
             message = (
-                "the kernel ends with a loop mode on, which the copies of the next kernel on this "
-                "core would obey. Call reset_loop_mode_para when done"
+                "the kernel ends with a loop mode on, so the copies of the next kernel on this "
+                "core would use it too. Call reset_loop_mode_para when done"
             )
             self._core.launch.warnings.add(Kind.STATE, message)
 
@@ -279,7 +281,7 @@ def set_loop_mode_para(core: Core, loop_params: LoopModeParams, type: DataCopyMV
     into_ub = _direction(type)[1] is Space.UB
     for turns, step in ((inner, dst1 if into_ub else src1), (outer, dst2 if into_ub else src2)):
         if turns > 1 and field("a loop's stride in the UB", step, 2**21 - 1) % BLOCK_BYTES:
-            message = f"a loop's stride in the UB is whole blocks, not {step} bytes"
+            message = f"a loop's stride in the UB must be whole blocks, not {step} bytes"
             raise KernelError(Kind.ALIGNMENT, message)
     if inner * outer > core.launch.settings.max_instructions:
         message = f"a loop mode of {inner} x {outer} iterations is more than a launch may issue"
@@ -376,7 +378,7 @@ def _check_nd_to_nz(core: Core, dst: Pointer, src: Pointer, params: Nd2NzParams)
     steps = {"src_d_value": has_rows, "dst_nz_n_stride": has_rows, "dst_nz_c0_stride": has_groups}
     for name, is_used in steps.items():
         if is_used and not getattr(params, name):
-            forbidden(core, f"{name} of Nd2NzParams is at least 1")
+            forbidden(core, f"{name} of Nd2NzParams must be at least 1")
 
 
 def _check_nd_to_nz_library(core: Core, dst: Pointer, matrices: int) -> None:

@@ -23,12 +23,12 @@ def rows(base: Pointer, dims: Sequence[SliceInfo], shape: Sequence[Int]) -> list
     piece = field("burst_len", dims[0].burst_len) * c0(base.dtype)
     starts = _starts(dims[0], piece)
     if base.space is Space.UB and len(starts) > 1 and starts.step % c0(base.dtype):
-        message = f"in the UB a slice's stride is whole blocks, not {dims[0].stride} elements"
+        message = f"in the UB a slice's stride must be whole blocks, not {dims[0].stride} elements"
         raise KernelError(Kind.ALIGNMENT, message)
     offsets, step = [starts.start], 1
     for dim, inner_size in zip(dims[1:], sizes, strict=False):
         if index(dim.burst_len) != 1:
-            message = f"beyond the first dimension burst_len is 1, not {dim.burst_len}"
+            message = f"beyond the first dimension burst_len must be 1, not {dim.burst_len}"
             raise KernelError(Kind.USAGE, message)
         step *= inner_size
         offsets = [i * step + offset for i in _starts(dim, 1) for offset in offsets]

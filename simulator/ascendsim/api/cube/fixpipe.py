@@ -196,10 +196,13 @@ def _store_to_each_core(
         return
     m, n = field("m_size", params.m_size), field("n_size", params.n_size, 4095)
     if layout is CO2Layout.COLUMN_MAJOR or (m % 2 if split == _BY_ROWS else n % 32):
-        message = "dual_dst_ctl halves an even m_size, or an n_size that is a multiple of 32, of a "
+        message = (
+            "dual_dst_ctl needs an even m_size to split by rows, an n_size that is a multiple of "
+            "32 to split by columns, and a "
+        )
         raise KernelError(Kind.USAGE, message + "result that is not column-major")
     if params.relu_en or params.quant_pre in _BY_COLUMN | _BY_SCALAR:
-        forbidden(core, "with dual_dst_ctl, the Fixpipe neither scales nor rectifies")
+        forbidden(core, "with dual_dst_ctl, the Fixpipe cannot scale the result or apply ReLU")
     if split == _BY_ROWS:
         half, second = replace(params, m_size=m // 2), src.at(m // 2 * FRACTAL_ROWS)
     else:
@@ -247,7 +250,7 @@ def _store(
         forbidden(core, "channel split works only into GM, and without the unit flag")
     row_bytes = (m if column_major else n) * dst.dtype.size_bytes
     if dst.space is Space.L1 and not is_nz and row_bytes % BLOCK_BYTES:
-        forbidden(core, f"the rows of a result in L1 are whole blocks, not {row_bytes} bytes")
+        forbidden(core, f"the rows of a result in L1 must be whole blocks, not {row_bytes} bytes")
     parts = _column_parts(core, n, dst, is_nz, bool(params.is_channel_split))
     for i in range(matrices):
         for first, count, width in parts:

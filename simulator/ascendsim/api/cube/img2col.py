@@ -179,7 +179,7 @@ def _load_window(
     sliding: list[int],
 ) -> None:
     if params.en_small_k:
-        raise KernelError(Kind.UNSUPPORTED, "no product has en_small_k")
+        raise KernelError(Kind.UNSUPPORTED, "no chip has en_small_k")
     registers, width = core.state(Img2ColRegisters), c0(src.dtype)
     transpose = bool(params.en_transpose) or dst.space is Space.L0B
     is_narrow = width > FRACTAL_ROWS
@@ -195,7 +195,9 @@ def _load_window(
     if not all((*sizes, down.taps, across.taps)):
         return
     if (rest := channels % width) and (rest < 4 or rest & rest - 1):
-        message = f"channel_size = {channels} must be a multiple of {width}, plus perhaps 4, 8 or "
+        message = (
+            f"channel_size = {channels} must be a multiple of {width}, or exceed one by 4, 8 or "
+        )
         raise KernelError(Kind.USAGE, message + "a greater power of two")
     if left % width:
         raise KernelError(Kind.ALIGNMENT, f"k_start_pt = {left} is not a multiple of {width}")

@@ -64,7 +64,11 @@ def load_fractals(core: Core, dst: Local, src: Tensor, params: LoadData2DParams)
     if params.addr_mode and not (
         dst.space is Space.L1 and support.has(core.soc, "addr_mode in LoadData2DParams")
     ):
-        forbidden(core, f"addr_mode has no effect on a load into {dst.space.name}: addresses rise")
+        forbidden(
+            core,
+            f"addr_mode has no effect on a load into {dst.space.name}: the addresses always "
+            "increase",
+        )
         params = replace(params, addr_mode=0)
     for places, fractals in _repeats(dst, 1 + gap, src, 1, params):
         core.issue(LoadFractals(places, fractals, transpose))
@@ -164,7 +168,9 @@ def _transpose(
         message = f"{core.soc.title} transposes {src.dtype} squares only into L0B"
         raise KernelError(Kind.UNSUPPORTED, message)
     if params.addr_mode and not support.has(core.soc, "addr_mode in load_data_with_transpose"):
-        forbidden(core, f"addr_mode has no effect on {core.soc.title}: addresses rise")
+        forbidden(
+            core, f"addr_mode has no effect on {core.soc.title}: the addresses always increase"
+        )
         params = replace(params, addr_mode=0)
     dst_step = 1 + field("dst_frac_gap", params.dst_frac_gap)
     dst_stride = 1 + field("dst_gap", params.dst_gap)

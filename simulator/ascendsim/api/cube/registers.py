@@ -68,7 +68,9 @@ def set_mm_column_major(core: Core) -> None:
 
 def feature_map(height: Int, width: Int, pad_list: PadList) -> FeatureMap:
     if len(pad_list) != 4:
-        raise KernelError(Kind.USAGE, "pad_list has four numbers: left, right, top and bottom")
+        raise KernelError(
+            Kind.USAGE, "pad_list must have four numbers: left, right, top and bottom"
+        )
     pads = (field("pad_list", pad, 255) for pad in pad_list)
     return FeatureMap(field("l1_h", height, 32767), field("l1_w", width, 32767), *pads)
 
@@ -122,7 +124,7 @@ def set_fix_pipe_config(
     """`is_unit_flag` clears every unit flag. For that alone, the tensor may be one in L0C."""
     _write(core, "set_fix_pipe_config")
     if set_relu:
-        raise KernelError(Kind.UNSUPPORTED, "no product takes set_relu in set_fix_pipe_config")
+        raise KernelError(Kind.UNSUPPORTED, "no chip takes set_relu in set_fix_pipe_config")
     if is_unit_flag:
         core.state(UnitFlagBits).clear()
     if not (is_unit_flag and quant_pre.space is Space.L0C):

@@ -27,7 +27,7 @@ _FRACTAL_BYTES = FRACTAL_ROWS * FRACTAL_ROWS * 4
 def unit_flag_mode(core: Core, value: Int) -> int:
     mode = field("unit_flag", value, FLIP)
     if mode not in (OFF, KEEP, FLIP):
-        raise KernelError(Kind.USAGE, f"unit_flag is 0, 2 or 3, not {mode}")
+        raise KernelError(Kind.USAGE, f"unit_flag must be 0, 2 or 3, not {mode}")
     if mode:
         support.require(core.soc, "unit flag in mmad and fixpipe")
     return mode

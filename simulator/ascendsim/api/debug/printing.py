@@ -55,7 +55,7 @@ def _shown(core: Core, flags: str, kind: str, param: str | Typed) -> str:
     if value is None:
         return "<not computed>"
     if kind == "s" or (kind in "fFeEgG") != dtype.is_float():
-        message = f"%{kind} does not fit a {dtype}, and the device would print nonsense"
+        message = f"%{kind} does not fit a {dtype}, and the device would print a wrong value"
         core.launch.warnings.add(Kind.PORTABILITY, message)
         return repr(value)
     wrap = 256 if kind == "c" else 2 ** max(dtype.bits, 32)

@@ -30,14 +30,14 @@ def warn(core: Core, complaints: Iterable[str]) -> None:
 def of_types(spec: Spec, soc: Soc, has_clients: bool) -> Iterator[str]:
     lacks = f"the Matmul object of {soc.title} has no"
     if spec.c.dtype is FLOAT32 and not support.has(soc, "Matmul result or bias in float32"):
-        yield f"{lacks} float32 C: its Cube sums halves in float16"
+        yield f"{lacks} float32 C: its Cube accumulates float16 inputs in float16"
     if spec.c.aligned_rows and not support.has(soc, "Matmul result in ND_ALIGN"):
         yield f"{lacks} C in the format ND_ALIGN"
     if (spec.a.is_shared or spec.b.is_shared) and not has_clients:
         yield "IBShare is for the vector cores of a mixed kernel"
     shares_both = spec.a.is_shared and spec.b.is_shared and spec.c.space is not Space.GM
     if shares_both and not support.has(soc, "Matmul IBShare of both inputs into the UB"):
-        yield "with IBShare for both A and B, C goes to GM"
+        yield "with IBShare for both A and B, C must be in GM"
 
 
 def of_options(
@@ -68,7 +68,7 @@ def of_options(
 def of_tiling(config: MatmulConfig, policy: MatmulPolicy, t: Tiling) -> Iterator[str]:
     k_steps = ceil_div(t.single_core_k, t.base_k)
     if config.do_basic_block and (t.single_core_m % t.base_m or t.single_core_n % t.base_n):
-        yield "in the basic-block template, base_m and base_n divide the single shape"
+        yield "in the basic-block template, base_m and base_n must divide the single shape"
     held = t.step_k_a if config.do_mte2_preload == 1 else t.step_k_b
     if config.do_mte2_preload and k_steps > held:
         yield "do_mte2_preload needs all of K in L1: raise step_k_a or step_k_b"
@@ -89,8 +89,9 @@ def of_rows(job: Job, soc: Soc) -> Iterator[str]:
         return
     if not support.has(soc, f"Matmul result in {c.space.name} with ragged rows"):
         yield (
-            f"on {soc.title} the rows of an ND C in {c.space.name} are multiples of {BLOCK_BYTES} "
-            f"bytes, and {job.n} elements of {c.dtype} are not. Pad N, or use ND_ALIGN"
+            f"on {soc.title} the rows of an ND C in {c.space.name} must be multiples of "
+            f"{BLOCK_BYTES} bytes, and {job.n} elements of {c.dtype} are not. Pad N, or use "
+            "ND_ALIGN"
         )
 
 
@@ -99,7 +100,7 @@ def of_batch(job: Job, bias_per_product: bool, soc: Soc) -> Iterator[str]:
     if Space.UB in (a.space, b.space) and not support.has(soc, "Matmul batch from the UB"):
         yield f"a batch on {soc.title} takes no input from the UB"
     if job.bias and not (bias_per_product or support.has(soc, "Matmul batch with one bias")):
-        yield f"a batch on {soc.title} needs a bias for each product: leave is_bias_batch True"
+        yield f"a batch on {soc.title} needs a bias for each matmul: leave is_bias_batch True"
     if c.space is Space.UB and _is_ragged(job):
         yield "a batch into the UB whose rows are not whole blocks needs the format ND_ALIGN"
 

@@ -284,7 +284,7 @@ class Matmul:
         self._require("get_batch_tensor_c")
         wanted, stored = max(index(batch_a), index(batch_b)), self._products_per_turn
         if stored and wanted != stored:
-            message = f"iterate_n_batch gives {stored} products at a time, not {wanted}"
+            message = f"iterate_n_batch gives {stored} results at a time, not {wanted}"
             raise KernelError(Kind.USAGE, message)
 
     def _batch(self, counts: tuple[Int, Int], strides: tuple[Int, Int, Int]) -> Batch:

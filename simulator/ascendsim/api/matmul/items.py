@@ -40,7 +40,7 @@ class Items:
             raise KernelError(
                 Kind.TILING,
                 f"used_core_num = {t.used_core_num} must not be above the {cores} cores of "
-                f"{soc.name}, and the single shape cuts the product into only {items}",
+                f"{soc.name}, and the single shape cuts the matmul into only {items}",
             )
 
     def begin(self, job: Job, site: Location, c: Pointer | None = None) -> None:
@@ -60,7 +60,7 @@ class Items:
             is_short = work.items < items and work.products < math.prod(_shape(t))
             if is_short and (cure := self._cure(t, work, items)):
                 message = (
-                    f"the tiling cuts the product into {items} items, but the launch computes only "
+                    f"the tiling cuts the matmul into {items} items, but the launch computes only "
                     f"{work.items}, so {_left_out(t, work.products)}. {cure}"
                 )
                 launch.warnings.add(Kind.LAUNCH, message, work.site)

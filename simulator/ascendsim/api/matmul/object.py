@@ -166,7 +166,7 @@ class MatmulObject:
     ) -> None:
         site = self._core.site
         if partial_sum and batch.products > 1:
-            raise KernelError(Kind.USAGE, "a partial sum needs a batch of one product")
+            raise KernelError(Kind.USAGE, "a partial sum needs a batch of one matmul")
         if destination.tensor.space is not Space.GM and waiting != "now":
             raise KernelError(Kind.USAGE, "an asynchronous iterate_batch writes only to GM")
         with ExitStack() as stack:
@@ -201,7 +201,7 @@ class MatmulObject:
             raise KernelError(
                 Kind.DEADLOCK,
                 f"wait_{call} would wait for ever: no {call} with sync=False and wait_{call}=True "
-                "is under way",
+                "is running",
             )
         link.expect(self._channel(f"the end of {call}"), self._core.site)
 
@@ -354,7 +354,8 @@ class MatmulObject:
             support.require(soc, "Matmul sequential write", "sequential write")
         if to.atomic and (to.atomic not in _ATOMICS or tensor.space is not Space.GM):
             message = (
-                f"en_atomic is 0 or, with C in GM, 1 (add), 2 (max) or 3 (min); not {to.atomic}"
+                "en_atomic must be 0 or, with C in GM, 1 (add), 2 (max) or 3 (min); not "
+                f"{to.atomic}"
             )
             raise KernelError(Kind.USAGE, message)
         if to.atomic:

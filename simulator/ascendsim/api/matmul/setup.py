@@ -60,7 +60,9 @@ class Setup:
                 "set_tensor_a, set_tensor_b, set_bias and set_single_shape",
             )
         if min(m, n, k_a, k_b) < 1 or k_c < 0:
-            message = "every size of the org shape is above 0, and org_kc may be 0 to mean org_n; "
+            message = (
+                "every size of the org shape must be above 0, and org_kc may be 0 to mean org_n; "
+            )
             raise KernelError(Kind.USAGE, f"{message}not {m, n, k_a, k_b, k_c}")
         self._org, self._org_is_set = OrgShape(m, n, k_a, k_b, k_c or n, m), True
 
@@ -71,7 +73,9 @@ class Setup:
     def set_tail(self, m: int, n: int, k: int) -> None:
         """A size of -1 keeps its value."""
         if any(size < 1 and size != -1 for size in (m, n, k)):
-            message = f"every size of the single shape is above 0, or -1 to keep it; not {m, n, k}"
+            message = (
+                f"every size of the single shape must be above 0, or -1 to keep it; not {(m, n, k)}"
+            )
             raise KernelError(Kind.USAGE, message)
         pairs = zip(self._single, (m, n, k), strict=True)
         m, n, k = (old if new == -1 else new for old, new in pairs)
@@ -96,7 +100,7 @@ class Setup:
         else:
             support.require(self._core.soc, "Matmul scalar input", f"scalar {name}")
             if operand.dtype not in (FLOAT16, FLOAT32):
-                message = f"a scalar {name} is float16 or float32, not {operand.dtype}"
+                message = f"a scalar {name} must be float16 or float32, not {operand.dtype}"
                 raise KernelError(Kind.UNSUPPORTED, message)
             self._inputs[name] = Input(Pointer(Space.L1, 0, operand.dtype, 0), constant=tensor)
         self._after_org = f"set_tensor_{name.lower()}"
@@ -118,7 +122,7 @@ class Setup:
 
     def set_hf32(self, enable: bool, mode: int) -> None:
         if mode not in tuple(Hf32):
-            raise KernelError(Kind.USAGE, f"the HF32 rounding mode is 0 or 1, not {mode}")
+            raise KernelError(Kind.USAGE, f"the HF32 rounding mode must be 0 or 1, not {mode}")
         if enable:
             hf32_mantissa_bits(self._core.soc)
         self._hf32 = Hf32(mode) if enable and self.spec.a.dtype is FLOAT32 else None
@@ -130,7 +134,7 @@ class Setup:
             raise KernelError(Kind.USAGE, message)
         if isinstance(scale, Pointer):
             if scale.space is not Space.GM or scale.dtype.bits != 64 or scale.dtype.is_float():
-                message = "the quantisation vector is a GlobalTensor of uint64 words"
+                message = "the quantisation vector must be a GlobalTensor of uint64 words"
                 raise KernelError(Kind.USAGE, message)
             scale, self.spec = scale.as_type(UINT64), spec._replace(scales_by_column=True)
             check_tiling(self.tiling, self.spec, self._core.soc)
@@ -183,14 +187,17 @@ class Setup:
         if operand.is_nz:
             return
         if operand.dtype is INT4 and (length % 2 or pitch % 2):
-            message = f"an int4 {name} has rows of whole bytes, not {length} of {pitch} elements"
+            message = (
+                f"an int4 {name} must have rows of whole bytes, not {length} of {pitch} elements"
+            )
             raise KernelError(Kind.USAGE, message)
         can_copy = self.spec.long_rows or has(self._core.soc, "Matmul long rows")
         if pitch * min(operand.dtype.bits, 8) // 8 > _LONGEST_PITCH and not can_copy:
             self._core.launch.warnings.add(
                 Kind.PORTABILITY,
-                f"the rows of {name} are {pitch} elements long, and a device copies the wrong ones "
-                f"above {_LONGEST_PITCH}. Give the MatmulConfig intrinsics_check=True",
+                f"the rows of {name} are {pitch} elements long, and a device copies the wrong "
+                f"elements if a row is longer than {_LONGEST_PITCH}. Give the MatmulConfig "
+                "intrinsics_check=True",
                 subject=name,
             )
 

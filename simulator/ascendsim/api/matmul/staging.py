@@ -39,7 +39,7 @@ def register(core: Core, is_direct: bool) -> "Staging":
     registry = core.state(Registry)
     registry.objects += 1
     if registry.objects > _MAX_OBJECTS:
-        raise KernelError(Kind.USAGE, f"a kernel has at most {_MAX_OBJECTS} Matmul objects")
+        raise KernelError(Kind.USAGE, f"a kernel can have at most {_MAX_OBJECTS} Matmul objects")
     if core.launch.grid.is_mixed:
         core.state(FlagIds).reserve_for_matmul()
         if registry.objects == 1 and core.state(Pipeline).has_tbufs:

@@ -163,9 +163,9 @@ class EventIds(Piece):
                 return event_id
         raise KernelError(
             Kind.USAGE,
-            f"all {self._count} event ids of {src.name}_{dst.name} are in use, so the device would "
-            "hang. Each enqueued tensor and each freed buffer holds one: use fewer buffers at "
-            "this position, or give ids back with free_all_event",
+            f"all {self._count} event ids of {src.name}_{dst.name} are in use, so the device "
+            "would hang. Each enqueued tensor and each freed buffer holds one: use fewer buffers "
+            "at this position, or release ids with free_all_event",
         )
 
     def take(self, src: Pipe, dst: Pipe) -> int:

@@ -70,8 +70,9 @@ def open_only_pipe(core: Core) -> Pipeline:
     """In C++, where each TPipe is an object of its own. pyasc merges all of a kernel into one."""
     if core.state(Pipeline).has_buffers:
         message = (
-            "this TPipe is made while another still has buffers. A device would hand out the same "
-            "memory and event ids twice, and may hang. Pass the first on, or call destroy on it"
+            "this TPipe is made while another still has buffers. A device would allocate the same "
+            "memory and event ids twice, and may hang. Use the first TPipe here too, or call "
+            "destroy on it first"
         )
         core.launch.warnings.add(Kind.STATE, message)
     return open_pipe(core)
@@ -96,8 +97,8 @@ def release_event_id(core: Core, event: HardEvent, event_id: int) -> None:
     allocated = core.state(Pipeline).event_ids
     if (event, event_id) not in allocated:
         message = (
-            f"release_event_id gives back {HardEvent(event).name} id {event_id}, which "
-            "alloc_event_id has not given out. An id from fetch_event_id needs no release"
+            f"release_event_id releases {HardEvent(event).name} id {event_id}, which "
+            "alloc_event_id has not allocated. An id from fetch_event_id needs no release"
         )
         core.launch.warnings.add(Kind.FLAG, message)
         return

@@ -87,9 +87,9 @@ class Pool(Lender):
         super().__init__(core, f"a TBufPool with buf_id_size {most_buffers}", most_buffers)
         self.space = local_space(position, core)
         if most_buffers > _MOST_IN_A_POOL:
-            forbidden(core, f"buf_id_size is at most {_MOST_IN_A_POOL}, not {most_buffers}")
+            forbidden(core, f"buf_id_size must be at most {_MOST_IN_A_POOL}, not {most_buffers}")
         if self.space not in (Space.UB, Space.L1):
-            forbidden(core, f"a TBufPool lies in the UB or in L1, not in {self.space.name}")
+            forbidden(core, f"a TBufPool must lie in the UB or in L1, not in {self.space.name}")
         self.memory: Reservation | None = None
         self._taken: list[Reservation] = []
 
@@ -117,8 +117,8 @@ class Pool(Lender):
         if place.address < memory.address or place.end > memory.end:
             raise KernelError(
                 Kind.CAPACITY,
-                f"a buffer from byte {place.address} to {place.end} leaves its pool, which lies "
-                f"from {memory.address} to {memory.end}",
+                f"a buffer from byte {place.address} to {place.end} does not fit in its pool, "
+                f"which lies from {memory.address} to {memory.end}",
             )
         self._count_buffers(queue.by_hand[number] is None)
         queue.by_hand[number] = place

@@ -84,7 +84,7 @@ class Queue(Piece):
 
     def __init__(self, core: Core, src: TPosition, dst: TPosition, depth: int | None):
         if depth is not None and depth < 0:
-            raise KernelError(Kind.USAGE, f"a queue's depth is at least 0, not {depth}")
+            raise KernelError(Kind.USAGE, f"a queue's depth must be at least 0, not {depth}")
         self.is_tbuf = depth is None
         self.position = home(src, dst)
         self.space = space_of(self.position, core)
@@ -130,7 +130,7 @@ class Queue(Piece):
         """Expect this many buffers, which the kernel places one by one."""
         count = checked("num", num, 255)
         if not count or (count > 1 and self.is_tbuf):
-            message = f"a queue has at least one buffer and a TBuf exactly one, not {count}"
+            message = f"a queue must have at least one buffer and a TBuf exactly one, not {count}"
             raise KernelError(Kind.USAGE, message)
         self.clear()
         self.by_hand = [None] * count
@@ -176,7 +176,7 @@ class Queue(Piece):
         count = counts[self.position] = counts.get(self.position, 0) + 1
         if count == (most := self._core.soc.sync.event_ids) + 1:
             message = (
-                f"the queues at {self.position.name} hand out more than {most} tensors in a row, "
+                f"the queues at {self.position.name} allocate more than {most} tensors in a row, "
                 "and have only that many event ids. Use fewer buffers, or a TBuf"
             )
             self._core.launch.warnings.add(Kind.QUEUE, message)
@@ -247,7 +247,7 @@ class Queue(Piece):
         if self.waiting and any(queued is buffer for queued, _ in self.waiting):
             message = (
                 "free_tensor of a tensor that is still in the queue: a later deque would give a "
-                "buffer that is in other use. Deque it first"
+                "buffer that is being used for something else. Deque it first"
             )
             self._core.launch.warnings.add(Kind.QUEUE, message)
         buffer.in_use = False

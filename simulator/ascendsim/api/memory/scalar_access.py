@@ -60,5 +60,7 @@ def _access(core: Core, access: ScalarAccess) -> None:
     if space is Space.GM:
         access.cache_miss = core.state(DataCache).touch(access.element, access.value is not None)
     elif space is not Space.UB:
-        raise KernelError(Kind.USAGE, f"{access.name} reaches the UB and GM, but not {space.name}")
+        raise KernelError(
+            Kind.USAGE, f"{access.name} can access the UB and GM, but not {space.name}"
+        )
     core.issue(access)

@@ -122,7 +122,7 @@ class CheckedFunction:
             program[i].site for i in clashing if program[i].form.operation is accesses.scatter
         }:
             message = (
-                "scatter has one index twice, and which element is stored there is not defined"
+                "scatter has the same index twice, and which element is stored there is not defined"
             )
             yield Suspicion(Kind.OVERLAP, message, (site,))
 

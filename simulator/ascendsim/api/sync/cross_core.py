@@ -173,7 +173,7 @@ def _use(core: Core, flag_ids: Sequence[int], user: str) -> None:
         cure = "MIX_AIC_1_0" if core.id.kind is CoreKind.CUBE else "MIX_AIV_1_0"
         message = (
             "under AIV_ONLY and AIC_ONLY the hardware that carries flags between cores is off, so "
-            f"the device may hang here or go on early. Pass kernel_type=KernelType.{cure}"
+            f"the device may hang here or continue too early. Pass kernel_type=KernelType.{cure}"
         )
         core.launch.warnings.add(Kind.FLAG, message)
 

@@ -24,7 +24,7 @@ def pipe_of(pipe: PipeID) -> Pipe | None:
     """None stands for all pipes."""
     name = PipeID(pipe).name.removeprefix("PIPE_")
     if name != "ALL" and name not in Pipe.__members__:
-        raise KernelError(Kind.UNSUPPORTED, f"no product has the pipe {name}")
+        raise KernelError(Kind.UNSUPPORTED, f"no chip has the pipe {name}")
     return Pipe.__members__.get(name)
 
 
@@ -66,7 +66,10 @@ def data_sync_barrier(core: Core, *, arg0: MemDsbT) -> None:
 
 def one_pipe(pipe: PipeID) -> Pipe:
     if (one := pipe_of(pipe)) is None:
-        raise KernelError(Kind.USAGE, "a flag goes from one pipe to another: PIPE_ALL has none")
+        raise KernelError(
+            Kind.USAGE,
+            "a flag goes from one pipe to another, so PIPE_ALL cannot set one or wait for one",
+        )
     return one
 
 

@@ -253,8 +253,8 @@ class _Poller:
             return
         elif core.memory is not None and core.memory.read(words).any():
             message = (
-                f"the gm_workspace of {self._call} is not zero, so on a device a core may go on "
-                "early or hang. Clear it before the launch"
+                f"the gm_workspace of {self._call} is not zero, so on a device a core may "
+                "continue too early or hang. Clear it before the launch"
             )
             core.launch.warnings.add(Kind.FLAG, message)
 

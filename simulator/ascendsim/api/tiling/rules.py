@@ -57,10 +57,10 @@ def _shapes(t: Tiling, spec: Spec) -> Iterator[Broken]:
             yield Broken("base alignment", f"{name} = {size} is not a multiple of {unit}")
     for name in ("db_l0a", "db_l0b", "db_l0c"):
         if getattr(t, name) > 2:
-            yield Broken("buffer count", f"{name} = {getattr(t, name)}, but it is 1 or 2")
+            yield Broken("buffer count", f"{name} = {getattr(t, name)}, but it must be 1 or 2")
     for name in ("iterate_order", "is_bias"):
         if getattr(t, name) > 1:
-            yield Broken("switch", f"{name} = {getattr(t, name)}, but it is 0 or 1")
+            yield Broken("switch", f"{name} = {getattr(t, name)}, but it must be 0 or 1")
     for name, step, step_k in (
         ("depth_a1", "step_m", "step_k_a"),
         ("depth_b1", "step_n", "step_k_b"),
@@ -70,7 +70,7 @@ def _shapes(t: Tiling, spec: Spec) -> Iterator[Broken]:
             yield Broken(
                 "depth",
                 f"{name} = {depth} must be once or twice {step} x {step_k} = {getattr(t, step)} x "
-                f"{getattr(t, step_k)}: {tile} or {2 * tile} would do",
+                f"{getattr(t, step_k)}: {tile} or {2 * tile} would be valid",
             )
 
 

@@ -72,7 +72,8 @@ def _bitwise(core: Core, op: VectorOp, pointers: Pointers, count: Int) -> None:
     if support.takes(core.soc, "bitwise_and and bitwise_or on halves of 32-bit elements", dtype):
         message = (
             f"{op.name} on {core.soc.title} works on 16-bit elements, so this count covers only "
-            f"half as many of {dtype}. Make that plain with reinterpret_cast"
+            f"half as many of {dtype}. Use reinterpret_cast to a 16-bit type, and count those "
+            "elements"
         )
         core.launch.warnings.add(Kind.PORTABILITY, message)
         pointers = tuple(each.as_type(INT16) if each.dtype is dtype else each for each in pointers)

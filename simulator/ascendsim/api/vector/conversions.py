@@ -132,7 +132,9 @@ def set_deq_table(core: Core, vdeq: Local, info: VdeqInfo) -> None:
     """For int16 sources. The scalar unit writes the table to `vdeq`."""
     table, lists = in_ub(vdeq, "vdeq", (UINT64,)), (info.scale, info.offset, info.sign_mode)
     if not all(isinstance(each, Sized) and len(each) == DEQ_TABLE_WORDS for each in lists):
-        raise KernelError(Kind.USAGE, f"each list of a VdeqInfo has {DEQ_TABLE_WORDS} entries")
+        raise KernelError(
+            Kind.USAGE, f"each list of a VdeqInfo must have {DEQ_TABLE_WORDS} entries"
+        )
     if table.address % BLOCK_BYTES:
         message = f"vdeq starts at byte {table.address}, which is not a multiple of {BLOCK_BYTES}"
         raise KernelError(Kind.ALIGNMENT, message)
@@ -163,7 +165,7 @@ def _dequantising(
     if registers.deq is not None and registers.deq_signs - {is_signed}:
         message = (
             f"cast_deq writes {dst.dtype}, but set_deq_scale was given a sign_mode of "
-            f"{not is_signed}, so results are held to the range of the other type"
+            f"{not is_signed}, so results are clamped to the range of the other type"
         )
         core.launch.warnings.add(Kind.STATE, message)
     half: Half = "high" if is_high else "low"

@@ -67,7 +67,9 @@ def _lanes(core: Core, op: VectorOp, pointers: Pointers) -> int:
             in_ub(pointer, ("dst", *op.sources)[pointers.index(pointer)])
     dtype, dst_type = pointers[-1].dtype, pointers[0].dtype
     if op.sources and pointers[1].dtype is not dtype:
-        message = f"the sources of {op.name} have one type, not {pointers[1].dtype} and {dtype}"
+        message = (
+            f"the sources of {op.name} must have the same type, not {pointers[1].dtype} and {dtype}"
+        )
         raise KernelError(Kind.USAGE, message)
     key = op, core.soc.arch, dtype, dst_type
     if (lanes := _LEGAL.get(key)) is None:
@@ -102,7 +104,7 @@ def _operands(
     """The checked operands of a call. Kernels make the same few calls again and again."""
     has_int4 = any(pointer.dtype is INT4 for pointer in pointers)
     if has_int4 and any((mask ^ mask >> 1) & EVEN_LANES for mask in loop[2:]):
-        message = "int4 values come two to a byte, so a count or a mask must take them in pairs"
+        message = "each byte holds two int4 values, so a count or a mask must take them in pairs"
         raise KernelError(Kind.USAGE, message)
     if strides:
         dst, *sources = (Lanes(p, loop, *s) for p, s in zip(pointers, strides, strict=True))

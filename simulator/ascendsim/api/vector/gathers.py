@@ -254,6 +254,6 @@ def bilinear_interpolation(
         message = f"v_r_offset = {call.row_elements} elements of float16 are not whole blocks"
         raise KernelError(Kind.ALIGNMENT, message)
     if call.rows > 1 and call.row_elements < loop.lanes:
-        forbidden(core, f"v_r_offset is at least {loop.lanes}, not {call.row_elements}")
+        forbidden(core, f"v_r_offset must be at least {loop.lanes}, not {call.row_elements}")
     if call.terms and call.rows and not is_empty(loop):
         sequences.bilinear_interpolation(core, call, in_ub(shared_tmp_buffer, "shared_tmp_buffer"))

@@ -75,14 +75,14 @@ def reach(
     if len(unset := np.flatnonzero(values == _UNWRITTEN_OFFSET)):
         message = (
             f"offset {unset[0]} of {name} is {_UNWRITTEN_OFFSET:#x}, as in UB that nothing has "
-            "written, and the device would reach for any address. Give every running lane an offset"
+            "written, and the device could access any address. Give every running lane an offset"
         )
         raise KernelError(Kind.USAGE, message)
     places = values.astype(np.int64) + first_byte
     if len(askew := np.flatnonzero(places % item_bytes)):
         raise KernelError(
             Kind.ALIGNMENT,
-            f"offset {askew[0]} of {name} comes to byte {places[askew[0]]}, which is not a "
+            f"offset {askew[0]} of {name} points to byte {places[askew[0]]}, which is not a "
             f"multiple of {item_bytes}. Offsets count bytes, not elements",
         )
     return runs_at(table, places, item_bytes), places

@@ -108,7 +108,7 @@ def check_masked_type(core: Core, name: str, dtype: DataType, widths: Sequence[i
 def mask_bits(words: Sequence[Int]) -> int:
     """Words of 64 bits, the low one first."""
     if not words or not all(hasattr(word, "__index__") for word in words):
-        raise KernelError(Kind.USAGE, f"a bit mask is one or two integers, not {words!r}")
+        raise KernelError(Kind.USAGE, f"a bit mask must be one or two integers, not {words!r}")
     return sum(index(word) % 2**64 << 64 * i for i, word in enumerate(words))
 
 
@@ -209,7 +209,7 @@ def check_room(core: Core, name: str, temporary: Pointer, size_bytes: int) -> No
     if (room := temporary.limit - temporary.address) < size_bytes:
         message = (
             f"{name} needs {size_bytes} bytes in shared_tmp_buffer, which has {room}. A device "
-            "would write over whatever lies next"
+            "would overwrite the memory after it"
         )
         core.launch.warnings.add(Kind.BOUNDS, message)
 
@@ -229,7 +229,9 @@ def warn_of_overlap(core: Core, name: str, problem: str) -> None:
 def keep_apart(core: Core, name: str, dst: Footprint, *sources: Footprint) -> None:
     """For the instructions that allow no overlap at all."""
     if any(share_bytes(dst, src) for src in sources):
-        warn_of_overlap(core, name, "has a dst that overlaps a source, which it never allows")
+        warn_of_overlap(
+            core, name, "has a dst that overlaps a source, which this call does not allow"
+        )
 
 
 def keep_behind(core: Core, name: str, results: Region, *sources: Lanes) -> None:

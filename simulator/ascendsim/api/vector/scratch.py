@@ -107,8 +107,8 @@ def work_space(
             start = max(end - max(least, RESERVED_BYTES), 0)
     if end - start < least:
         message = (
-            f"{name} needs {least} bytes of work space, but only {end - start} bytes of the UB are "
-            "free. Leave it more, or pass a temporary buffer of that size"
+            f"{name} needs {least} bytes of work space, but only {end - start} bytes of the UB "
+            "are free. Leave more of the UB free, or pass a temporary buffer of that size"
         )
         raise KernelError(Kind.CAPACITY, message)
     units = min(units, (end - start - fixed_bytes) // unit_bytes) if unit_bytes else units

@@ -173,7 +173,9 @@ def _merge(core: Core, dst: Pointer, lists: Lists, info: MrgSort4Info) -> None:
     valid = field("valid_bit", info.valid_bit)
     ways, suspends = valid.bit_length(), bool(info.if_exhausted_suspension)
     if valid not in (3, 7, 15) or len(info.element_lengths) < ways:
-        message = f"valid_bit is 3, 7 or 15, with a length for each list that it names; not {valid}"
+        message = (
+            f"valid_bit must be 3, 7 or 15, with a length for each list that it names; not {valid}"
+        )
         raise KernelError(Kind.USAGE, message)
     lengths = [
         field("a list's length", info.element_lengths[i], _MAX_LIST_RECORDS) for i in range(ways)

@@ -103,7 +103,7 @@ def transpose_layout(
                 tile_bytes = TILE_BLOCKS * BLOCK_BYTES * (2 if src.dtype.bits == 8 else 1)
                 check_room(core, "transpose", shared_tmp_buffer, tiles * tile_bytes)
     elif kind is not TransposeType.TRANSPOSE_TYPE_NONE:
-        raise KernelError(Kind.UNSUPPORTED, f"no product has a transpose of type {kind.name}")
+        raise KernelError(Kind.UNSUPPORTED, f"no chip has a transpose of type {kind.name}")
 
 
 def trans_data_to_5hd(

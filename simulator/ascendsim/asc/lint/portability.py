@@ -279,7 +279,8 @@ class _Reader:
             self._warn(
                 node,
                 f"{name} is assigned in a run-time {region} (line {line}), and pyasc forgets that "
-                "where it ends. Give it a run-time value beforehand, with asc.number for instance",
+                "assignment after the end of it. Give it a run-time value beforehand, with "
+                "asc.number for instance",
             )
         elif name in (*code.co_varnames, *code.co_cellvars):
             self._warn(
@@ -336,8 +337,8 @@ def _reassignment(name: str, old: _Binding, new: _Binding, region: _Region, carr
         )
     if carried and old.kind in _CONSTANTS and new.kind in _CONSTANTS:
         return (
-            f"{name} is a constant (line {old.line}), so pyasc compiles every turn of this loop "
-            f"with its first value. {cure}"
+            f"{name} is a constant (line {old.line}), so pyasc compiles every iteration of this "
+            f"loop with its first value. {cure}"
         )
     return ""
 

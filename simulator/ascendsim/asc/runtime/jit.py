@@ -79,7 +79,9 @@ class JitFunction:
         """`[blocks]` or `[blocks, stream]`. Launches are synchronous, so the stream is not used."""
         blocks = where[0] if isinstance(where, tuple) else where
         if not hasattr(blocks, "__index__"):
-            raise KernelError(Kind.USAGE, f"the number of blocks is an integer, not {blocks!r}")
+            raise KernelError(
+                Kind.USAGE, f"the number of blocks must be an integer, not {blocks!r}"
+            )
         return partial(self._launch, index(blocks))
 
     def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> tuple[Any, ...]:

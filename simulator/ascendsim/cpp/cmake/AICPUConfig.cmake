@@ -1,1 +1,1 @@
-ascendsim_refuse("find_package(AICPU)" "the AI CPU" "Kernels on the AI Core run")
+ascendsim_refuse("find_package(AICPU)" "the AI CPU" "The simulator runs kernels on the AI Core")

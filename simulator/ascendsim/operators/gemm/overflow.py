@@ -36,7 +36,7 @@ def lost_values(gemm: Gemm, adds_c: bool) -> str | None:
             is_narrowed = dtype is not inputs and what in ("A", "B", "A B")
             cure = "Use another cubeMathType" if is_narrowed else "Give the inputs a wider type"
             return (
-                f"aclnnGemm holds {what} in {dtype}, where it overflows. That spoils {count} of "
+                f"aclnnGemm holds {what} in {dtype}, where it overflows. That changes {count} of "
                 f"the results that out could hold in {gemm.out.dtype}. {cure}"
             )
     return None

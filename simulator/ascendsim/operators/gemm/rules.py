@@ -156,7 +156,7 @@ def _factor(name: str, value: Any) -> float:
 def _precision(dtype: DataType, mode: object, soc: Soc) -> Precision:
     assert soc.cube is not None
     if not isinstance(mode, Integral) or int(mode) not in list(CubeMathType):
-        raise GemmError(f"cubeMathType is 0, 1, 2 or 3, not {mode!r}")
+        raise GemmError(f"cubeMathType must be 0, 1, 2 or 3, not {mode!r}")
     mode = CubeMathType(int(mode))
     refused = f"cubeMathType {mode.value} ({mode.name}) is not supported"
     rates = soc.cube.macs_per_cycle

@@ -126,5 +126,5 @@ def _check_plan(plan: MatmulPlan, soc: Soc, is_fused: bool) -> None:
         unit = max(c0(spec.a.dtype) * along_rows, FRACTAL_ROWS)
         in_fractals = is_nz or soc.matmul is None or (is_fused and not has_padded_copy(soc))
         if in_fractals and single < size and single % unit:
-            message = f"items start on whole fractals here, but single {name} = {single} is not"
+            message = f"each item must start at a fractal here, but single {name} = {single} is not"
             raise KernelError(Kind.TILING, f"{message} a multiple of {unit}")

@@ -173,7 +173,7 @@ def plan_matmul(request: MatmulRequest, soc: Soc) -> Planned:
             notes.append("This chip cannot transpose int8, so B is taken as stored [n, k].")
         layout, trans_b = "NZ_all", trans_b or inner is INT8
     elif request.is_fused and layout == "NZ_all":
-        message = f"a fused matmul on {soc.title} writes ND, so b_format is ND or NZ"
+        message = f"a fused matmul on {soc.title} writes ND, so b_format must be ND or NZ"
         raise KernelError(Kind.UNSUPPORTED, message)
     elif request.is_fused and n % FRACTAL_ROWS and not has_padded_copy(soc):
         n = round_up(n, FRACTAL_ROWS)
@@ -218,7 +218,7 @@ def _one_of(name: str, value: object, choices: tuple[str, ...]) -> str:
     for choice in choices:
         if str(value).strip().lower() == choice.lower():
             return choice
-    raise InputError(f"{name} is one of {', '.join(choices)}, not {value!r}")
+    raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
 def _launch(run: Run, request: MatmulRequest, kind: str) -> None:

@@ -108,13 +108,13 @@ def _parse_value(key: str, value: str) -> Any:
     name = f"the tiling's {key}"
     if key in _WORDS:
         if value not in _WORDS[key]:
-            raise InputError(f"{name} is one of {', '.join(_WORDS[key])}, not {value!r}")
+            raise InputError(f"{name} must be one of {', '.join(_WORDS[key])}, not {value!r}")
         return _WORDS[key][value]
     if key not in _SHAPES:
         return positive(name, int(value) if value.isdecimal() else value)
     form = _SHAPES[key]
     if value.count("x") != form.count("x"):
-        raise InputError(f"{name} is written {form}, not {value!r}")
+        raise InputError(f"{name} must be written {form}, not {value!r}")
     return shape_of(name, value)
 
 

@@ -225,7 +225,7 @@ def _second_shape(
     """`broadcast` stands in for a missing `shape_b`, and must not contradict a given one."""
     implied = {None: a, "none": a, "scalar": (1,), "tensor": a[-1:]}
     if broadcast not in implied:
-        raise InputError(f"broadcast is none, scalar or tensor, not {broadcast!r}")
+        raise InputError(f"broadcast must be none, scalar or tensor, not {broadcast!r}")
     b = implied[broadcast] if shape_b is None else shape_of("shape_b", shape_b)
     sizes = {math.prod(each) for each in (a, b, broadcast_shape(a, b))}
     if (broadcast == "none" and len(sizes) > 1) or (broadcast == "scalar" and 1 not in sizes):

@@ -83,7 +83,7 @@ def read_baseline(path: Path, update_option: str) -> dict[str, Entry]:
     try:
         return _read(path)
     except _DamagedError as error:
-        raise InputError(f"{error}. Restore it, or write it anew with {update_option}") from None
+        raise InputError(f"{error}. Restore it, or write it again with {update_option}") from None
 
 
 def read_for_update(path: Path) -> dict[str, Entry]:

@@ -77,7 +77,9 @@ class BenchTests:
         name = test if name is None else name
         try:
             if not isinstance(name, str) or not name:
-                raise InputError(f"a case's name is text, not {name!r}; a chip is given with soc=")
+                raise InputError(
+                    f"a case's name must be text, not {name!r}; a chip is given with soc="
+                )
             if name in self._now.outcomes:
                 raise InputError(f"there are two cases named {name!r}; give each a name of its own")
             before = self._baseline.get(name)

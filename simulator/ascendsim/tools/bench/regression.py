@@ -99,7 +99,9 @@ def tolerance_of(value: object) -> float:
     except ValueError:
         percent = math.nan
     if not 0 <= percent < math.inf:
-        raise InputError(f"the tolerance is a percentage of 0 or more, such as 2.5, not {value!r}")
+        raise InputError(
+            f"the tolerance must be a percentage of 0 or more, such as 2.5, not {value!r}"
+        )
     return percent
 
 

@@ -99,7 +99,7 @@ def _cases(written: Mapping[str, Any], folder: Path) -> Iterator[SuiteCase]:
     if len(table) < len(written):
         raise InputError("a key is given twice, once with - and once with _")
     if len(table.keys() & {"script", "op", "operator"}) != 1:
-        raise InputError("a case has either a script or an op, or the folder of an operator")
+        raise InputError("a case must have either a script or an op, or the folder of an operator")
     if "op" in table:
         what = operator_name(table["op"])
         own, read = ("op", "l2", *parameters(OPERATORS[what])), _library_operator
@@ -165,7 +165,7 @@ def _args(args: Any) -> tuple[str, ...]:
         except ValueError as error:
             raise InputError(f"args: {error}") from None
     if not isinstance(args, list) or any(type(x) not in (str, int, float) for x in args):
-        raise InputError(f'args is a list such as ["--blocks", "8"], not {args!r}')
+        raise InputError(f'args must be a list such as ["--blocks", "8"], not {args!r}')
     return tuple(map(str, args))
 
 
@@ -203,7 +203,7 @@ def _cpp_options(table: Mapping[str, Any], folder: Path) -> CppOptions:
     defines = _named("defines", table.get("defines", {}), "{ TILE = 256 }")
     for name, value in defines.items():
         if value is not None and type(value) not in _KINDS:
-            raise InputError(f"defines: {name} is one number or one text, not {value!r}")
+            raise InputError(f"defines: {name} must be one number or one text, not {value!r}")
     folders = tuple(folder / name for name in _texts("include", table.get("include", [])))
     for each in folders:
         if not each.is_dir():
@@ -218,7 +218,7 @@ def _named(key: str, given: Any, example: str) -> dict[str, Any]:
     if isinstance(given, dict):
         return given
     if not isinstance(given, list) or any(type(x) is not str for x in given):
-        raise InputError(f"{key} is a table such as {example}, not {given!r}")
+        raise InputError(f"{key} must be a table such as {example}, not {given!r}")
     values: dict[str, list[str | None]] = {}
     for name, sign, value in (text.partition("=") for text in given):
         if not sign and key != "defines":

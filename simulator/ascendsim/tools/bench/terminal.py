@@ -24,7 +24,7 @@ _COUNTED = {
 }
 _ADVICE = {
     Status.VANISHED: "It is in the baseline, but was not run: it has been removed or renamed.",
-    Status.NEW: "It is not in the baseline yet, so its time is not gated.",
+    Status.NEW: "It is not in the baseline yet, so its time is not checked.",
 }
 
 
@@ -65,7 +65,7 @@ def headline(outcome: Outcome) -> str:
         return f"new finding: {', '.join(kinds)}"
     if before and after and outcome.change is not None:
         in_part = outcome.slowdowns and 100 * outcome.change <= outcome.tolerance
-        label = "slower in one launch; in all" if in_part else status
+        label = "slower in one launch; in total" if in_part else status
         change = f"{_percent(outcome.change)}, tolerance {outcome.tolerance:g}%"
         return f"{label}: {_time(before)} -> {_time(after)} ({change})"
     return status.value

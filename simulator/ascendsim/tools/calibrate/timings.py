@@ -30,8 +30,8 @@ def read_rows(paths: Iterable[Path], also: Iterable[str] = ()) -> list[Row]:
         table = read_cases(path, ["source", "Input Shapes", *also])
         if "Input Shapes" in table.columns:
             raise InputError(
-                f"{path} is a profile of msprof's; make a table of it with "
-                f"`ascendsim compare {path} --out timings.csv`"
+                f"{path} is an msprof profile; make a table of it with `ascendsim compare {path} "
+                "--out timings.csv`"
             )
         if MEASURED not in table.columns:
             raise InputError(f"{path} has no column of measured times: median_us or {MEASURED}")

@@ -89,7 +89,7 @@ class Row:
         text = self.text(column)
         value = cells.flag(text)
         if text and value is None:
-            raise InputError(f"{column} is 1 or 0, or true or false, not {text!r}")
+            raise InputError(f"{column} must be 1 or 0, or true or false, not {text!r}")
         return value
 
     def number(self, column: str) -> float | None:

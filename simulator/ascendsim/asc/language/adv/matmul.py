@@ -53,8 +53,9 @@ class MatmulIterator:
     def __enter__(self) -> NoReturn:
         raise KernelError(
             Kind.UNSUPPORTED,
-            "`with matmul.iterate()` becomes a loop only when written just so, in an @asc.jit "
-            "function whose source is in a file. `for i in matmul.iterate():` works anywhere",
+            "`with matmul.iterate()` becomes a loop only when it is written exactly like this, in "
+            "an @asc.jit function whose source is in a file. `for i in matmul.iterate():` works "
+            "anywhere",
         )
 
     def __exit__(self, *exception: object) -> None:

@@ -116,7 +116,9 @@ def load_data(dst: LocalTensor, src: BaseTensor, params: object) -> None:
         img2col.load_packed(*operands, params)
     else:
         given = type(params).__name__
-        raise _misuse("load_data", f"LoadData2DParams or one of its kin, not {given}")
+        raise _misuse(
+            "load_data", f"LoadData2DParams or another LoadData parameter struct, not {given}"
+        )
 
 
 @memoised
@@ -181,7 +183,7 @@ def mmad(
     if params is None and isinstance(bias, MmadParams):
         bias, params = None, bias
     if not isinstance(params, MmadParams):
-        raise _misuse("mmad", "dst, fm, filter, perhaps a bias, and MmadParams")
+        raise _misuse("mmad", "dst, fm, filter, an optional bias, and MmadParams")
     c, a, b = pointer_of(dst, "dst"), pointer_of(fm, "fm"), pointer_of(filter, "filter")
     if bias is None:
         products.mmad(core, c, a, b, params)
@@ -219,7 +221,7 @@ def fixpipe(
         or not isinstance(params, (FixpipeParamsV220, FixpipeParamsArch3510))
         or not isinstance(config, FixpipeConfig)
     ):
-        forms = "dst, src, perhaps a workspace, FixpipeParamsV220 and FixpipeConfig"
+        forms = "dst, src, an optional workspace, FixpipeParamsV220 and FixpipeConfig"
         raise _misuse("fixpipe", forms)
     operands = core, pointer_of(dst, "dst"), pointer_of(src, "src")
     how, layout = with_data(params, "deq_scalar", int), CO2Layout(config.layout)

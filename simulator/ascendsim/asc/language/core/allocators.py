@@ -32,7 +32,9 @@ class LocalTensorAuto(LocalTensor):
         core = current_core()
         self.shape = tuple(map(index, shape if isinstance(shape, Iterable) else [shape]))
         if any(size < 1 for size in self.shape):
-            raise KernelError(Kind.USAGE, f"every size in a shape is at least 1, not {self.shape}")
+            raise KernelError(
+                Kind.USAGE, f"every size in a shape must be at least 1, not {self.shape}"
+            )
         size = math.prod(self.shape)
         size_bytes = ceil_div(size * checked_type(dtype).bits, 8)
         self.bind(core.state(Pipeline).automatic(_place_in_code(core), size_bytes), dtype)

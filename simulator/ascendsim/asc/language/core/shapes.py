@@ -62,7 +62,7 @@ def array(
         message = "array takes a constant length with an optional fill_value, or else its values"
         raise KernelError(Kind.USAGE, message)
     if not values:
-        raise KernelError(Kind.USAGE, "an array has at least one element")
+        raise KernelError(Kind.USAGE, "an array must have at least one element")
     return Array(dtype, [None if x is None else run_time(x, dtype) for x in values])
 
 

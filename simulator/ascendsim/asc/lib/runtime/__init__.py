@@ -43,7 +43,7 @@ default_device = current_device
 
 def check_device_handle(device_id: int) -> None:
     if not isinstance(device_id, int) or device_id < 0:
-        raise InputError(f"a device id is a whole number from 0 on, not {device_id!r}")
+        raise InputError(f"a device id must be a whole number of 0 or more, not {device_id!r}")
 
 
 set_device = check_device_handle  # every id means the one simulated device

@@ -63,7 +63,7 @@ using AscendC::GetSpr;
 // Each index is followed by its stride, in elements.
 template <typename T, typename... More>
 ASCENDSIM_INLINE AddrReg CreateAddrReg(uint16_t index, uint32_t stride, More... more) {
-    static_assert(sizeof...(more) <= 6, "an AddrReg follows at most four loops");
+    static_assert(sizeof...(more) <= 6, "an AddrReg can follow at most four loops");
     AddrReg result{static_cast<int32_t>(index * stride * sizeof(T))};
     if constexpr (sizeof...(more) > 0) result.bytes += CreateAddrReg<T>(more...).bytes;
     return result;
@@ -75,7 +75,7 @@ template <typename T = DefaultType, LoadDist dist, typename R, typename = typena
 ASCENDSIM_INLINE void LoadAlign(R& dst0, R& dst1, T* src, AddrReg offset = {}) {
     static_assert(dist == LoadDist::DIST_DINTLV_B8 || dist == LoadDist::DIST_DINTLV_B16 ||
                       dist == LoadDist::DIST_DINTLV_B32,
-                  "two registers are loaded by a DINTLV mode");
+                  "loading two registers needs a DINTLV mode");
     rec::Write(dst0, dst1, rec::kForm<op::load_two, rec::Lane<T>, rec::Lane<T>, false, dist>,
                {.pointer = rec::Moved(src, offset.bytes)});
 }
@@ -85,7 +85,7 @@ template <typename T = DefaultType, LoadDist dist = LoadDist::DIST_NORM, typenam
 ASCENDSIM_INLINE void LoadAlign(R& dst, T* src, AddrReg offset = {}) {
     static_assert(dist != LoadDist::DIST_DINTLV_B8 && dist != LoadDist::DIST_DINTLV_B16 &&
                       dist != LoadDist::DIST_DINTLV_B32,
-                  "a DINTLV mode loads two registers");
+                  "a DINTLV mode needs two destination registers");
     if constexpr (R::REG_NUM == 2) {
         LoadAlign<T, sizeof(T) == 8 ? LoadDist::DIST_DINTLV_B32 : LoadDist::DIST_DINTLV_B16>(
             dst.reg[0], dst.reg[1], src, offset);
@@ -142,7 +142,7 @@ template <typename T = DefaultType, StoreDist dist = StoreDist::DIST_NORM, typen
 ASCENDSIM_INLINE void StoreAlign(T* dst, const R& src, AddrReg offset, MaskReg mask) {
     static_assert(dist != StoreDist::DIST_INTLV_B8 && dist != StoreDist::DIST_INTLV_B16 &&
                       dist != StoreDist::DIST_INTLV_B32,
-                  "an INTLV mode stores two registers");
+                  "an INTLV mode needs two source registers");
     if constexpr (R::REG_NUM == 2) {
         auto halves = rec::Split(src);
         auto masks = rec::Split(mask);
@@ -175,7 +175,7 @@ template <typename T = DefaultType, StoreDist dist, typename R>
 ASCENDSIM_INLINE void StoreAlign(T* dst, const R& a, const R& b, AddrReg offset, MaskReg) {
     static_assert(dist == StoreDist::DIST_INTLV_B8 || dist == StoreDist::DIST_INTLV_B16 ||
                       dist == StoreDist::DIST_INTLV_B32,
-                  "two registers are stored by an INTLV mode");
+                  "storing two registers needs an INTLV mode");
     rec::Add(rec::kForm<op::store, rec::Lane<T>, rec::Lane<T>, false, dist>,
              {.a = rec::Id(a), .b = rec::Id(b), .pointer = rec::Moved(dst, offset.bytes)});
 }
