@@ -210,7 +210,7 @@ def simulate(
 ) -> Simulation:
     """Run the kernels launched inside a `with` block on a simulated chip.
 
-    `soc` is a SoC name, a product alias or the path of a profile. Without it, the script's
+    `soc` is a SoC name, an alias or the path of a profile. Without it, the script's
     `set_platform` chooses, or else it is the Ascend910B1. With `timing_only`, no values are
     computed and tensors are left as they are. With `strict`, a launch that has a warning raises
     `KernelError` when it ends. Without `check`, races and uninitialised data are not looked for.

@@ -23,7 +23,7 @@ class Unmodelled(Enum):
     INTRINSICS = "a rare intrinsic of the compiler", "Use its equivalent in the basic API"
     QUANT_POLICIES = (
         "a form of quantisation with a policy",
-        ("Use Quantize, AntiQuantize or Dequantize"),
+        "Use Quantize, AntiQuantize or Dequantize",
     )
     TORCH_EXTENSION = "a PyTorch extension", _LOAD
     GRAPHS = "a graph or a model of a framework", _LOAD

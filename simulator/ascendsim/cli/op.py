@@ -1,15 +1,13 @@
 """`ascendsim op`."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
-from ascendsim.allowances import parse_allowances
 from ascendsim.cli.cpp import Compilation, compiler_options
 from ascendsim.cli.reporting import Reporter, report_options
-from ascendsim.cli.run import simulation_options
+from ascendsim.cli.run import SimulationOptions, simulation_options
 from ascendsim.errors import KernelError
 
 
@@ -46,12 +44,6 @@ def op(
     defines: tuple[str, ...],
     include: tuple[Path, ...],
     auto_sync: str | None,
-    timing_only: bool,
-    strict: bool,
-    allow: tuple[str, ...],
-    l2: Literal["cold", "warm", "kept"],
-    check: bool,
-    overflow: Literal["ieee", "saturate"] | None,
     **options: Any,
 ) -> None:
     """Run an operator project, a folder with op_host and op_kernel, from shapes alone."""
@@ -59,6 +51,7 @@ def op(
     from ascendsim.cpp.operator_project.specs import call_from_specs
     from ascendsim.session import Simulation
 
+    chosen = SimulationOptions.take(options)
     reporter = Reporter(**options)
     operator = load_operator(
         folder,
@@ -68,10 +61,7 @@ def op(
         auto_sync=None if auto_sync is None else auto_sync == "on",
     )
     given = [*folder.glob("op_*/**/*.*"), *(Path(each.partition("=")[2]) for each in inputs)]
-    settings = reporter.settings(timing_only, given)
-    settings = replace(
-        settings, overflow=overflow, check=check, allow=parse_allowances(allow), l2=l2
-    )
+    settings = chosen.settings(reporter, given)
     runs = []
     for soc in reporter.each_soc:
         with Simulation(soc, settings) as simulation, reporter.guarding_stdout():
@@ -81,4 +71,4 @@ def op(
                 if not simulation.launches:  # the build failed, or the host code did
                     simulation.record_refusal(operator.name, 0, error)
         runs.append(simulation.launches)
-    ctx.exit(reporter.emit(runs, strict))
+    ctx.exit(reporter.emit(runs, chosen.strict))

@@ -2,9 +2,10 @@
 
 import os
 import traceback
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -15,8 +16,37 @@ from ascendsim.cpp.program_files import is_program
 from ascendsim.errors import InputError, KernelError
 from ascendsim.source import last_user_line, user_traceback
 
+if TYPE_CHECKING:
+    from ascendsim.core.context import Settings
+
 _NO_OUTPUTS = "--timing-only computes no outputs, so a check of them fails"
 _OWN_ARGS = "ascendsim.own_args"  # how many arguments follow --
+
+
+@dataclass(frozen=True)
+class SimulationOptions:
+    """The values of the options that `simulation_options` adds to a command."""
+
+    timing_only: bool
+    strict: bool
+    allow: tuple[str, ...]
+    l2: Literal["cold", "warm", "kept"]
+    check: bool
+    overflow: Literal["ieee", "saturate"] | None
+
+    @classmethod
+    def take(cls, options: dict[str, Any]) -> "SimulationOptions":
+        """Removes them from a command's options."""
+        return cls(*(options.pop(each.name) for each in fields(cls)))
+
+    def settings(self, reporter: Reporter, inputs: Sequence[Path]) -> "Settings":
+        return replace(
+            reporter.settings(self.timing_only, inputs),
+            overflow=self.overflow,
+            check=self.check,
+            allow=parse_allowances(self.allow),
+            l2=self.l2,
+        )
 
 
 def simulation_options(command: Command) -> Command:
@@ -75,25 +105,17 @@ def run(
     defines: tuple[str, ...],
     include: tuple[Path, ...],
     auto_sync: str | None,
-    timing_only: bool,
-    strict: bool,
-    allow: tuple[str, ...],
-    l2: Literal["cold", "warm", "kept"],
-    check: bool,
-    overflow: Literal["ieee", "saturate"] | None,
     **options: Any,
 ) -> None:
     """Run a C++ program, one that CMake made, or a pyasc script; report every launch."""
     from ascendsim.session import Simulation
     from ascendsim.views.failure import Failure
 
+    chosen = SimulationOptions.take(options)
     reporter = Reporter(**options)
     compilation = Compilation(defines, include, auto_sync)
     start, inputs = compilation.starter(script, args, ctx.meta[_OWN_ARGS])
-    settings = reporter.settings(timing_only, inputs)
-    settings = replace(
-        settings, overflow=overflow, check=check, allow=parse_allowances(allow), l2=l2
-    )
+    settings = chosen.settings(reporter, inputs)
     is_script = not is_program(script)
     runs, errors, failures, folder = [], [], [], Path.cwd()
     for soc in reporter.each_soc:
@@ -113,11 +135,11 @@ def run(
             failures.append(Failure.of(error, f"{script.name}{chip}", len(launches)))
         if isinstance(error, KeyboardInterrupt):
             break
-    status = reporter.emit(runs, strict, failures)
-    if timing_only and not is_script and any(x.completed for each in runs for x in each):
+    status = reporter.emit(runs, chosen.strict, failures)
+    if chosen.timing_only and not is_script and any(x.completed for each in runs for x in each):
         click.echo(_NO_OUTPUTS, err=True)  # a program may print its failure, and still return 0
     if errors:
-        ctx.exit(max([_explain(error, timing_only, is_script) for error in errors]))
+        ctx.exit(max([_explain(error, chosen.timing_only, is_script) for error in errors]))
     if not any(runs):
         own = "script launched no kernel, other than in `simulate` blocks of its own"
         click.echo(f"the {own if is_script else 'program launched no kernel'}", err=True)

@@ -63,7 +63,7 @@ _options = combined(
         "socs",
         multiple=True,
         metavar="NAME[,NAME...]",
-        help="SoC names, product aliases or profile files.  [default: Ascend910B1]",
+        help="SoC names, aliases or profile files.  [default: Ascend910B1]",
     ),
     l2_option("[default: cold]"),
     click.option(

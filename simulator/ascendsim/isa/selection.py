@@ -31,7 +31,7 @@ class CMPMODE(IntEnum):
     NE = 5
 
 
-_TESTS: dict[CMPMODE, np.ufunc] = {
+COMPARISONS: dict[CMPMODE, np.ufunc] = {
     CMPMODE.LT: np.less,
     CMPMODE.GT: np.greater,
     CMPMODE.EQ: np.equal,
@@ -107,7 +107,7 @@ class Compare(VectorCall):
 
     def execute(self, memory: Memory, soc: Soc) -> None:
         a, b = self.src0.load(memory), _second(self.src0, self.src1, memory)
-        holds = _TESTS[self.mode](a, b)
+        holds = COMPARISONS[self.mode](a, b)
         if self.mode is CMPMODE.NE and not works_in_registers(soc):
             holds &= ~(np.isnan(a) | np.isnan(b))  # unlike IEEE 754 (appendix)
         if isinstance(self.dst, Bits):

@@ -98,11 +98,8 @@ def check_rows(name: str, rows: int, columns: int, valid: int, multiple: int) ->
         message = f"{name} is given {rows} rows of {columns} elements, of which {valid} are valid"
         raise KernelError(Kind.TILING, message)
     if columns % multiple:
-        message = (
-            f"a row of {name} must be a multiple of {multiple} elements, not {columns}. Pad the "
-            "rows"
-        )
-        raise KernelError(Kind.ALIGNMENT, message)
+        message = f"a row of {name} must be a multiple of {multiple} elements, not {columns}"
+        raise KernelError(Kind.ALIGNMENT, f"{message}. Pad it")
 
 
 def not_modelled(what: str) -> KernelError:

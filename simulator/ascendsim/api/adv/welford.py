@@ -61,12 +61,8 @@ def welford_update(
     )
     length, count = size("ab_length", para.ab_length), size("length", para.ab_compute_length)
     is_legal = size("rn_length", para.rn_length) == 1 and count and not length % c0(src.dtype)
-    expect(
-        core,
-        is_legal,
-        f"{name} takes one row of whole blocks, with at least one valid element and no more than "
-        "the row has",
-    )
+    rule = f"{name} takes one row of whole blocks, with at least one valid element"
+    expect(core, is_legal, rule)
     for new, old in ((mean, in_mean), (variance, in_variance)):
         if config.is_inplace and count < length and new.address != old.address:
             rows.convert(core, Rows.line(new, length), Rows.line(old, length))

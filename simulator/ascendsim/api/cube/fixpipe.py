@@ -198,9 +198,9 @@ def _store_to_each_core(
     if layout is CO2Layout.COLUMN_MAJOR or (m % 2 if split == _BY_ROWS else n % 32):
         message = (
             "dual_dst_ctl needs an even m_size to split by rows, an n_size that is a multiple of "
-            "32 to split by columns, and a "
+            "32 to split by columns, and a result that is not column-major"
         )
-        raise KernelError(Kind.USAGE, message + "result that is not column-major")
+        raise KernelError(Kind.USAGE, message)
     if params.relu_en or params.quant_pre in _BY_COLUMN | _BY_SCALAR:
         forbidden(core, "with dual_dst_ctl, the Fixpipe cannot scale the result or apply ReLU")
     if split == _BY_ROWS:

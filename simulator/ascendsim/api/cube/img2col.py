@@ -196,9 +196,10 @@ def _load_window(
         return
     if (rest := channels % width) and (rest < 4 or rest & rest - 1):
         message = (
-            f"channel_size = {channels} must be a multiple of {width}, or exceed one by 4, 8 or "
+            f"channel_size = {channels} must be a multiple of {width}, or leave a remainder of 4, "
+            "8 or a greater power of two"
         )
-        raise KernelError(Kind.USAGE, message + "a greater power of two")
+        raise KernelError(Kind.USAGE, message)
     if left % width:
         raise KernelError(Kind.ALIGNMENT, f"k_start_pt = {left} is not a multiple of {width}")
     _check_extension(core, "k", left, length, width, channels * down.taps * across.taps)

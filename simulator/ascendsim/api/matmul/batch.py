@@ -1,4 +1,4 @@
-"""A batch as a list of single products: where each finds its A, B, bias and C.
+"""A batch as a list of single matmuls: where each finds its A, B, bias and C.
 
 NORMAL and BNGS1S2 keep whole matrices one after another. In BSNGD and SBNGD a matrix is an S x D
 slice of a larger tensor, so its neighbour starts one row length further along the same rows.
@@ -25,14 +25,14 @@ class Batch(NamedTuple):
     b: int
     stride_a: int = 0
     stride_b: int = 0
-    bias_per_product: bool = True
+    bias_per_matmul: bool = True
 
     @property
-    def products(self) -> int:
+    def matmuls(self) -> int:
         return max(self.a, self.b)
 
 
-class Product(NamedTuple):
+class BatchedMatmul(NamedTuple):
     """If it `adds`, it is one of several that are summed in C."""
 
     job: Job
@@ -50,7 +50,7 @@ def check_batch(job: Job, layouts: Layouts, batch: Batch, soc: Soc) -> None:
         raise KernelError(Kind.UNSUPPORTED, message)
     if any(each.column_major for each in (spec.a, spec.b, spec.c)):
         raise KernelError(Kind.UNSUPPORTED, "a batch in the format COLUMN_MAJOR is not modelled")
-    if min(batch.a, batch.b) < 1 or batch.products % min(batch.a, batch.b):
+    if min(batch.a, batch.b) < 1 or batch.matmuls % min(batch.a, batch.b):
         message = f"one batch count must be a multiple of the other, not {batch.a} and {batch.b}"
         raise KernelError(Kind.USAGE, message)
     for name, operand, axes in zip("abc", spec[:3], layouts, strict=True):
@@ -81,8 +81,8 @@ def result_elements(job: Job) -> int:
     return job.m * job.spec.c.row_length(job.n)
 
 
-def products(job: Job, layouts: Layouts, batch: Batch, turn: int = 0) -> Iterator[Product]:
-    """The products of one batch; `turn` batches come before it."""
+def matmuls(job: Job, layouts: Layouts, batch: Batch, turn: int = 0) -> Iterator[BatchedMatmul]:
+    """The matmuls of one batch; `turn` batches come before it."""
     spec = job.spec
     row_a = _row_length(spec.a, layouts.a, job.a_shape[1])
     row_b = _row_length(spec.b, layouts.b, job.b_shape[1])
@@ -92,20 +92,21 @@ def products(job: Job, layouts: Layouts, batch: Batch, turn: int = 0) -> Iterato
     by_axes = spec.a.layout != "NORMAL"
     summed = max(layouts.a.g, layouts.b.g) if by_axes and layouts.c.g == 1 else 1
     size_a, size_b = matrix_elements(spec.a, *job.a_shape), matrix_elements(spec.b, *job.b_shape)
-    # A matrix that serves several products is one Input, so that it may stay in L1.
+    # A matrix that serves several matmuls is one Input, so that it may stay in L1.
     matrix_a, matrix_b = cache(job.a.at), cache(job.b.at)
 
-    for i in range(batch.products):
+    for i in range(batch.matmuls):
         index_a = turn * batch.a + _member(i, batch.a, batch, layouts.a, layouts.b, by_axes)
         index_b = turn * batch.b + _member(i, batch.b, batch, layouts.b, layouts.a, by_axes)
         a = batch.stride_a * index_a or _offset(spec.a, layouts.a, index_a, job.a_shape[1], size_a)
         b = batch.stride_b * index_b or _offset(spec.b, layouts.b, index_b, job.b_shape[1], size_b)
-        index_c, term = divmod(turn * batch.products + i, summed)
+        index_c, term = divmod(turn * batch.matmuls + i, summed)
         bias = None
         if job.bias is not None and term == 0:
-            bias = job.bias.at(index_c * job.n * batch.bias_per_product)
+            bias = job.bias.at(index_c * job.n * batch.bias_per_matmul)
         c = _offset(spec.c, layouts.c, index_c, spec.c.row_length(job.n), result_elements(job))
-        yield Product(job._replace(org=org, a=matrix_a(a), b=matrix_b(b), bias=bias), c, summed > 1)
+        own = job._replace(org=org, a=matrix_a(a), b=matrix_b(b), bias=bias)
+        yield BatchedMatmul(own, c, summed > 1)
 
 
 def _is_sliced(operand: Operand) -> bool:
@@ -126,13 +127,13 @@ def _offset(operand: Operand, axes: Axes, index: int, columns: int, elements: in
     return outer * axes.s * _row_length(operand, axes, columns) + head * columns
 
 
-def _member(product: int, count: int, batch: Batch, own: Axes, other: Axes, by_axes: bool) -> int:
-    """Which of an operand's matrices a product takes. A shorter axis is broadcast."""
-    if not by_axes or count == batch.products or own.matrices == other.matrices:
-        return product * count // batch.products
+def _member(matmul: int, count: int, batch: Batch, own: Axes, other: Axes, by_axes: bool) -> int:
+    """Which of an operand's matrices a matmul takes. A shorter axis is broadcast."""
+    if not by_axes or count == batch.matmuls or own.matrices == other.matrices:
+        return matmul * count // batch.matmuls
     index, step = 0, 1
     for size, whole in ((own.g, other.g), (own.n, other.n), (own.b, other.b)):
-        product, place = divmod(product, max(size, whole))
+        matmul, place = divmod(matmul, max(size, whole))
         index += place * size // max(size, whole) * step
         step *= size
     return index

@@ -95,11 +95,11 @@ def of_rows(job: Job, soc: Soc) -> Iterator[str]:
         )
 
 
-def of_batch(job: Job, bias_per_product: bool, soc: Soc) -> Iterator[str]:
+def of_batch(job: Job, bias_per_matmul: bool, soc: Soc) -> Iterator[str]:
     a, b, c, _ = job.spec[:4]
     if Space.UB in (a.space, b.space) and not support.has(soc, "Matmul batch from the UB"):
         yield f"a batch on {soc.title} takes no input from the UB"
-    if job.bias and not (bias_per_product or support.has(soc, "Matmul batch with one bias")):
+    if job.bias and not (bias_per_matmul or support.has(soc, "Matmul batch with one bias")):
         yield f"a batch on {soc.title} needs a bias for each matmul: leave is_bias_batch True"
     if c.space is Space.UB and _is_ragged(job):
         yield "a batch into the UB whose rows are not whole blocks needs the format ND_ALIGN"

@@ -49,7 +49,7 @@ class Matmul:
         self._static = {name: x for name, x in (static or {}).items() if x != _OPEN}
         self._batches: tuple[int, int] | None = None
         self._operands = operands
-        self._products_per_turn = 0  # of the last iterate_n_batch
+        self._matmuls_per_turn = 0  # of the last iterate_n_batch
         self._object = MatmulObject(core, make_spec(operands, config, policy))
         self._setup = self._object.setup
         self._policy, spec = policy, self._setup.spec
@@ -251,7 +251,7 @@ class Matmul:
         self._enabled("is_n_batch")
         self._iterates_by(IterateMode.ITERATE_MODE_N_BATCH)
         batch = self._batch(counts, strides)
-        self._products_per_turn = batch.products
+        self._matmuls_per_turn = batch.matmuls
         self._object.iterate_n_batch(index(turns), batch, bool(sequential), _waiting(sync, joined))
 
     def get_batch_tensor_c(self, c: Pointer, batch_a: Int, batch_b: Int) -> None:
@@ -282,7 +282,7 @@ class Matmul:
 
     def _check_turn(self, batch_a: Int, batch_b: Int) -> None:
         self._require("get_batch_tensor_c")
-        wanted, stored = max(index(batch_a), index(batch_b)), self._products_per_turn
+        wanted, stored = max(index(batch_a), index(batch_b)), self._matmuls_per_turn
         if stored and wanted != stored:
             message = f"iterate_n_batch gives {stored} results at a time, not {wanted}"
             raise KernelError(Kind.USAGE, message)

@@ -20,7 +20,7 @@ from ascendsim.source import Location
 class _Work:
     site: Location
     items: int = 0  # in single shapes
-    products: int = 0  # m x n x k, of all together
+    macs: int = 0  # m x n x k, of all together
     is_of_tiling: bool = True  # nothing says that the matrices are smaller than the tiling's
 
 
@@ -47,7 +47,7 @@ class Items:
         t = job.tiling
         work = self._work.get(t) or self._work.setdefault(t, _Work(site))
         work.items += _items(t, job.m, job.n, job.k)
-        work.products += job.m * job.n * job.k
+        work.macs += job.m * job.n * job.k
         fits = not (c and c.allocation) or c.allocation.size_bytes * 8 >= t.m * t.n * c.dtype.bits
         work.is_of_tiling &= fits and job.org.m >= t.m and job.org.n >= t.n
 
@@ -57,11 +57,11 @@ class Items:
             return
         for t, work in self._work.items():
             items = _items(t, *_shape(t))
-            is_short = work.items < items and work.products < math.prod(_shape(t))
+            is_short = work.items < items and work.macs < math.prod(_shape(t))
             if is_short and (cure := self._cure(t, work, items)):
                 message = (
                     f"the tiling cuts the matmul into {items} items, but the launch computes only "
-                    f"{work.items}, so {_left_out(t, work.products)}. {cure}"
+                    f"{work.items}, so {_left_out(t, work.macs)}. {cure}"
                 )
                 launch.warnings.add(Kind.LAUNCH, message, work.site)
 
@@ -98,9 +98,9 @@ def _items(t: Tiling, *shape: int) -> int:
     return math.prod(map(ceil_div, shape, _single(t)))
 
 
-def _left_out(t: Tiling, products: int) -> str:
+def _left_out(t: Tiling, macs: int) -> str:
     m, n, k = _shape(t)
-    missing = m * n - products // k
+    missing = m * n - macs // k
     if t.single_core_k < k:
         return "part of C is never written, or lacks part of its sum"
     if t.single_core_m >= m and not missing % m:

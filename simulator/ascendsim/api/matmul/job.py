@@ -53,7 +53,7 @@ class Block(NamedTuple):
 
 
 class Job(NamedTuple):
-    """One product of m x k by k x n on one core."""
+    """One matmul of m x k by k x n on one core."""
 
     spec: Spec
     tiling: Tiling

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import Literal, NamedTuple, TypeAlias
 
 from ascendsim.api.matmul import constraints, support
-from ascendsim.api.matmul.batch import Batch, check_batch, products, result_elements
+from ascendsim.api.matmul.batch import Batch, check_batch, matmuls, result_elements
 from ascendsim.api.matmul.items import Items
 from ascendsim.api.matmul.job import Block, Job
 from ascendsim.api.matmul.kfc import Cube
@@ -165,7 +165,7 @@ class MatmulObject:
         self, destination: Destination, batch: Batch, partial_sum: bool, waiting: Waiting
     ) -> None:
         site = self._core.site
-        if partial_sum and batch.products > 1:
+        if partial_sum and batch.matmuls > 1:
             raise KernelError(Kind.USAGE, "a partial sum needs a batch of one matmul")
         if destination.tensor.space is not Space.GM and waiting != "now":
             raise KernelError(Kind.USAGE, "an asynchronous iterate_batch writes only to GM")
@@ -184,7 +184,7 @@ class MatmulObject:
         to = Target(base, sequential)
         work = [self._batch_work(to, batch, turn, False, site) for turn in range(turns)]
         job = work[0][0][0]
-        size = batch.products * result_elements(job)
+        size = batch.matmuls * result_elements(job)
         self._store_pieces(
             [_Piece(job, Block(0, 0), base.at(turn * size).span(size)) for turn in range(turns)],
             [[(each, block, to) for each, to in turn for block in each.blocks()] for turn in work],
@@ -281,9 +281,9 @@ class MatmulObject:
     ) -> list[tuple[Job, Target]]:
         job, c, work = self._own_job(partial_sum), to.base, []
         check_batch(job, self.layouts, batch, self._core.soc)
-        complaints = constraints.of_batch(job, batch.bias_per_product, self._core.soc)
+        complaints = constraints.of_batch(job, batch.bias_per_matmul, self._core.soc)
         constraints.warn(self._core, complaints)
-        for each, offset, adds in products(job, self.layouts, batch, turn):
+        for each, offset, adds in matmuls(job, self.layouts, batch, turn):
             base = c.at(offset)._replace(atomic=Atomic("add", c.dtype) if adds else c.atomic)
             if adds and self.setup.spec.c.space is not Space.GM:
                 raise KernelError(Kind.USAGE, "a sum over the G axis needs C in GM")

@@ -30,7 +30,7 @@ def check_tiling(tiling: Tiling, spec: Spec, soc: Soc) -> None:
 
 
 def check_whole_k(t: Tiling) -> None:
-    """For a product that takes both its K and its org shape from the tiling."""
+    """For a matmul that takes both its K and its org shape from the tiling."""
     if t.single_core_k > min(t.k_a, t.k_b):
         message = f"single_core_k = {t.single_core_k} must not be above k_a = {t.k_a} or k_b = "
         raise KernelError(Kind.TILING, f"{message}{t.k_b}")

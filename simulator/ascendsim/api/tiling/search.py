@@ -34,7 +34,7 @@ class Allowed(NamedTuple):
 
 
 class Share(NamedTuple):
-    """A single shape, how many of them cover the product, and how many one Cube computes."""
+    """A single shape, how many of them cover the matmul, and how many one Cube computes."""
 
     m: int
     n: int
@@ -64,7 +64,7 @@ class TilingProblem:
 
 
 def split_over_cores(problem: TilingProblem, cores: int, split_k: bool = False) -> list[Share]:
-    """The most promising shapes of one core's share, such that `cores` shares cover the product.
+    """The most promising shapes of one core's share, such that `cores` shares cover the matmul.
 
     A fixed K that is not split over cores leaves it to the kernel to go through the rest of K.
     """

@@ -161,6 +161,13 @@ def check_available(soc: Soc) -> None:
         raise KernelError(Kind.UNSUPPORTED, f"{soc.title} has no Matmul object{cure}")
 
 
+def check_launch(soc: Soc) -> None:
+    """Without a Cube, a kernel with a Matmul object cannot even start. On other chips that lack
+    the object, it is refused at the line that registers it."""
+    if not soc.cores.cube:
+        check_available(soc)
+
+
 def l0_bytes(outer: int, k: int, dtype: DataType) -> int:
     """Of a base block in L0A or L0B, whose outer dimension is M or N."""
     return round_up(outer, FRACTAL_ROWS) * round_up(k, c0(dtype)) * dtype.bits // 8

@@ -279,7 +279,7 @@ class _Reader:
             self._warn(
                 node,
                 f"{name} is assigned in a run-time {region} (line {line}), and pyasc forgets that "
-                "assignment after the end of it. Give it a run-time value beforehand, with "
+                "assignment outside it. Give it a run-time value beforehand, with "
                 "asc.number for instance",
             )
         elif name in (*code.co_varnames, *code.co_cellvars):

@@ -11,7 +11,7 @@ from typing import Any, get_origin, overload
 import numpy as np
 
 from ascendsim.api.kernel_types import MIXES
-from ascendsim.api.tiling.spec import check_available
+from ascendsim.api.tiling.spec import check_launch
 from ascendsim.asc.dialect import PYTHON
 from ascendsim.asc.entry import current_core
 from ascendsim.asc.language.core.ops import Constant
@@ -151,8 +151,8 @@ class JitFunction:
         kernel_type = options.get("kernel_type")
         names = _names_in_reach([self, *arguments])
         has_matmul = not names.isdisjoint(("register_matmul", "REGIST_MATMUL_OBJ"))
-        if has_matmul and not simulation.chip.cores.cube:
-            check_available(simulation.chip)
+        if has_matmul:
+            check_launch(simulation.chip)
         if kernel_type is None:
             mixed = KernelType.MIX_AIC_1_2 if has_matmul else KernelType.AIV_ONLY
             kernel_type = KernelType.AIC_ONLY if options.get("matmul_cube_only") else mixed

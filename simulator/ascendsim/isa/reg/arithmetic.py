@@ -8,7 +8,7 @@ from ascendsim.isa import composite, elementwise
 from ascendsim.isa.casts import TRUNCATES
 from ascendsim.isa.reg.modes import SatMode
 from ascendsim.isa.reg.program import REGISTER_BYTES, Form, Operands, Operation, Role
-from ascendsim.isa.selection import CMPMODE
+from ascendsim.isa.selection import CMPMODE, COMPARISONS
 from ascendsim.isa.vector import VectorOp, vector_op
 from ascendsim.numerics.alu import Alu
 from ascendsim.numerics.dtypes import FLOAT32, INT4, UINT64, Array, DataType
@@ -16,14 +16,6 @@ from ascendsim.numerics.packing import pack_int4, unpack_int4
 from ascendsim.numerics.rounding import TO_WHOLE, RoundMode, convert, saturate, saturate_half
 
 PRECISE = ("exp", "div", "sqrt", "ln", "log")  # the classes with algorithms for subnormal results
-_COMPARISONS = {
-    CMPMODE.LT: np.less,
-    CMPMODE.GT: np.greater,
-    CMPMODE.EQ: np.equal,
-    CMPMODE.LE: np.less_equal,
-    CMPMODE.GE: np.greater_equal,
-    CMPMODE.NE: np.not_equal,
-}
 
 
 def apply(op: VectorOp, batch: Operands, sources: list[Array], dtype: DataType) -> Array:
@@ -168,7 +160,7 @@ def _as_mask(flags: Array, batch: Operands) -> Array:
 
 def _compare(batch: Operands) -> Array:
     other = batch.typed(1) if batch.sources[1:] else batch.scalar(batch.form.dtype)
-    return _as_mask(_COMPARISONS[CMPMODE(batch.form.options[0])](batch.typed(0), other), batch)
+    return _as_mask(COMPARISONS[CMPMODE(batch.form.options[0])](batch.typed(0), other), batch)
 
 
 def _select(batch: Operands) -> Array:

@@ -103,7 +103,9 @@ def get_hccl_context(index: Int) -> GlobalAddress:
 def address_of(address: object, role: str) -> Pointer:
     """The pointer of an argument that has to be an address in GM."""
     if not isinstance(address, GlobalAddress):
-        raise KernelError(Kind.USAGE, f"{role} must be a tensor argument, not {type(address).__name__}")
+        raise KernelError(
+            Kind.USAGE, f"{role} must be a tensor argument, not {type(address).__name__}"
+        )
     return address.pointer
 
 
