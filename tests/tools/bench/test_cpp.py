@@ -82,11 +82,11 @@ def test_an_operator_project_is_gated_with_its_arguments(folder):
         ('script = "total.asc"\ndefines = { A = [1, 2] }', "A must be one number or one text"),
         ('script = "total.asc"\ndefines = { "A B" = 1 }', "not the name of a macro"),
         ('script = "total.asc"\ninclude = ["absent"]', "there is no folder"),
-        ('script = "total.asc"\nauto_sync = "off"', "auto_sync is true or false"),
+        ('script = "total.asc"\nauto_sync = "off"', "auto_sync must be true or false"),
         ('script = "total.asc"\noperator = "."', "either a script or an op"),
         ('operator = "matmul"', "an operator of the library is an op"),
         ('operator = "."\ninput = {}', "did you mean inputs?"),
-        ('operator = "."\ninputs = { x = 4096 }', "the tensor x is text in quotes"),
+        ('operator = "."\ninputs = { x = 4096 }', "the tensor x must be text in quotes"),
         ('operator = "."\nattrs = ["limit"]', "'limit' is not NAME=VALUE"),
     ],
 )

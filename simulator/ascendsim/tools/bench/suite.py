@@ -233,5 +233,5 @@ def _texts(key: str, given: Any) -> list[str]:
 
 def _typed(key: str, value: Any, kind: type) -> Any:
     if type(value) is not kind and (kind, type(value)) != (float, int):
-        raise InputError(f"{key} is {_KINDS[kind]}, not {value!r}")
+        raise InputError(f"{key} must be {_KINDS[kind]}, not {value!r}")
     return value
