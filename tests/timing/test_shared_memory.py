@@ -180,6 +180,15 @@ def test_a_hit_does_not_overtake_the_misses_before_it(a2):
     assert hit == pytest.approx(misses[-1], rel=0.02)
 
 
+def test_stores_take_no_time_from_reads_that_wait_for_hbm(a2):
+    """The vendor's add, with its inputs past L2, takes only the time of its reads."""
+    alone, mixed, size = SharedMemory(a2), SharedMemory(a2), 64 * KIB
+    for core in range(48):
+        read = load(a2, region(core * size, size))
+        assert mixed.serve(read, 0) == alone.serve(read, 0)
+        mixed.serve(Transfer(region(64 * MIB + core * size, size), True, a2.paths["ub_gm"], 0), 0)
+
+
 @pytest.mark.parametrize(
     ("size", "measured_us"), [(32, 0.151), (4 * KIB, 0.174), (32 * KIB, 0.294)]
 )

@@ -35,7 +35,7 @@ def judge(launch: Launch, soc: Soc, traffic: Traffic) -> tuple[str, str]:
     if loss := _main_loss(pipe):
         sentences.append(loss)
     hbm, l2 = (x / launch.cycles for x in (traffic.hbm_busy_cycles, traffic.l2_busy_cycles))
-    is_full = max(hbm, l2 + traffic.l2_waiting_cycles / launch.cycles) > _SATURATED
+    is_full = max(hbm, l2, traffic.read_queue_cycles / launch.cycles) > _SATURATED
     if is_full:
         sentences.append(_shared_limit(hbm, l2))
     elif pipe["active_cycles"] < _SATURATED * _span(core) and any(launch.stalls.values()):

@@ -143,8 +143,8 @@ def _migrated(entries: dict[str, Entry], path: Path) -> dict[str, Entry]:
         )
     if fills := list(filter(_FILL_COST.fullmatch, entries)):
         notes.append(
-            f"This profile's {', '.join(fills)} had no effect: a miss now holds L2 for as long as "
-            "HBM needs to deliver it."
+            f"This profile's {', '.join(fills)} had no effect: a miss now holds up later reads "
+            "for as long as HBM needs to deliver it."
         )
     if notes:
         own = entries["note"].value if "note" in entries else ""

@@ -1,11 +1,11 @@
 """The time of a transfer between a core and GM.
 
 A transfer takes as long as the slowest of three: the core's own port, L2, and HBM. The last two
-are shared, and serve requests in the order they come. A miss keeps its place in L2's queue for as
-long as HBM needs to deliver it, so hits do not overtake misses, and a faster HBM frees L2 too.
-Reading what another core is still fetching waits for that fetch. A write ends in L2; whoever
-evicts it later pays for its trip to HBM, and a read waits for that trip. Latency delays the data,
-but not the pipe's next transfer.
+are shared, and serve requests in the order they come. So a miss holds up the requests behind it in
+L2 for as long as HBM needs to deliver it; only the data of writes flows meanwhile. Reading what
+another core is still fetching waits for that fetch. A write ends in L2; whoever evicts it later
+pays for its trip to HBM, and a read waits for that trip. Latency delays the data, but not the
+pipe's next transfer.
 """
 
 from collections import defaultdict
@@ -31,7 +31,7 @@ class Traffic:
     hbm_write_bytes: int = 0
     hbm_busy_cycles: float = 0
     l2_busy_cycles: float = 0
-    l2_waiting_cycles: float = 0  # for HBM, on top of those
+    read_queue_cycles: float = 0  # L2's time for the hits, and HBM's for the misses
 
 
 class SharedMemory:
@@ -42,7 +42,7 @@ class SharedMemory:
             int(soc.l2.size_mib * 2**20), soc.l2.sector_bytes, soc.l2.dirty_share, left
         )
         self._hbm_rate = soc.hbm_peak_bytes_per_cycle * soc.hbm.efficiency
-        self._l2_free = self._hbm_free = 0.0
+        self._l2_free = self._reads_free = self._hbm_free = 0.0
         self._reading_until = -1.0
         self._uncached: defaultdict[tuple[Allocation | None, int], list[int]] = defaultdict(list)
         self._stores: dict[tuple[Allocation | None, int], dict[int, int]] = {}  # ends, by core
@@ -59,18 +59,22 @@ class SharedMemory:
             tile, absent, written_back = self.contents.access(region, is_write)
             sectors = tile.sectors
         size = sectors * l2.sector_bytes
-        fetched = 0 if is_write else absent * l2.sector_bytes
-        if is_write:
-            traffic.l2_write_bytes += size
-        else:
-            traffic.l2_read_bytes += size
-
         l2_cycles = size * path.l2_cost / l2.bytes_per_cycle
         traffic.l2_busy_cycles += l2_cycles
-        if fetched and (wait := path.hbm_cost / self._hbm_rate - l2_cycles / size) > 0:
-            l2_cycles += fetched * wait
-            traffic.l2_waiting_cycles += fetched * wait
-        shared_until = self._l2_free = max(self._l2_free, now) + l2_cycles
+        shared_until = self._l2_free = (self._l2_free if self._l2_free > now else now) + l2_cycles
+        if is_write:
+            fetched = 0
+            traffic.l2_write_bytes += size
+        else:
+            fetched = absent * l2.sector_bytes
+            traffic.l2_read_bytes += size
+            if fetched and (wait := path.hbm_cost / self._hbm_rate - l2_cycles / size) > 0:
+                l2_cycles += fetched * wait
+            traffic.read_queue_cycles += l2_cycles
+            self._reads_free = (self._reads_free if self._reads_free > now else now) + l2_cycles
+        if self._reads_free > shared_until:
+            shared_until = self._reads_free
+
         port_cycles = fixed_cycles + (size - fetched) / path.bytes_per_cycle
         latency, hbm_cycles = path.latency_cycles, 0.0
         if fetched or written_back:

@@ -4,7 +4,7 @@ The stages of the kernel are separated by barriers, so their bounds add up. The 
 greatest of three, each a sum of work that cannot overlap:
 
     a unit of some core     its work items, however they are dealt
-    L2                      every byte that any core reads or writes, and the wait for each miss
+    L2                      every byte that any core reads or writes; or the reads with their misses
     HBM                     every byte of the inputs that L2 does not hold at the launch
 
 The bound only decides what is worth simulating. No time that is reported comes from it.
@@ -68,9 +68,9 @@ def lower_bound(plan: MatmulPlan, prices: Prices, setting: Setting) -> Bound:
     names = set.intersection(*(set(item.units) for item, _ in items))
     ends = [_unit_end(x, items, starts, in_turn, misses * (x == "MTE2")) for x in sorted(names)]
 
-    moved = sum(count * (x.read_bytes * port.l2_cost + x.written_bytes) for x, count in items)
-    l2_cycles = moved / soc.l2.bytes_per_cycle + fetched * _miss_wait(port, soc)
-    ends.append(starts[0] + l2_cycles)
+    read = sum(count * x.read_bytes for x, count in items)
+    written = sum(count * x.written_bytes for x, count in items)
+    ends.append(starts[0] + _l2_cycles(port, read, written, fetched, soc))
     bus_bytes = port.hbm_cost * sum(
         cold.get(name, 0) * _bus_share(side, plan, getattr(t, f"single_core_{axis}"), soc)
         for name, axis, side in zip("ab", "mn", sides(plan, soc, t.single_core_k), strict=True)
@@ -133,7 +133,7 @@ def _vector_stage(
     into, out_of = soc.paths["gm_ub"], soc.paths["ub_gm"]
     workers = len(starts) * soc.cores.vector // soc.cores.cube
     ports = max(read / into.bytes_per_cycle, written / out_of.bytes_per_cycle) / workers
-    l2 = (read + written) / soc.l2.bytes_per_cycle + cold * _miss_wait(into, soc)
+    l2 = _l2_cycles(into, read, written, cold, soc)
     end = starts[0] + max(ports, l2, cold / _hbm_rate(soc))
     return max(end, starts[-1]) + (soc.sync.cross_core_cycles or 0)
 
@@ -142,9 +142,11 @@ def _hbm_rate(soc: Soc) -> float:
     return soc.hbm_peak_bytes_per_cycle * soc.hbm.efficiency
 
 
-def _miss_wait(path: Path, soc: Soc) -> float:
-    """The cycles by which a byte from HBM holds L2 longer than one that is there."""
-    return max(path.hbm_cost / _hbm_rate(soc) - path.l2_cost / soc.l2.bytes_per_cycle, 0)
+def _l2_cycles(path: Path, read: float, written: float, missed: float, soc: Soc) -> float:
+    """Writes go on while the reads wait for HBM."""
+    hit = path.l2_cost / soc.l2.bytes_per_cycle
+    waits = missed * (path.hbm_cost / _hbm_rate(soc) - hit)
+    return read * hit + max(waits, written / soc.l2.bytes_per_cycle)
 
 
 def _bus_share(side: Side, plan: MatmulPlan, single: int, soc: Soc) -> float:
