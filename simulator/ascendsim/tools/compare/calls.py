@@ -66,7 +66,7 @@ def _matmul(inputs: Sequence[Tensor], out: Tensor, bias: int = 2) -> LibraryCall
     _, trans_a, trans_b, k = closest[0]
     if math.prod(b.matrices[:-2]) == 1 and not trans_a:  # one B for the batch: a taller A
         m, count = m * count, 1
-    arguments = {
+    arguments: Arguments = {
         "op": "matmul" if count == 1 else "batch_matmul",
         "batch": count,
         "m": m,
