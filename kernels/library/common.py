@@ -3,6 +3,8 @@
 from ascendsim import asc
 
 SIDE = 16  # the rows of a fractal
+# GELU in its tanh form is x sigmoid(GELU_SLOPE (x + GELU_CUBIC x^3)).
+GELU_SLOPE, GELU_CUBIC = 1.5957691216057308, 0.044715
 
 
 def ceil_div(value: int, divisor: int) -> int:

@@ -8,11 +8,10 @@ broadcast is first made a full tile in the UB: a row by copies, and a column or 
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ascendsim import asc
 from ascendsim.asc import RuntimeInt as Int
-from ascendsim.asc.runtime.jit import JitFunction
 from ascendsim.kernels.library.common import ceil_div
 from ascendsim.kernels.library.functions import FUNCTIONS
 from ascendsim.kernels.library.tiles import (
@@ -28,6 +27,7 @@ from ascendsim.kernels.library.tiles import (
 
 # It takes the result, one source or two, and the count.
 Formula: TypeAlias = Callable[..., None]
+Kernel: TypeAlias = Any  # what `asc.jit` returns has no public name
 
 
 class View(NamedTuple):
@@ -186,7 +186,7 @@ def combine(
     operands.close()
 
 
-def _binary(name: str, formula: Formula) -> JitFunction:
+def _binary(name: str, formula: Formula) -> Kernel:
     def kernel(
         x: asc.GlobalAddress,
         y: asc.GlobalAddress,
@@ -200,7 +200,7 @@ def _binary(name: str, formula: Formula) -> JitFunction:
     return asc.jit(kernel)
 
 
-def _unary(name: str, formula: Formula) -> JitFunction:
+def _unary(name: str, formula: Formula) -> Kernel:
     def kernel(
         x: asc.GlobalAddress,
         z: asc.GlobalAddress,
@@ -225,7 +225,7 @@ broadcast_to = _unary("broadcast_to", _copy)
 
 
 @cache
-def function(name: str) -> JitFunction:
+def function(name: str) -> Kernel:
     return _unary(name, FUNCTIONS[name])
 
 

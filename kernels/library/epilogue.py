@@ -6,8 +6,7 @@ These are the pieces that the fused matmuls share.
 from typing import NamedTuple
 
 from ascendsim import asc
-from ascendsim.kernels.library.common import long
-from ascendsim.kernels.library.functions import GELU_CUBIC, GELU_SLOPE
+from ascendsim.kernels.library.common import GELU_CUBIC, GELU_SLOPE, long
 from ascendsim.kernels.library.matmul import padded
 
 BLOCK_BYTES = 32

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from ascendsim import asc
 from ascendsim.asc import LocalTensor as Tile
 from ascendsim.asc import RuntimeInt as Int
-
-# GELU in its tanh form is x sigmoid(GELU_SLOPE (x + GELU_CUBIC x^3)).
-GELU_SLOPE, GELU_CUBIC = 1.5957691216057308, 0.044715
+from ascendsim.kernels.library.common import GELU_CUBIC, GELU_SLOPE
 
 
 def _reciprocal(z: Tile, x: Tile, count: Int) -> None:
