@@ -47,7 +47,7 @@ def test_bad_rows_get_their_error_and_the_others_run(folder, jobs):
     estimates = [float(row["estimate_us"]) for row in rows if not row["error"]]
     assert estimates == [round(launch.time_us, 4) for launch in direct]
     causes = ["m must be", "did you mean matmul", "unknown chip", "add does not take trans_b"]
-    causes += ["needs n, which is blank", "setting is one of"]
+    causes += ["needs n, which is blank", "setting must be one of"]
     for row, cause in zip((row for row in rows if not row["estimate_us"]), causes, strict=True):
         assert cause in row["error"]
 

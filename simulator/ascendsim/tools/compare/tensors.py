@@ -38,7 +38,7 @@ class Tensor(NamedTuple):
             *batch, across, down, rows, columns = self.shape
             return (*batch, down * rows, across * columns)
         if len(self.shape) < 2 or self.format.startswith("FRACTAL_Z"):
-            raise InputError(f"an operand of shape {self.written} in {self.format} is no matrix")
+            raise InputError(f"an operand of shape {self.written} in {self.format} is not a matrix")
         return self.shape
 
 
