@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ascendsim.api.matmul.job import Job
 from ascendsim.api.matmul.lowering import Lowering
 from ascendsim.api.memory.buffers import Arena
+from ascendsim.api.memory.pipe import InnerObjects
 from ascendsim.core.core import BlockEnd, Core
 from ascendsim.core.grid import CoreId, CoreKind
 from ascendsim.errors import KernelError, Kind
@@ -131,7 +132,9 @@ class KfcLink:
         site = core.site
         core.issue(ScalarWork(core.soc.matmul.startup_cycles))
         if self.is_client:
-            core.at_exit(lambda: self._post(Message(None, site, is_last=True)))
+            inner = core.state(InnerObjects)
+            inner.destructors.append(lambda: self._post(Message(None, site, is_last=True)))
+            core.at_exit(inner.destroy)
         else:
             core.at_exit(lambda: core.state(Cube).close(site))
 

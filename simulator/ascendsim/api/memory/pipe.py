@@ -1,6 +1,6 @@
 """The calls of a TPipe beyond its buffers: its life, and its event ids."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 
 from ascendsim.api.enums import HardEvent
 from ascendsim.api.memory.buffers import Arena, EventIds, TPosition
@@ -15,6 +15,17 @@ from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import Barrier
 
 MAX_BUFFERS = 64
+
+
+class InnerObjects:
+    """The destructors of what was made after the TPipe, and so ends before it."""
+
+    def __init__(self, core: Core):
+        self.destructors: list[Callable[[], None]] = []
+
+    def destroy(self) -> None:
+        while self.destructors:
+            self.destructors.pop()()
 
 
 class Pipeline(Lender):
@@ -50,6 +61,7 @@ class Pipeline(Lender):
     def close(self) -> None:
         """Its destructor."""
         if self.is_open:
+            self._core.state(InnerObjects).destroy()
             self.destroy()
         self.is_open = False
 
