@@ -1,8 +1,8 @@
 """The two stalls of the Vector unit, each followed by its cure.
 
 - `ub_bank`: two sources that start in one bank group take turns. Moving one by 256 bytes cures it.
-- `ub_port`: `mul_add_dst` reads three operands on two ports. No layout cures that, but letting two
-  of the operands be one tensor does.
+- `ub_port`: `mul_add_dst` reads three operands on two ports. No layout cures that. But here two
+  of them hold the same data, so they can be one tensor.
 
 Try it:  ascendsim run kernels/ub_stalls.py
 """

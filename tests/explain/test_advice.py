@@ -6,6 +6,7 @@ import pytest
 
 import ascendsim
 from ascendsim import asc
+from ascendsim.kernels import ub_stalls
 from ascendsim.kernels.studies import add as study
 from tests.explain.support import advice_of, advised, halves, streamed, timed
 from tests.support import gm, ub
@@ -139,7 +140,7 @@ def test_uneven_cores():
         return timed(copy, halves(40 << 13), halves(40 << 13), even, blocks=8, soc="Ascend310P3")
 
     advice = advice_of(run(False), "cores")
-    assert "core7 has 12, where 5 would do" in advice["change"]
+    assert "core7 has 12, where 5 would be enough" in advice["change"]
     confirms(advice, run(True))
 
 
@@ -322,24 +323,15 @@ def test_a_stride_that_stays_in_one_bank_group(soc):
 
 
 def test_three_reads_on_two_ports():
-    def accumulate(names: asc.ConstExpr[tuple]):
-        tensors = {
-            "total": ub(F16, 1 << 16, 8192),
-            "a": ub(F16, 0, 8192),
-            "b": ub(F16, 16640, 8192),
-        }
-        if names:
-            tensors[names[0]] = tensors[names[1]]
-        total, a, b = tensors.values()
-        for _ in range(50):
-            asc.mul_add_dst(total, a, b, 8192)
-
-    advice = advice_of(timed(accumulate, ()), "port_stall")
-    followed = timed(
-        accumulate, re.search(r"let `(\w+)` and `(\w+)` be one", advice["change"]).groups()
-    )
-    assert followed.stalls["ub_port"] == 0
-    confirms(advice, followed)
+    x, y, z = (ascendsim.placeholder(ub_stalls.LENGTH, "float32") for _ in "xyz")
+    stalled, cured = (timed(ub_stalls.port_stall, x, y, z, cured) for cured in (False, True))
+    advice = advice_of(stalled, "port_stall")
+    assert set(re.search(r"let `(\w+)` and `(\w+)` be one", advice["change"]).groups()) == {
+        "x_ub",
+        "z_ub",
+    }
+    assert cured.stalls["ub_port"] == 0
+    assert cured.pipes["V"]["active_cycles"] == advice["pipe_cycles"]
 
 
 N = 4096

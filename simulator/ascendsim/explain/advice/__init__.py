@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeAlias
 
 from ascendsim.errors import KernelError
-from ascendsim.explain.advice import banks, barriers, buffering, copies, fusion, loops
+from ascendsim.explain.advice import banks, barriers, buffering, copies, fusion, loops, prefetch
 from ascendsim.explain.advice.change import Change, Subject
 from ascendsim.report.model import Advice, Launch
 from ascendsim.timing.recording import Recording
@@ -15,6 +15,7 @@ _ADVISERS: tuple[_Adviser, ...] = (
     loops.main_loop,
     barriers.barriers,
     buffering.double_buffering,
+    prefetch.prefetch,
     copies.row_by_row,
     copies.misalignment,
     copies.l2_use,
@@ -95,9 +96,10 @@ def _tried(change: Change, launch: Launch) -> Advice | None:
         effect = f"Vector time {-spared:+.0%}. {effect}"
     elif gain < _KERNEL_GAIN:
         return None
+    caveat = f" This assumes that {change.assumes}." * bool(change.assumes)
     return Advice(
         kind=change.kind,
-        change=launch.dialect.spell_message(change.text),
+        change=launch.dialect.spell_message(change.text + caveat),
         effect=effect,
         locations=list(change.sites),
         cycles=cycles,

@@ -1,14 +1,24 @@
 """Advice on the UB's banks and ports, found by searching the exact cost of a vector call."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
 from ascendsim.dialect import Dialect
-from ascendsim.explain.advice.change import Change, Reworked, Subject, lines_of, listed
+from ascendsim.explain.advice.change import (
+    NEW_LAYOUT,
+    Change,
+    Reworked,
+    Subject,
+    is_dead,
+    lines_of,
+    listed,
+    meet,
+)
 from ascendsim.isa.instruction import Pipe
-from ascendsim.isa.operands import BLOCK_BYTES, Space, capacity_bytes
+from ascendsim.isa.move import Copy
+from ascendsim.isa.operands import BLOCK_BYTES, Region, Space, capacity_bytes
 from ascendsim.isa.vector import Access, Elementwise, Lanes, VectorCall, Workload, access_of
 from ascendsim.report.model import site_of
 from ascendsim.source import Location
@@ -62,7 +72,7 @@ def bank_conflicts(subject: Subject) -> Iterator[Change]:
 def port_stalls(subject: Subject) -> Iterator[Change]:
     for line in _stalling(subject, Cause.UB_PORT):
         if len(line.workloads[0].reads) > READ_PORTS:
-            yield _overlap(line, subject)
+            yield from _overlap(line, subject)
 
 
 def _stalling(subject: Subject, cause: Cause) -> Iterator[_Line]:
@@ -159,11 +169,11 @@ def _padding(line: _Line, subject: Subject) -> Iterator[Change]:
     text = listed(f"{line.name(x)} by {size * BLOCK_BYTES} B" for x, size in moves.items())
     text = (
         f"Move {text}, with padding in front: the operands of {line.call.name} on "
-        f"{lines_of([line.site])} meet in the same banks of the UB."
+        f"{lines_of([line.site])} use the same banks of the UB."
     )
     needed = subject.buffers.used_bytes(Space.UB) + sum(size for _, size in pads) * BLOCK_BYTES
     if (excess := needed - capacity_bytes(Space.UB, subject.soc)) > 0:
-        text += f" The UB is full, so take {excess} B off the tiles to make room."
+        text += f" The UB is full, so make the tiles {excess} B smaller."
 
     def edit(step: Step) -> Reworked | None:
         workload = _workload(step)
@@ -199,10 +209,11 @@ def _strides(line: _Line, subject: Subject) -> Iterator[Change]:
         workload = _workload_on(line, step)
         return workload and Reworked(widened(workload, operand))
 
-    yield Change("bank_conflict", text, [line.site], subject.with_instructions(edit), Pipe.V)
+    recording = subject.with_instructions(edit)
+    yield Change("bank_conflict", text, [line.site], recording, Pipe.V, assumes=NEW_LAYOUT)
 
 
-def _overlap(line: _Line, subject: Subject) -> Change:
+def _overlap(line: _Line, subject: Subject) -> Iterator[Change]:
     def merged(workload: Workload, pair: tuple[int, ...]) -> Workload:
         return _replaced(workload, *(_operand(workload, each) for each in pair))
 
@@ -210,9 +221,14 @@ def _overlap(line: _Line, subject: Subject) -> Change:
         return line.cycles([merged(each, pair) for each in line.workloads], subject)
 
     reads = range(len(line.workloads[0].reads))
-    pair = min(permutations(reads, 2), key=cycles)
+    pairs: set[tuple[int, ...]] = set(permutations(reads, 2))
+    for stream in subject.recording.streams:
+        pairs = pairs and _duplicates(stream.steps, line, pairs)
+    if not pairs:
+        return
+    pair = min(sorted(pairs), key=cycles)
     text = (
-        f"If the algorithm allows, let {listed(map(line.name, pair))} be one tensor: "
+        f"Since they hold the same data, let {listed(map(line.name, pair))} be one tensor: "
         f"{line.call.name} on {lines_of([line.site])} reads {listed(map(line.name, reads))}, "
         "and the UB has ports for only two."
     )
@@ -221,7 +237,46 @@ def _overlap(line: _Line, subject: Subject) -> Change:
         workload = _workload_on(line, step)
         return workload and Reworked(merged(workload, pair))
 
-    return Change("port_stall", text, [line.site], subject.with_instructions(edit), Pipe.V)
+    yield Change("port_stall", text, [line.site], subject.with_instructions(edit), Pipe.V)
+
+
+def _duplicates(
+    steps: list[Step], line: _Line, pairs: set[tuple[int, ...]]
+) -> set[tuple[int, ...]]:
+    """The pairs of operands that, at every call, are unchanged copies of the same bytes.
+
+    If the call writes one of the two, nothing may need the other afterwards.
+    """
+    sources: dict[Region, Region] = {}  # of each stretch that a copy has filled
+
+    def origin(operand: Lanes) -> Hashable:
+        start = operand.base
+        for copy, source in sources.items():
+            if copy.base.address <= operand.base.address and operand.end <= copy.end:
+                start = source.base.plus_bytes(operand.base.address - copy.base.address)
+        return start.allocation, start.address, operand.base.dtype, operand[1:]
+
+    def may_merge(call: Elementwise, place: int, pair: tuple[int, ...]) -> bool:
+        one, other = operands = [call.inputs[each] for each in pair]
+        kept = [x for x in operands if x != call.dst] if call.dst in operands else []
+        return origin(one) == origin(other) and all(is_dead(x, steps, place) for x in kept)
+
+    for place, step in enumerate(steps):
+        if not step.is_work or (instruction := step.instruction) is None:
+            continue
+        if _workload_on(line, step):
+            call = instruction if isinstance(instruction, Elementwise) else None
+            if not (pairs := {x for x in pairs if call and may_merge(call, place, x)}):
+                break
+        for write in instruction.writes:
+            sources = {x: y for x, y in sources.items() if not (meet(x, write) or meet(y, write))}
+        if (
+            isinstance(instruction, Copy)
+            and instruction.path in ("gm_ub", "ub_ub")
+            and instruction.src.bursts == instruction.dst.bursts == 1
+        ):
+            sources[instruction.dst] = instruction.src
+    return pairs
 
 
 def _workload_on(line: _Line, step: Step) -> Workload | None:

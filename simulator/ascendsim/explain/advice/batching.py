@@ -17,6 +17,7 @@ from ascendsim.explain.advice.change import (
     gm_side,
     is_store,
     lines_of,
+    scalar_reads,
     without_orphans,
 )
 from ascendsim.explain.buffers import Buffer, is_local
@@ -70,7 +71,9 @@ def batches(subject: Subject) -> Iterator[Change]:
             f"Copy {count} tiles with each call on {lines_of(sites)}, and loop over them in the "
             f"UB: the copy on {lines_of([copies[0].site])} moves only {size:,} B at a time."
         )
-        yield Change("small_copies", text, sites, recording)
+        reads = scalar_reads(model)
+        assumes = f"no copy depends on a value that is read on {lines_of(reads)}" if reads else ""
+        yield Change("small_copies", text, sites, recording, assumes=assumes)
 
 
 def _copies(turn: Turn) -> list[Step]:

@@ -8,12 +8,15 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
-from ascendsim.explain.advice.change import Change, Subject, listed
+from ascendsim.explain.advice.change import Change, Subject, lines_of, listed, names_of
 from ascendsim.explain.buffers import Buffer, is_local
 from ascendsim.isa.instruction import FIRST_PRIVATE_ID, Flag, Move, Pipe
 from ascendsim.isa.operands import Space
 from ascendsim.isa.sync import WaitFlag
+from ascendsim.source import Location
+from ascendsim.timing.recording import Recording
 from ascendsim.timing.steps import SET, WAIT, Step, flag_number, numbered_flag
 
 Edge = tuple[Pipe, Pipe]  # the pipe that uses a buffer, and the pipe that fills it
@@ -29,6 +32,18 @@ _TILING_KEYS = {
 }
 
 
+class Doubled(NamedTuple):
+    """`guards` has, for each edge, the flag that was shifted and the buffers that it guards."""
+
+    recording: Recording
+    guards: dict[Edge, tuple[Flag, list[Buffer]]]
+    assumes: str = ""
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return list(dict.fromkeys(x for _, buffers in self.guards.values() for x in buffers))
+
+
 def single_buffers(subject: Subject) -> dict[Edge, list[Buffer]]:
     """Buffers that pass between two pipes, and that a line fills again and again with no other."""
     filled: defaultdict[Hashable, Counter[Buffer]] = defaultdict(Counter)
@@ -40,23 +55,78 @@ def single_buffers(subject: Subject) -> dict[Edge, list[Buffer]]:
                     filled[number, step.site, buffer.space, source][buffer] += 1
     alternating = {buffer for uses in filled.values() if len(uses) > 1 for buffer in uses}
     refilled = {buffer for uses in filled.values() if uses.total() > 1 for buffer in uses}
+    single = refilled - alternating
     edges: defaultdict[Edge, list[Buffer]] = defaultdict(list)
-    for buffer in sorted(refilled - alternating, key=lambda each: (each.space, each.start)):
+    for buffer in sorted(
+        single and single - _accumulators(subject), key=lambda each: (each.space, each.start)
+    ):
         for user in sorted(buffer.readers - {Pipe.S}):
             for filler in sorted(buffer.writers - {user, Pipe.S}):
                 edges[user, filler].append(buffer)
     return edges
 
 
+def _busiest(subject: Subject) -> list[Step]:
+    return max((stream.steps for stream in subject.recording.streams), key=len)
+
+
+def _accumulators(subject: Subject) -> set[Buffer]:
+    """Buffers that their writer reads again after it has handed them on. A twin would lack that."""
+    handed: set[Buffer] = set()
+    found: set[Buffer] = set()
+    for step in _busiest(subject):
+        if step.is_work and (instruction := step.instruction) is not None:
+            for buffer in map(subject.buffers.of, filter(is_local, instruction.reads)):
+                if step.pipe != Pipe.S and step.pipe not in buffer.writers:
+                    handed.add(buffer)
+                elif step.pipe != Pipe.S and buffer in handed:
+                    found.add(buffer)
+            handed -= set(map(subject.buffers.of, filter(is_local, instruction.writes)))
+    return found
+
+
 def double_buffering(subject: Subject) -> Iterator[Change]:
-    edges: dict[Edge, list[Buffer]] = {}
-    doubled: dict[Buffer, None] = {}
-    for edge, buffers in single_buffers(subject).items():
-        if _have_room([*(doubled | dict.fromkeys(buffers))], subject):
-            edges[edge] = buffers
-            doubled |= dict.fromkeys(buffers)
-    if not edges:
+    twins = doubled(subject)
+    if not twins.buffers:
         return
+    pairs = "; ".join(f"{filler.name} waits for {user.name}" for user, filler in twins.guards)
+    text = (
+        f"Double-buffer {names_of(twins.buffers)}, so that the pipes overlap. With one buffer, "
+        f"{pairs}."
+    )
+    keys = [
+        _TILING_KEYS[buffer.space]
+        for flag, buffers in twins.guards.values()
+        for buffer in buffers
+        if flag.id >= FIRST_PRIVATE_ID and buffer.space in _TILING_KEYS
+    ]
+    if keys:
+        text += f" In the tiling, double {listed(x for key in keys for x in key.split(' and '))}."
+    sites = sorted({buffer.writer[1] for buffer in twins.buffers if buffer.writer})
+    yield Change("double_buffer", text, sites, twins.recording, assumes=twins.assumes)
+
+
+def _set_up(buffers: list[Buffer], subject: Subject) -> str:
+    """What one line writes once, such as zeros for padding, may have to last through the loop."""
+    writes: defaultdict[Buffer, Counter[Location]] = defaultdict(Counter)
+    for step in _busiest(subject):
+        if step.is_work and (instruction := step.instruction) is not None:
+            for buffer in map(subject.buffers.of, filter(is_local, instruction.writes)):
+                writes[buffer][step.site] += 1
+    first = (each for buffer in buffers for each in islice(writes[buffer].items(), 1))
+    once = [site for site, count in first if count == 1]
+    return f"both buffers get what is written once, on {lines_of(once)}" if once else ""
+
+
+def doubled(subject: Subject) -> Doubled:
+    edges: dict[Edge, list[Buffer]] = {}
+    chosen: dict[Buffer, None] = {}
+    for edge, buffers in single_buffers(subject).items():
+        if _have_room([*(chosen | dict.fromkeys(buffers))], subject):
+            edges[edge] = buffers
+            chosen |= dict.fromkeys(buffers)
+    if not edges:
+        return Doubled(subject.recording, {})
     if (Pipe.V, Pipe.MTE2) in edges and (Pipe.MTE3, Pipe.V) in edges:
         # One flag from the store to the next load may guard all buffers between them.
         edges[_AROUND] = [
@@ -66,30 +136,14 @@ def double_buffering(subject: Subject) -> Iterator[Change]:
         ]
     shifted: dict[Edge, Flag] = {}
     recording = subject.with_streams(lambda steps: _shift(steps, edges, shifted, subject))
-    buffers = list(dict.fromkeys(buffer for edge in shifted for buffer in edges[edge]))
-    if not buffers:
-        return
-    names = [f"`{buffer.name}`" for buffer in buffers if buffer.name]
-    if unnamed := [buffer.space.name for buffer in buffers if not buffer.name]:
-        names.append(f"the tiles in {listed(unnamed)}")
-    pairs = "; ".join(f"{filler.name} waits for {user.name}" for user, filler in shifted)
-    text = f"Double-buffer {listed(names)}, so that the pipes overlap. With one buffer, {pairs}."
-    keys = [
-        _TILING_KEYS[buffer.space]
-        for edge, flag in shifted.items()
-        for buffer in edges[edge]
-        if flag.id >= FIRST_PRIVATE_ID and buffer.space in _TILING_KEYS
-    ]
-    if keys:
-        text += f" In the tiling, double {listed(x for key in keys for x in key.split(' and '))}."
-    sites = sorted({buffer.writer[1] for buffer in buffers if buffer.writer})
-    yield Change("double_buffer", text, sites, recording)
+    twins = Doubled(recording, {edge: (flag, edges[edge]) for edge, flag in shifted.items()})
+    return twins._replace(assumes=_set_up(twins.buffers, subject))
 
 
-def _have_room(doubled: list[Buffer], subject: Subject) -> bool:
+def _have_room(buffers: list[Buffer], subject: Subject) -> bool:
     return all(
-        sum(x.size_bytes for x in doubled if x.space is space) <= subject.free_bytes(space)
-        for space in {buffer.space for buffer in doubled}
+        sum(x.size_bytes for x in buffers if x.space is space) <= subject.free_bytes(space)
+        for space in {buffer.space for buffer in buffers}
     )
 
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-from ascendsim.explain.buffers import BufferMap
+from ascendsim.explain.buffers import Buffer, BufferMap
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.operands import Region, Space, capacity_bytes
+from ascendsim.isa.operands import Footprint, Region, Space, capacity_bytes
 from ascendsim.isa.vector import VectorCall, Workload
 from ascendsim.report.model import Launch
 from ascendsim.soc import Soc
@@ -18,11 +18,14 @@ from ascendsim.timing.pricing import price
 from ascendsim.timing.recording import Recording
 from ascendsim.timing.steps import SET, WAIT, Step
 
+NEW_LAYOUT = "all other code that uses this data changes to its new layout"
+
 
 class Change(NamedTuple):
     """Of changes with the same `kind` and `sites`, only the best is reported.
 
     `pipe` is the one whose own time it cuts. An `ideal` is more than a real kernel can reach.
+    A change keeps the kernel's values, or `assumes` says on what condition it does.
     """
 
     kind: str
@@ -31,6 +34,7 @@ class Change(NamedTuple):
     recording: Recording
     pipe: Pipe | None = None
     ideal: bool = False
+    assumes: str = ""
 
 
 @dataclass(frozen=True)
@@ -92,6 +96,36 @@ def gm_side(step: Step) -> Region:
     return step.transfer.region
 
 
+def scalar_reads(steps: Iterable[Step]) -> set[Location]:
+    """The lines on which the scalar unit reads a value. What it does with it is not recorded."""
+    return {x.site for x in steps if x.pipe == Pipe.S and x.instruction and x.instruction.reads}
+
+
+def meet(one: Footprint, other: Footprint) -> bool:
+    """Whether the spans overlap, from the first byte to the last."""
+    return (
+        (one.base.space, one.base.allocation) == (other.base.space, other.base.allocation)
+        and one.base.address < other.end
+        and other.base.address < one.end
+    )
+
+
+def is_dead(data: Footprint, steps: list[Step], after: int) -> bool:
+    """Whether nothing reads what these bytes hold after a step."""
+    for i in range(after + 1, len(steps)):
+        if (instruction := steps[i].instruction) is not None:
+            if any(meet(data, each) for each in instruction.reads):
+                return False
+            if any(meet(data, each) and _covers(each, data) for each in instruction.writes):
+                return True
+    return True
+
+
+def _covers(one: Footprint, other: Footprint) -> bool:
+    is_around = one.base.address <= other.base.address and other.end <= one.end
+    return is_around and one.size_bytes >= other.size_bytes
+
+
 def without_orphans(steps: list[Step]) -> list[Step]:
     """Drops the waits for sets that were cut out."""
     raised: Counter[int] = Counter()
@@ -107,6 +141,13 @@ def without_orphans(steps: list[Step]) -> list[Step]:
 def listed(items: Iterable[object]) -> str:
     *rest, last = dict.fromkeys(map(str, items))
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def names_of(buffers: Sequence[Buffer]) -> str:
+    names = [f"`{buffer.name}`" for buffer in buffers if buffer.name]
+    if unnamed := [buffer.space.name for buffer in buffers if not buffer.name]:
+        names.append(f"the tiles in {listed(unnamed)}")
+    return listed(names)
 
 
 def lines_of(sites: Iterable[Location]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from ascendsim.explain.advice.change import Change, Subject, gm_side, lines_of, listed
+from ascendsim.explain.advice.change import NEW_LAYOUT, Change, Subject, gm_side, lines_of, listed
 from ascendsim.isa.instruction import Move
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import Allocation, Region
@@ -143,7 +143,8 @@ def misalignment(subject: Subject) -> Iterator[Change]:
         f"Align the copies of {goals} in GM, by padding the rows or choosing other tiles: on "
         f"{lines_of(sites)}, rows start between those boundaries."
     )
-    yield Change("misaligned_copies", text, sorted(sites), _with_regions(subject, aligned))
+    recording = _with_regions(subject, aligned)
+    yield Change("misaligned_copies", text, sorted(sites), recording, assumes=NEW_LAYOUT)
 
 
 def _pitch(region: Region) -> int:
@@ -170,8 +171,8 @@ def l2_use(subject: Subject) -> Iterator[Change]:
 
         text = (
             f"Let {listed(f'`{tensor.name}`' for tensor in once)} bypass L2, with "
-            "set_l2_cache_hint(CacheMode.CACHE_MODE_DISABLE): data that is read only once pushes "
-            "the rest out."
+            "set_l2_cache_hint(CacheMode.CACHE_MODE_DISABLE): data that is read only once evicts "
+            "the rest."
         )
         sites = sorted({step.site for tensor in once for step in loads[tensor]})
         yield Change("l2_bypass", text, sites, _with_regions(subject, bypassing))
@@ -190,4 +191,5 @@ def l2_use(subject: Subject) -> Iterator[Change]:
         recording = Recording(
             soc.model_copy(update={"l2": roomy}), subject.recording.streams, subject.recording.left
         )
-        yield Change("l2_thrashing", text, sites, recording, ideal=True)
+        assumes = "the work can be done in another order"
+        yield Change("l2_thrashing", text, sites, recording, ideal=True, assumes=assumes)

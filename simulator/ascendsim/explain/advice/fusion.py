@@ -5,12 +5,20 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ascendsim.errors import KernelError
-from ascendsim.explain.advice.change import Change, Reworked, Subject, lines_of, listed
+from ascendsim.explain.advice.change import (
+    Change,
+    Reworked,
+    Subject,
+    is_dead,
+    lines_of,
+    listed,
+    meet,
+)
 from ascendsim.isa import composite, elementwise
 from ascendsim.isa.casts import CASTS
 from ascendsim.isa.instruction import Instruction, Pipe
-from ascendsim.isa.operands import Footprint
-from ascendsim.isa.vector import Elementwise, Lanes, VectorOp
+from ascendsim.isa.operands import Region
+from ascendsim.isa.vector import Elementwise, Lanes, VectorOp, alu_of
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.numerics.rounding import RoundMode
 from ascendsim.source import Location
@@ -33,6 +41,7 @@ _THEN: dict[tuple[VectorOp, VectorOp], VectorOp] = {
     )
 }
 _ACCUMULATING = {elementwise.mul: composite.mul_add_dst, elementwise.muls: composite.axpy}
+_MULTIPLY_ADDS = {"mul_add_dst", "axpy", "fused_mul_add", "fused_mul_add_relu"}
 _NAMED = 3
 
 Chain = tuple[tuple[str, Location], ...]  # the calls that one instruction stands for
@@ -46,6 +55,8 @@ def composites(subject: Subject) -> Iterator[Change]:
         chains: dict[int, Chain] = {}
         last: tuple[int, Elementwise] | None = None
         for i, step in enumerate(steps):
+            if last and step.pipe != Pipe.V and _interferes(step.instruction, last[1]):
+                last = None
             if step.pipe != Pipe.V or step.kind in (BARRIER, WAIT):
                 continue
             call = step.instruction
@@ -53,7 +64,7 @@ def composites(subject: Subject) -> Iterator[Change]:
                 last = None  # after a set, for one, the first call's sources may be gone
                 continue
             fused = last and _fused(last[1], call, subject)
-            if last and fused and (_same(last[1].dst, call.dst) or _unread(last[1].dst, steps, i)):
+            if last and fused and (_same(last[1].dst, call.dst) or is_dead(last[1].dst, steps, i)):
                 before = chains.pop(last[0], ((last[1].name, steps[last[0]].site),))
                 chains[i] = (*before, (call.name, step.site))
                 result[last[0]], result[i], call = None, subject.repriced(step, fused), fused
@@ -74,10 +85,22 @@ def composites(subject: Subject) -> Iterator[Change]:
     ]
     more = f", and {len(found) - _NAMED} more like them" if len(found) > _NAMED else ""
     text = f"Replace {'; '.join(parts)}{more}."
+    conditions = []
     if any(name.endswith("cast") for name in found.values()):
-        text += " The cast in a composite instruction saturates."
+        conditions.append("no result overflows, since the cast in a composite saturates")
+    if alu_of(subject.soc).in_registers and not _MULTIPLY_ADDS.isdisjoint(found.values()):
+        conditions.append("the last bit may change, since a multiply-add rounds only once")
     sites = sorted({site for chain in found for _, site in chain})
-    yield Change("composite", text, sites, recording, Pipe.V)
+    assumes = ", and that ".join(conditions)
+    yield Change("composite", text, sites, recording, Pipe.V, assumes=assumes)
+
+
+def _interferes(other: Instruction | None, first: Elementwise) -> bool:
+    """Whether work of another pipe needs the first call to have run."""
+    return other is not None and (
+        any(meet(first.dst, each) for each in (*other.reads, *other.writes))
+        or any(meet(source, each) for source in first.reads for each in other.writes)
+    )
 
 
 def short_calls(subject: Subject) -> Iterator[Change]:
@@ -94,7 +117,7 @@ def short_calls(subject: Subject) -> Iterator[Change]:
             if run and (is_arithmetic or (step.kind, step.pipe) == (BARRIER, Pipe.V)):
                 between.append(step)
                 continue
-            if run and not (step.site == run[0][0].site and _goes_on(run[-1][1], call)):
+            if run and not (step.site == run[0][0].site and _goes_on(run[0][1], run[-1][1], call)):
                 result += [joined(run), *between]
                 run = []
             between = []  # what lies inside a run goes with it
@@ -121,14 +144,25 @@ def short_calls(subject: Subject) -> Iterator[Change]:
         yield Change("short_calls", text, sorted(longest), recording, Pipe.V)
 
 
-def _goes_on(before: Elementwise, call: Instruction | None) -> bool:
+def _goes_on(first: Elementwise, before: Elementwise, call: Instruction | None) -> bool:
     if not isinstance(call, Elementwise) or (call.op, call.scalar) != (before.op, before.scalar):
         return False
     pairs = zip((before.dst, *before.sources), (call.dst, *call.sources), strict=True)
     return all(
         one.is_contiguous and other.is_contiguous and one.end == other.base.address
         for one, other in pairs
-    ) and not any(each.base.address == before.dst.base.address for each in call.sources)
+    ) and not _feeds_itself(first, call)
+
+
+def _feeds_itself(first: Elementwise, last: Elementwise) -> bool:
+    """Whether one call from the first to the last would read what it writes, but not in place."""
+    dst, *sources = (
+        Region(one.base, other.end - one.base.address)
+        for one, other in zip((first.dst, *first.sources), (last.dst, *last.sources), strict=True)
+    )
+    return any(
+        meet(dst, x) and (x.base.address, x.end) != (dst.base.address, dst.end) for x in sources
+    )
 
 
 def _same(one: Lanes, other: Lanes) -> bool:
@@ -137,7 +171,7 @@ def _same(one: Lanes, other: Lanes) -> bool:
 
 def _fused(first: Elementwise, second: Elementwise, subject: Subject) -> Elementwise | None:
     others = [each for each in second.sources if not _same(each, first.dst)]
-    if len(others) != len(second.sources) - 1:
+    if len(others) != len(second.sources) - 1 or any(meet(x, first.dst) for x in others):
         return None
     op, sources = _THEN.get((first.op, second.op)), first.sources
     if op is composite.fused_mul_add_relu and not _same(first.dst, second.dst):
@@ -156,22 +190,3 @@ def _fused(first: Elementwise, second: Elementwise, subject: Subject) -> Element
     except KernelError:  # not on this chip, or not for these types
         return None
     return fused
-
-
-def _unread(tensor: Lanes, steps: list[Step], after: int) -> bool:
-    """Whether nothing reads what the tensor holds after a step."""
-
-    def meets(other: Footprint) -> bool:
-        return (
-            other.base.space is tensor.base.space
-            and other.base.address < tensor.end
-            and tensor.base.address < other.end
-        )
-
-    for i in range(after + 1, len(steps)):
-        if (instruction := steps[i].instruction) is not None:
-            if any(map(meets, instruction.reads)):
-                return False
-            if any(meets(x) and x.base.address == tensor.base.address for x in instruction.writes):
-                return True
-    return True

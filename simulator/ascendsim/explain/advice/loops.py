@@ -1,10 +1,11 @@
 """Advice on a kernel's main loop: deal its passes to other cores, or merge them into larger tiles.
 
 A *pass* is the work from one store of a tile up to the next. All passes must run the same lines,
-and none may use what an earlier one left in a local memory. A changed core keeps the flags of the
-busiest core, and gets other passes' work between them.
+and none may use what an earlier one left in a local memory or in GM. A changed core keeps the
+flags of the busiest core, and gets other passes' work between them.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, zip_longest
@@ -20,13 +21,15 @@ from ascendsim.explain.advice.change import (
     gm_side,
     is_store,
     lines_of,
+    meet,
+    scalar_reads,
     without_orphans,
 )
 from ascendsim.explain.buffers import Buffer, is_local
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.move import Copy
-from ascendsim.isa.operands import BLOCK_BYTES, Region, Space, capacity_bytes
+from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Region, Space, capacity_bytes
 from ascendsim.isa.vector import Elementwise
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.source import Location
@@ -130,7 +133,7 @@ def _find_loop(subject: Subject) -> _Loop | None:
         model = _last_pass(work, site)
         if not model or _carries_data(model, subject):
             continue
-        if loop := _loop_of(model, subject.recording.streams):
+        if (loop := _loop_of(model, subject.recording.streams)) and not _meet_in_gm(loop):
             return loop
     return None
 
@@ -183,6 +186,42 @@ def _carries_data(work: Pass, subject: Subject) -> bool:
     return bool(inherited & written)
 
 
+def _meet_in_gm(loop: _Loop) -> bool:
+    """Whether a pass may load what another stores, or two store to one place without atomics."""
+    stores: defaultdict[Allocation | None, dict[int, int]] = defaultdict(dict)  # address: pass
+    spans: dict[Allocation | None, Region] = {}
+    passes = [[step for step in work if step.transfer] for core in loop.passes for work in core]
+    for number, work in enumerate(passes):
+        for region in map(gm_side, filter(is_store, work)):
+            tensor, address = region.base.allocation, region.base.address
+            if stores[tensor].setdefault(address, number) != number and not region.base.atomic:
+                return True
+            span = spans.get(tensor, region)
+            first = min(span.base, region.base, key=lambda base: base.address)
+            spans[tensor] = Region(first, max(span.end, region.end) - first.address)
+    for work in passes:
+        own = {_extent(gm_side(step)) for step in work if is_store(step)}
+        for region in (gm_side(step) for step in work if not is_store(step)):
+            stored = spans.get(region.base.allocation)
+            if stored and meet(stored, region) and _extent(region) not in own:
+                return True
+    return False
+
+
+def _extent(region: Region) -> Hashable:
+    return region.base.allocation, region.base.address, region.end
+
+
+def _independence(work: Pass) -> str:
+    """What the instructions cannot show."""
+    conditions = []
+    if reads := scalar_reads(work):
+        conditions.append(f"no pass uses what an earlier one read on {lines_of(reads)}")
+    if any(is_store(step) and gm_side(step).base.atomic for step in work):
+        conditions.append("the order of the atomic stores does not matter")
+    return ", and that ".join(conditions)
+
+
 def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
     soc, first, most = subject.soc, subject.recording.streams[0], len(loop.places)
     available = soc.cores.cube if Pipe.M in first.pipes else soc.cores.vector
@@ -210,28 +249,28 @@ def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
         ]
         if cores > used:
             text = (
-                f"Launch {cores} blocks, and deal the {dealt} evenly among them: "
+                f"Launch {cores} blocks, and give each the same share of the {dealt}: "
                 f"the kernel uses {used} of the chip's {available} cores."
             )
         elif cores == used < subject.launch.blocks:
             text = (
-                f"Launch {cores} blocks in place of {subject.launch.blocks:,}, and deal the "
-                f"{dealt} evenly among them: blocks beyond the chip's cores take "
-                f"turns, so {loop.busiest.name} has {most:,}, where {cuts[1]:,} would do."
+                f"Launch {cores} blocks in place of {subject.launch.blocks:,}, and give each the "
+                f"same share of the {dealt}: blocks beyond the chip's cores take "
+                f"turns, so {loop.busiest.name} has {most:,}, where {cuts[1]:,} would be enough."
             )
         elif cores < used:
             text = (
                 f"Launch {cores} blocks in place of {subject.launch.blocks:,}: blocks start one "
-                "after another, and the last ones have too little work to make up for that."
+                "after another, and the last ones have too little work to justify the delay."
             )
         else:
             text = (
-                f"Deal the {dealt} evenly among the {cores} cores: "
-                f"{loop.busiest.name} has {most:,}, where {cuts[1]:,} would do."
+                f"Give each of the {cores} cores the same share of the {dealt}: "
+                f"{loop.busiest.name} has {most:,}, where {cuts[1]:,} would be enough."
             )
-        yield Change(
-            "cores", text, [passes[0][-1].site], Recording(soc, streams, subject.recording.left)
-        )
+        recording = Recording(soc, streams, subject.recording.left)
+        assumes = _independence(passes[0])
+        yield Change("cores", text, [passes[0][-1].site], recording, assumes=assumes)
 
 
 def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
@@ -261,9 +300,18 @@ def _larger_tiles(loop: _Loop, subject: Subject) -> Iterator[Change]:
             f"moves only {size:,} B at a time, and the UB has room for {size * factor:,}."
         )
         sites = sorted({step.site for step in copies})
-        yield Change(
-            "small_copies", text, sites, Recording(subject.soc, streams, subject.recording.left)
-        )
+        recording = Recording(subject.soc, streams, subject.recording.left)
+        yield Change("small_copies", text, sites, recording, assumes=_same_scalars(model))
+
+
+def _same_scalars(work: Pass) -> str:
+    """Instructions that differ only in their scalar are recorded as one."""
+    sites = [
+        step.site
+        for step in work
+        if isinstance(step.instruction, Elementwise) and "scalar" in step.instruction.op.parameters
+    ]
+    return f"every tile has the same scalar on {lines_of(sites)}" if sites else ""
 
 
 def _grown_layout(subject: Subject, factor: int) -> tuple[Pads, int]:
@@ -280,15 +328,30 @@ def _grown_layout(subject: Subject, factor: int) -> tuple[Pads, int]:
 
 
 def _works_on_whole_tiles(work: Pass) -> bool:
-    """A line that steps through a tile piece by piece would not grow with it."""
+    """A line that steps through a tile piece by piece would not grow with it. Nor would one that
+    pairs a part of a tile with another, or with something that was loaded before the loop."""
     targets: dict[Hashable, int] = {}
+    written: set[int] = set()
     for step in work:
         if step.instruction is None or not _can_grow(step.instruction):
             return False
+        reads, writes = (
+            {each.base.address for each in footprints if is_local(each)}
+            for footprints in (step.instruction.reads, step.instruction.writes)
+        )
+        if not reads <= written:
+            return False
+        written |= writes
         place = (gm_side(step) if step.transfer else step.instruction.writes[0]).base
         if targets.setdefault((step.site, place.allocation), place.address) != place.address:
             return False
-    return True
+    return len({_elements(step) for step in work}) == 1
+
+
+def _elements(step: Step) -> int:
+    assert step.instruction is not None
+    target = step.instruction.writes[0]
+    return target.size_bytes * 8 // target.base.dtype.bits
 
 
 def _can_grow(instruction: Instruction | None) -> bool:

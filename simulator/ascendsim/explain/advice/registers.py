@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from ascendsim.check.registers import unordered
-from ascendsim.explain.advice.change import Change, Subject, lines_of
+from ascendsim.explain.advice.change import NEW_LAYOUT, Change, Subject, lines_of
 from ascendsim.isa.instruction import Pipe
 from ascendsim.isa.operands import BLOCK_BYTES
 from ascendsim.isa.reg import accesses
@@ -52,7 +52,8 @@ def software_loops(subject: Subject) -> Iterator[Change]:
             "0 in steps of 1: the hardware runs only such a loop by itself."
         )
         recording = _edited(subject, sites, lambda each: _dropped(each, accesses.turn))
-        yield Change("software_loop", text, sites, recording, Pipe.V)
+        assumes = "a loop never has more than 65,535 iterations"
+        yield Change("software_loop", text, sites, recording, Pipe.V, assumes=assumes)
 
 
 def local_barriers(subject: Subject) -> Iterator[Change]:
@@ -89,14 +90,15 @@ def function_banks(subject: Subject) -> Iterator[Change]:
             f"Use an odd block stride on {lines_of(strided)}, such as {stride + 1}, by padding the "
             f"rows with {BLOCK_BYTES} B: at {stride}, the blocks of a register share bank groups."
         )
-        yield Change("bank_conflict", text, strided, _edited(subject, strided, widened), Pipe.V)
+        recording = _edited(subject, strided, widened)
+        yield Change("bank_conflict", text, strided, recording, Pipe.V, assumes=NEW_LAYOUT)
     elif sites:
         text = (
-            f"Move the data of {lines_of(sites)} apart. Accesses a multiple of 512 B apart meet in "
+            f"Move the data of {lines_of(sites)} apart. Accesses a multiple of 512 B apart use "
             "the same banks of the UB, and so do such elements of one gather or scatter."
         )
         recording = _spared(subject, Cause.UB_BANK, sites)
-        yield Change("bank_conflict", text, sites, recording, Pipe.V, True)
+        yield Change("bank_conflict", text, sites, recording, Pipe.V, True, NEW_LAYOUT)
 
 
 def idle_lanes(subject: Subject) -> Iterator[Change]:
@@ -109,7 +111,7 @@ def idle_lanes(subject: Subject) -> Iterator[Change]:
     text = (
         f"Fill the registers: under the mask of {lines_of(sites)}, as few as "
         f"{min(shares.values()):.0%} of the lanes run, and an instruction takes as long as with "
-        f"all. Take {REGISTER_BYTES} B in each turn, from several rows if they are short."
+        f"all. Take {REGISTER_BYTES} B in each iteration, from several rows if they are short."
     )
 
     def cycles(step: Step, function: VectorFunction) -> int:
@@ -119,7 +121,8 @@ def idle_lanes(subject: Subject) -> Iterator[Change]:
         shortened = Analysis(program[: round(share * len(program))])
         return function_cost(shortened, function.addresses, subject.soc).cycles
 
-    yield Change("idle_lanes", text, sites, _retimed(subject, cycles), Pipe.V, True)
+    assumes = "no iteration needs the result of another, and that reductions keep the rows apart"
+    yield Change("idle_lanes", text, sites, _retimed(subject, cycles), Pipe.V, True, assumes)
 
 
 def _lanes(body: Analysis) -> tuple[float, Location]:
