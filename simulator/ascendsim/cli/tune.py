@@ -19,9 +19,11 @@ from ascendsim.cli.batch import (
     write_output,
 )
 from ascendsim.cli.reporting import FAILED, Command, combined
-from ascendsim.errors import KernelError
+from ascendsim.errors import InputError, KernelError
 
 if TYPE_CHECKING:
+    from ascendsim.tools.tune.candidates import Candidates
+    from ascendsim.tools.tune.emit import Emitter
     from ascendsim.tools.tune.matmul import Progress
     from ascendsim.tools.tune.results import MatmulTuning
 
@@ -88,6 +90,9 @@ _options = combined(
     json_option,
     click.option("--csv", "csv_file", type=Path, metavar="FILE", help="List every legal tiling."),
     click.option("--html", "html_file", type=Path, metavar="FILE", help="Draw the space."),
+    click.option(
+        "--emit", type=Path, metavar="DIR", help="Write the winner in C++ and in pyasc, to run."
+    ),
 )
 
 
@@ -126,6 +131,7 @@ def _tune(
     json_file: Path | None,
     csv_file: Path | None,
     html_file: Path | None,
+    emit: Path | None,
     **arguments: Any,
 ) -> None:
     from ascendsim.core.context import DEFAULT_MAX_INSTRUCTIONS
@@ -156,25 +162,42 @@ def _tune(
             click.echo(printable(f"{chip}: {error}"), err=True)
             status = FAILED
 
-    spaces, tunings = [], []
+    spaces, tunings, sentences = [], [], []
     for case, chip in product(cases, chips):
         with reporting(chip):
-            spaces.append(prepare(op, case, chip, l2 or DEFAULT_L2, limit))
+            spaces.append((prepare(op, case, chip, l2 or DEFAULT_L2, limit), chip))
+    writers = [] if emit is None else _emitters(emit, spaces, [json_file, csv_file, html_file])
     total = len(spaces)
     with pool:
         while spaces:
             draw = partial(_draw, f"search {total - len(spaces) + 1} of {total}: " * (total > 1))
-            space = spaces.pop(0)
+            (space, _), writer = spaces.pop(0), writers.pop(0) if writers else None
             try:
                 with reporting(space.case.soc.name):
                     tunings.append(search(space, pool, budget, exhaustive, draw))
+                    sentences += writer.write(tunings[-1]) if writer else []
             finally:
                 _draw("", None)
     if tunings:
         _write(tunings, json_file, csv_file, html_file)
         if not uses_stdout:
             print_tunings(tunings, make_console(sys.stdout), top)
+    for sentence in ["", *dict.fromkeys(sentences)] if sentences else []:
+        click.echo(printable(sentence), err=uses_stdout)
     click.get_current_context().exit(status)
+
+
+def _emitters(
+    folder: Path, searches: list[tuple["Candidates", str]], outputs: list[Path | None]
+) -> list["Emitter"]:
+    from ascendsim.tools.tune.emit import emitters
+
+    found = emitters(folder, searches)
+    taken = {path.resolve() for path in outputs if path is not None}
+    for path in (folder, *(path for each in found for path in each.paths)):
+        if path.resolve() in taken:
+            raise InputError(f"two outputs would both go to {path}")
+    return found
 
 
 def _draw(prefix: str, progress: "Progress | None") -> None:

@@ -1,5 +1,6 @@
 """The report of a launch, for a terminal of 80 columns."""
 
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -78,7 +79,7 @@ def _parts(launch: Launch, per_core: bool, width: int) -> Iterator[RenderableTyp
     alert = f", with {warnings} warning{'s' * (warnings > 1)} below" if warnings else ""
     yield Text.assemble((title, "bold"), ": ", (_duration(launch), "bold"), (alert, "yellow"))
     if launch.tiling:
-        yield Text(f"tiling {launch.tiling}", "dim", no_wrap=True)
+        yield Text(f"tiling {shlex.quote(launch.tiling)}", "dim", no_wrap=True)
     if launch.completed:
         yield Text(printable(f"Bound by {launch.bound_by}. {launch.verdict}"))
         cube, hbm = launch.cube_peak_share, launch.hbm_peak_share

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 import ascendsim
 from ascendsim import asc
 from ascendsim.cli import main
-from ascendsim.kernels.library import matmul
 from ascendsim.operators.matmul.plan import parse_tiling
+from tests.support import gm
 from tests.tools.tune.support import products
 
 SMALL = {"m": 48, "n": 80, "k": 512, "block_dim": 2}
@@ -51,19 +51,39 @@ def test_estimate_reads_the_tilings_back_to_the_same_times():
         assert each["speedup"] == pytest.approx(report["default"]["time_us"] / launch.time_us)
 
 
-def test_the_printed_fields_compute_the_product():
-    text = run(f"matmul {OPTIONS} --tiling split_k=1").stdout
+@asc.jit(matmul_cube_only=True)
+def one_item_a_block(a, b, c, workspace, t):
+    """The kernel that users copy from the manual."""
+    operand = asc.adv.MatmulType(asc.TPosition.GM, asc.CubeFormat.ND, asc.float16)
+    mm = asc.adv.Matmul(operand, operand, operand)
+    asc.adv.register_matmul(asc.TPipe(), workspace, mm, t)
+    rows = t.m.ceildiv(t.single_core_m)
+    top = asc.get_block_idx() % rows * t.single_core_m
+    left = asc.get_block_idx() // rows * t.single_core_n
+    mm.set_tensor_a(gm(a + top * t.k_a))
+    mm.set_tensor_b(gm(b + left))
+    mm.set_tail(min(t.m - top, t.single_core_m), min(t.n - left, t.single_core_n))
+    mm.iterate_all(gm(c + top * t.n + left))
+    mm.end()
+
+
+@pytest.mark.parametrize("fixed", ["template=mdl", "base=32x32x64;split_k=2"])
+def test_the_printed_fields_take_the_printed_time_in_a_plain_kernel(fixed):
+    text = run(f"matmul --m 80 --n 112 --k 256 --block-dim 4 --jobs 1 --tiling {fixed}").stdout
     names = {"asc": asc}
     exec(re.search(r"tiling = asc.*?\)", text, re.DOTALL)[0], names)
-    tiling = names["tiling"]
-    a, b = (
-        np.random.default_rng(0).integers(-4, 5, x).astype("f2") for x in [(48, 512), (512, 80)]
-    )
-    c = np.zeros((48, 80), np.float32)
-    work = matmul.share_out(-(-48 // tiling.single_core_m), -(-80 // tiling.single_core_n), 1)
-    with ascendsim.simulate(strict=True):
-        matmul.matmul[tiling.used_core_num](a, b, c, c, c, tiling, work, matmul.Form(mdl=True))
+    tiling, rng = names["tiling"], np.random.default_rng(0)
+    a, b = (rng.integers(-2, 3, x).astype("f2") for x in [(80, 256), (256, 112)])
+    c = np.zeros((80, 112), np.float16)
+    with ascendsim.simulate() as sim:
+        one_item_a_block[tiling.used_core_num](a, b, c, c, tiling)
     np.testing.assert_array_equal(c, a.astype("f4") @ b.astype("f4"))
+    said = re.search(r"plain TCubeTiling that was found takes (\S+) us", " ".join(text.split()))
+    assert sim.launches[0].time_us == pytest.approx(float(said[1]), rel=0.02)
+
+
+def test_a_batch_beyond_the_cores_has_no_plain_tiling():
+    assert ascendsim.tune_matmul(batch=3, budget=0, jobs=1, **SMALL).plain is None
 
 
 def test_illegal_tilings_are_counted_by_rule_and_a_budget_leaves_the_default():
@@ -124,3 +144,10 @@ def test_a_sweep_writes_every_search_to_every_file(tmp_path):
 )
 def test_bad_input_is_named(options, status, message):
     assert message in run(f"matmul {OPTIONS} {options}", status).stderr
+
+
+def test_tilings_are_printed_as_one_word_for_a_shell():
+    tuning = run(f"matmul {OPTIONS}").stdout
+    estimate = CliRunner().invoke(main, ["estimate", "matmul", *OPTIONS.split()[:-2]]).stdout
+    for text in (tuning, estimate):
+        assert len(re.findall(r" 'base=[^' ]+'$", text, re.MULTILINE)) == text.count("base=") > 0

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -26,6 +26,7 @@ from ascendsim.soc import Soc
 from ascendsim.tools.cache import Record, digest
 from ascendsim.tools.tune.bound import Bound, Setting, lower_bound
 from ascendsim.tools.tune.item_bound import Prices
+from ascendsim.tools.tune.results import OwnKernel
 from ascendsim.tools.tune.space import Tilings, as_text
 from ascendsim.tools.workers import WorkerTask
 
@@ -97,9 +98,9 @@ class Candidates:
         self.case = case
         given = case.arguments.get("tiling")
         self.notes = case.launch(given, self._rehearsal()).notes
-        self._request = MatmulRequest(**case.arguments)
-        plan, self._cores, _ = plan_matmul(self._request, case.soc)
-        self._prices = Prices(case.soc, plan.spec.a.dtype, self._request.is_hf32)
+        self.request = MatmulRequest(**case.arguments)
+        plan, self._cores, _ = plan_matmul(self.request, case.soc)
+        self._prices = Prices(case.soc, plan.spec.a.dtype, self.request.is_hf32)
         self._tilings = Tilings(plan, self._cores, case.soc, parse_tiling(given or ""))
         self._settings: dict[tuple[bool, bool], Setting] = {}
         self._seen: dict[str, MatmulPlan | None] = {str(plan): plan}
@@ -120,11 +121,38 @@ class Candidates:
             self.admit(parse_tiling(of.tiling) | change)
         return self._take()
 
+    def plain(self, tilings: Iterable[Legal]) -> list[Legal]:
+        """What becomes of these in a kernel that takes nothing but the TCubeTiling, the lowest
+        bound first. Each block has one item, M first, and the MatmulConfig is the default."""
+        soc, plans = self.case.soc, {}
+        for _, _, plan in tilings:
+            if plan.rows * plan.columns * plan.batch > self._cores:
+                continue
+            spec = plan.spec._replace(template="norm", unit_flag="l0c_gm" in soc.paths)
+            tiling = plan.tiling._replace(single_core_k=plan.tiling.k_a)
+            plan = replace(plan, spec=spec, tiling=tiling, band=plan.rows, span=1, to_nz="")
+            plans[str(plan)] = plan
+        legal = (x for x in plans.values() if soc.matmul and not self._broken_rule(x))
+        return sorted(map(self.bounded, legal), key=lambda x: x[:2])
+
+    def plan_of(self, tiling: str) -> MatmulPlan:
+        return plan_matmul(replace(self.request, tiling=tiling), self.case.soc).plan
+
+    def in_own_kernel(self, of: Legal, record: Record, blocks: int | None = None) -> OwnKernel:
+        """Start-up only delays the blocks, so it is taken off the simulated time."""
+        blocks = blocks or self._blocks(of.plan)
+        library, bare = self._setting(of.plan).soc.launch, self.case.soc.launch
+        cycles = record["cycles"] - (library.base_cycles - bare.base_cycles)
+        cycles -= (blocks - 1) * (library.block_cycles - bare.block_cycles)
+        time_us = record["time_us"] and record["time_us"] * cycles / record["cycles"]
+        fields = of.plan.tiling._replace(used_core_num=blocks)._asdict()
+        return OwnKernel(of.tiling, time_us, cycles, fields)
+
     def admit(self, keys: Keys) -> MatmulPlan | None:
         """The plan, if it is legal. Keys that come to the same plan count once."""
         soc = self.case.soc
         try:
-            plan = plan_matmul(replace(self._request, tiling=as_text(keys)), soc).plan
+            plan = plan_matmul(replace(self.request, tiling=as_text(keys)), soc).plan
         except InputError:
             self.illegal["no base block fits"] += 1
             return None
@@ -138,6 +166,9 @@ class Candidates:
         return self._seen[text]
 
     def bounded(self, plan: MatmulPlan) -> Legal:
+        return Legal(lower_bound(plan, self._prices, self._setting(plan)), str(plan), plan)
+
+    def _setting(self, plan: MatmulPlan) -> Setting:
         stages = plan.slices > 1, bool(plan.to_nz)
         if stages not in self._settings:
             run = self._rehearsal()
@@ -145,14 +176,10 @@ class Candidates:
             self.case.launch(str(plan), run)
             in_l2 = "".join(name for name, x in zip("ab", run.inputs, strict=False) if x.in_l2)
             self._settings[stages] = Setting(0, run.soc, in_l2)
-        setting = self._settings[stages]._replace(blocks=self._blocks(plan))
-        return Legal(lower_bound(plan, self._prices, setting), str(plan), plan)
-
-    def tcube_tiling(self, plan: MatmulPlan) -> dict[str, int]:
-        return plan.tiling._replace(used_core_num=self._blocks(plan))._asdict()
+        return self._settings[stages]._replace(blocks=self._blocks(plan))
 
     def _blocks(self, plan: MatmulPlan) -> int:
-        return self._cores if self._request.block_dim else min(self._cores, plan.items)
+        return self._cores if self.request.block_dim else min(self._cores, plan.items)
 
     def _broken_rule(self, plan: MatmulPlan) -> str:
         t, soc = plan.tiling, self.case.soc

@@ -49,10 +49,10 @@ def tune(
     """Call `launch(**params)` for each choice in `space`, and rank the times of its kernels.
 
     `space` maps names to values, all combinations of which are tried, or lists the choices. One
-    that raises, or has an error, a race or the like, is set aside; with `strict`, any finding
+    that raises, or has an error, a race or the like, is rejected; with `strict`, any finding
     counts, other than the warnings in `allow`. `check` gets what `launch` returns, and raises or
     returns False if that is wrong.
-    Without it, the winner must return what the first sound choice does. With `timing_only`,
+    Without it, the winner must return what the first valid choice does. With `timing_only`,
     values are computed for the winner alone. `l2` is that of `simulate`; each choice starts afresh.
 
     `budget` is in seconds. `jobs` local processes simulate, by default one for each core, or else

@@ -2,7 +2,8 @@
 
 The default is simulated first, then the others in the order of their lower bounds, until the next
 bound is no better than the best time. The winner's neighbours follow in the same way, among them
-the other traversals, which the bound cannot tell apart.
+the other traversals, which the bound cannot tell apart. A second, small search finds the best
+tiling for a kernel that takes nothing but the TCubeTiling.
 """
 
 import os
@@ -17,10 +18,11 @@ from ascendsim.operators.l2_state import DEFAULT_L2, L2State, l2_state
 from ascendsim.soc import DEFAULT_SOC, load_profile
 from ascendsim.tools.cache import Record
 from ascendsim.tools.tune.candidates import Candidates, Legal, MatmulCase
-from ascendsim.tools.tune.results import Candidate, MatmulTuning, Skipped
+from ascendsim.tools.tune.results import Candidate, MatmulTuning, OwnKernel, Skipped
 from ascendsim.tools.workers import Pool, deadline_after
 
 DEFAULT_BUDGET_SECONDS = 60.0
+_PLAIN_TOLERANCE = 0.02  # a plain tiling that could gain less than this is not simulated
 
 
 class Progress(NamedTuple):
@@ -107,8 +109,12 @@ def search(
             for x in queue[done:]
         )
 
-    work_through([candidates.default, *candidates.all()])
+    space = [candidates.default, *candidates.all()]
+    work_through(space)
     work_through(candidates.around(best))
+    from_cache = min(pool.cached - cached, len(timed))
+    emitted = candidates.in_own_kernel(*min(timed, key=lambda x: x[1]["cycles"]))
+    plain = _best_plain(candidates, [best, *space], pool, deadline)
 
     ranked = [
         Candidate(
@@ -129,10 +135,32 @@ def search(
         legal=len(timed) + len(skipped),
         illegal=dict(candidates.illegal.most_common()),
         default=ranked[0],
-        tcube_tiling=candidates.tcube_tiling(best.plan),
+        tcube_tiling=emitted.tcube_tiling,
+        emitted=emitted,
+        plain=plain,
         candidates=sorted(ranked, key=lambda x: x.cycles),
         notes=candidates.notes + [pool.cache.trouble] * bool(pool.cache.trouble),
         skipped=skipped,
-        cached=min(pool.cached - cached, len(timed)),
+        cached=from_cache,
         seconds=round(time.monotonic() - began, 2),
     )
+
+
+def _best_plain(
+    candidates: Candidates, tilings: Sequence[Legal], pool: Pool, deadline: float
+) -> OwnKernel | None:
+    """The first is simulated even if the time is up."""
+    queue, best, fastest = candidates.plain(tilings), None, float("inf")
+
+    def can_win(each: Legal) -> bool:
+        return each.bound.cycles < (1 - _PLAIN_TOLERANCE) * fastest
+
+    tasks = (candidates.case.task(x.tiling) for x in takewhile(can_win, queue))
+    records = pool.results(tasks, deadline)
+    for each, record in zip(takewhile(can_win, queue), records, strict=False):
+        if "error" not in record and record["cycles"] < fastest:
+            best, fastest = (
+                candidates.in_own_kernel(each, record, each.plan.items),
+                record["cycles"],
+            )
+    return best

@@ -31,10 +31,24 @@ class Skipped:
     reason: str
 
 
+@dataclass(frozen=True)
+class OwnKernel:
+    """A tiling in a kernel of the user's, which does not pay the library's start-up."""
+
+    tiling: str
+    time_us: float | None
+    cycles: int
+    tcube_tiling: dict[str, int]
+
+
 @dataclass(frozen=True, repr=False)
 class MatmulTuning:
     """`candidates` are best first. No tiling of the space takes fewer than `lower_bound_cycles`,
-    and the search is `complete` if none that was left out could have won."""
+    and the search is `complete` if none that was left out could have won.
+
+    `emitted` is the best as `--emit` writes it. `plain` is the best found for a kernel that takes
+    nothing but the TCubeTiling: it has the default MatmulConfig, and one item for each block.
+    """
 
     op: str
     soc: str
@@ -45,6 +59,8 @@ class MatmulTuning:
     illegal: dict[str, int]  # by the first rule that they break
     default: Candidate
     tcube_tiling: dict[str, int]  # of the best
+    emitted: OwnKernel
+    plain: OwnKernel | None
     candidates: list[Candidate]
     notes: list[str]
     skipped: list[Skipped]
@@ -108,7 +124,7 @@ class KernelTuning:
         time = f"{best.time_us:.2f} us" if best.time_us else f"{best.cycles} cycles"
         return (
             f"<KernelTuning on {self.soc}: {best.params} takes {time}; "
-            f"{len(self.candidates)} ranked, {len(self.rejected)} set aside>"
+            f"{len(self.candidates)} ranked, {len(self.rejected)} rejected>"
         )
 
     def to_json(self) -> str:

@@ -1,10 +1,11 @@
 """A search for tilings in the terminal and as a table."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 
-from ascendsim.tools.tune.results import Candidate, MatmulTuning
+from ascendsim.tools.tune.results import Candidate, MatmulTuning, OwnKernel
 from ascendsim.views.text import percent, printable, table
 
 COLUMNS = (
@@ -20,7 +21,7 @@ def title(tuning: MatmulTuning) -> str:
     return printable(f"{tuning.op} {'x'.join(map(str, sizes))} {dtype} on {tuning.soc}")
 
 
-def time_of(candidate: Candidate) -> str:
+def time_of(candidate: Candidate | OwnKernel) -> str:
     if candidate.time_us is None:
         return f"{candidate.cycles:,} cycles"
     return f"{candidate.time_us:,.2f} us"
@@ -47,7 +48,7 @@ def account(tuning: MatmulTuning) -> Iterator[str]:
         room = 1 - tuning.lower_bound_cycles / tuning.best.cycles
         yield (
             f"The time budget ran out with {late:,} left, none of which can save more than "
-            f"{room:.1%}. Run it again to go on from the cache, or raise --budget."
+            f"{room:.1%}. Run it again to continue from the cache, or raise --budget."
         )
     if failed:
         yield f"{len(failed):,} failed when they ran, the first with {printable(failed[0])}."
@@ -56,8 +57,26 @@ def account(tuning: MatmulTuning) -> Iterator[str]:
         yield f"{sum(tuning.illegal.values()):,} more are illegal: {rules}."
 
 
-def tcube_tiling(tuning: MatmulTuning) -> str:
-    fields = [f"{name}={value}," for name, value in tuning.tcube_tiling.items()]
+def in_own_kernel(tuning: MatmulTuning) -> Iterator[str]:
+    """What the user can take away, a sentence at a time."""
+    emitted, plain = tuning.emitted, tuning.plain
+    yield (
+        f"Without the library's start-up, the winner takes {time_of(emitted)}. Its time also "
+        "depends on the kernel's code, which `--emit DIR` writes for a chip with a Matmul object."
+    )
+    if plain is None:
+        yield "No tiling was found for a plain kernel, with a Matmul object and one item a block."
+    else:
+        yield (
+            f"The best plain TCubeTiling that was found takes {time_of(plain)}, "
+            f"{plain.cycles / emitted.cycles:.2f}x as long. It is for a kernel on the cube cores "
+            "with the default MatmulConfig, in which each of `used_core_num` blocks computes one "
+            "item, M first."
+        )
+
+
+def tcube_tiling(kernel: OwnKernel) -> str:
+    fields = [f"{name}={value}," for name, value in kernel.tcube_tiling.items()]
     starts = range(0, len(fields), _FIELDS_IN_A_LINE)
     lines = "".join(f"    {' '.join(fields[i : i + _FIELDS_IN_A_LINE])}\n" for i in starts)
     return f"tiling = asc.adv.TCubeTiling(\n{lines})"
@@ -67,18 +86,22 @@ def print_tunings(tunings: Sequence[MatmulTuning], console: Console, top: int) -
     """Tilings are never wrapped, so that they can be copied."""
     for tuning in tunings:
         console.print(f"{title(tuning)}: {outcome(tuning)}", style="bold", soft_wrap=True)
-        console.print(f"tiling {tuning.best.tiling}", soft_wrap=True)
+        console.print(f"tiling {shlex.quote(tuning.best.tiling)}", soft_wrap=True)
         for sentence in (tuning.best.verdict, *account(tuning), *map(printable, tuning.notes)):
             console.print(sentence)
         console.print()
         if len(tunings) == 1:
             _print_ranking(tuning, console, top)
     if len(tunings) > 1:
-        summary = table("Matmul", "Default", "Best", "Speed-up", "Bound by", "Complete")
+        summary = table("Matmul", "Default", "Best", "Speed-up", "Bound by", "Plain", "Complete")
         for x in tunings:
             figures = time_of(x.default), time_of(x.best), f"{x.best.speedup:.3f}x"
-            summary.add_row(title(x), *figures, x.best.bound_by, "yes" if x.complete else "no")
+            plain = f"{x.plain.cycles / x.emitted.cycles:.2f}x" if x.plain else "none"
+            summary.add_row(
+                title(x), *figures, x.best.bound_by, plain, "yes" if x.complete else "no"
+            )
         console.print(summary)
+        console.print("Plain is the time of the best plain TCubeTiling over that of the winner.")
 
 
 def _print_ranking(tuning: MatmulTuning, console: Console, top: int) -> None:
@@ -88,13 +111,11 @@ def _print_ranking(tuning: MatmulTuning, console: Console, top: int) -> None:
         if rank <= top or each is tuning.default:
             name = "default" if each is tuning.default else rank
             figures = time_of(each), f"{each.speedup:.3f}x", each.bound_by
-            text = line(name, *figures, percent(each.cube_peak_share), each.tiling)
+            text = line(name, *figures, percent(each.cube_peak_share), shlex.quote(each.tiling))
             console.print(text, soft_wrap=True)
-    console.print(f"\n{tcube_tiling(tuning)}", soft_wrap=True)
-    console.print(
-        "TCubeTiling has no field for template, unit_flag, band, span or to_nz: the first two "
-        "belong to the MatmulConfig, and the others to the kernel's own code."
-    )
+    console.print("\n" + " ".join(in_own_kernel(tuning)))
+    if tuning.plain:
+        console.print(f"\n{tcube_tiling(tuning.plain)}", soft_wrap=True)
 
 
 def as_table(tunings: Sequence[MatmulTuning]) -> tuple[list[str], list[list[object]]]:
