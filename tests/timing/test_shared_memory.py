@@ -54,6 +54,23 @@ def test_renewing_the_tables_changes_nothing(accesses, in_l2):
         renewed._renew_tables()
 
 
+@given(st.lists(st.lists(st.tuples(regions, st.integers(0, 3)), max_size=8), max_size=5))
+def test_contents_are_exact_over_launches_whatever_the_views(launches):
+    whole, left, held = Allocation("whole", 16 * KIB), (), set()
+    for accesses in launches:
+        cache = L2Cache(MIB, 128, left=left)
+        views = [Allocation("view", 10 * KIB, within=(whole, i * KIB)) for i in range(4)]
+        for each, view in accesses:
+            touched = set(((each.addresses() + view * KIB) // 128).ravel().tolist())
+            each = each._replace(base=each.base._replace(allocation=views[view]))
+            assert cache.access(each, is_write=False)[1] == len(touched - held)
+            held |= touched
+            if view % 2:
+                cache._renew_tables()
+        left = cache.left()
+        assert sum(tile.held for tile in left) == len(held)
+
+
 @pytest.mark.parametrize(("span_mib", "hit_rate"), [(288, 0.0), (72, 0.75)])
 def test_four_passes_hit_as_measured_on_a_910b1(a2, span_mib, hit_rate):
     """The vendor's data-copy study: 0.005% over 288 MiB, and 75.00% over 72 MiB."""
