@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ascendsim
-from ascendsim.core.core import Core
+from ascendsim.core.runner import Runner
 from ascendsim.soc import load_profile, shipped_names
 from tests.support import COUPLED, SPLIT, VECTOR_ONLY
 
@@ -107,13 +107,13 @@ def test_a_printed_tiling_gives_the_same_report():
 
 
 def test_a_small_skew_between_cores_changes_little(monkeypatch):
-    usual, program = ascendsim.estimate("matmul", m=2048, n=2048, k=2048), Core.program
+    usual, program = ascendsim.estimate("matmul", m=2048, n=2048, k=2048), Runner.program
 
-    def skewed(core):
-        plain = program(core)
-        return plain._replace(start_cycle=plain.start_cycle + 500 * (core.id.group % 2))
+    def skewed(runner):
+        plain = program(runner)
+        return plain._replace(start_cycle=plain.start_cycle + 500 * (runner.core.id.group % 2))
 
-    monkeypatch.setattr(Core, "program", skewed)
+    monkeypatch.setattr(Runner, "program", skewed)
     shifted = ascendsim.estimate("matmul", m=2048, n=2048, k=2048)
     assert shifted.cores != usual.cores
     assert shifted.cycles == pytest.approx(usual.cycles, rel=0.02)
