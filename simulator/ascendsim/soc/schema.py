@@ -177,7 +177,7 @@ class Path(Section):
     miss_bytes_per_cycle: Rate | None = None  # what one core can read past L2
     miss_row_cycles: Amount = 0  # on top, for each burst that comes from HBM
     l2_cost: Annotated[float, Field(ge=1, le=100, strict=True)] = 1.0  # of L2's rate, for a byte
-    hbm_cost: Annotated[float, Field(ge=1, le=100, strict=True)] = 1.0  # of HBM's, for one it reads
+    hbm_cost: Annotated[float, Field(ge=1, le=100, strict=True)] = 1.0  # of HBM's, at least
 
 
 class L1(Section):

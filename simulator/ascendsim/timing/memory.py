@@ -113,7 +113,7 @@ class SharedMemory:
             aligned = region.base.address % sector == 0 == region.pitch_bytes % sector
             whole = size if aligned else self._line_bytes(region)
             pages = region.bursts * min((region.pitch_bytes or hbm.page_bytes) / hbm.page_bytes, 1)
-            bus_bytes += (whole + pages * hbm.burst_bytes) * path.hbm_cost * fetched / size
+            bus_bytes += max((whole + pages * hbm.burst_bytes) / size, path.hbm_cost) * fetched
             self._reading_until = max(self._hbm_free, now) + hbm.latency_cycles
         if written and now <= self._reading_until:  # writes among reads turn the bus round
             turnaround = min(hbm.turnaround_bytes, written * hbm.turnaround_limit)

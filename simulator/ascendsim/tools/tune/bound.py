@@ -71,7 +71,7 @@ def lower_bound(plan: MatmulPlan, prices: Prices, setting: Setting) -> Bound:
     read = sum(count * x.read_bytes for x, count in items)
     written = sum(count * x.written_bytes for x, count in items)
     ends.append(starts[0] + _l2_cycles(port, read, written, fetched, soc))
-    bus_bytes = port.hbm_cost * sum(
+    bus_bytes = sum(
         cold.get(name, 0) * _bus_share(side, plan, getattr(t, f"single_core_{axis}"), soc)
         for name, axis, side in zip("ab", "mn", sides(plan, soc, t.single_core_k), strict=True)
     )
