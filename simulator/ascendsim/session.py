@@ -85,12 +85,14 @@ class Simulation:
         history = self.l2_history
         left = history.left_on(self.chip) if history else ()
         try:
-            report, error = run_kernel(prepare(), self.chip, self.settings, recorder.tap, history)
+            kernel = prepare()
+            report, error = run_kernel(kernel, self.chip, self.settings, recorder.tap, history)
         except KernelError as refusal:
             refusal.place(site)
             self.record_refusal(name, blocks, refusal)
             raise refusal.with_traceback(None) from None
-        if report.completed and (recording := recorder.recording(self.chip, left)):
+        syncs = kernel.auto_sync or kernel.insert_sync
+        if report.completed and (recording := recorder.recording(self.chip, left, syncs)):
             self._keep_explained(report, recording, advised_steps)
         else:
             self._keep(report)

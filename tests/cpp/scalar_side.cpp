@@ -64,6 +64,12 @@ __global__ __aicore__ void arithmetic(__gm__ uint32_t* out, uint32_t turns) {
     *out = state;
 }
 
+__global__ __aicore__ void divides_in_array(__gm__ float* out, uint64_t turns) {
+    float values[4] = {1, 2, 3, 4};
+    for (uint64_t i = 0; i < turns; ++i) values[i & 3] = 3 / values[i & 3];
+    *out = values[0];
+}
+
 __global__ __aicore__ void same_word(__gm__ int32_t* out) { *out = GetBlockIdx(); }
 
 __global__ __aicore__ void past_the_end(__gm__ int32_t* out) { out[1 << 20] = 1; }

@@ -79,10 +79,19 @@ def test_raw_pointers_reach_the_ub():
 
 
 def test_scalar_arithmetic_takes_time(a2):
-    """A turn multiplies, shifts, xors, counts and compares."""
+    """A turn multiplies, shifts, xors, counts and compares, and branches back."""
     out = np.zeros(1, np.uint32)
     short, long = (launch(kernels.arithmetic, out, turns).cycles for turns in (1000, 3000))
-    assert long - short == pytest.approx(2000 * 5 * a2.scalar.operation_cycles, abs=1)
+    turn = 5 * a2.scalar.operation_cycles + a2.scalar.turn_cycles
+    assert long - short == pytest.approx(2000 * turn, abs=1)
+
+
+def test_a_division_and_an_array_on_the_stack_take_time(a2):
+    """A turn masks an index, loads, divides, stores, counts and compares, and branches back."""
+    out, scalar = np.zeros(1, np.float32), a2.scalar
+    short, long = (launch(kernels.divides_in_array, out, turns).cycles for turns in (1000, 3000))
+    turn = 4 * scalar.operation_cycles + 2 * scalar.stack_access_cycles + scalar.divide_cycles
+    assert long - short == pytest.approx(2000 * (turn + scalar.turn_cycles), abs=1)
 
 
 def test_raw_stores_are_checked():

@@ -1,5 +1,6 @@
 """Each kind of advice is followed, in the kernel's source, and must save what it said."""
 
+import linecache
 import re
 
 import pytest
@@ -257,6 +258,34 @@ def test_a_needless_barrier():
     advice = advice_of(streamed(barrier=True), "barrier")
     assert advice["change"].startswith("Delete the barrier on line")
     confirms(advice, streamed())
+
+
+def scaled_rows(between_rows: asc.ConstExpr[bool], between_passes: asc.ConstExpr[bool] = True):
+    rows = ub(F16, 0, 16 * 256)
+    for _ in range(8):
+        for row in range(16):
+            asc.muls(rows[row * 256 :], rows[row * 256 :], 2, 128, 1, asc.UnaryRepeatParams())
+            if between_rows:
+                asc.pipe_barrier(asc.PipeID.PIPE_V)  # between rows
+        if between_passes:
+            asc.pipe_barrier(asc.PipeID.PIPE_V)
+
+
+def test_a_barrier_between_independent_vector_calls():
+    kernel = asc.jit(auto_sync=False)(scaled_rows)
+    advice = advice_of(timed(kernel, True), "vector_barrier")
+    assert [linecache.getline(*each).strip()[-12:] for each in advice["locations"]] == [
+        "between rows"
+    ]
+    followed = timed(kernel, False, check=True)
+    confirms(advice, followed, tolerance=0)
+    assert "race" not in [each.kind for each in followed.findings]
+    assert "vector_barrier" not in advised(followed)
+
+
+def test_a_vector_barrier_stays_if_it_orders_data_or_the_compiler_would_put_it_back():
+    alone = timed(asc.jit(auto_sync=False)(scaled_rows), True, False)
+    assert "vector_barrier" not in advised(alone) + advised(timed(scaled_rows, True))
 
 
 def test_barriers_that_flags_would_replace():

@@ -30,15 +30,16 @@ def blocks_of(instruction: Instruction, pipe: Pipe, all_pipes: bool) -> Blocks |
         return None
     if type(instruction) is Barrier:
         return (0, 0) if all_pipes or instruction.pipe is None else None
-    blocks = _bits(instruction.reads), _bits(instruction.writes)
+    blocks = block_bits(instruction.reads), block_bits(instruction.writes)
     return blocks if any(blocks) else None
 
 
-def _bits(footprints: Iterable[Footprint]) -> int:
+def block_bits(footprints: Iterable[Footprint], to_tensor_end: bool = False) -> int:
     bits = 0
     for each in footprints:
         if each.base.space is Space.UB:
-            first, stop = each.base.address // BLOCK_BYTES, -(-each.end // BLOCK_BYTES)
+            end = max(each.end, each.base.limit) if to_tensor_end else each.end
+            first, stop = each.base.address // BLOCK_BYTES, -(-end // BLOCK_BYTES)
             if 0 <= first < stop <= _MOST_BLOCKS:
                 bits |= (1 << stop) - (1 << first)
     return bits

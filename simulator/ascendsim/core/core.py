@@ -30,6 +30,7 @@ from ascendsim.core.decode_cache import (
 from ascendsim.core.grid import CoreId, CoreKind
 from ascendsim.core.memo import RecordedCall, Recorder, Stretch, key_of_gm
 from ascendsim.core.state import State
+from ascendsim.core.vector_order import VectorOrder
 from ascendsim.errors import KernelError, Kind
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.notes import MarkUndefined
@@ -85,6 +86,7 @@ class Core:
         self.watch: Callable[[Instruction, Pipe], None] | None = None  # sees every instruction
         self._all_pipes = kernel.insert_sync if kernel.auto_sync or kernel.insert_sync else None
         self._auto_sync = AutoSync(kernel.insert_sync)
+        self._vector_order = VectorOrder()
         self.pieces = State(self, None, self.kind)
         self.exits: list[tuple[Callable[[], None], Location]] = []
         self._memory = CoreMemory(launch.soc) if self.has_values else None
@@ -103,6 +105,7 @@ class Core:
         self._decoded = launch.decode_cache.decoded[core_id.kind]
         self._unlogged = launch.warnings.unlogged
         self._operation_cycles = self.soc.scalar.operation_cycles
+        self._turn_operations = 1 + self.soc.scalar.operations_in(self.soc.scalar.turn_cycles)
         self._steps: list[Step] = []
         self._chunk_left = 0
         self._chunk_steps = shortcuts.chunk_steps
@@ -192,6 +195,8 @@ class Core:
         if decoded.blocks is not None:
             for inserted in self._auto_sync.before(instruction, pipe, decoded.blocks):
                 self.issue(inserted, site)
+        if decoded.vector_use is not None and self._vector_order.waits(decoded.vector_use):
+            decoded = decoded.drained or decoded.after_drain()
         issued = ((instruction, pipe, site),)
         if self.recorder is not None and (
             decoded.retires <= AT_TRANSFER or is_self_contained(instruction)
@@ -314,7 +319,7 @@ class Core:
             self.checker.is_polling = False
 
     def loop_step(self) -> None:
-        self.operations += 1
+        self.operations += self._turn_operations
         self.launch.instructions += 1
         self._chunk_left -= 1
         if self._unlogged or self.launch.instructions > self.launch.next_review:
@@ -358,6 +363,7 @@ class Core:
         self.block, self.pieces = block, State(self, self.memo.nodes, self.kind)
         self.watch = None
         self._auto_sync = self.pieces.add(AutoSync(self.launch.kernel.insert_sync))
+        self._vector_order = self.pieces.add(VectorOrder())
         if self.memory is not None:
             self.memory.forget()
         if self.checker is not None:

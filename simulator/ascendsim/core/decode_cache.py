@@ -13,6 +13,7 @@ from ascendsim.core.arguments import is_on_host, note_store
 from ascendsim.core.autosync import Blocks, blocks_of
 from ascendsim.core.grid import CoreKind, Grid
 from ascendsim.core.state import is_atom
+from ascendsim.core.vector_order import VectorUse, vector_use
 from ascendsim.isa.instruction import Instruction, Move, Pipe, all_fields
 from ascendsim.isa.operands import Pointer, Region, Space
 from ascendsim.isa.scalar import CacheFlush
@@ -20,7 +21,7 @@ from ascendsim.isa.sync import Await, Signal
 from ascendsim.report.traffic import Tally
 from ascendsim.soc import Soc
 from ascendsim.source import Location
-from ascendsim.timing.pricing import price
+from ascendsim.timing.pricing import drain_step, price
 from ascendsim.timing.steps import WORK, Step, Transfer
 
 _MOST_KEPT = 8192
@@ -51,6 +52,14 @@ class Decoded:
     uses: int = 0  # that are not in the tally yet
     delayed: dict[int, list[Step]] = field(default_factory=dict)  # by the scalar cycles before them
     copies: list["GmCopy"] | None = None
+    vector_use: VectorUse | None = None
+    drained: "Decoded | None" = None
+
+    def after_drain(self) -> "Decoded":
+        """The same vector call, if it has to wait for the end of the earlier ones."""
+        steps = [drain_step(self.steps[0].site), *self.steps]
+        self.drained = Decoded(self.issued, steps, self.retires)
+        return self.drained
 
     def after(self, delay: int) -> list[Step]:
         """The steps, if the scalar unit spends `delay` cycles on other work before them."""
@@ -159,6 +168,7 @@ class DecodeCache:
         decoded = Decoded((issued,), self._steps(issued), self._retires(instruction))
         if all_pipes is not None:
             decoded.blocks = blocks_of(instruction, pipe, all_pipes)
+        decoded.vector_use = vector_use(instruction, pipe, self._soc, all_pipes is not None)
         if passes and key and self._keeps and not any(x.transfer for x in decoded.steps):
             if len(self.decoded[kind]) >= _MOST_KEPT:
                 self.forget()

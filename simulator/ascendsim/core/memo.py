@@ -52,6 +52,7 @@ _FREE_OF_CORE = frozenset(
         "_can_run",
         "_skip",
         "_auto_sync",
+        "_vector_order",
         "_all_pipes",
     ]
 )

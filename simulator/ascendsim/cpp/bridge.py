@@ -66,6 +66,10 @@ class Bridge:
         if core is not None:
             memo = self._memo = self._memo or NativeMemo(core.memo)
             coroutine.memo[0], coroutine.node[0] = memo.address, 0
+            scalar = core.soc.scalar
+            prices = scalar.turn_cycles, scalar.divide_cycles, scalar.stack_access_cycles
+            for place, cycles in enumerate(prices):
+                coroutine.prices[place] = scalar.operations_in(cycles)
         try:
             while True:
                 size = resume(handle)

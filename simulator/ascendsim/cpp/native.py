@@ -50,13 +50,13 @@ class Coroutine:
         if not self.handle:
             raise MemoryError("there is no memory for the stack of a core")
         ends = list(
-            accumulate((0, _RESULT_WORDS, 1, _RECORD_WORDS, 1, 1, 2, _MOST_HITS, 2 * _MOST_HITS))
+            accumulate((0, _RESULT_WORDS, 1, _RECORD_WORDS, 1, 1, 2, _MOST_HITS, 2 * _MOST_HITS, 3))
         )
         shared = memory_at(self.handle, 8 * ends[-1])
         parts = [shared[8 * start : 8 * end] for start, end in pairwise(ends)]
         self.result, self.record, self._hits, self._stretches = (parts[i] for i in (0, 2, 6, 7))
-        self.operations, self.memo, self.node, self.counts = (
-            parts[i].cast("Q") for i in (1, 3, 4, 5)
+        self.operations, self.memo, self.node, self.counts, self.prices = (
+            parts[i].cast("Q") for i in (1, 3, 4, 5, 8)
         )
 
     def take_trail(self) -> list[tuple[bytes, int]]:

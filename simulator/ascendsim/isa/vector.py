@@ -45,19 +45,24 @@ def alu_of(soc: Soc, ieee_casts: bool = False) -> Alu:
 
 
 class Loop(NamedTuple):
-    """Which lanes run. A mask has one bit per lane; only the count form has another for its end."""
+    """Which lanes run. A mask has one bit per lane; only a count has another for its end.
+
+    The count form of a call also switches the mask to counter mode, and back afterwards.
+    """
 
     lanes: int
     repeats: int
     mask: int
     last_mask: int
+    is_count_form: bool = False
 
     @classmethod
     @lru_cache(maxsize=1024)
-    def counted(cls, lanes: int, count: int) -> "Loop":
+    def counted(cls, lanes: int, count: int, is_count_form: bool = False) -> "Loop":
         repeats = ceil_div(count, lanes)
         last_mask = (1 << count - (repeats - 1) * lanes) - 1
-        return cls(lanes, repeats, (1 << lanes) - 1 if repeats > 1 else last_mask, last_mask)
+        mask = (1 << lanes) - 1 if repeats > 1 else last_mask
+        return cls(lanes, repeats, mask, last_mask, is_count_form)
 
     @classmethod
     def masked(cls, lanes: int, repeats: int, mask: int = -1) -> "Loop":
@@ -149,7 +154,7 @@ class Lanes(NamedTuple):
 
     def access(self) -> Access:
         width = _width(self.base.dtype, self.half)
-        used, used_last = (_used_blocks(mask, width) for mask in self.loop[2:])
+        used, used_last = (_used_blocks(mask, width) for mask in self.loop[2:4])
         first_block = self.base.address // BLOCK_BYTES
         return Access(first_block, self.block_stride, self.repeat_stride, used, used_last)
 
@@ -213,6 +218,12 @@ class Workload(NamedTuple):
 
 def access_of(operand: Lanes | Access) -> Access:
     return operand.access() if isinstance(operand, Lanes) else operand
+
+
+def loop_in(instruction: Instruction) -> Loop | None:
+    """None for an instruction that takes no mask."""
+    operands = (*instruction.reads, *instruction.writes)
+    return next((each.loop for each in operands if isinstance(each, Lanes)), None)
 
 
 class VectorCall(Instruction):

@@ -85,12 +85,20 @@ class Banks(Section):
 
 class ScalarUnit(Section):
     issue_cycles: Count  # to set up and queue one instruction
+    count_form_cycles: Count | None = None  # the same for a vector call that takes a count
     flag_issue_cycles: Count
     operation_cycles: Amount  # one run-time arithmetic operation or loop step
+    turn_cycles: Amount = 0  # more, for the branch back to the start of a loop
+    divide_cycles: Amount = 0  # more, for a division of floats
+    stack_access_cycles: Amount = 0  # a load or store of C++ data that is not in a register
     access_cycles: Count  # get_value or set_value on the UB or the data cache
     cache_miss_cycles: Cycles
     cache_kib: Count
     queue_depth: Count
+
+    def operations_in(self, cycles: float) -> int:
+        """Front ends count all scalar work in operations."""
+        return round(cycles / self.operation_cycles) if self.operation_cycles else 0
 
 
 class Sync(Section):
@@ -110,6 +118,7 @@ class CubeUnit(Section):
     hf32_mantissa_bits: Annotated[int, Field(ge=1, le=23, strict=True)] | None = None
     issue_cycles: Cycles  # between back-to-back Mmads
     latency_cycles: Cycles  # shows only when the pipe drains
+    accumulate_cycles: Count = 1  # between two sums into one fractal of C
     l0a_layout: Literal["zz", "nz"]
     nd2nz: Switch  # copies into L1 can convert ND to NZ on the way
 
@@ -119,8 +128,11 @@ class VectorUnit(Section):
     widest operand, and its cycles are given for 16-bit and for 32-bit data."""
 
     repeat_cycles: dict[str, tuple[Rate, Rate]] = Field(default_factory=dict)
-    call_cycles: dict[str, Cycles] = Field(default_factory=dict)
-    read_passes: dict[str, Count] = Field(default_factory=dict)  # reads of its sources a repeat
+    call_cycles: dict[str, Cycles] = Field(default_factory=dict)  # from last repeat to last result
+    issue_cycles: Count = 1  # the least from the start of a call to the start of the next
+    read_passes: dict[str, Count] = Field(
+        default_factory=dict
+    )  # reads of a 32-bit repeat's sources
     saturates: Switch  # float16 overflow gives the largest finite value, not inf
 
 

@@ -11,7 +11,7 @@ from ascendsim.isa.instruction import Flag, Instruction, Move, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS, Space
 from ascendsim.isa.scalar import ScalarAccess, ScalarWork
 from ascendsim.isa.sync import Await, Barrier, SetFlag, Signal, WaitFlag
-from ascendsim.isa.vector import VectorCall
+from ascendsim.isa.vector import VectorCall, loop_in
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.soc import Soc
 from ascendsim.soc.schema import Path
@@ -19,7 +19,7 @@ from ascendsim.source import Location
 from ascendsim.timing import steps
 from ascendsim.timing.steps import Cause, Step, flag_number
 from ascendsim.timing.transfers import transfer_of
-from ascendsim.timing.vector import vector_cost
+from ascendsim.timing.vector import vector_cost, vector_latency
 
 if TYPE_CHECKING:
     from ascendsim.timing.registers.functions import FunctionCost
@@ -27,8 +27,7 @@ if TYPE_CHECKING:
 
 def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> list[Step]:
     """The steps of one instruction. Only the unit flag makes it more than one."""
-    issue, on = soc.scalar.issue_cycles, int(pipe)
-    quick = soc.scalar.flag_issue_cycles
+    on, quick = int(pipe), soc.scalar.flag_issue_cycles
     match instruction:
         case SetFlag(flag):
             return [Step(steps.SET, on, quick, site, 0, soc.sync.flag_cycles, flag_number(flag))]
@@ -41,9 +40,7 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
         case Move():
             return [_move(instruction, on, site, soc)]
         case VectorCall():
-            work, port, bank = vector_cost(instruction, soc)
-            lost = ((Cause.UB_PORT, port), (Cause.UB_BANK, bank))
-            return [Step(steps.STALLED_WORK, on, issue, site, work + port + bank, lost=lost)]
+            return [_vector_call(instruction, site, soc)]
         case Mmad():
             return _mmad(instruction, site, soc)
         case Barrier():
@@ -70,6 +67,26 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
         cost = function_cost(instruction.body, instruction.addresses, soc)
         return [function_step(cost, site, soc)]
     raise KernelError(Kind.UNSUPPORTED, f"the time of {instruction.name} is not modelled")
+
+
+def _vector_call(call: VectorCall, site: Location, soc: Soc) -> Step:
+    """The count form ends by changing the mask, so it holds the pipe until it is complete."""
+    work, port, bank = vector_cost(call, soc)
+    step = Step(steps.STALLED_WORK, int(Pipe.V), soc.scalar.issue_cycles, site, work + port + bank)
+    step.lost = ((Cause.UB_PORT, port), (Cause.UB_BANK, bank))
+    if soc.registers is not None:
+        return step
+    if (loop := loop_in(call)) and loop.is_count_form:
+        step.issue_cycles = soc.scalar.count_form_cycles or step.issue_cycles
+    else:
+        step.latency = vector_latency(call, step.cycles, soc)
+        step.cycles -= step.latency
+    return step
+
+
+def drain_step(site: Location) -> Step:
+    """A vector call's wait for the earlier ones, which the kernel does not spell out."""
+    return Step(steps.BARRIER, int(Pipe.V), 0, site)
 
 
 def function_step(cost: "FunctionCost", site: Location, soc: Soc) -> Step:
@@ -116,7 +133,10 @@ def _mmad(mmad: Mmad, site: Location, soc: Soc) -> list[Step]:
     """
     assert soc.cube is not None
     rate = soc.cube.macs_per_cycle[mmad.rate_class]
-    cycles = ceil_div(mmad.padded_macs, rate) + soc.cube.issue_cycles
+    fractals = ceil_div(mmad.m, FRACTAL_ROWS) * ceil_div(mmad.n, FRACTAL_ROWS)
+    # The fractals of C take turns, and a lone one has to wait for its own last sum.
+    macs = mmad.padded_macs // max(fractals, 1) * max(fractals, soc.cube.accumulate_cycles)
+    cycles = ceil_div(macs, rate) + soc.cube.issue_cycles
     column = cycles // ceil_div(mmad.n, FRACTAL_ROWS)
 
     def work(cycles: int, latency: int = 0) -> Step:

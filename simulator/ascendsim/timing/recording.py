@@ -51,6 +51,7 @@ class Recording:
     soc: Soc
     streams: Sequence[Stream]
     left: tuple[Left, ...] = ()  # in L2, by earlier launches
+    compiler_syncs: bool = False  # it puts barriers between dependent vector calls
 
     def steps(self) -> Iterator[Step]:
         for stream in self.streams:
@@ -94,5 +95,7 @@ class Recorder:
 
         return program._replace(fetch=fetch)
 
-    def recording(self, soc: Soc, left: tuple[Left, ...] = ()) -> Recording | None:
-        return Recording(soc, self._streams, left) if self._room >= 0 else None
+    def recording(
+        self, soc: Soc, left: tuple[Left, ...] = (), compiler_syncs: bool = False
+    ) -> Recording | None:
+        return Recording(soc, self._streams, left, compiler_syncs) if self._room >= 0 else None

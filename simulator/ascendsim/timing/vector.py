@@ -1,4 +1,4 @@
-"""The cost of a vector call: its repeats, as the UB can feed them, and a fixed part."""
+"""The cost of a vector call: its repeats, as the UB can feed them, and the pipeline's depth."""
 
 import math
 from functools import lru_cache
@@ -11,7 +11,7 @@ from ascendsim.timing.banks import Pace, UbCost, sub_bank_conflicts, ub_cost
 
 
 def vector_cost(call: VectorCall, soc: Soc) -> UbCost:
-    """The fixed part is paid by every call, even back to back (vendor's bank study)."""
+    """From the start of a call to its last result."""
     unit, workload = soc.vector, call.workload
     if soc.registers is not None:
         from ascendsim.timing.registers.calls import call_cost  # other chips never need it
@@ -29,7 +29,15 @@ def vector_cost(call: VectorCall, soc: Soc) -> UbCost:
         )
     cycles = unit.repeat_cycles[cost][workload.bits > 16]
     passes = unit.read_passes.get(cost, 1)
+    if passes > 1 and workload.bits <= 16:  # a pass takes a fixed number of lanes
+        passes *= 2
     return _cost(workload, cycles, passes, unit.call_cycles[cost], soc.banks)
+
+
+def vector_latency(call: VectorCall, cycles: int, soc: Soc) -> int:
+    """How many of a call's `cycles` pass after the next call may have started."""
+    unit = soc.vector
+    return max(min(unit.call_cycles[call.workload.cost], cycles - unit.issue_cycles), 0)
 
 
 @lru_cache(maxsize=4096)

@@ -103,7 +103,7 @@ def _operands(
 ) -> tuple[Lanes, tuple[Lanes, ...], Verdict]:
     """The checked operands of a call. Kernels make the same few calls again and again."""
     has_int4 = any(pointer.dtype is INT4 for pointer in pointers)
-    if has_int4 and any((mask ^ mask >> 1) & EVEN_LANES for mask in loop[2:]):
+    if has_int4 and any((mask ^ mask >> 1) & EVEN_LANES for mask in loop[2:4]):
         message = "each byte holds two int4 values, so a count or a mask must take them in pairs"
         raise KernelError(Kind.USAGE, message)
     if strides:

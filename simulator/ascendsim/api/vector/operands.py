@@ -178,7 +178,7 @@ def _in_counter_mode(core: Core) -> str:
 
 def counted_loop(core: Core, lanes: int, count: Int) -> Loop:
     core.state(Registers).reset()
-    return plausible(core, Loop.counted(lanes, count_of(count)))
+    return plausible(core, Loop.counted(lanes, count_of(count), True))
 
 
 def loop_of_register(core: Core, name: str, lanes: int, count: Int) -> Loop:

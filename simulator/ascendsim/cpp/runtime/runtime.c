@@ -61,6 +61,7 @@ typedef struct {
         uint32_t first, end;  // among the bytes of the hits
         int64_t shift;
     } stretches[kMostHits];
+    uint64_t turn_operations, divide_operations, stack_operations;  // prices, from the profile
 
     int is_stretch_open;
     size_t record_bytes;
@@ -170,7 +171,16 @@ EXPORT void ascendsim_count(uint32_t operations) {
     if (running && !running->recording.depth) running->operations += operations;
 }
 
+EXPORT void ascendsim_float_division(void) {
+    if (running) ascendsim_count(running->divide_operations);
+}
+
+EXPORT void ascendsim_stack_access(void) {
+    if (running) ascendsim_count(running->stack_operations);
+}
+
 EXPORT void ascendsim_turn(void) {
+    if (running) ascendsim_count(running->turn_operations);
     if (running && ++running->turns == kTurnsPerReport) {
         ascendsim_call(".failures:looped", 0, WORDS(kUnsigned, kTurnsPerReport));
     }
@@ -299,7 +309,10 @@ static void transfer(const char* target, const char* address, const char* bytes,
 }
 
 EXPORT const char* ascendsim_load(const char* address, uint64_t size) {
-    if (!is_foreign(address)) return address;
+    if (!is_foreign(address)) {
+        ascendsim_stack_access();
+        return address;
+    }
     char* bytes = bounce(size);
     if (!record_scalar_access(address, bytes, size, 0))
         transfer(".memory:load", address, bytes, size);
@@ -307,7 +320,10 @@ EXPORT const char* ascendsim_load(const char* address, uint64_t size) {
 }
 
 EXPORT char* ascendsim_store(char* address, uint64_t size) {
-    if (!is_foreign(address)) return address;
+    if (!is_foreign(address)) {
+        ascendsim_stack_access();
+        return address;
+    }
     running->store_to = address;
     running->store_bytes = size;
     running->bounce_used = 0;

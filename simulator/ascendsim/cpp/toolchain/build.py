@@ -21,6 +21,7 @@ _FLAGS = (
     *("-std=c++17", "-O2", "-fPIC", "-gline-tables-only", "-fvisibility=hidden", "-w"),
     # The scalar unit runs one operation at a time, each as it is written.
     *("-fno-vectorize", "-fno-slp-vectorize", "-fno-unroll-loops", "-ffp-contract=off"),
+    *("-mllvm", "-disable-loop-idiom-all"),
     # What C++ leaves undefined, kernels do, and a mistake should show where it is.
     *("-fno-strict-aliasing", "-fno-delete-null-pointer-checks", "-fno-finite-loops"),
     *("-fno-strict-return", "-fno-optimize-sibling-calls", "-fno-threadsafe-statics"),

@@ -13,7 +13,8 @@ from ascendsim.cpp.toolchain.ir import FUNCTION, SYMBOL, Module
 from ascendsim.cpp.toolchain.uses import SHIFT, Use, uses_in
 from ascendsim.source import Location
 
-# Operations of the scalar unit. Changes of width, branches and accesses to the stack are free.
+# Operations of the scalar unit. Changes of width and branches forward are free. So are accesses
+# to a fixed place on the stack, which a device would keep in a register.
 _ARITHMETIC = re.compile(
     r"add|sub|mul|[su]div|[su]rem|shl|[la]shr|and|or|xor|[if]cmp|select|f(add|sub|mul|div|rem|neg)"
     r"|fp(trunc|ext|to[su]i)|[su]itofp"
@@ -45,6 +46,8 @@ _HOOKS = """
 @ascendsim_top = external thread_local(initialexec) global ptr
 declare void @ascendsim_count(i32)
 declare void @ascendsim_turn()
+declare void @ascendsim_stack_access()
+declare void @ascendsim_float_division()
 declare void @ascendsim_unreachable()
 declare void @ascendsim_divides(i1 zeroext)
 declare ptr @ascendsim_load(ptr, i64)
@@ -149,6 +152,7 @@ class _Function:
         self._uses = uses or {}
         self._names = (f"%ascendsim.{number}" for number in count())
         self._own: set[str] = set()  # pointers that are known not to be the device's
+        self._in_memory: set[str] = set()  # those of them that no register could stand for
         self._labels: set[str] = set()
         self._ways_in: dict[str, str] = {}  # a branch to each label
         self._site: int | None = None
@@ -188,10 +192,14 @@ class _Function:
         elif opcode == "getelementptr":
             if (base := _OFFSET.search(line)) and (base[1] in self._own or base[1][0] == "@"):
                 self._own.add(result)
+                if base[1] in self._in_memory or "%" in line[base.end() :]:
+                    self._in_memory.add(result)
         elif opcode in ("load", "store"):
             line, after = self._access(line, opcode)
         elif is_call:
             line = self._call(line)
+        elif opcode == "fdiv" and self._is_device:
+            self._emit("call void @ascendsim_float_division()")
         elif division := _DIVISION.match(line):
             line = self._division(line, *division.groups())
         if opcode in _TERMINATORS:
@@ -203,6 +211,8 @@ class _Function:
     def _access(self, line: str, opcode: str) -> tuple[str, str | None]:
         found = (_LOAD if opcode == "load" else _STORE).search(line)
         if found is None or found[2] in self._own:
+            if self._is_device and (found[2] in self._in_memory if found else " @" in line):
+                self._emit("call void @ascendsim_stack_access()")
             return line, None
         self._note_line(line)
         if not self._is_device:

@@ -5,7 +5,16 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeAlias
 
 from ascendsim.errors import KernelError
-from ascendsim.explain.advice import banks, barriers, buffering, copies, fusion, loops, prefetch
+from ascendsim.explain.advice import (
+    banks,
+    barriers,
+    buffering,
+    copies,
+    fusion,
+    loops,
+    prefetch,
+    vector_barriers,
+)
 from ascendsim.explain.advice.change import Change, Subject
 from ascendsim.report.model import Advice, Launch
 from ascendsim.timing.recording import Recording
@@ -22,6 +31,7 @@ _ADVISERS: tuple[_Adviser, ...] = (
     banks.bank_conflicts,
     fusion.composites,
     fusion.short_calls,
+    vector_barriers.vector_barriers,
     banks.port_stalls,
 )
 _MOST = 4

@@ -14,7 +14,7 @@ from ascendsim.timing.pricing import price
 from ascendsim.timing.steps import BARRIER, SET, SIGNAL, WAIT, Step
 
 _NEW_ID = 1 << 12
-# Only these barriers cost time: V and the Cube finish their work in order.
+# The Cube's barriers are left alone, and those of V have advice of their own.
 _COSTLY = (Pipe.S, Pipe.MTE2, Pipe.MTE3)
 
 Clock = tuple[int, ...]  # for each pipe, the place of its last step that is known to be complete

@@ -73,6 +73,8 @@ class Subject:
         work = next(
             x for x in price(instruction, Pipe(step.pipe), step.site, self.soc) if x.is_work
         )
+        if step.pipe == Pipe.V and not step.latency:  # a count form stays one
+            work = replace(work, cycles=work.cycles + work.latency, latency=0)
         return replace(work, issue_cycles=step.issue_cycles, instruction=instruction)
 
 

@@ -166,7 +166,7 @@ def _feeds_itself(first: Elementwise, last: Elementwise) -> bool:
 
 
 def _same(one: Lanes, other: Lanes) -> bool:
-    return one.base[:3] == other.base[:3] and one[1:] == other[1:]
+    return (one.base[:3], one.loop[:4], one[2:]) == (other.base[:3], other.loop[:4], other[2:])
 
 
 def _fused(first: Elementwise, second: Elementwise, subject: Subject) -> Elementwise | None:

@@ -31,6 +31,8 @@ def _divide(a: int, b: int) -> int:
 
 
 def _divide_floats(a: float, b: float) -> float:
+    if (core := running_core()) is not None:
+        core.operations += core.soc.scalar.operations_in(core.soc.scalar.divide_cycles)
     return float(np.float64(a) / b)
 
 
