@@ -75,11 +75,11 @@ def _space(tuning: MatmulTuning) -> Plot:
 
 
 def _bases(tuning: MatmulTuning) -> dict[tuple[int, int], Cell]:
-    """By base_m and base_n."""
+    """By base_m and base_n. The winner's cell shows the winner, whatever is still open there."""
     cells: dict[tuple[int, int], Cell] = {}
-    for each in _everything(tuning):
+    for each in [*_everything(tuning), tuning.best]:
         m, n = map(int, each.tiling.removeprefix("base=").partition(";")[0].split("x")[:2])
         cycles = each.cycles if isinstance(each, Candidate) else each.lower_bound_cycles
         cell = Cell(cycles / tuning.best.cycles, isinstance(each, Skipped), each.tiling)
-        cells[m, n] = min(cells.get((m, n), cell), cell)
+        cells[m, n] = cell if each is tuning.best else min(cells.get((m, n), cell), cell)
     return cells
