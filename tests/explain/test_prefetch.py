@@ -136,6 +136,15 @@ def test_a_row_that_the_last_pass_stored_is_not_loaded_early():
     assert not {"prefetch", "cores", "small_copies"} & set(advised(run(chain)[0]))
 
 
+def test_a_wait_that_is_issued_before_its_set():
+    def kernel(x, z):
+        asc.wait_flag(asc.HardEvent.MTE2_V, 0)
+        asc.data_copy(ub(F32, 0, WIDTH), gm(x), WIDTH)
+        asc.set_flag(asc.HardEvent.MTE2_V, 0)
+
+    assert advised(timed(kernel, X, X)) == []
+
+
 def test_in_cpp():
     source = Path(__file__).with_name("prefetch.cpp")
     kernel, launches, z = ascendsim.load(source).normalise, [], np.zeros_like(X)

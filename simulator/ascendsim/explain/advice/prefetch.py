@@ -97,6 +97,8 @@ class _Hoisting:
             if step.kind == SET:
                 sets[step.flag].append(i)
             if step.kind == WAIT:
+                if not sets[step.flag]:
+                    return  # it is issued before its set, so places no longer show the order
                 cleared[step.flag], setter = i, sets[step.flag].popleft()
             if step.kind in (SIGNAL, AWAIT) or (step.kind, step.pipe) == (BARRIER, Pipe.S):
                 self._floor, has_moved = i + 1, False
