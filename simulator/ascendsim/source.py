@@ -103,6 +103,11 @@ def user_traceback(traceback: TracebackType | None) -> TracebackType | None:
     return result
 
 
+def user_lines(traceback: TracebackType | None) -> list[Location]:
+    """Innermost first."""
+    entries = walk_tb(user_traceback(traceback))
+    return [Location(frame.f_code.co_filename, line) for frame, line in entries][::-1]
+
+
 def last_user_line(traceback: TracebackType | None) -> tuple[Location, ...]:
-    entries = list(walk_tb(user_traceback(traceback)))
-    return tuple(Location(frame.f_code.co_filename, line) for frame, line in entries[-1:])
+    return tuple(user_lines(traceback)[:1])

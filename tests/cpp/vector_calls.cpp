@@ -100,6 +100,7 @@ KERNEL(sorts) {
     Sort32(runs, scores, Row<uint32_t>(1), 2);
     Sort<float, true>(Row<float>(3), scores, Row<uint32_t>(1), Row<float>(4), 2);
     PipeBarrier<PIPE_V>();
+    Duplicate(Row<float>(4), 0.f, 256);  // the work space, which is stored with the results
     MrgSortSrcList<float> lists;
     lists.src1 = runs;
     lists.src2 = runs[GetSortOffset<float>(32)];

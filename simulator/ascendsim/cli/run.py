@@ -14,7 +14,7 @@ from ascendsim.cli.cpp import Command, Compilation, compiler_options
 from ascendsim.cli.reporting import BAD_INPUT, FAILED, INTERRUPTED, Reporter, report_options
 from ascendsim.cpp.program_files import is_program
 from ascendsim.errors import InputError, KernelError
-from ascendsim.source import last_user_line, user_traceback
+from ascendsim.source import last_user_line, user_lines, user_traceback
 
 if TYPE_CHECKING:
     from ascendsim.core.context import Settings
@@ -132,7 +132,8 @@ def run(
         errors += [error] if error is not None else []
         if error is not None and not isinstance(error, KernelError):
             chip = f" on {simulation.chip.name}" if len(reporter.each_soc) > 1 else ""
-            failures.append(Failure.of(error, f"{script.name}{chip}", len(launches)))
+            lines = user_lines(error.__traceback__)
+            failures.append(Failure.of(error, lines, f"{script.name}{chip}", len(launches)))
         if isinstance(error, KeyboardInterrupt):
             break
     status = reporter.emit(runs, chosen.strict, failures)

@@ -41,6 +41,7 @@ def known_error(soc: Soc, op: str = STUDIES) -> list[str]:
                 lack = "" if kind == op else f"not measured for {op}; "
                 return [
                     f"Known error: {lack}median {figure['median']:.0%}, nine in ten within "
-                    f"{figure['p90']:.0%}, over {figure['cases']} timings of {what} on {place}."
+                    f"{figure['p90']:.0%}, over {figure['cases']} timings of {what} on {place}. "
+                    "The model was fitted to these, so expect a larger error on other kernels."
                 ]
     return ["Error not measured: there are no timings of this kind of kernel on this chip."]

@@ -1,10 +1,9 @@
 """How a script or a program went wrong outside its kernels."""
 
-from traceback import walk_tb
 from typing import NamedTuple, Self
 
 from ascendsim.errors import AscendsimError
-from ascendsim.source import Location, user_traceback
+from ascendsim.source import Location
 
 _MOST_LINES = 8
 _LIBRARY_FOLDERS = ("site-packages", "dist-packages", "<frozen")
@@ -18,8 +17,8 @@ class Failure(NamedTuple):
     locations: list[Location]
 
     @classmethod
-    def of(cls, error: BaseException, name: str, launches: int) -> Self:
-        """`name` raised the error after so many launches."""
+    def of(cls, error: BaseException, lines: list[Location], name: str, launches: int) -> Self:
+        """`name` raised the error on these lines, after so many launches."""
         match error:
             case KeyboardInterrupt():
                 what, message = "was interrupted", ""
@@ -31,7 +30,5 @@ class Failure(NamedTuple):
                 what = "failed its own check" if isinstance(error, AssertionError) else "failed"
                 message = f"{type(error).__name__}: {error}".strip().removesuffix(":")
         when = f"after launch {launches:,}" if launches else "before any launch"
-        frames = walk_tb(user_traceback(error.__traceback__))
-        lines = [Location(frame.f_code.co_filename, line) for frame, line in frames][::-1]
         own = [x for x in lines if not any(folder in x.file for folder in _LIBRARY_FOLDERS)]
         return cls(f"{name} {what} {when}", message, (own or lines)[:_MOST_LINES])

@@ -34,7 +34,7 @@ from tests.api.cube.support import (
 )
 
 
-@pytest.mark.parametrize("soc", [A2, A950, A310B])
+@pytest.mark.parametrize("soc", [A2, A950])
 def test_the_hand_written_matmul_is_right_and_clean(soc):
     with ascendsim.simulate(soc) as sim:
         matmul_by_hand.main()

@@ -46,6 +46,8 @@ def call(record, tensors):
         asc.trans_data_to_5hd(*lists, **params)
     elif op == "reduce_sum":
         asc.reduce_sum(**tensors, shared_tmp_buffer=spare, **params)
+        barrier()
+        asc.duplicate(spare, 0, SPARE)  # it is stored with the results
     elif "cmp_mask" in tensors:
         dst = tensors.pop("cmp_mask")
         asc.compare(**tensors, **params)
