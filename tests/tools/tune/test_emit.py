@@ -30,11 +30,11 @@ IN_BOTH_LANGUAGES = {
         "matmul --m 33 --n 20 --k 512 --dtype hf32 --b-format NZ --soc 950PR --block-dim 4"
         " --tiling split_k=4"
     ),
+    "scalar-bound": "batch_matmul --batch 60 --m 16 --n 16 --k 16 --block-dim 1",
     "bfloat16": "matmul --m 40 --n 24 --k 4000 --dtype bfloat16 --block-dim 2 --tiling split_k=2",
 }
 IN_PYASC = {
     "searched": "matmul --m 64 --n 96 --k 512 --budget inf",
-    "scalar-bound": "batch_matmul --batch 40 --m 16 --n 16 --k 16 --block-dim 1",
     "slices of NZ": "matmul --m 40 --n 40 --k 256 --b-format NZ_all --tiling split_k=2",
     "long rows": "matmul --m 2 --n 2 --k 66000 --trans-b --tiling to_nz=none;split_k=1",
     "warm": f"{SMALL} --l2 warm --soc 910_9382",
@@ -73,7 +73,6 @@ def test_the_printed_commands_give_right_values_in_the_tuned_time(name, tmp_path
         invoke(*command, "--json", tmp_path / "run.json")
         [launch] = json.loads((tmp_path / "run.json").read_text())["launches"]
         assert launch["findings"] == []
-        print(name, command[1][-3:], launch["cycles"] / tuning["emitted"]["cycles"])
         assert launch["cycles"] == pytest.approx(tuning["emitted"]["cycles"], rel=0.02)
 
 
