@@ -1,4 +1,4 @@
-"""Runs the tutorial's commands, and puts their output and the picture of the report into the docs.
+"""Puts the output of the READMEs' and the tutorial's commands, and a picture, into the docs.
 
 Run from the checkout, with chromium on the PATH:  python docs/refresh.py
 """
@@ -20,16 +20,29 @@ COMMAND = re.compile(r"(```sh\nascendsim (.*)\n```\n)(?:(\n```text up to (\w+)\n
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
 
 
-def with_output(match, folder):
-    command, arguments, opening, stop = match.groups()
+def output_of(arguments, stop, folder):
     output = subprocess.check_output(
         [sys.executable, "-m", "ascendsim", *shlex.split(arguments)],
         cwd=folder,
         env=os.environ | {"COLUMNS": "80"},
         encoding="utf-8",
     )
-    shown = output.split(f"\n{stop}")[0]
+    return output.split(f"\n{stop}")[0]
+
+
+def with_output(match, folder):
+    command, arguments, opening, stop = match.groups()
+    shown = output_of(arguments, stop, folder)
     return f"{command}{opening}{shown}```\n" if opening else command
+
+
+def refresh_readmes():
+    """Both READMEs show the output of the first command."""
+    texts = {page: page.read_text(encoding="utf-8") for page in DOCS.parent.glob("README*.md")}
+    arguments = re.search(r"bin/ascendsim (.*)", texts[DOCS.parent / "README.md"])[1]
+    block = f"```text\n{output_of(arguments, 'Core', DOCS.parent)}...\n```"
+    for page, text in texts.items():
+        page.write_text(re.sub(r"(?s)```text\n.*?```", lambda _: block, text), encoding="utf-8")
 
 
 def photograph(page, picture):
@@ -48,6 +61,7 @@ def photograph(page, picture):
 
 
 def main():
+    refresh_readmes()
     tutorial = DOCS / "tutorial.md"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernels").symlink_to(DOCS.parent / "kernels")
