@@ -4,8 +4,8 @@ from ascendsim import asc
 from ascendsim.asc import RuntimeInt as Int
 from ascendsim.kernels.library.rowwise import Recipe, RowPlan, Stage, Totals, by_rows
 
-_INT8_MAX = 127.0
-_LEAST_SCALE = 1e-30  # so that a row of zeros gives zeros
+INT8_MAX = 127.0
+LEAST_SCALE = 1e-30  # so that a row of zeros gives zeros
 
 
 def square(dst: asc.LocalTensor, src: asc.LocalTensor, count: Int) -> None:
@@ -27,8 +27,8 @@ def inverse_root_of_mean(totals: Totals) -> None:
 def inverse_scale(totals: Totals) -> None:
     """It leaves the scales in `spare`, from where they are stored."""
     values, scales, count = totals.values, totals.spare, totals.size
-    asc.muls(scales, values, 1 / _INT8_MAX, count)
-    asc.maxs(scales, scales, _LEAST_SCALE, count)
+    asc.muls(scales, values, 1 / INT8_MAX, count)
+    asc.maxs(scales, scales, LEAST_SCALE, count)
     asc.duplicate(values, 1.0, count)
     asc.div(values, values, scales, count)
 

@@ -14,6 +14,7 @@ from typing import NamedTuple, TypeAlias
 from ascendsim import asc
 from ascendsim.asc import RuntimeInt as Int
 from ascendsim.kernels.library.common import round_up
+from ascendsim.kernels.library.rowwise_registers import TileFunction, Traffic, by_function
 from ascendsim.kernels.library.tiles import (
     Route,
     Stream,
@@ -65,11 +66,13 @@ class Recipe(NamedTuple):
 
 class RowPlan(NamedTuple):
     """`serial` keeps nothing from tile to tile, as kernels do that give the whole UB to one: each
-    fetches the weights anew, and is stored before the next is loaded."""
+    fetches the weights anew, and is stored before the next is loaded. On a chip with registers, a
+    `function` computes each tile in place of the recipe's stages."""
 
     tiles: Tiles
     together: bool = False
     serial: bool = False
+    function: TileFunction | None = None
 
 
 class Together:
@@ -235,6 +238,28 @@ def by_rows(
     recipe: asc.ConstExpr[Recipe],
 ) -> None:
     """`extra` takes the sum or the scales. Any tensor can stand in for one that is not used."""
+    if plan.function is None:
+        by_stages(x, residual, gamma, beta, y, extra, epsilon, plan, recipe)
+    else:
+        inputs, weights = (x, residual)[: 1 + recipe.adds_residual], (gamma, beta)[: recipe.weights]
+        results = (y, extra) if recipe.adds_residual or recipe.route else (y,)
+        by_function(
+            Traffic(inputs, weights, results, plan.tiles), epsilon, plan.tiles, plan.function
+        )
+
+
+@asc.jit
+def by_stages(
+    x: asc.GlobalAddress,
+    residual: asc.GlobalAddress,
+    gamma: asc.GlobalAddress,
+    beta: asc.GlobalAddress,
+    y: asc.GlobalAddress,
+    extra: asc.GlobalAddress,
+    epsilon: float,
+    plan: asc.ConstExpr[RowPlan],
+    recipe: asc.ConstExpr[Recipe],
+) -> None:
     pipe, tiles, stages = asc.TPipe(), plan.tiles, recipe.stages
     x_gm, residual_gm = global_tensor(x), global_tensor(residual)
     y_gm, extra_gm = global_tensor(y), global_tensor(extra)

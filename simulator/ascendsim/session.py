@@ -82,17 +82,19 @@ class Simulation:
         detail, advised_steps = self.settings.detail, self._steps_to_advise_on(name)
         most_steps = max(advised_steps, detail.traced_steps or -1)
         recorder = Recorder(math.inf if detail.timeline else most_steps)
-        history = self.l2_history
-        left = history.left_on(self.chip) if history else ()
+        history, chip = self.l2_history, self.chip
+        left = history.left_on(chip) if history else ()
+        if history and history.has_code(name, chip):
+            chip = chip.with_cached_code()
         try:
             kernel = prepare()
-            report, error = run_kernel(kernel, self.chip, self.settings, recorder.tap, history)
+            report, error = run_kernel(kernel, chip, self.settings, recorder.tap, history)
         except KernelError as refusal:
             refusal.place(site)
             self.record_refusal(name, blocks, refusal)
             raise refusal.with_traceback(None) from None
         syncs = kernel.auto_sync or kernel.insert_sync
-        if report.completed and (recording := recorder.recording(self.chip, left, syncs)):
+        if report.completed and (recording := recorder.recording(chip, left, syncs)):
             self._keep_explained(report, recording, advised_steps)
         else:
             self._keep(report)

@@ -359,7 +359,7 @@ class Core:
     def begin_block(self, block: int) -> None:
         if block != self.id.group:
             self.issue(Barrier())
-            self._steps.append(Step(WORK, int(Pipe.S), self.soc.launch.block_cycles))
+            self._steps.append(Step(WORK, int(Pipe.S), self.soc.launch.dispatch_cycles))
         self.block, self.pieces = block, State(self, self.memo.nodes, self.kind)
         self.watch = None
         self._auto_sync = self.pieces.add(AutoSync(self.launch.kernel.insert_sync))

@@ -44,6 +44,7 @@ class L2History:
         self._written: dict[Allocation, Stretches] = {}  # for the wholes of this launch
         self._left: tuple[Left, ...] = ()
         self._chip = ""
+        self._kernels: set[tuple[str, str]] = set()
 
     def place(self, allocation: Allocation, tensor: Any, array: Array | None) -> None:
         """Say where an argument lies in its owner's memory. A placeholder has no `array`."""
@@ -69,6 +70,12 @@ class L2History:
             allocation.in_l2 = 1
         else:
             allocation.within = whole, offset
+
+    def has_code(self, kernel: str, soc: Soc) -> bool:
+        """Whether the launch that comes now finds its code in the instruction caches."""
+        was_run = (kernel, soc.name) in self._kernels
+        self._kernels.add((kernel, soc.name))
+        return self._mode == "warm" or (self._mode == "kept" and was_run)
 
     def left_on(self, soc: Soc) -> tuple[Left, ...]:
         """What the next launch finds."""

@@ -21,6 +21,7 @@ from ascendsim.report.accuracy import known_error
 from ascendsim.report.model import Launch
 from ascendsim.soc import Soc
 from ascendsim.timing import engine
+from ascendsim.timing.icache import fetching_code
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import Program
 
@@ -55,7 +56,8 @@ def run_kernel(
         with rare_collections(), np.errstate(all="ignore"):
             runners += [Runner(context, core_id, cores) for core_id in grid.cores]
             cores += [runner.core for runner in runners]
-            programs = [tap(runner.program()) for runner in runners]
+            miss_cycles = soc.scalar.icache_miss_cycles
+            programs = [fetching_code(tap(runner.program()), miss_cycles) for runner in runners]
             depth, folding = soc.scalar.queue_depth, settings.shortcuts.folding
             times = engine.run(programs, depth, memory, folding=folding)
     except Exception as error:
@@ -77,7 +79,7 @@ def run_kernel(
     launch = replace(launch, findings=context.findings(), notes=notes + known_error(soc))
     high_water = context.operands.high_water_bytes
     tally = context.tally()
-    return account(launch, soc, times, memory.traffic, tally, high_water), None
+    return account(launch, soc, grid.groups, times, memory.traffic, tally, high_water), None
 
 
 def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:

@@ -25,8 +25,8 @@ class Runner:
         self.core = self._greenlet.core = Core(launch, core_id, cores, self._greenlet.parent.switch)
 
     def program(self) -> Program:
-        core, cost = self.core, self._launch.soc.launch
-        start_cycle = cost.base_cycles + (core.id.group + 1) * cost.block_cycles
+        core, cost, is_mixed = self.core, self._launch.soc.launch, self._launch.grid.is_mixed
+        start_cycle = cost.start_cycle(core.id.group + 1) + cost.mixed_cycles * is_mixed
         return Program(core.id.name, start_cycle, core.pipes, self._fetch)
 
     def stop(self) -> None:

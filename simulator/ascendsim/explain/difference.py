@@ -130,8 +130,11 @@ def _parts(
     def plain(cause: str, cycles: float) -> _Part:
         return _Part(cause, cycles, f"{cycles:,.0f} cycles")
 
-    start = max(min(launch.launch_cycles, launch.cycles - use.longest), 0)
-    yield plain("launch", start)._replace(clocked=False)
+    late = launch.launch_cycles + launch.library_startup_cycles
+    start = max(min(late, launch.cycles - use.longest), 0)
+    library = start * launch.library_startup_cycles / max(late, 1)
+    yield plain("launch", start - library)._replace(clocked=False)
+    yield plain("library start-up", library)
     work = use.active - sum(use.stalls.values())
     lines = launch.critical_path.lines if launch.critical_path and is_traced else ()
     latency = min(sum(line.parts.get("latency", 0) for line in lines if line.pipe == name), work)

@@ -13,10 +13,11 @@ class SetFlag(Instruction):
     """Fires once all earlier work of its pipe is complete. It does not hold up later work."""
 
     flag: Flag
+    of_queue: bool = False
 
     @property
     def signature(self) -> Hashable:
-        return SetFlag, self.flag
+        return SetFlag, self.flag, self.of_queue
 
     @property
     def name(self) -> str:
@@ -35,10 +36,11 @@ class WaitFlag(Instruction):
     """Holds its pipe until the flag is set, then clears it."""
 
     flag: Flag
+    of_queue: bool = False
 
     @property
     def signature(self) -> Hashable:
-        return WaitFlag, self.flag
+        return WaitFlag, self.flag, self.of_queue
 
     @property
     def name(self) -> str:

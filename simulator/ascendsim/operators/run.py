@@ -55,7 +55,7 @@ class Run:
     def start_up(self, kind: str) -> None:
         """Charge each launch from now on the start-up of a library kernel of this kind."""
         self.simulation.chip, charged = with_start_up(self.soc, kind, self.l2)
-        self.start_ups.append((charged, len(self.simulation.launches)))
+        self.start_ups += [(key, len(self.simulation.launches)) for key in charged]
 
     def expect(self, instructions: int, macs: int = 0) -> None:
         """Refuse at once what the instruction limit would stop after minutes.

@@ -36,18 +36,26 @@ def judge(launch: Launch, soc: Soc, traffic: Traffic) -> tuple[str, str]:
         sentences.append(loss)
     hbm, l2 = (x / launch.cycles for x in (traffic.hbm_busy_cycles, traffic.l2_busy_cycles))
     is_full = max(hbm, l2, traffic.read_queue_cycles / launch.cycles) > _SATURATED
+    starts_late = launch.launch_cycles + launch.library_startup_cycles > _NOTABLE * launch.cycles
     if is_full:
         sentences.append(_shared_limit(hbm, l2))
     elif pipe["active_cycles"] < _SATURATED * _span(core) and any(launch.stalls.values()):
         sentences += ["No pipe is saturated: they wait for each other.", _scalar_wait(launch)]
-    elif name in _COPYING and hbm + l2 and launch.launch_cycles <= _NOTABLE * launch.cycles:
+    elif name in _COPYING and hbm + l2 and not starts_late:
         sentences.append(_copy_limit(pipe, hbm, l2))
-    if launch.launch_cycles > _NOTABLE * launch.cycles:
-        share = launch.launch_cycles / launch.cycles
-        sentences.append(f"Launching the blocks takes {share:.0%} of the time.")
+    if starts_late:
+        sentences.append(_slow_start(launch))
     elif not is_full:
         sentences.append(_idle_cores(launch, core, soc))
     return name, " ".join(filter(None, sentences))
+
+
+def _slow_start(launch: Launch) -> str:
+    own, library = (
+        x / launch.cycles for x in (launch.launch_cycles, launch.library_startup_cycles)
+    )
+    more = f", and the library's start-up {library:.0%}" if library else ""
+    return f"Launching the blocks takes {own:.0%} of the time{more}."
 
 
 def _shared_limit(hbm: float, l2: float) -> str:

@@ -137,6 +137,7 @@ class Launch:
     cycles: int = 0
     time_us: float | None = None
     launch_cycles: int = 0
+    library_startup_cycles: int = field(default=0, kw_only=True)
     bound_by: str | None = None
     verdict: str = ""
     pipes: dict[str, PipeReport] = field(default_factory=dict)

@@ -26,6 +26,7 @@ def in_series(name: str, parts: Sequence[Launch]) -> Series:
         cycles=cycles,
         time_us=longest.time_us and round(sum(part.time_us or 0 for part in parts), 6),
         launch_cycles=sum(part.launch_cycles for part in parts),
+        library_startup_cycles=sum(part.library_startup_cycles for part in parts),
         bound_by=longest.bound_by,
         verdict=f"In {longest.kernel}, the longest kernel: {longest.verdict}",
         pipes=pipes,

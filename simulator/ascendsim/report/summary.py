@@ -59,6 +59,7 @@ class Summary(_Model):
     blocks: Count = 0
     completed: bool = True
     launch_cycles: Count = 0
+    library_startup_cycles: Count = 0
     bound_by: str | None = None
     cores: list[Core] = []
     pipes: dict[str, Pipe] = {}

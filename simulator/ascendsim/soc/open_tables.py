@@ -22,7 +22,7 @@ _NAMED_BY = {
     "vector.repeat_cycles": "vector.repeat_cycles",
 }
 _OF_LOADS_FROM_GM = ("miss_bytes_per_cycle", "miss_row_cycles", "hbm_cost")
-_OF_COPIES_WITH_GM = ("row_cycles", "shared_row_cycles", "l2_cost")
+_OF_COPIES_WITH_GM = ("row_cycles", "shared_row_cycles", "l2_cost", "shares_port")
 
 
 def usual_spelling(key: str) -> str:

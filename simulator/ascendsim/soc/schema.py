@@ -87,6 +87,9 @@ class ScalarUnit(Section):
     issue_cycles: Count  # to set up and queue one instruction
     count_form_cycles: Count | None = None  # the same for a vector call that takes a count
     flag_issue_cycles: Count
+    queue_call_cycles: Count | None = None  # the same for a TQue's call, with its bookkeeping
+    pipe_cycles: Cycles = 0  # to make a TPipe
+    icache_miss_cycles: Cycles = 0  # for each line of source that a core runs for the first time
     operation_cycles: Amount  # one run-time arithmetic operation or loop step
     turn_cycles: Amount = 0  # more, for the branch back to the start of a loop
     divide_cycles: Amount = 0  # more, for a division of floats
@@ -108,9 +111,27 @@ class Sync(Section):
 
 
 class LaunchCost(Section):
+    """Blocks are dispatched one after another. Unless the kernel's code is cached, each core then
+    fetches its first lines, and these fetches of one address are served in turn."""
+
     base_cycles: Cycles
-    block_cycles: Cycles  # blocks are dispatched one after another
+    block_cycles: Cycles
+    cached_block_cycles: Cycles | None = None  # the dispatch alone
+    mixed_cycles: Cycles = 0  # more, for a kernel that runs on cube and vector cores
     startup_cycles: dict[str, Cycles] = Field(default_factory=dict)  # of library kernels, by kind
+
+    @property
+    def dispatch_cycles(self) -> int:
+        cached = self.cached_block_cycles
+        return self.block_cycles if cached is None else min(cached, self.block_cycles)
+
+    def start_cycle(self, blocks: int) -> int:
+        """When the last of so many blocks starts."""
+        return self.base_cycles + blocks * self.block_cycles
+
+    def library_cycles(self, blocks: int) -> int:
+        """How much of that is the start-up of a library kernel."""
+        return 0
 
 
 class CubeUnit(Section):
@@ -130,6 +151,7 @@ class VectorUnit(Section):
     repeat_cycles: dict[str, tuple[Rate, Rate]] = Field(default_factory=dict)
     call_cycles: dict[str, Cycles] = Field(default_factory=dict)  # from last repeat to last result
     issue_cycles: Count = 1  # the least from the start of a call to the start of the next
+    mask_cycles: Cycles = 0  # more, for a count form: it sets the mask, and then restores it
     read_passes: dict[str, Count] = Field(
         default_factory=dict
     )  # reads of a 32-bit repeat's sources
@@ -188,6 +210,7 @@ class Path(Section):
     shared_row_cycles: Amount = 0  # for each core that reads the row past L2, or writes its line
     miss_bytes_per_cycle: Rate | None = None  # what one core can read past L2
     miss_row_cycles: Amount = 0  # on top, for each burst that comes from HBM
+    shares_port: Switch = False  # with the core's other such paths: their bytes take turns
     l2_cost: Annotated[float, Field(ge=1, le=100, strict=True)] = 1.0  # of L2's rate, for a byte
     hbm_cost: Annotated[float, Field(ge=1, le=100, strict=True)] = 1.0  # of HBM's, at least
 
@@ -285,6 +308,12 @@ class Soc(Section):
             return self.hbm.peak_gb_per_s * 1000 / self.clock_mhz
         assert self.hbm.peak_bytes_per_cycle is not None
         return self.hbm.peak_bytes_per_cycle
+
+    def with_cached_code(self) -> Self:
+        """The chip as a kernel finds it that has just run there."""
+        launch = self.launch.model_copy(update={"block_cycles": self.launch.dispatch_cycles})
+        scalar = self.scalar.model_copy(update={"icache_miss_cycles": 0})
+        return self.model_copy(update={"launch": launch, "scalar": scalar})
 
     @property
     def has_l2_hint(self) -> bool:

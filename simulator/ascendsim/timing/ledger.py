@@ -21,6 +21,7 @@ _CAUSES = {
     steps.L1_LOAD: Cause.L1_BANK,
     steps.BARRIER: Cause.BARRIER,
     steps.AWAIT: Cause.CROSS_CORE,
+    steps.MISS: Cause.ICACHE_MISS,
 }
 
 

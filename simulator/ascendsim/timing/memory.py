@@ -44,6 +44,7 @@ class SharedMemory:
         self._hbm_rate = soc.hbm_peak_bytes_per_cycle * soc.hbm.efficiency
         self._l2_free = self._reads_free = self._hbm_free = 0.0
         self._reading_until = -1.0
+        self._port_free: defaultdict[int, float] = defaultdict(float)  # by core
         self._uncached: defaultdict[tuple[Allocation | None, int], list[int]] = defaultdict(list)
         self._stores: dict[tuple[Allocation | None, int], dict[int, int]] = {}  # ends, by core
 
@@ -68,7 +69,7 @@ class SharedMemory:
         else:
             fetched = absent * l2.sector_bytes
             traffic.l2_read_bytes += size
-            if fetched and (wait := path.hbm_cost / self._hbm_rate - l2_cycles / size) > 0:
+            if fetched and (wait := _hbm_cost(transfer) / self._hbm_rate - l2_cycles / size) > 0:
                 l2_cycles += fetched * wait
             traffic.read_queue_cycles += l2_cycles
             self._reads_free = (self._reads_free if self._reads_free > now else now) + l2_cycles
@@ -87,6 +88,14 @@ class SharedMemory:
             latency += self._hbm.latency_cycles
             if tile is None:  # a narrow row still takes a whole request, and leaves no line behind
                 port_cycles = max(port_cycles, self._line_bytes(region) / rate)
+
+        if path.shares_port:
+            free = self._port_free[core]
+            free = self._port_free[core] = (
+                free if free > now else now
+            ) + size / path.bytes_per_cycle
+            if free - now > port_cycles:
+                port_cycles = free - now - 1e-6
 
         alone = ceil(max(port_cycles, l2_cycles, hbm_cycles, path.min_cycles))
         cycles = max(alone, ceil(shared_until - now - 1e-6))
@@ -109,11 +118,13 @@ class SharedMemory:
         hbm, sector = self._hbm, self._l2.sector_bytes
         bus_bytes: float = written
         if fetched:
-            region, _, path, _ = transfer
+            region = transfer.region
             aligned = region.base.address % sector == 0 == region.pitch_bytes % sector
             whole = size if aligned else self._line_bytes(region)
             pages = region.bursts * min((region.pitch_bytes or hbm.page_bytes) / hbm.page_bytes, 1)
-            bus_bytes += max((whole + pages * hbm.burst_bytes) / size, path.hbm_cost) * fetched
+            bus_bytes += (
+                max((whole + pages * hbm.burst_bytes) / size, _hbm_cost(transfer)) * fetched
+            )
             self._reading_until = max(self._hbm_free, now) + hbm.latency_cycles
         if written and now <= self._reading_until:  # writes among reads turn the bus round
             turnaround = min(hbm.turnaround_bytes, written * hbm.turnaround_limit)
@@ -153,3 +164,8 @@ class SharedMemory:
         ends = self._stores.setdefault(line, {})
         ends[core] = end
         return sum([each > now for each in ends.values()]) - 1
+
+
+def _hbm_cost(transfer: Transfer) -> float:
+    """One unbroken run of bytes gets HBM's full rate on every path."""
+    return transfer.path.hbm_cost if transfer.region.bursts > 1 else 1.0

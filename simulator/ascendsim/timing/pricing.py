@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> list[Step]:
     """The steps of one instruction. Only the unit flag makes it more than one."""
     on, quick = int(pipe), soc.scalar.flag_issue_cycles
+    if isinstance(instruction, SetFlag | WaitFlag) and instruction.of_queue:
+        quick = soc.scalar.queue_call_cycles or quick
     match instruction:
         case SetFlag(flag):
             return [Step(steps.SET, on, quick, site, 0, soc.sync.flag_cycles, flag_number(flag))]
@@ -78,6 +80,7 @@ def _vector_call(call: VectorCall, site: Location, soc: Soc) -> Step:
         return step
     if (loop := loop_in(call)) and loop.is_count_form:
         step.issue_cycles = soc.scalar.count_form_cycles or step.issue_cycles
+        step.cycles += soc.vector.mask_cycles
     else:
         step.latency = vector_latency(call, step.cycles, soc)
         step.cycles -= step.latency

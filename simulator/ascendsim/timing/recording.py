@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ascendsim.isa.instruction import Pipe
 from ascendsim.soc import Soc
 from ascendsim.timing.engine import Logs, run
+from ascendsim.timing.icache import InstructionCache
 from ascendsim.timing.l2 import Left
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import AWAIT, CoreTimes, Program, Step
@@ -65,8 +66,17 @@ class Recording:
     def length(self) -> int:
         return sum(len(stream.steps) for stream in self.streams)
 
+    @cached_property
+    def as_run(self) -> list[Stream]:
+        """With the misses of the instruction cache, which follow from the other steps."""
+        caches = (InstructionCache(self.soc.scalar.icache_miss_cycles) for _ in self.streams)
+        return [
+            stream._replace(steps=[*cache.with_misses(stream.steps)])
+            for stream, cache in zip(self.streams, caches, strict=True)
+        ]
+
     def play(self, logs: Logs = ()) -> list[CoreTimes]:
-        programs = [stream.program() for stream in self.streams]
+        programs = [stream.program() for stream in self.as_run]
         return run(programs, self.soc.scalar.queue_depth, SharedMemory(self.soc, self.left), logs)
 
 

@@ -16,7 +16,9 @@ def transfer_of(move: Move, soc: Soc) -> Transfer:
     base, row_bytes, rows, pitch_bytes = region
     flowing = rows * row_bytes / path.bytes_per_cycle
     cycles = flowing * _crowding(region, soc)
-    if not isinstance(move, Nd2Nz):
+    if move.src.base.space is Space.L0C:  # it gathers each row from the fractals
+        cycles += rows * path.row_cycles
+    elif not isinstance(move, Nd2Nz):
         cycles += region.bursts * path.row_cycles
     elif move.dst.base.space is not Space.L1 or not (soc.cube and soc.cube.nd2nz):
         # Software converts, with one burst for every block.

@@ -12,6 +12,7 @@ from ascendsim.core.registers.atomics import AtomicMode
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import Kind
 from ascendsim.isa.operands import Space
+from ascendsim.isa.scalar import ScalarWork
 from ascendsim.isa.sync import Barrier
 
 MAX_BUFFERS = 64
@@ -70,7 +71,14 @@ class Pipeline(Lender):
 
 
 def open_pipe(core: Core) -> Pipeline:
-    """A TPipe's constructor, which restores the normal mask and switches atomics off."""
+    """A TPipe's constructor."""
+    if cycles := core.soc.scalar.pipe_cycles:
+        core.issue(ScalarWork(cycles))
+    return _restart(core)
+
+
+def _restart(core: Core) -> Pipeline:
+    """It restores the normal mask and switches atomics off."""
     pipeline = core.state(Pipeline)
     pipeline.is_open = True
     core.state(Registers).reset()
@@ -92,7 +100,7 @@ def open_only_pipe(core: Core) -> Pipeline:
 
 def reset_pipe(core: Core) -> None:
     core.state(Pipeline).reset()
-    open_pipe(core)
+    _restart(core)
 
 
 def alloc_event_id(core: Core, event: HardEvent) -> int:

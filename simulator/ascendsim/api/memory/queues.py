@@ -280,11 +280,11 @@ class Queue(Piece):
     def _set(self, buffer: Buffer, src: Pipe, dst: Pipe) -> Flag:
         flag = buffer.own_flags.get((src, dst))
         flag = flag or Flag(src, dst, buffer.mutex or self._ids.take(src, dst))
-        self._core.issue(SetFlag(flag))
+        self._core.issue(SetFlag(flag, of_queue=True))
         return flag
 
     def _wait(self, buffer: Buffer, flag: Flag | None) -> None:
         if flag is not None:
-            self._core.issue(WaitFlag(flag))
+            self._core.issue(WaitFlag(flag, of_queue=True))
             if flag not in buffer.own_flags.values():
                 self._ids.release(*flag)

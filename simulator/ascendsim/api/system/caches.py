@@ -32,7 +32,7 @@ def data_cache_preload(
 
 @declared("ICachePreLoad")
 def icache_preload(core: Core, pre_fetch_len: I64) -> None:
-    """Instruction fetch never misses here, so a preload gains nothing."""
+    """Which lines it would fetch depends on the device's code, so they still miss here."""
     support.require(core.soc, "icache_preload")
     field("pre_fetch_len", pre_fetch_len)
     core.operations += 1

@@ -7,6 +7,7 @@ from ascendsim.isa.operands import Space, capacity_bytes
 from ascendsim.soc import Soc, support
 
 _HELD_BACK_BYTES = 256  # of the UB and of L1, on some chips
+_HELD_BACK_END_BYTES = 8 * 1024  # of the UB on others, for spilled registers
 _GROUP_WORKSPACE_BYTES = 1 << 20
 
 
@@ -41,6 +42,8 @@ def core_mem_size(soc: Soc, memory: CoreMemType) -> int:
     size_bytes = capacity_bytes(_SPACES[memory], soc)
     if memory in (CoreMemType.UB, CoreMemType.L1) and support.has(soc, "platform holds back bytes"):
         return size_bytes - _HELD_BACK_BYTES
+    if memory is CoreMemType.UB and support.has(soc, "platform holds back the UB's end"):
+        return size_bytes - _HELD_BACK_END_BYTES
     return size_bytes
 
 

@@ -77,11 +77,13 @@ def _zig(zig: str) -> Compiler:
         pairs = pairwise(shlex.split(said[said.index('"-cc1"') :].partition("\n")[0]))
         flags = ["-nostdinc"]
         for flag, value in pairs:
-            if flag in ("-isystem", "-D", "-triple") and value != "NDEBUG":
+            if flag == "-isystem":  # zig names it from the working folder
+                flags += [flag, str(Path(value).absolute())]
+            elif flag in ("-D", "-triple") and value != "NDEBUG":
                 flags += [flag.replace("-triple", "-target"), value]
         (folder / "flags").write_text(shlex.join(flags), encoding="utf-8")
 
-    flags = (store.entry("compiler", [identity], ask) / "flags").read_text(encoding="utf-8")
+    flags = (store.entry("flags", [identity], ask) / "flags").read_text(encoding="utf-8")
     return Compiler((zig, "clang", *shlex.split(flags)), (zig, "c++"), (zig, "cc"), identity, True)
 
 

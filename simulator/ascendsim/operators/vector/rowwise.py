@@ -11,32 +11,43 @@ from ascendsim.kernels.library.tiles import Tiles
 from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
 from ascendsim.operators.call import Call
+from ascendsim.operators.vector import row_functions
 from ascendsim.operators.vector.elementwise import GRAIN, even_part, fitting, room_bytes
+from ascendsim.operators.vector.row_functions import Formula, RowFunction
 from ascendsim.soc import Soc, support
 
 _WIDE = FLOAT32.size_bytes
+_WIDEST_TOGETHER = MOST_REPEATS * BLOCK  # the longest stride from repeat to repeat
+# A core's first load and last store overlap with nothing, so a tile in registers is kept small.
+_FUNCTION_ELEMENTS, _FUNCTION_ROWS = 16384, 128
 
 
 class Method(NamedTuple):
     """How the vendor's library goes about an operator, as far as its timings show.
 
-    With `together`, rows that one stride can span are the repeats of a call. The others go one by
-    one, in tiles of at most `elements` or else of one row. `serial` is the plan's, for these.
+    Rows of up to `together` elements are the repeats of a call. The others go one by one, in tiles
+    of at most `elements` or else of one row. `serial` is the plan's, for these. A chip with
+    registers runs `formula` instead, if two tiles of a whole row fit.
     """
 
     kernel: JitFunction
     recipe: Recipe
-    together: bool = False
+    formula: Formula
+    together: int = _WIDEST_TOGETHER
     buffers: int = 1
     elements: int = 0
     serial: bool = False
 
 
-SOFTMAX = Method(rowwise.softmax, rowwise.SOFTMAX, together=True, buffers=2, elements=16384)
-RMS_NORM = Method(norms.rms_norm, norms.RMS_NORM, together=True)
-ADD_RMS_NORM = Method(norms.add_rms_norm, norms.ADD_RMS_NORM, together=True, serial=True)
-LAYER_NORM = Method(norms.layer_norm, norms.LAYER_NORM, elements=4096, serial=True)
-DYNAMIC_QUANT = Method(norms.dynamic_quant, norms.DYNAMIC_QUANT, buffers=2)
+SOFTMAX = Method(rowwise.softmax, rowwise.SOFTMAX, row_functions.softmax, buffers=2, elements=16384)
+RMS_NORM = Method(norms.rms_norm, norms.RMS_NORM, row_functions.rms_norm)
+ADD_RMS_NORM = Method(norms.add_rms_norm, norms.ADD_RMS_NORM, row_functions.rms_norm, serial=True)
+LAYER_NORM = Method(
+    norms.layer_norm, norms.LAYER_NORM, row_functions.layer_norm, 1024, elements=4096, serial=True
+)
+DYNAMIC_QUANT = Method(
+    norms.dynamic_quant, norms.DYNAMIC_QUANT, row_functions.dynamic_quant, 224, 2, elements=1024
+)
 
 
 def rowwise_call(
@@ -51,7 +62,16 @@ def rowwise_call(
     share = ceil_div(rows, blocks or soc.cores.with_vector_unit)
 
     pitch = round_up(columns, max(c0(tensor.dtype) for tensor in tensors))
-    together = method.together and pitch <= MOST_REPEATS * BLOCK and _spreads_rows(recipe, soc)
+    blocks = blocks or ceil_div(rows, share)
+    if soc.registers is not None:
+        in_flight = 2 * inputs * (x.dtype.size_bytes + y.dtype.size_bytes) * pitch
+        fit = (room_bytes(soc) - pitch * sum(w.dtype.size_bytes for w in weights)) // in_flight
+        if most := min(max(fit, 0), max(_FUNCTION_ELEMENTS // pitch, 1), _FUNCTION_ROWS):
+            tiles = Tiles(rows, columns, even_part(share, most), pitch)
+            plan = RowPlan(tiles, function=RowFunction(method.formula, tiles))
+            return Call(method.kernel, blocks, (*tensors, plan))
+
+    together = pitch <= method.together and _spreads_rows(recipe, soc)
     buffers = method.buffers
     per_element = buffers * (inputs * x.dtype.size_bytes + y.dtype.size_bytes) + 2 * _WIDE
     per_column = _WIDE * len(weights) + sum(each.dtype.size_bytes for each in weights[:1]) + 1
@@ -65,11 +85,8 @@ def rowwise_call(
     else:
         width = even_part(columns, fitting(soc, per_element + per_column), GRAIN)
         tiles, together = Tiles(rows, columns, 1, min(width, pitch), buffers), False
-    return Call(
-        method.kernel,
-        blocks or ceil_div(rows, share),
-        (*tensors, RowPlan(tiles, together, method.serial and not together)),
-    )
+    plan = RowPlan(tiles, together, method.serial and not together)
+    return Call(method.kernel, blocks, (*tensors, plan))
 
 
 def _spreads_rows(recipe: Recipe, soc: Soc) -> bool:

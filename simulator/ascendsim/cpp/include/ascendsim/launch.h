@@ -35,6 +35,20 @@
 // Where the register language is not included, as in host code, a loop is only a loop.
 #define ASCENDSIM_LOOP
 
+enum KernelMetaType : uint8_t {
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_AIC_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2,
+    KERNEL_TYPE_AICORE,
+    KERNEL_TYPE_VECTORCORE,
+    KERNEL_TYPE_MIX_AICORE,
+    KERNEL_TYPE_MIX_VECTOR_CORE,
+    KERNEL_TYPE_MAX,
+};
+
 // The build finds these texts in the code that a kernel can reach.
 #define ASCENDSIM_NOTE(text) __asm__ volatile("" ::"r"("ascendsim " text))
 #define ASCENDSIM_NOTE_TYPE(word, type) ASCENDSIM_NOTE(word " " #type)
