@@ -50,6 +50,8 @@ def sizes(case):
     given = dict(case.arguments)
     if "m" in given:
         return [given.get(axis, 1) for axis in ("batch", "m", "n", "k")]
+    if case.op == "flash_attention":
+        return [int(size) for key in ("shape", "shape_b") for size in given[key].split("x")]
     *rows, columns = map(int, given["shape"].split("x"))
     return [math.prod(rows), columns]
 

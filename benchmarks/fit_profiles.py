@@ -33,9 +33,11 @@ OWN_VALUES = {
     ),
 }
 # The longest rows would take most of the time, and say little of start-up.
-MOST_WORK = {"products": 5000, "vectors": 1100}
+MOST_WORK = {"products": 5000, "vectors": 1100, "attention": 10**6}
 ROWS_OF_A_SOURCE = 140
 FOLDS = 5
+# All rows of attention would take ten hours.
+ATTENTION_ROWS, LONGEST_ATTENTION_US = 80, 2500
 
 
 def load_timings():
@@ -46,10 +48,15 @@ def load_timings():
         )
     paths = FOLDER / "matmul.csv", FOLDER / "vector.csv"
     pipes = [f"{x}_us" for x in ("mac", "vec", "mte1", "mte2", "mte3", "fixpipe", "scalar")]
-    return [timing_of(row) for row in read_rows(paths, ["id", "peer_us", "half_err", *pipes])]
+    timings = [timing_of(row) for row in read_rows(paths, ["id", "peer_us", "half_err", *pipes])]
+    attention = map(timing_of, read_rows([FOLDER / "attention.csv"], ["peer_us", "half_err"]))
+    short = [timing for timing in attention if timing.measured_us <= LONGEST_ATTENTION_US]
+    return timings + thin_out(short, ATTENTION_ROWS)
 
 
 def group_of(timing):
+    if timing.case.op == "flash_attention":
+        return "attention"
     return "products" if "m" in dict(timing.case.arguments) else "vectors"
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from ascendsim.numerics.dtypes import FLOAT32, lookup
 from ascendsim.soc import load_profile
+from benchmarks.fit_profiles import group_of
 
-FIXED_US = np.geomspace(0.5, 20, 30)[:, None, None, None]
+FIXED_US = np.geomspace(0.5, 100, 43)[:, None, None, None]
 CUBE_SHARES = np.geomspace(0.1, 1, 20)[None, :, None, None]
 HBM_SHARES = np.geomspace(0.1, 4, 40)[None, None, :, None]  # above 1, since L2 helps
 
@@ -24,6 +25,11 @@ def at_peak_us(case):
         rate = soc.cube.macs_per_cycle["hf32" if given["dtype"] == "hfloat32" else inner.name]
         cube_cycles = batch * m * n * k / rate / soc.cores.cube
         read, written = batch * (m * k + k * n), batch * m * n
+    elif case.op == "flash_attention":
+        q, kv = (list(map(int, given[key].split("x"))) for key in ("shape", "shape_b"))
+        macs = math.prod(q) * kv[-2] * (1 if given.get("causal") else 2)
+        cube_cycles = macs / soc.cube.macs_per_cycle[inner.name] / soc.cores.cube
+        read, written = math.prod(q) + 2 * math.prod(kv), math.prod(q)
     else:
         first, second = (
             math.prod(map(int, given.get(key, "0").split("x"))) for key in ("shape", "shape_b")
@@ -35,11 +41,11 @@ def at_peak_us(case):
 
 
 def fitted_times(timings):
-    """Three parameters for each chip's products and three for its vector operators, each fitted
-    to the very rows that it predicts."""
+    """Three parameters for each chip and kind of operator, fitted to the very rows that they
+    predict."""
     groups, times = defaultdict(list), {}
     for timing in timings:
-        groups[timing.case.soc, "m" in dict(timing.case.arguments)].append(timing)
+        groups[timing.case.soc, group_of(timing)].append(timing)
     for group in groups.values():
         cube, hbm = np.array([at_peak_us(timing.case) for timing in group]).T
         grid = FIXED_US + np.maximum(cube / CUBE_SHARES, hbm / HBM_SHARES)

@@ -8,6 +8,7 @@ from ascendsim.errors import InputError, KernelError, Kind
 from ascendsim.kernels.library import flash_attention as kernel
 from ascendsim.kernels.library.attention_tiling import WIDEST_HEAD, Attention
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32
+from ascendsim.numerics.integers import ceil_div
 from ascendsim.operators.call import Call
 from ascendsim.operators.run import Run
 from ascendsim.operators.sizes import check_memory, data_type, positive, shape_of
@@ -40,13 +41,16 @@ def flash_attention(
     sizes = sizes.split_over(min(blocks, soc.cores.cube))
     if block_dim is None or sizes.parts > 1:
         blocks = min(blocks, sizes.items)
-    inputs = [run.activation(each, element) for each in (of_q, of_kv, of_kv)]
+    # Keys beyond the queries' own are a cache, which earlier passes have written.
+    kv = run.weight if sizes.keys > sizes.queries else run.activation
+    inputs = run.activation(of_q, element), kv(of_kv, element), kv(of_kv, element)
     workspaces = map(Placeholder, sizes.workspaces(blocks), (FLOAT32, element, FLOAT32))
     tensors = (*inputs, run.result(of_q, element), *workspaces)
     check_memory(soc, tensors)
     mean_keys = sizes.part_keys - sizes.queries // 2 * sizes.causal
     steps = sizes.items * (mean_keys // sizes.step + 1)
     run.expect(_INSTRUCTIONS_PER_STEP * steps, 2 * math.prod(of_q) * mean_keys * sizes.parts)
+    run.start_up("flash_attention", items=ceil_div(sizes.items, blocks))
     Call(kernel.flash_attention, blocks, (*tensors, sizes)).launch()
 
 

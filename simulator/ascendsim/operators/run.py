@@ -29,7 +29,8 @@ class Run:
     l2: L2State = DEFAULT_L2
     tiling: str | None = None
     notes: list[str] = field(default_factory=list)
-    start_ups: list[tuple[str, int]] = field(default_factory=list)  # kind, launches before it
+    # Each with the number of launches before it.
+    start_ups: list[tuple[dict[str, int], int]] = field(default_factory=list)
     in_l2: str | None = None
 
     def __post_init__(self) -> None:
@@ -52,10 +53,10 @@ class Run:
         self._leave_dirty()
         return Placeholder(shape, dtype)
 
-    def start_up(self, kind: str) -> None:
+    def start_up(self, kind: str, items: int = 0) -> None:
         """Charge each launch from now on the start-up of a library kernel of this kind."""
-        self.simulation.chip, charged = with_start_up(self.soc, kind, self.l2)
-        self.start_ups += [(key, len(self.simulation.launches)) for key in charged]
+        self.simulation.chip, charges = with_start_up(self.soc, kind, self.l2, items)
+        self.start_ups.append((charges, len(self.simulation.launches)))
 
     def expect(self, instructions: int, macs: int = 0) -> None:
         """Refuse at once what the instruction limit would stop after minutes.

@@ -10,6 +10,7 @@ from ascendsim.soc import Soc
 from ascendsim.soc.schema import LaunchCost
 
 PER_BLOCK = "_per_block"
+_PER_ITEM = "_per_item"
 _CACHED = "cached"
 _LOOP_GAP = "loop_gap"
 
@@ -21,21 +22,24 @@ class _LibraryLaunch(LaunchCost):
         return self.start_cycle(blocks) - self.hardware.start_cycle(blocks)
 
 
-def with_start_up(soc: Soc, kind: str, l2: L2State) -> tuple[Soc, list[str]]:
-    """The chip on which each launch pays this, and the keys of `startup_cycles` that it pays."""
-    costs, each = soc.launch.startup_cycles, 0
+def with_start_up(soc: Soc, kind: str, l2: L2State, items: int = 0) -> tuple[Soc, dict[str, int]]:
+    """The chip on which each launch pays this, and how often it pays each key of `startup_cycles`.
+    `items` are the pieces of work of one block, if the kind has a cost for each."""
+    costs, each, own = soc.launch.startup_cycles, 0, kind
     if l2 in ("warm", "replay"):
-        soc, kind = soc.with_cached_code(), min(_CACHED, kind, key=lambda x: costs.get(x, 0))
+        soc, own = soc.with_cached_code(), min(_CACHED, kind, key=lambda x: costs.get(x, 0))
     else:
         each = costs.get(kind + PER_BLOCK, 0)
-    hardware, gap = soc.launch, costs.get(_LOOP_GAP, 0) * (l2 == "replay")
+    gap = next((x for x in (f"{kind}_{_LOOP_GAP}", _LOOP_GAP) if x in costs), _LOOP_GAP)
+    charges = {own: 1, gap: int(l2 == "replay"), kind + _PER_ITEM: items}
+    total = sum(costs.get(key, 0) * times for key, times in charges.items())
     # Our kernel makes a TPipe, which is a part of the fitted cost.
-    pipe_cycles = min(soc.scalar.pipe_cycles, costs.get(kind, 0))
+    hardware, pipe_cycles = soc.launch, min(soc.scalar.pipe_cycles, costs.get(own, 0))
     later = {
-        "base_cycles": hardware.base_cycles + gap + costs.get(kind, 0) - pipe_cycles,
+        "base_cycles": hardware.base_cycles + total - pipe_cycles,
         "block_cycles": hardware.block_cycles + each,
     }
     launch = _LibraryLaunch.model_construct(**(dict(hardware) | later), hardware=hardware)
     scalar = soc.scalar.model_copy(update={"pipe_cycles": pipe_cycles, "icache_miss_cycles": 0})
-    charged = [kind, _LOOP_GAP] if l2 == "replay" else [kind]
-    return soc.model_copy(update={"launch": launch, "scalar": scalar}), charged
+    chip = soc.model_copy(update={"launch": launch, "scalar": scalar})
+    return chip, {key: times for key, times in charges.items() if times}

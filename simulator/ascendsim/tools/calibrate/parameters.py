@@ -87,7 +87,7 @@ def parameter(
         like = "launch.block_cycles" if key.endswith(PER_BLOCK) else "launch.base_cycles"
         usual = BOUNDS.get(like if key.startswith(START_UPS) else key)
         low, high = usual or (start / 3, start * 3 or 100)
-        bounds = min(low, start), max(high, start)
+        bounds = min(low, start), max(high, start * (2 if start > high else 1))
     return FitParameter(key, socs, start, *bounds)
 
 
