@@ -3,8 +3,8 @@
 Run from the checkout:  python -m benchmarks.known_kernels
 
 These are the rows of high trust for Atlas A2 and A3 in ../shared/measurements/known_kernels.csv,
-except Dhrystone. Each is predicted three times: with the shipped profile, and with profiles that are
-fitted without the row's family of kernels, and without its whole source.
+except Dhrystone. Each is predicted three times: with the shipped profile, and with profiles that
+are fitted without the row's family of kernels, and without its whole source.
 """
 
 import csv

@@ -94,7 +94,8 @@ class Simulation:
             self.record_refusal(name, blocks, refusal)
             raise refusal.with_traceback(None) from None
         syncs = kernel.auto_sync or kernel.insert_sync
-        if report.completed and (recording := recorder.recording(chip, left, syncs)):
+        starts = [core["start_cycle"] for core in report.cores]
+        if report.completed and (recording := recorder.recording(chip, starts, left, syncs)):
             self._keep_explained(report, recording, advised_steps)
         else:
             self._keep(report)

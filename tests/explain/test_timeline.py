@@ -58,7 +58,7 @@ def test_a_replay_is_the_run_and_its_path_has_no_gap(a2, seed, cores, depth):
         chunks = [steps[a:b] for a, b in pairwise(cuts) if b > a]
         programs.append(recorder.tap(program(chunks, rng.choice([0, 13]))))
     live = engine.run(programs, depth, SharedMemory(soc))
-    timeline = Timeline(recorder.recording(soc))
+    timeline = Timeline(recorder.recording(soc, [x.start_cycle for x in programs], (), False))
 
     for core, times in zip(timeline.cores, live, strict=True):
         assert core.end_cycle == times.end_cycle

@@ -106,9 +106,6 @@ class Core:
                 elif step.kind == steps.AWAIT:
                     woken_by = yield from self.take(Pipe.S, step.names)
                     cause = Cause.CROSS_CORE
-                elif step.kind == steps.MISS:
-                    yield env.timeout(step.cycles)
-                    cause = Cause.ICACHE_MISS
                 if env.now > since:
                     self.waits[Pipe.S].append((since, env.now, cause, step.site))
         yield from self.drain()

@@ -176,7 +176,7 @@ def test_one_core_reads_at_its_ports_rate(a2):
 
 def test_all_cores_together_read_at_the_rate_of_hbm(a2):
     memory, size = SharedMemory(a2), 64 * KIB
-    served = [memory.serve(load(a2, region(core * size, size)), 0) for core in range(48)]
+    served = [memory.serve(load(a2, region(core * size, size)), 0, core) for core in range(48)]
     cycles, lost, _ = served[-1]
     terabytes_per_s = 48 * size / cycles * a2.clock_mhz / 1e6
     assert terabytes_per_s == pytest.approx(1208 / 828, rel=0.02)  # the vendor's 1208 MB in 828 us
@@ -192,7 +192,7 @@ def test_reading_what_is_still_on_its_way_waits_for_it(a2):
 def test_a_hit_does_not_overtake_the_misses_before_it(a2):
     memory, size = SharedMemory(a2), 64 * KIB
     memory.serve(load(a2, region(0, size)), 0)
-    misses = [memory.serve(load(a2, region(i * size, size)), 10_000)[0] for i in range(1, 48)]
+    misses = [memory.serve(load(a2, region(i * size, size)), 10_000, i)[0] for i in range(1, 48)]
     hit = memory.serve(load(a2, region(0, size)), 10_000)[0]
     assert hit == pytest.approx(misses[-1], rel=0.02)
 
@@ -202,8 +202,19 @@ def test_stores_take_no_time_from_reads_that_wait_for_hbm(a2):
     alone, mixed, size = SharedMemory(a2), SharedMemory(a2), 64 * KIB
     for core in range(48):
         read = load(a2, region(core * size, size))
-        assert mixed.serve(read, 0) == alone.serve(read, 0)
-        mixed.serve(Transfer(region(64 * MIB + core * size, size), True, a2.paths["ub_gm"], 0), 0)
+        assert mixed.serve(read, 0, core) == alone.serve(read, 0, core)
+        mixed.serve(
+            Transfer(region(64 * MIB + core * size, size), True, a2.paths["ub_gm"], 0), 0, core
+        )
+
+
+def test_the_loads_and_stores_of_one_vector_core_take_turns_on_its_port(a2):
+    memory, size = SharedMemory(a2), 110 * KIB
+    memory.serve(load(a2, region(0, size)), 0)
+    store = Transfer(region(MIB, size), True, a2.paths["ub_gm"], 0)
+    assert memory.serve(load(a2, region(0, size)), 10_000, 0)[:2] == (1024, 0)
+    assert memory.serve(store, 10_000, 1)[:2] == (1024, 0)
+    assert memory.serve(store, 10_000, 0)[:2] == (2048, 1024)
 
 
 @pytest.mark.parametrize(

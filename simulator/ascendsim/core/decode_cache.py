@@ -11,6 +11,7 @@ import numpy as np
 from ascendsim.check.operands import OperandChecker
 from ascendsim.core.arguments import is_on_host, note_store
 from ascendsim.core.autosync import Blocks, blocks_of
+from ascendsim.core.code_size import CodeSize
 from ascendsim.core.grid import CoreKind, Grid
 from ascendsim.core.state import is_atom
 from ascendsim.core.vector_order import VectorUse, vector_use
@@ -154,6 +155,7 @@ class DecodeCache:
     def __init__(self, soc: Soc, grid: Grid, operands: OperandChecker, keeps: bool):
         self.decoded: defaultdict[CoreKind, dict[Hashable, Decoded]] = defaultdict(dict)
         self.tally = Tally()
+        self.code_size = CodeSize()
         self._soc = soc
         self._shared_spaces = grid.shared_spaces(soc) - {Space.GM}
         self._operands = operands
@@ -166,6 +168,7 @@ class DecodeCache:
         instruction, pipe, site = issued
         passes = self._operands.check(instruction, site)
         decoded = Decoded((issued,), self._steps(issued), self._retires(instruction))
+        self.code_size.add(kind, instruction, site, decoded.steps[0].issue_cycles)
         if all_pipes is not None:
             decoded.blocks = blocks_of(instruction, pipe, all_pipes)
         decoded.vector_use = vector_use(instruction, pipe, self._soc, all_pipes is not None)

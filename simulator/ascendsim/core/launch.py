@@ -21,7 +21,6 @@ from ascendsim.report.accuracy import known_error
 from ascendsim.report.model import Launch
 from ascendsim.soc import Soc
 from ascendsim.timing import engine
-from ascendsim.timing.icache import fetching_code
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import Program
 
@@ -56,8 +55,7 @@ def run_kernel(
         with rare_collections(), np.errstate(all="ignore"):
             runners += [Runner(context, core_id, cores) for core_id in grid.cores]
             cores += [runner.core for runner in runners]
-            miss_cycles = soc.scalar.icache_miss_cycles
-            programs = [fetching_code(tap(runner.program()), miss_cycles) for runner in runners]
+            programs = [tap(runner.program()) for runner in runners]
             depth, folding = soc.scalar.queue_depth, settings.shortcuts.folding
             times = engine.run(programs, depth, memory, folding=folding)
     except Exception as error:
@@ -79,7 +77,15 @@ def run_kernel(
     launch = replace(launch, findings=context.findings(), notes=notes + known_error(soc))
     high_water = context.operands.high_water_bytes
     tally = context.tally()
-    return account(launch, soc, grid.groups, times, memory.traffic, tally, high_water), None
+    # The code is known only now. Fetching it delays all cores alike, which changes nothing else.
+    delay, library_cycles = soc.launch.code_fetch(
+        context.decode_cache.code_size.issue_cycles, grid.groups
+    )
+    for each in times:
+        each.start_cycle += delay
+        each.end_cycle += delay
+    launch = replace(launch, library_startup_cycles=library_cycles)
+    return account(launch, soc, times, memory.traffic, tally, high_water), None
 
 
 def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:

@@ -57,7 +57,7 @@ def path_report(links: Sequence[Link], cycles: int) -> CriticalPath:
         if part is Part.LATENCY:
             share["flag" if lane.steps[place].kind in (SET, SIGNAL) else "latency"] += end - start
             continue
-        lost = lane.lost(place) if lane.steps[place].pipe == lane.pipe else ()
+        lost = () if lane.pipe is Pipe.S else lane.lost(place)
         share["work"] += end - start - sum(each for _, each in lost)
         share.update({cause.value: each for cause, each in lost})
     entries = [

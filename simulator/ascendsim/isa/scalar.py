@@ -20,6 +20,11 @@ class ScalarWork(Instruction):
 
 
 @dataclass(slots=True)
+class MakePipe(ScalarWork):
+    """A TPipe's constructor, which each block runs."""
+
+
+@dataclass(slots=True)
 class CacheFlush(ScalarWork):
     """Writes back and drops one line of the data cache or, without `line`, all of them."""
 

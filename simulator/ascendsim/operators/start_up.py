@@ -1,8 +1,9 @@
 """What a library kernel spends before its first copy.
 
 It fetches its code and its tiling, and sets itself up. That code is the vendor's and not ours, so
-its cost is fitted for each kind of kernel, and replaces the misses of our own code. The cores fetch
-in turn, so a kind may also have a cost for each block. Most of it is gone if the code is cached.
+the whole cost is fitted for each kind of kernel. Our kernel's own code and TPipe explain a part of
+it, and the rest is reported as the library's start-up. The cores fetch in turn, so a kind may also
+have a cost for each block. Most of it is gone if the code is cached.
 """
 
 from ascendsim.operators.l2_state import L2State
@@ -18,8 +19,9 @@ _LOOP_GAP = "loop_gap"
 class _LibraryLaunch(LaunchCost):
     hardware: LaunchCost
 
-    def library_cycles(self, blocks: int) -> int:
-        return self.start_cycle(blocks) - self.hardware.start_cycle(blocks)
+    def code_fetch(self, issue_cycles: int, blocks: int) -> tuple[int, int]:
+        fitted = self.start_cycle(blocks) - self.hardware.start_cycle(blocks)
+        return 0, max(fitted - self.hardware.code_fetch(issue_cycles, blocks)[0], 0)
 
 
 def with_start_up(soc: Soc, kind: str, l2: L2State, items: int = 0) -> tuple[Soc, dict[str, int]]:
@@ -33,13 +35,12 @@ def with_start_up(soc: Soc, kind: str, l2: L2State, items: int = 0) -> tuple[Soc
     gap = next((x for x in (f"{kind}_{_LOOP_GAP}", _LOOP_GAP) if x in costs), _LOOP_GAP)
     charges = {own: 1, gap: int(l2 == "replay"), kind + _PER_ITEM: items}
     total = sum(costs.get(key, 0) * times for key, times in charges.items())
-    # Our kernel makes a TPipe, which is a part of the fitted cost.
     hardware, pipe_cycles = soc.launch, min(soc.scalar.pipe_cycles, costs.get(own, 0))
     later = {
         "base_cycles": hardware.base_cycles + total - pipe_cycles,
         "block_cycles": hardware.block_cycles + each,
     }
-    launch = _LibraryLaunch.model_construct(**(dict(hardware) | later), hardware=hardware)
-    scalar = soc.scalar.model_copy(update={"pipe_cycles": pipe_cycles, "icache_miss_cycles": 0})
+    launch = _LibraryLaunch(**dict(hardware), hardware=hardware).model_copy(update=later)
+    scalar = soc.scalar.model_copy(update={"pipe_cycles": pipe_cycles})
     chip = soc.model_copy(update={"launch": launch, "scalar": scalar})
     return chip, {key: times for key, times in charges.items() if times}

@@ -26,14 +26,12 @@ from ascendsim.timing.steps import WHILE_ACTIVE, Cause, CoreTimes, PipeTimes
 def account(
     launch: Launch,
     soc: Soc,
-    groups: int,
     times: Sequence[CoreTimes],
     traffic: Traffic,
     tally: Tally,
     high_water_bytes: Mapping[Space, int],
 ) -> Launch:
-    """Fill in the times of a launch that ran to its end, with so many blocks at a time."""
-    library_cycles = soc.launch.library_cycles(groups)
+    """Fill in the times of a launch that ran to its end."""
     cycles = max(core.end_cycle for core in times)
     cores = [_core(core, cycles) for core in times]
     pipes = {
@@ -49,8 +47,7 @@ def account(
         completed=True,
         cycles=cycles,
         time_us=round(cycles / soc.clock_mhz, 6) if soc.clock_mhz else None,
-        launch_cycles=max(core.start_cycle for core in times) - library_cycles,
-        library_startup_cycles=library_cycles,
+        launch_cycles=max(core.start_cycle for core in times) - launch.library_startup_cycles,
         pipes=pipes,
         stalls=sum_pipes(pipes.values())["stalls"],
         cores=cores,

@@ -39,6 +39,8 @@ def judge(launch: Launch, soc: Soc, traffic: Traffic) -> tuple[str, str]:
     starts_late = launch.launch_cycles + launch.library_startup_cycles > _NOTABLE * launch.cycles
     if is_full:
         sentences.append(_shared_limit(hbm, l2))
+    elif traffic.port_busy_cycles > _SATURATED * sum(map(_span, launch.cores)):
+        sentences.append("The limit is each core's port, on which loads and stores take turns.")
     elif pipe["active_cycles"] < _SATURATED * _span(core) and any(launch.stalls.values()):
         sentences += ["No pipe is saturated: they wait for each other.", _scalar_wait(launch)]
     elif name in _COPYING and hbm + l2 and not starts_late:
@@ -110,7 +112,7 @@ def _main_loss(pipe: PipeReport) -> str:
         Cause.UB_BANK: "UB bank conflicts",
         Cause.UB_PORT: "a third read on the UB's two ports",
         Cause.L1_BANK: "copies into the L1 banks that it reads",
-        Cause.MEMORY_CONTENTION: "other cores' use of L2 and HBM",
+        Cause.MEMORY_CONTENTION: "other copies' use of L2, HBM and the core's port",
         Cause.DEPENDENCY: "waiting for results in registers",
         Cause.LOCAL_BARRIER: "barriers inside vector functions",
         Cause.LOOP_CONTROL: "the control of loops in vector functions",

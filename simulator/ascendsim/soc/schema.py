@@ -89,7 +89,6 @@ class ScalarUnit(Section):
     flag_issue_cycles: Count
     queue_call_cycles: Count | None = None  # the same for a TQue's call, with its bookkeeping
     pipe_cycles: Cycles = 0  # to make a TPipe
-    icache_miss_cycles: Cycles = 0  # for each line of source that a core runs for the first time
     operation_cycles: Amount  # one run-time arithmetic operation or loop step
     turn_cycles: Amount = 0  # more, for the branch back to the start of a loop
     divide_cycles: Amount = 0  # more, for a division of floats
@@ -117,6 +116,7 @@ class LaunchCost(Section):
     base_cycles: Cycles
     block_cycles: Cycles
     cached_block_cycles: Cycles | None = None  # the dispatch alone
+    code_fetch_cost: Amount = 0  # cycles to fetch cold code, for each that it takes to issue once
     mixed_cycles: Cycles = 0  # more, for a kernel that runs on cube and vector cores
     startup_cycles: dict[str, Cycles] = Field(default_factory=dict)  # of library kernels, by kind
 
@@ -129,9 +129,10 @@ class LaunchCost(Section):
         """When the last of so many blocks starts."""
         return self.base_cycles + blocks * self.block_cycles
 
-    def library_cycles(self, blocks: int) -> int:
-        """How much of that is the start-up of a library kernel."""
-        return 0
+    def code_fetch(self, issue_cycles: int, blocks: int) -> tuple[int, int]:
+        """For code of this size: by how much its fetch delays the blocks, and the start-up of a
+        library kernel that then remains."""
+        return round(issue_cycles * self.code_fetch_cost), 0
 
 
 class CubeUnit(Section):
@@ -311,9 +312,8 @@ class Soc(Section):
 
     def with_cached_code(self) -> Self:
         """The chip as a kernel finds it that has just run there."""
-        launch = self.launch.model_copy(update={"block_cycles": self.launch.dispatch_cycles})
-        scalar = self.scalar.model_copy(update={"icache_miss_cycles": 0})
-        return self.model_copy(update={"launch": launch, "scalar": scalar})
+        warm = {"block_cycles": self.launch.dispatch_cycles, "code_fetch_cost": 0}
+        return self.model_copy(update={"launch": self.launch.model_copy(update=warm)})
 
     @property
     def has_l2_hint(self) -> bool:

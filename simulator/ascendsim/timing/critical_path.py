@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple, TypeAlias
 
 from ascendsim.isa.instruction import Pipe
-from ascendsim.timing.steps import AWAIT, BARRIER, MISS, SET, SIGNAL, WAIT
+from ascendsim.timing.steps import AWAIT, BARRIER, SET, SIGNAL, WAIT
 from ascendsim.timing.timeline import Lane, Timeline
 
 
@@ -89,7 +89,7 @@ class _Walk:
         if i < 0:
             return None
         step, start, free = scalar.steps[i], scalar.start(i), scalar.free(i)
-        if free == start + step.issue_cycles or step.kind == MISS:
+        if free == start + step.issue_cycles:
             self._note(scalar, i, Part.WORK, start, free)
             return self._issued, scalar, i - 1
         lanes = scalar.core.lanes

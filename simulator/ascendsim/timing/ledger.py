@@ -21,7 +21,6 @@ _CAUSES = {
     steps.L1_LOAD: Cause.L1_BANK,
     steps.BARRIER: Cause.BARRIER,
     steps.AWAIT: Cause.CROSS_CORE,
-    steps.MISS: Cause.ICACHE_MISS,
 }
 
 

@@ -1,11 +1,11 @@
 """The time of a transfer between a core and GM.
 
-A transfer takes as long as the slowest of three: the core's own port, L2, and HBM. The last two
-are shared, and serve requests in the order they come. So a miss holds up the requests behind it in
-L2 for as long as HBM needs to deliver it; only the data of writes flows meanwhile. Reading what
-another core is still fetching waits for that fetch. A write ends in L2; whoever evicts it later
-pays for its trip to HBM, and a read waits for that trip. Latency delays the data, but not the
-pipe's next transfer.
+A transfer takes as long as the slowest of three: the core's own port, L2, and HBM. The last two are
+shared, and so is a vector core's port between its loads and stores. Each serves requests in the
+order they come. So a miss holds up the requests behind it in L2 for as long as HBM needs to deliver
+it; only the data of writes flows meanwhile. Reading what another core is still fetching waits for
+that fetch. A write ends in L2; whoever evicts it later pays for its trip to HBM, and a read waits
+for that trip. Latency delays the data, but not the pipe's next transfer.
 """
 
 from collections import defaultdict
@@ -31,6 +31,7 @@ class Traffic:
     hbm_write_bytes: int = 0
     hbm_busy_cycles: float = 0
     l2_busy_cycles: float = 0
+    port_busy_cycles: float = 0  # of all the ports that loads and stores share
     read_queue_cycles: float = 0  # L2's time for the hits, and HBM's for the misses
 
 
@@ -90,12 +91,11 @@ class SharedMemory:
                 port_cycles = max(port_cycles, self._line_bytes(region) / rate)
 
         if path.shares_port:
-            free = self._port_free[core]
-            free = self._port_free[core] = (
-                free if free > now else now
-            ) + size / path.bytes_per_cycle
-            if free - now > port_cycles:
-                port_cycles = free - now - 1e-6
+            free, busy = self._port_free[core], size / path.bytes_per_cycle
+            traffic.port_busy_cycles += busy
+            free = self._port_free[core] = (free if free > now else now) + busy
+            if free > shared_until:
+                shared_until = free
 
         alone = ceil(max(port_cycles, l2_cycles, hbm_cycles, path.min_cycles))
         cycles = max(alone, ceil(shared_until - now - 1e-6))

@@ -22,7 +22,6 @@ from ascendsim.timing.steps import (
     BARRIER,
     FETCH,
     L1_LOAD,
-    MISS,
     SET,
     SIGNAL,
     STALLED_WORK,
@@ -272,8 +271,6 @@ class Pipeline:
                 if unit.queue or unit.held_at is not None:
                     return False
             self._stall_until(self.end_cycle())
-        elif step.kind == MISS:
-            self._stall_until(self.clock + step.cycles)
         else:
             self.requests.append((self.clock, step))
             self._is_asleep = True

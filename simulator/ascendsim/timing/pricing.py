@@ -72,7 +72,7 @@ def price(instruction: Instruction, pipe: Pipe, site: Location, soc: Soc) -> lis
 
 
 def _vector_call(call: VectorCall, site: Location, soc: Soc) -> Step:
-    """The count form ends by changing the mask, so it holds the pipe until it is complete."""
+    """The count form ends by changing the mask, so it holds the pipe past its last result."""
     work, port, bank = vector_cost(call, soc)
     step = Step(steps.STALLED_WORK, int(Pipe.V), soc.scalar.issue_cycles, site, work + port + bank)
     step.lost = ((Cause.UB_PORT, port), (Cause.UB_BANK, bank))
@@ -81,6 +81,7 @@ def _vector_call(call: VectorCall, site: Location, soc: Soc) -> Step:
     if (loop := loop_in(call)) and loop.is_count_form:
         step.issue_cycles = soc.scalar.count_form_cycles or step.issue_cycles
         step.cycles += soc.vector.mask_cycles
+        step.latency = -soc.vector.mask_cycles
     else:
         step.latency = vector_latency(call, step.cycles, soc)
         step.cycles -= step.latency

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ascendsim.isa.instruction import Pipe
 from ascendsim.soc import Soc
 from ascendsim.timing.engine import Logs, run
-from ascendsim.timing.icache import InstructionCache
 from ascendsim.timing.l2 import Left
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.steps import AWAIT, CoreTimes, Program, Step
@@ -66,17 +65,8 @@ class Recording:
     def length(self) -> int:
         return sum(len(stream.steps) for stream in self.streams)
 
-    @cached_property
-    def as_run(self) -> list[Stream]:
-        """With the misses of the instruction cache, which follow from the other steps."""
-        caches = (InstructionCache(self.soc.scalar.icache_miss_cycles) for _ in self.streams)
-        return [
-            stream._replace(steps=[*cache.with_misses(stream.steps)])
-            for stream, cache in zip(self.streams, caches, strict=True)
-        ]
-
     def play(self, logs: Logs = ()) -> list[CoreTimes]:
-        programs = [stream.program() for stream in self.as_run]
+        programs = [stream.program() for stream in self.streams]
         return run(programs, self.soc.scalar.queue_depth, SharedMemory(self.soc, self.left), logs)
 
 
@@ -106,6 +96,8 @@ class Recorder:
         return program._replace(fetch=fetch)
 
     def recording(
-        self, soc: Soc, left: tuple[Left, ...] = (), compiler_syncs: bool = False
+        self, soc: Soc, starts: Sequence[int], left: tuple[Left, ...], compiler_syncs: bool
     ) -> Recording | None:
-        return Recording(soc, self._streams, left, compiler_syncs) if self._room >= 0 else None
+        """`starts` are the cycles in which the cores turned out to start."""
+        streams = [x._replace(start_cycle=n) for x, n in zip(self._streams, starts, strict=True)]
+        return Recording(soc, streams, left, compiler_syncs) if self._room >= 0 else None

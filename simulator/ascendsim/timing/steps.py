@@ -24,7 +24,6 @@ SIGNAL: Final = 6  # like SET, on `channel`; `latency` is at least 1
 AWAIT: Final = 7  # holds the pipe until one of the counters `names` is above zero
 L1_LOAD: Final = 8  # WORK that reads `l1_bank`, and so may be held up by a transfer into it
 FETCH: Final = 9  # on S: the engine puts it behind each chunk, to ask for the next
-MISS: Final = 10  # on S: it waits `cycles` for the code of the next step
 
 
 class Cause(StrEnum):
@@ -42,7 +41,6 @@ class Cause(StrEnum):
     LOCAL_BARRIER = "local_barrier"
     LOOP_CONTROL = "loop_control"
     SPILL = "spill"
-    ICACHE_MISS = "icache_miss"
 
 
 IN_FUNCTIONS = (Cause.DEPENDENCY, Cause.LOCAL_BARRIER, Cause.LOOP_CONTROL, Cause.SPILL)

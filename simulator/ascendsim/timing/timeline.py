@@ -10,25 +10,9 @@ from ascendsim.isa.instruction import Pipe
 from ascendsim.source import UNKNOWN, Location
 from ascendsim.timing.log import PipeLog
 from ascendsim.timing.recording import Recording, Stream
-from ascendsim.timing.steps import (
-    AWAIT,
-    BARRIER,
-    L1_LOAD,
-    MISS,
-    SET,
-    SIGNAL,
-    TRANSFER,
-    WAIT,
-    Cause,
-    Step,
-)
+from ascendsim.timing.steps import AWAIT, BARRIER, L1_LOAD, SET, SIGNAL, TRANSFER, WAIT, Cause, Step
 
-_WAITS = {
-    WAIT: Cause.FLAG_WAIT,
-    BARRIER: Cause.BARRIER,
-    AWAIT: Cause.CROSS_CORE,
-    MISS: Cause.ICACHE_MISS,
-}
+_WAITS = {WAIT: Cause.FLAG_WAIT, BARRIER: Cause.BARRIER, AWAIT: Cause.CROSS_CORE}
 
 
 class Span(NamedTuple):
@@ -184,7 +168,7 @@ class Timeline:
         self.recording, self.soc = recording, recording.soc
         logs = [{pipe: PipeLog() for pipe in Pipe} for _ in recording.streams]
         recording.play(logs)
-        self.cores = [CoreLanes(i, stream, logs[i]) for i, stream in enumerate(recording.as_run)]
+        self.cores = [CoreLanes(i, stream, logs[i]) for i, stream in enumerate(recording.streams)]
 
     def lanes(self) -> Iterator[Lane]:
         for core in self.cores:

@@ -349,11 +349,17 @@ def test_insert_sync_times_like_a_single_buffered_queue():
             asc.exp(b, a, 2048)
             asc.data_copy(gm(y + 2048 * i), b, 2048)
 
+    def moving(report):
+        """From the first load to the last store."""
+        mte3 = report.pipes["MTE3"]
+        return mte3["busy_cycles"] + mte3["stalled_cycles"]
+
     x, y = np.zeros((2, 2048 * 16), np.float32)
     reference = launch(by_hand, x, y)
     for report in (launch(automatic, x, y), launch(by_hand, x, y, insert_sync=True)):
         assert kinds(report) == []
-        assert report.cycles == pytest.approx(reference.cycles, rel=0.01)
+        # The queues' bookkeeping is gone, which is the scalar unit's work alone.
+        assert moving(report) == pytest.approx(moving(reference), rel=0.01)
 
 
 def test_insert_sync_does_not_order_gm():

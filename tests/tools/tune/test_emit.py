@@ -65,7 +65,8 @@ def test_the_printed_commands_give_right_values_in_the_tuned_time(name, tmp_path
     result = emit(options, tmp_path / "new folder", "--json", "-")
     tuning, commands = json.loads(result.stdout), printed_commands(result.stderr)
     start_up = tuning["candidates"][0]["cycles"] - tuning["emitted"]["cycles"]
-    assert start_up in (0, *load_profile(tuning["soc"]).soc.launch.startup_cycles.values())
+    chip = load_profile(tuning["soc"]).soc
+    assert -chip.scalar.pipe_cycles <= start_up <= chip.launch.startup_cycles["quant_matmul"]
     assert len(commands) == (1 if name == "bfloat16" else 2)
     for command in commands[name in IN_PYASC :]:
         assert "ascendsim" not in Path(command[1]).read_text()

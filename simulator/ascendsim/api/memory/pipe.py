@@ -12,7 +12,7 @@ from ascendsim.core.registers.atomics import AtomicMode
 from ascendsim.core.registers.vector import Registers
 from ascendsim.errors import Kind
 from ascendsim.isa.operands import Space
-from ascendsim.isa.scalar import ScalarWork
+from ascendsim.isa.scalar import MakePipe
 from ascendsim.isa.sync import Barrier
 
 MAX_BUFFERS = 64
@@ -35,6 +35,7 @@ class Pipeline(Lender):
     def __init__(self, core: Core):
         super().__init__(core, "a TPipe", MAX_BUFFERS)
         self.is_open = True
+        self.is_paid_for = False  # only a block's first TPipe takes time
         self._automatic: dict[Hashable, Buffer] = {}
         self.event_ids: set[tuple[HardEvent, int]] = set()  # that the kernel has allocated
         core.at_exit(self.close)
@@ -71,15 +72,11 @@ class Pipeline(Lender):
 
 
 def open_pipe(core: Core) -> Pipeline:
-    """A TPipe's constructor."""
-    if cycles := core.soc.scalar.pipe_cycles:
-        core.issue(ScalarWork(cycles))
-    return _restart(core)
-
-
-def _restart(core: Core) -> Pipeline:
-    """It restores the normal mask and switches atomics off."""
+    """A TPipe's constructor, which restores the normal mask and switches atomics off."""
     pipeline = core.state(Pipeline)
+    if not pipeline.is_paid_for and core.soc.scalar.pipe_cycles:
+        pipeline.is_paid_for = True
+        core.issue(MakePipe(core.soc.scalar.pipe_cycles))
     pipeline.is_open = True
     core.state(Registers).reset()
     core.state(AtomicMode).current = None
@@ -100,7 +97,7 @@ def open_only_pipe(core: Core) -> Pipeline:
 
 def reset_pipe(core: Core) -> None:
     core.state(Pipeline).reset()
-    _restart(core)
+    open_pipe(core)
 
 
 def alloc_event_id(core: Core, event: HardEvent) -> int:

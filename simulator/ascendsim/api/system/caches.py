@@ -32,7 +32,7 @@ def data_cache_preload(
 
 @declared("ICachePreLoad")
 def icache_preload(core: Core, pre_fetch_len: I64) -> None:
-    """Which lines it would fetch depends on the device's code, so they still miss here."""
+    """All code is fetched before a block starts here, so a preload gains nothing."""
     support.require(core.soc, "icache_preload")
     field("pre_fetch_len", pre_fetch_len)
     core.operations += 1

@@ -73,8 +73,9 @@ class Subject:
         work = next(
             x for x in price(instruction, Pipe(step.pipe), step.site, self.soc) if x.is_work
         )
-        if step.pipe == Pipe.V and not step.latency:  # a count form stays one
-            work = replace(work, cycles=work.cycles + work.latency, latency=0)
+        if step.pipe == Pipe.V and step.latency <= 0:  # a count form stays one
+            cycles = work.cycles + work.latency - step.latency
+            work = replace(work, cycles=cycles, latency=step.latency)
         return replace(work, issue_cycles=step.issue_cycles, instruction=instruction)
 
 

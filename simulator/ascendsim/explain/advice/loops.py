@@ -30,6 +30,7 @@ from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.move import Copy
 from ascendsim.isa.operands import BLOCK_BYTES, Allocation, Region, Space, capacity_bytes
+from ascendsim.isa.scalar import MakePipe
 from ascendsim.isa.vector import Elementwise
 from ascendsim.numerics.integers import ceil_div
 from ascendsim.source import Location
@@ -222,7 +223,16 @@ def _independence(work: Pass) -> str:
     return ", and that ".join(conditions)
 
 
+def _as_one_block(stream: Stream) -> Stream:
+    """A core that ran several blocks in turn now makes its TPipe once."""
+    steps = stream.steps[:]
+    for place in [i for i, x in enumerate(steps) if isinstance(x.instruction, MakePipe)][1:]:
+        steps[place] = replace(steps[place], issue_cycles=0)
+    return stream._replace(steps=steps)
+
+
 def _other_cores(loop: _Loop, subject: Subject) -> Iterator[Change]:
+    loop = loop._replace(busiest=_as_one_block(loop.busiest))
     soc, first, most = subject.soc, subject.recording.streams[0], len(loop.places)
     available = soc.cores.cube if Pipe.M in first.pipes else soc.cores.vector
     passes, used = [work for core in loop.passes for work in core], len(loop.passes)

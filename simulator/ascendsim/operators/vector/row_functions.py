@@ -23,7 +23,6 @@ _CHAINS = 4  # of a long row's reduction, so that one turn need not wait for the
 
 # It takes a register of the row, and the row's statistics so far.
 Term: TypeAlias = Callable[..., Register]
-Formula: TypeAlias = Callable[["Tile"], None]
 
 
 class Tile:
@@ -116,11 +115,15 @@ def dynamic_quant(tile: Tile) -> None:
     tile.write(partial(op, "mul"))
 
 
+_FORMULAS = {each.__name__: each for each in (softmax, rms_norm, layer_norm, dynamic_quant)}
+_FORMULAS["add_rms_norm"] = rms_norm  # of a tile with two inputs
+
+
 class RowFunction:
     """What a kernel calls for each tile. It is written once for each set of buffers."""
 
-    def __init__(self, formula: Formula, tiles: Tiles):
-        self._formula, self._tiles = formula, tiles
+    def __init__(self, operator: str, tiles: Tiles):
+        self._formula, self._tiles = _FORMULAS[operator], tiles
         self._written: dict[object, tuple[CheckedFunction, Array]] = {}
 
     def __call__(self, buffers: Buffers, rows: asc.RuntimeInt, epsilon: asc.RuntimeNumeric) -> None:

@@ -11,9 +11,7 @@ from ascendsim.kernels.library.tiles import Tiles
 from ascendsim.numerics.dtypes import FLOAT32
 from ascendsim.numerics.integers import ceil_div, round_down, round_up
 from ascendsim.operators.call import Call
-from ascendsim.operators.vector import row_functions
 from ascendsim.operators.vector.elementwise import GRAIN, even_part, fitting, room_bytes
-from ascendsim.operators.vector.row_functions import Formula, RowFunction
 from ascendsim.soc import Soc, support
 
 _WIDE = FLOAT32.size_bytes
@@ -27,27 +25,25 @@ class Method(NamedTuple):
 
     Rows of up to `together` elements are the repeats of a call. The others go one by one, in tiles
     of at most `elements` or else of one row. `serial` is the plan's, for these. A chip with
-    registers runs `formula` instead, if two tiles of a whole row fit.
+    registers runs a vector function instead, if two tiles of a whole row fit.
     """
 
     kernel: JitFunction
     recipe: Recipe
-    formula: Formula
     together: int = _WIDEST_TOGETHER
     buffers: int = 1
     elements: int = 0
     serial: bool = False
 
 
-SOFTMAX = Method(rowwise.softmax, rowwise.SOFTMAX, row_functions.softmax, buffers=2, elements=16384)
-RMS_NORM = Method(norms.rms_norm, norms.RMS_NORM, row_functions.rms_norm)
-ADD_RMS_NORM = Method(norms.add_rms_norm, norms.ADD_RMS_NORM, row_functions.rms_norm, serial=True)
-LAYER_NORM = Method(
-    norms.layer_norm, norms.LAYER_NORM, row_functions.layer_norm, 1024, elements=4096, serial=True
+SOFTMAX = Method(rowwise.softmax, rowwise.SOFTMAX, buffers=2, elements=16384)
+RMS_NORM = Method(
+    norms.rms_norm,
+    norms.RMS_NORM,
 )
-DYNAMIC_QUANT = Method(
-    norms.dynamic_quant, norms.DYNAMIC_QUANT, row_functions.dynamic_quant, 224, 2, elements=1024
-)
+ADD_RMS_NORM = Method(norms.add_rms_norm, norms.ADD_RMS_NORM, serial=True)
+LAYER_NORM = Method(norms.layer_norm, norms.LAYER_NORM, 1024, elements=4096, serial=True)
+DYNAMIC_QUANT = Method(norms.dynamic_quant, norms.DYNAMIC_QUANT, 224, 2, elements=1024)
 
 
 def rowwise_call(
@@ -68,7 +64,9 @@ def rowwise_call(
         fit = (room_bytes(soc) - pitch * sum(w.dtype.size_bytes for w in weights)) // in_flight
         if most := min(max(fit, 0), max(_FUNCTION_ELEMENTS // pitch, 1), _FUNCTION_ROWS):
             tiles = Tiles(rows, columns, even_part(share, most), pitch)
-            plan = RowPlan(tiles, function=RowFunction(method.formula, tiles))
+            from ascendsim.operators.vector.row_functions import RowFunction  # slow to import
+
+            plan = RowPlan(tiles, function=RowFunction(method.kernel.fn.__name__, tiles))
             return Call(method.kernel, blocks, (*tensors, plan))
 
     together = pitch <= method.together and _spreads_rows(recipe, soc)

@@ -71,7 +71,14 @@ def _simulate(case: MatmulCase, tiling: str) -> Record:
         return {"kind": str(error.finding.kind), "error": error.finding.message}
     except InputError as error:  # all else about the input was checked before the search
         return {"kind": "limit", "error": str(error)}
-    names = ("time_us", "cycles", "bound_by", "verdict", "cube_peak_share")
+    names = (
+        "time_us",
+        "cycles",
+        "bound_by",
+        "verdict",
+        "cube_peak_share",
+        "library_startup_cycles",
+    )
     return {name: getattr(launch, name) for name in names}
 
 
@@ -141,9 +148,9 @@ class Candidates:
     def in_own_kernel(self, of: Legal, record: Record, blocks: int | None = None) -> OwnKernel:
         """Start-up only delays the blocks, so it is taken off the simulated time."""
         blocks = blocks or self._blocks(of.plan)
-        library, bare = self._setting(of.plan).soc.launch, self.case.soc.launch
-        cycles = record["cycles"] - (library.base_cycles - bare.base_cycles)
-        cycles -= (blocks - 1) * (library.block_cycles - bare.block_cycles)
+        library, bare = self._setting(of.plan).soc.scalar, self.case.soc.scalar
+        cycles = record["cycles"] - record["library_startup_cycles"]
+        cycles += bare.pipe_cycles - library.pipe_cycles
         time_us = record["time_us"] and record["time_us"] * cycles / record["cycles"]
         fields = of.plan.tiling._replace(used_core_num=blocks)._asdict()
         return OwnKernel(of.tiling, time_us, cycles, fields)

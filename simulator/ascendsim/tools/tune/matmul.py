@@ -121,7 +121,7 @@ def search(
             each.tiling,
             speedup=round(timed[0][1]["cycles"] / record["cycles"], 6),
             lower_bound_cycles=each.bound.cycles,
-            **record,
+            **{name: x for name, x in record.items() if name != "library_startup_cycles"},
         )
         for each, record in timed
     ]
