@@ -14,13 +14,14 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 from ascendsim.cli.batch import start_workers
-from ascendsim.report.accuracy import FIGURES, STUDIES
+from ascendsim.report.accuracy import FIGURES, OWN_KERNELS
 from ascendsim.soc import load_profile
 from ascendsim.tools.calibrate.fit import Simulator
 from ascendsim.tools.error_statistics import errors_of
-from benchmarks import fit_profiles, roofline, studies
+from benchmarks import fit_profiles, known_kernels, roofline, studies
 from benchmarks.accuracy_causes import cause, describe, other_states
 from benchmarks.accuracy_plot import plot
 from benchmarks.fit_profiles import MOST_WORK, ROOT, group_of
@@ -29,12 +30,12 @@ PAGE = ROOT / "docs" / "accuracy.md"
 OPEN_SOURCE = "msopmodeling"
 FAR_OFF = 0.3
 WORST_SHOWN = 12
-FEWEST_FOR_A_FIGURE = 4
+FEWEST_FOR_A_FIGURE = 8
 
 
 @dataclass(frozen=True)
 class Result:
-    """One row of the tables. `blind_us` is its cross-validated time, if it is a fitted row."""
+    """One row of the tables. Only a row that the fit uses has cross-validated times."""
 
     source: str
     soc: str
@@ -45,7 +46,8 @@ class Result:
     simulated_us: float
     peer_us: float | None
     roofline_us: float
-    blind_us: float | None
+    without_family_us: float | None
+    without_source_us: float | None
     cause: tuple[str, str] | None
 
     @property
@@ -69,7 +71,8 @@ def simulate_operators(workers, skipped):
         Result(
             *(x.source, x.case.soc, x.case.op, group_of(x)),
             f"{describe(x.case)} {dict(x.case.arguments)['dtype']}",
-            *(x.measured_us, outcome.time_us, x.row.number("peer_us"), rooflines[x], blind.get(x)),
+            *(x.measured_us, outcome.time_us, x.row.number("peer_us"), rooflines[x]),
+            *blind.get(x, (None, None)),
             cause(x, timings, simulator.known) if x in far else None,
         )
         for x, outcome in outcomes.items()
@@ -117,25 +120,20 @@ def beside_others(sets):
 
 def main_sets(results):
     kinds = grouped(results, lambda x: x.group)
-    by_source = grouped(kinds["products"], lambda x: f"Matrix products, {x.source}")
-    return by_source | {"Vector operators": kinds["vectors"]}
+    by_source = grouped(kinds["products"], lambda x: f"Matmuls, {x.source}")
+    return by_source | {"Vector operators": kinds["vectors"], "Attention": kinds["attention"]}
 
 
-def validation_table(results):
-    rows = []
-    for name, own in main_sets(results).items():
-        fitted = [x for x in own if x.blind_us is not None]
-        others = [x for x in own if x.blind_us is None]
-        figures = errors(fitted), errors(fitted, "blind_us")
-        rows.append([name, len(fitted), *map(both, figures), len(others), both(errors(others))])
-    header = [
-        "Set",
-        ">Fitted rows",
-        ">Their error",
-        ">Cross-validated",
-        ">Other rows",
-        ">Their error",
+def validation_table(results, known):
+    fitted = [x for x in results if x.without_family_us is not None]
+    sets = {"Other people's kernels": known}
+    sets |= {"Matmuls": [x for x in fitted if x.group == "products"]} | main_sets(fitted)
+    columns = "without_source_us", "without_family_us", "simulated_us"
+    rows = [
+        [name, len(own), len({x.source for x in own}), *(both(errors(own, x)) for x in columns)]
+        for name, own in sets.items()
     ]
+    header = ["Set", ">Rows", ">Sources", ">Its source left out", ">Its family left out", ">Fit"]
     return markdown(header, rows)
 
 
@@ -175,21 +173,24 @@ def causes_table(results):
     return markdown(["Cause", *(f">{source}" for source in sources)], rows)
 
 
-def known_errors(results, found):
-    pairs = defaultdict(list)
-    entries = [(x.soc, x.op, x.simulated_us, x.measured_us) for x in results]
-    entries += [(x["soc"], STUDIES, x["simulated_us"], x["measured_us"]) for x in found]
-    for soc, kind, *pair in entries:
-        for scope in soc, load_profile(soc).soc.arch.value:
-            pairs[scope, kind].append(pair)
+def known_errors(results, known, found):
+    """Whole sources are left out, where there are several."""
+    rows = defaultdict(list)
+    entries = [(x.op, x) for x in results if x.without_family_us is not None]
+    for kind, x in entries + [(OWN_KERNELS, x) for x in known]:
+        rows[load_profile(x.soc).soc.arch.value, kind].append(x)
     figures = defaultdict(dict)
-    for (scope, kind), own in sorted(pairs.items()):
-        if (x := errors_of(own)).cases >= FEWEST_FOR_A_FIGURE:
-            figures[scope][kind] = {
-                "cases": x.cases,
-                "median": round(x.median, 3),
-                "p90": round(x.p90, 3),
-            }
+
+    def add(arch, kind, error, left_out):
+        if error.cases >= FEWEST_FOR_A_FIGURE:
+            numbers = {"median": round(error.median, 3), "p90": round(error.p90, 3)}
+            figures[arch].setdefault(kind, {"cases": error.cases, **numbers, "left_out": left_out})
+
+    for (arch, kind), own in sorted(rows.items()):
+        left_out = "source" if len({x.source for x in own}) > 1 else "family"
+        add(arch, kind, errors(own, f"without_{left_out}_us"), left_out)
+    for soc, own in grouped(found, lambda x: x["soc"]).items():
+        add(load_profile(soc).soc.arch.value, OWN_KERNELS, study_errors(own), None)
     return figures
 
 
@@ -201,13 +202,13 @@ def points(results, column):
     ]
 
 
-def publish(results, found, cost):
+def publish(results, known, found, cost):
     tables = {
         "summary": beside_others(main_sets(results)),
         "studies": studies_table(found),
         "operators": beside_others(grouped(results, lambda x: x.op)),
         "chips": beside_others(grouped(results, lambda x: f"{x.soc}, {x.source}, {x.group}")),
-        "validation": validation_table(results),
+        "validation": validation_table(results, known),
         "worst": worst_table(results),
         "causes": causes_table(results),
         "cost": cost,
@@ -219,8 +220,8 @@ def publish(results, found, cost):
     PAGE.write_text(page)
     panels = {"ascendsim": points(results, "simulated_us"), "TileSim": points(results, "peer_us")}
     PAGE.with_suffix(".svg").write_text(plot(panels))
-    FIGURES.write_text(json.dumps(known_errors(results, found), indent=1) + "\n")
-    print(*(tables[name] for name in ("summary", "studies", "operators", "cost")), sep="\n\n")
+    FIGURES.write_text(json.dumps(known_errors(results, known, found), indent=1) + "\n")
+    print(*(tables[name] for name in ("validation", "summary", "studies", "operators", "cost")), sep="\n\n")
 
 
 def timed(function, *arguments):
@@ -246,6 +247,7 @@ def main():
     options, parts, seconds = parser.parse_args(), [], 0
     calls = {
         "operators": (operators, options.jobs, options.skip_longest),
+        "known": (known_kernels.results,),
         "studies": (study_results,),
     }
     for name, call in calls.items():
@@ -262,7 +264,8 @@ def main():
     )
     if skipped := len(fit_profiles.load_timings()) - len(parts[0]):
         cost += f" It left out the {skipped} longest rows, with `--skip-longest {skipped}`."
-    publish([Result(**row) for row in parts[0]], parts[1], cost)
+    known = [SimpleNamespace(**row) for row in parts[1]]
+    publish([Result(**row) for row in parts[0]], known, parts[2], cost)
 
 
 def study_results():

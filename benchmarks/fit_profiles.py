@@ -92,7 +92,7 @@ def shipped_model(timings, simulator):
 
 
 def cross_validate(model):
-    """Each row's time under a fit that did not see its family, to first order.
+    """Each row's time under a fit without its family, and without its source; to first order.
 
     The shipped values were fitted to all families, so these fits do not start from them, but from
     no start-up cost and the middle of each rate's bounds.
@@ -102,13 +102,18 @@ def cross_validate(model):
     rates = np.array([each.is_rate for each in model.parameters])
     neutral = np.where(rates, 2 / (1 / problem.low.clip(1e-9) + 1 / problem.high), 0)
     fold_of = {name: i % FOLDS for i, name in enumerate(families(model.timings))}
-    folds = np.array([fold_of[timing.case.family] for timing in model.timings])
-    predicted = times.copy()
-    for fold in range(FOLDS):
-        blind = replace(problem, weights=problem.weights * (folds != fold), start=neutral)
-        step = blind.solve(times, slopes, costs) - costs
-        predicted[folds == fold] = predict(times, slopes, step)[folds == fold]
-    return dict(zip(model.timings, predicted.tolist(), strict=True))
+
+    def without(folds):
+        predicted, folds = times.copy(), np.array(folds)
+        for fold in dict.fromkeys(folds):
+            blind = replace(problem, weights=problem.weights * (folds != fold), start=neutral)
+            step = blind.solve(times, slopes, costs) - costs
+            predicted[folds == fold] = predict(times, slopes, step)[folds == fold]
+        return predicted.tolist()
+
+    by_family = without([fold_of[timing.case.family] for timing in model.timings])
+    by_source = without([timing.source for timing in model.timings])
+    return dict(zip(model.timings, zip(by_family, by_source, strict=True), strict=True))
 
 
 def with_value(text, key, value):

@@ -11,37 +11,36 @@ from typing import TypedDict
 from ascendsim.soc import Soc
 
 FIGURES = Path(__file__).parent.parent / "soc_profiles" / "known_errors.json"
-STUDIES = "studies"  # the vendor's hand-written kernels, which stand for a user's own
+OWN_KERNELS = "kernels"  # other people's hand-written kernels, which stand for a user's own
 
 
 class Figure(TypedDict):
-    """Absolute relative errors of task time."""
+    """Absolute relative errors of task time. Each timing was predicted by a fit that `left_out` its
+    "source" or its "family" of shapes; or else it is the error of the fit itself."""
 
     cases: int
     median: float
     p90: float
+    left_out: str | None
 
 
 @cache
 def _figures() -> dict[str, dict[str, Figure]]:
-    """By chip or architecture, then by operator."""
+    """By architecture, then by operator."""
     figures: dict[str, dict[str, Figure]] = json.loads(FIGURES.read_text(encoding="utf-8"))
     return figures
 
 
-def known_error(soc: Soc, op: str = STUDIES) -> list[str]:
+def known_error(soc: Soc, op: str = OWN_KERNELS) -> list[str]:
     """One note, or none for a profile that is not validated, as its report says already."""
     if not soc.validated:
         return []
-    places = {soc.name: "this chip", soc.arch.value: "chips with this core"}
-    for kind in (op, STUDIES):
-        for scope, place in places.items():
-            if figure := _figures().get(scope, {}).get(kind):
-                what = "the vendor's hand-written kernels" if kind == STUDIES else op
-                lack = "" if kind == op else f"not measured for {op}; "
-                return [
-                    f"Known error: {lack}median {figure['median']:.0%}, nine in ten within "
-                    f"{figure['p90']:.0%}, over {figure['cases']} timings of {what} on {place}. "
-                    "The model was fitted to these, so expect a larger error on other kernels."
-                ]
-    return ["Error not measured: there are no timings of this kind of kernel on this chip."]
+    what = "hand-written kernels" if op == OWN_KERNELS else op
+    if not (figure := _figures().get(soc.arch.value, {}).get(op)):
+        return [f"Error of {what}: not validated, as this core has too few timings of that."]
+    errors = f"median {figure['median']:.0%}, nine in ten within {figure['p90']:.0%}"
+    timings = f"{figure['cases']} timings of {what} on this core"
+    if figure["left_out"] is None:
+        return [f"Error: not validated on unseen kernels. The fit to {timings} has {errors}."]
+    fit = f"each predicted by a fit without its {figure['left_out']}"
+    return [f"Known error: {errors}, over {timings}, {fit}."]

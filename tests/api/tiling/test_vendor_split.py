@@ -78,6 +78,7 @@ def test_the_cores_cover_the_matmul(shape, cores, trans, form, split_k):
     ("soc", "memory", "size_bytes"),
     [
         ("Ascend910B1", CoreMemType.UB, 192 * 1024 - 256),
+        ("Ascend950PR", CoreMemType.UB, 248 * 1024),
         ("Ascend910B1", CoreMemType.L0_C, 128 * 1024),
         ("Ascend910B1", CoreMemType.L2, 192 * 2**20),
         ("Ascend310P3", CoreMemType.L1, 2**20),

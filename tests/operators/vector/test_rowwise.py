@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import ascendsim
 from ascendsim.numerics.dtypes import BFLOAT16, FLOAT16, FLOAT32, INT8
 from ascendsim.operators.vector import rowwise
 from ascendsim.operators.vector.rowwise import rowwise_call
@@ -128,3 +129,20 @@ def test_softmax_reads_a_row_again_only_if_it_does_not_fit(columns, reads):
     x = normal((2, columns), FLOAT32)
     report = run(rowwise.SOFTMAX, (x, blank(x.shape, FLOAT32)), A2, None)
     assert report.path_bytes == {"GM->UB": reads * x.nbytes, "UB->GM": x.nbytes}
+
+
+@pytest.mark.parametrize("check", CHECKS)
+@pytest.mark.parametrize("shape", [(300, 9), (70, 130), (3, 4100), (2, 50_003)])
+def test_several_tiles_in_registers_and_rows_too_long_for_that(check, shape):
+    check(shape, BFLOAT16, "Ascend950PR", 1)
+
+
+@pytest.mark.parametrize("op", [check.__name__ for check in CHECKS])
+def test_short_rows_cost_little_more_than_long_ones(op):
+    short, long = (ascendsim.estimate(op, shape=x).time_us for x in ("16384x78", "640x2000"))
+    assert short < 1.5 * long
+
+
+@pytest.mark.parametrize("op", [check.__name__ for check in CHECKS])
+def test_in_registers_the_950_keeps_up_with_its_memory(op):
+    assert ascendsim.estimate(op, shape="4096x2048", soc="Ascend950PR").hbm_peak_share > 0.6

@@ -12,6 +12,7 @@ from ascendsim.tools.calibrate.timings import read_rows, timing_of
 from ascendsim.tools.cases import case_of, simulate_case
 from ascendsim.tools.error_statistics import errors_of
 from benchmarks.fit_profiles import group_of, with_value
+from tests.support import launch
 
 SUBSET = Path(__file__).with_name("msopmodeling_timings.csv")
 
@@ -34,19 +35,22 @@ def test_every_row_of_the_public_tables_is_a_case(shared):
 
 
 def known_error(soc, op, **sizes):
-    notes = ascendsim.estimate(op, soc=soc, **sizes).notes
-    return [note for note in notes if note.startswith("Known error")]
+    return " ".join(ascendsim.estimate(op, soc=soc, **sizes).notes)
 
 
-def test_an_estimate_states_the_error_of_its_chip_and_operator():
-    figure = json.loads(FIGURES.read_text())["Ascend910B4-1"]["add"]
-    [note] = known_error("910B4-1", "add", shape=64)
+def test_a_report_states_a_cross_validated_error_or_says_that_it_has_none():
+    figure = json.loads(FIGURES.read_text())["2201"]["add"]
+    note = known_error("910B4-1", "add", shape=64)
     assert f"median {figure['median']:.0%}" in note
-    assert f"{figure['cases']} timings of add on this chip" in note
-    assert "of add on chips with this core" in known_error("910B3", "add", shape=64)[0]
-    assert "not measured for add; " in known_error("950PR", "add", shape=64)[0]
-    assert "of matmul on this chip" in known_error("910B", "matmul", m=16, n=16, k=16)[0]
-    assert known_error("310P3", "add", shape=64) == []
+    assert f"{figure['cases']} timings of add on this core" in note
+    assert "without its source" in note
+    assert "without its family" in known_error("910B", "matmul", m=16, n=16, k=16)
+    for soc, op in (("950PR", "add"), ("910B1", "softmax"), ("310P3", "add")):
+        note = known_error(soc, op, shape=64)
+        assert "not validated" in note
+        assert "median" not in note
+    assert "without its source" in launch(lambda: None).notes[0]
+    assert "not validated on unseen kernels" in launch(lambda: None, soc="950PR").notes[0]
 
 
 @pytest.mark.parametrize(
