@@ -221,7 +221,10 @@ def publish(results, known, found, cost):
     panels = {"ascendsim": points(results, "simulated_us"), "TileSim": points(results, "peer_us")}
     PAGE.with_suffix(".svg").write_text(plot(panels))
     FIGURES.write_text(json.dumps(known_errors(results, known, found), indent=1) + "\n")
-    print(*(tables[name] for name in ("validation", "summary", "studies", "operators", "cost")), sep="\n\n")
+    print(
+        *(tables[name] for name in ("validation", "summary", "studies", "operators", "cost")),
+        sep="\n\n",
+    )
 
 
 def timed(function, *arguments):

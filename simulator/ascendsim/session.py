@@ -88,7 +88,7 @@ class Simulation:
             chip = chip.with_cached_code()
         try:
             kernel = prepare()
-            report, error = run_kernel(kernel, chip, self.settings, recorder.tap, history)
+            report, error = run_kernel(kernel, chip, self.settings, recorder, history)
         except KernelError as refusal:
             refusal.place(site)
             self.record_refusal(name, blocks, refusal)

@@ -246,6 +246,27 @@ def test_a_bank_stall_is_the_same_in_both_languages_each_on_its_own_line(monkeyp
     assert stalls == {"Add(zUb, xUb, yUb, count);": 512, "asc.add(z_ub, x_ub, y_ub, count)": 512}
 
 
+def test_a_compiler_that_was_first_used_in_its_own_folder_works_in_any_other(tmp_path, monkeypatch):
+    """As in a project that holds its venv."""
+    zig = Path(compiler.find_spec("ziglang").origin).with_name("zig")
+    monkeypatch.setenv("ASCENDSIM_BUILD_CACHE", str(tmp_path))
+    monkeypatch.chdir(zig.parent.parent)
+    found = compiler._zig(str(zig))
+    monkeypatch.chdir(tmp_path)
+    Path("a.cpp").write_text("#include <climits>\nint most = INT_MAX;\n")
+    assert "2147483647" in found.compile("-E", "a.cpp")
+
+
+def test_the_kernel_types_are_constants_too(tmp_path):
+    path = tmp_path / "k.cpp"
+    path.write_text(
+        '#include "kernel_operator.h"\n'
+        "__global__ __vector__ void k(__gm__ int* x) { *x = KERNEL_TYPE_MIX_AIC_1_1; }\n"
+    )
+    launch(ascendsim.load(path).k, x := np.zeros(8, np.int32))
+    assert x[0] == 4
+
+
 def test_without_a_compiler_the_message_names_the_extra(monkeypatch):
     monkeypatch.setattr(compiler, "find_spec", lambda name: None)
     monkeypatch.setenv("PATH", "")

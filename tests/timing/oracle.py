@@ -5,6 +5,7 @@ and of L1's banks, which are functions of the order of their calls.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 
 import simpy
 
@@ -29,6 +30,10 @@ def simulate(programs, queue_depth, memory):
     if any(core.end_cycle is None for core in cores):
         raise DeadlockError
     return cores
+
+
+def in_full(step):
+    return replace(step.like, transfer=step.transfer) if isinstance(step, steps.Placed) else step
 
 
 class Chip:
@@ -87,7 +92,7 @@ class Core:
             chunk = self.program.fetch(env.now, woken_by)
             if not chunk:
                 break
-            for step in chunk:
+            for step in map(in_full, chunk):
                 self.active[Pipe.S].append((env.now, env.now + step.issue_cycles))
                 yield env.timeout(step.issue_cycles)
                 since, cause = env.now, None

@@ -87,9 +87,10 @@ def test_a_relu_that_is_launched_back_to_back_takes_what_was_measured():
 
 
 def test_the_queues_keep_the_scalar_unit_as_busy_as_was_measured():
-    report = back_to_back(768)
-    assert report.pipes["S"]["active_cycles"] / 20 / 1650 == pytest.approx(5.329, rel=0.1)
-    assert "loads and stores take turns" in report.verdict
+    short, long = back_to_back(192), back_to_back(768)
+    more = long.pipes["S"]["active_cycles"] - short.pipes["S"]["active_cycles"]
+    assert more / 20 / 1650 == pytest.approx(5.329 - 1.895, rel=0.1)
+    assert "loads and stores take turns" in long.verdict
 
 
 def test_the_start_up_of_the_library_is_not_counted_as_the_launch():

@@ -13,7 +13,7 @@ from ascendsim.check.block_summary import Summary, summarise
 from ascendsim.check.counters import Counters
 from ascendsim.check.flags import report_left_set, report_set_twice
 from ascendsim.check.leftovers import Leftovers
-from ascendsim.check.local_history import LONG_MMADS, LocalHistory
+from ascendsim.check.local_history import EVERY_PIPE, LocalHistory, exemptions
 from ascendsim.check.log import Warnings
 from ascendsim.check.operand_cache import OperandCache, Operands
 from ascendsim.check.order import GM_LOADS, Access, Actor, News, Order, Report, combined
@@ -32,11 +32,10 @@ from ascendsim.machine.mail import Mail
 from ascendsim.machine.memory import CoreMemory, remote_name
 from ascendsim.machine.sequencer import Sequencer
 from ascendsim.numerics.dtypes import Array
-from ascendsim.soc import Soc, support
+from ascendsim.soc import Soc
 from ascendsim.source import UNKNOWN, Location
 
-_S, _V, _M = int(Pipe.S), int(Pipe.V), int(Pipe.M)
-_NO_PIPE, _EVERY_PIPE = -1, -2
+_S = int(Pipe.S)
 _GM = Space.GM
 # Loads from GM are numbered modulo this. Two that share a number can only hide a leftover.
 _LOAD_BITS = 1021
@@ -49,7 +48,7 @@ class LaunchChecker:
     def __init__(self, soc: Soc, warnings: Warnings, compiler_syncs: bool, lists: bool):
         self.soc = soc
         self.warnings = warnings
-        self.compiler_syncs = compiler_syncs
+        self.exempt = exemptions(soc, compiler_syncs)
         self.races = Races(warnings)
         self.shared = SharedChecker(self.races, soc.scalar.cache_kib * 1024, lists)
         self.uninitialised = Tracker(soc, warnings)
@@ -96,14 +95,7 @@ class CoreChecker:
         self._has_ended = False  # but its pipes may still wait for another core
         self._load_count = 0
         self._scalar_loads = 0  # behind what the scalar unit has read since its last store
-        # With whom each pipe cannot race in a local memory, thanks to the hardware or the compiler.
-        self._exempt = [_NO_PIPE] * len(Pipe)
-        self._exempt[_M] = LONG_MMADS
-        self._exempt[_S], self._exempt[_V] = (
-            (_EVERY_PIPE, _V) if launch.compiler_syncs else (_S, _NO_PIPE)
-        )
-        if support.has(launch.soc, "vector calls that need no barrier"):
-            self._exempt[_V] = _V
+        self._exempt = launch.exempt
         launch.cores.append(self)
         launch.remote_views |= {remote_name(space, name): self for space in Space}
 
@@ -322,7 +314,7 @@ class CoreChecker:
         for footprint, space, is_write, shape in touched:
             if shape is not None:
                 local = self._locals.get(space) or self._local(space)
-                if exempt != _EVERY_PIPE:
+                if exempt != EVERY_PIPE:
                     local.history.touch(access, shape, is_write, group, exempt)
                 if local.remote_history is not None:
                     self._share(Side(access, shape, is_write))

@@ -14,11 +14,23 @@ from ascendsim.check.shapes import Shape, ShapeIndex
 from ascendsim.isa.cube import Mmad
 from ascendsim.isa.instruction import Instruction, Pipe
 from ascendsim.isa.operands import FRACTAL_ROWS
+from ascendsim.soc import Soc, support
 
 _FEW = 12
 # The manual asks for a barrier between Mmads only if they have fewer result fractals than this.
 _PIPELINED_FRACTALS = 10
 LONG_MMADS = len(Pipe)  # the group of the others
+_NO_PIPE, EVERY_PIPE = -1, -2
+
+
+def exemptions(soc: Soc, compiler_syncs: bool) -> list[int]:
+    """The group with which each pipe cannot race, thanks to the hardware or the compiler."""
+    exempt = [_NO_PIPE] * len(Pipe)
+    exempt[Pipe.M] = LONG_MMADS
+    exempt[Pipe.S] = EVERY_PIPE if compiler_syncs else int(Pipe.S)
+    if compiler_syncs or support.has(soc, "vector calls that need no barrier"):
+        exempt[Pipe.V] = int(Pipe.V)
+    return exempt
 
 
 def race_group(instruction: Instruction, pipe: int) -> int:

@@ -6,11 +6,12 @@ when the engine starts a later transfer of that core, or else when the kernel ne
 Neither moment depends on how far the core has run ahead.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ascendsim.check.checker import CoreChecker
 from ascendsim.check.log import Warnings
+from ascendsim.check.screen import Screen
 from ascendsim.core.decode_cache import Decoded
 from ascendsim.errors import KernelError
 from ascendsim.isa.instruction import Instruction, Pipe
@@ -19,7 +20,7 @@ from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.l2 import Left
 from ascendsim.timing.memory import SharedMemory
-from ascendsim.timing.steps import Transfer
+from ascendsim.timing.steps import Step, Transfer
 
 _STEPS_UNDER_UNIT_FLAG = 6  # at most, of an Mmad or a Fixpipe
 
@@ -42,16 +43,31 @@ class Summarised:
 
 
 class Backlog:
-    """An entry is an instruction with its pipe and line, or a `Summarised` block with no pipe."""
+    """An entry is an instruction with its pipe and line, or else has no pipe and retires
+    itself: a `Summarised` block, or a `Moved` copy."""
 
-    def __init__(self, sequencer: Sequencer, checker: CoreChecker | None):
+    def __init__(self, sequencer: Sequencer, checker: CoreChecker | None, screen: Screen | None):
         self.entries: list[Any] = []
         self.retired = 0  # how many entries have left it
         self.held = sequencer.held
         self._sequencer = sequencer
         self._checker: Any = checker
+        self._screen = screen
+        self._in_full = self._retire  # the screen knows a core by this one object
 
     def retire(self, entries: Iterable[Any]) -> None:
+        screen = self._screen
+        if not (screen and screen.is_on and screen.takes(entries, self._in_full)):
+            self._retire(entries)
+
+    def between_blocks(self, action: Callable[[], None]) -> None:
+        """Tell the checker something, once it has seen all that has retired."""
+        if self._screen and self._screen.is_on:
+            self._screen.defer(action, self._in_full)
+        else:
+            action()
+
+    def _retire(self, entries: Iterable[Any]) -> None:
         submit = self._sequencer.submit
         try:
             for instruction, pipe, site in entries:
@@ -76,6 +92,30 @@ class Backlog:
             if any(sum(_steps(x) for x, _ in each) >= queue_depth for each in held.values()):
                 return
             self.retire_first(1)
+
+
+def place_transfers(
+    decoded: Decoded,
+    steps: list[Step],
+    entries: Sequence[Any],
+    shift: int,
+    is_brief: bool,
+    backlog: Backlog | None,
+    due: dict[int, tuple[Backlog, int]],
+) -> tuple[list[Step], Sequence[Any]]:
+    """Give recorded copies their addresses. If they go into a `backlog`, note in `due` which of its
+    entries retire with each."""
+    end = backlog.retired + len(backlog.entries) + 1 if backlog else 0
+    if decoded.copies:
+        steps, entries = [*steps], [*entries]
+        for copy in decoded.copies:
+            transfer = copy.move(shift, entries, steps, is_brief)
+            if backlog:
+                due[id(transfer)] = backlog, end + copy.number
+    elif backlog:
+        for number, place in decoded.transfers():
+            due[id(steps[place].transfer)] = backlog, end + number
+    return steps, entries
 
 
 def _steps(instruction: Instruction) -> int:

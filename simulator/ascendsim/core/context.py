@@ -8,6 +8,7 @@ from ascendsim.allowances import Allowance, marked
 from ascendsim.check.checker import LaunchChecker
 from ascendsim.check.log import Warnings
 from ascendsim.check.operands import OperandChecker
+from ascendsim.check.screen import Screen
 from ascendsim.core.decode_cache import DecodeCache
 from ascendsim.core.endless import FIRST_SEARCH, RepeatSearch
 from ascendsim.core.grid import Grid, Mix
@@ -74,7 +75,15 @@ class _Running(Protocol):
 class LaunchContext:
     running: _Running  # the core whose turn it is
 
-    def __init__(self, kernel: Kernel, soc: Soc, grid: Grid, settings: Settings):
+    def __init__(
+        self,
+        kernel: Kernel,
+        soc: Soc,
+        grid: Grid,
+        settings: Settings,
+        is_tapped: Callable[[], bool],
+    ):
+        self.is_tapped = is_tapped
         self.kernel = kernel
         self.soc = soc
         self.grid = grid
@@ -83,10 +92,12 @@ class LaunchContext:
         self.operands = OperandChecker(soc, self.warnings)
         compiler_syncs = kernel.auto_sync or kernel.insert_sync
         self.mail: Mail[None, bool] = Mail(lambda *_: True)  # the checker has its own
-        self.checker = None
+        self.checker = self.screen = None
         if settings.check:
             lists = settings.shortcuts.access_lists
             self.checker = LaunchChecker(soc, self.warnings, compiler_syncs, lists)
+            if settings.timing_only and settings.shortcuts.screen and not grid.is_mixed:
+                self.screen = Screen(self.checker.exempt)
         # What a front end notes about the running kernel's source, for its own checks.
         self.facts: set[Any] | None = set() if settings.check else None
         self.decode_cache = DecodeCache(soc, grid, self.operands, settings.shortcuts.decode_cache)
@@ -109,6 +120,16 @@ class LaunchContext:
     def at_end(self, action: Callable[[], None]) -> None:
         """Run this when the launch ends, well or not, before its warnings are collected."""
         self._endings.append(action)
+
+    def needs_only_times(self) -> bool:
+        """Whether nobody looks at the instructions now, but the screen."""
+        is_checked = self.checker is not None and not (self.screen and self.screen.is_on)
+        return self.settings.timing_only and not (is_checked or self.is_tapped())
+
+    def check_in_full(self) -> None:
+        """Bring the checker up to date, and screen no more."""
+        if self.screen is not None:
+            self.screen.give_up()
 
     def review(self, cores: Sequence[Any]) -> None:
         """Stop a kernel that has reached the limit, or else look whether it repeats itself."""

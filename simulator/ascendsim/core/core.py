@@ -10,6 +10,7 @@ Those therefore happen in the order of simulated time, whatever a chunk's size.
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar, TypeVarTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from greenlet import getcurrent
 
 from ascendsim.check.checker import CoreChecker
 from ascendsim.core.autosync import AutoSync
-from ascendsim.core.backlog import Backlog, Summarised
+from ascendsim.core.backlog import Backlog, Summarised, place_transfers
 from ascendsim.core.context import LaunchContext
 from ascendsim.core.decode_cache import (
     AT_ONCE,
@@ -97,7 +98,7 @@ class Core:
         elif self._memory is not None:
             executor = Executor(self._memory, self.soc, launch.mail, core_id.number)
             sequencer = executor.sequencer
-        self._backlog = Backlog(sequencer, self._checker) if sequencer else None
+        self._backlog = Backlog(sequencer, self._checker, launch.screen) if sequencer else None
         self._backlog_room = 0  # instructions; 0 while they retire at once
         # Without values and checks, the cores cannot notice each other's accesses.
         self._keeps_order = sequencer is not None and len(launch.grid.cores) > 1
@@ -107,6 +108,7 @@ class Core:
         self._operation_cycles = self.soc.scalar.operation_cycles
         self._turn_operations = 1 + self.soc.scalar.operations_in(self.soc.scalar.turn_cycles)
         self._steps: list[Step] = []
+        self._is_brief = False
         self._chunk_left = 0
         self._chunk_steps = shortcuts.chunk_steps
         self._suspend = suspend
@@ -172,6 +174,7 @@ class Core:
     def mark_private(self, space: Space, addresses: range) -> None:
         """For the rest of the block, these local bytes are a buffer of library code alone."""
         if self.checker is not None:
+            self.launch.check_in_full()
             self.checker.mark_private(space, addresses)
 
     def issue(self, instruction: Instruction, site: Location | None = None) -> None:
@@ -284,7 +287,10 @@ class Core:
                 else:
                     self._steps.append(Step(WORK, int(Pipe.S), delay, block_site))
             if retires:
-                steps, entries = self._place_transfers(decoded, steps, entries, shift)
+                waiting = self._backlog if self._backlog_room else None
+                steps, entries = place_transfers(
+                    decoded, steps, entries, shift, self._is_brief, waiting, launch.due
+                )
             self._steps += steps
         if (backlog := self._backlog) is None:
             return
@@ -313,6 +319,7 @@ class Core:
     def polling(self) -> Iterator[None]:
         """Scalar loads from GM inside wait for another core's store, and so are ordered by it."""
         if self.checker is not None:
+            self.launch.check_in_full()
             self.checker.is_polling = True
         yield
         if self.checker is not None:
@@ -354,6 +361,7 @@ class Core:
         """The list in which steps collect until the core is next suspended."""
         self.cycle, self.woken_by = cycle, woken_by
         self._steps, self._chunk_left = [], self._chunk_steps
+        self._is_brief = self.launch.needs_only_times()
         return self._steps
 
     def begin_block(self, block: int) -> None:
@@ -366,8 +374,8 @@ class Core:
         self._vector_order = self.pieces.add(VectorOrder())
         if self.memory is not None:
             self.memory.forget()
-        if self.checker is not None:
-            self.checker.begin_block(self.block_index)
+        if self.checker is not None and self._backlog is not None:
+            self._backlog.between_blocks(partial(self.checker.begin_block, self.block_index))
 
     def end_block(self) -> None:
         while self.exits:
@@ -375,8 +383,8 @@ class Core:
             action()
         if self._checker is not None or self._backlog_room:
             self.catch_up()  # its scalar cache is written back
-        if self._checker is not None:
-            self._checker.end_block()
+        if self._checker is not None and self._backlog is not None:
+            self._backlog.between_blocks(self._checker.end_block)
         self.launch.blocks_done += 1
 
     def retire_to_deadlock(self) -> None:
@@ -412,23 +420,6 @@ class Core:
                 self.catch_up()
             else:
                 self._backlog_room = _BACKLOG_INSTRUCTIONS
-
-    def _place_transfers(
-        self, decoded: Decoded, steps: list[Step], entries: Sequence[Any], shift: int
-    ) -> tuple[list[Step], Sequence[Any]]:
-        """Give recorded copies their addresses, and say which entries retire with each."""
-        backlog, due = self._backlog, self.launch.due
-        end = backlog.retired + len(backlog.entries) + 1 if backlog and self._backlog_room else 0
-        if decoded.copies:
-            steps, entries = [*steps], [*entries]
-            for copy in decoded.copies:
-                transfer = copy.move(shift, entries, steps)
-                if end:
-                    due[id(transfer)] = backlog, end + copy.number
-        elif end:
-            for number, place in decoded.transfers():
-                due[id(steps[place].transfer)] = backlog, end + number
-        return steps, entries
 
     def _record_block(
         self,

@@ -9,6 +9,7 @@ from typing import Any, Final, TypeAlias
 import numpy as np
 
 from ascendsim.check.operands import OperandChecker
+from ascendsim.check.screen import Moved
 from ascendsim.core.arguments import is_on_host, note_store
 from ascendsim.core.autosync import Blocks, blocks_of
 from ascendsim.core.code_size import CodeSize
@@ -23,7 +24,7 @@ from ascendsim.report.traffic import Tally
 from ascendsim.soc import Soc
 from ascendsim.source import Location
 from ascendsim.timing.pricing import drain_step, price
-from ascendsim.timing.steps import WORK, Step, Transfer
+from ascendsim.timing.steps import WORK, Placed, Step, Transfer
 
 _MOST_KEPT = 8192
 _HEARD_ELSEWHERE = (CacheFlush, Signal, Await)
@@ -114,21 +115,31 @@ class GmCopy:
         allocation = region.base.allocation
         self._notes_store = step.transfer.is_write and is_on_host(allocation)
 
-    def move(self, shift: int, issued: list[Issued], steps: list[Step]) -> Transfer:
-        """Put them into these lists, `shift` bytes on."""
+    def move(self, shift: int, issued: list[Any], steps: list[Any], is_brief: bool) -> Transfer:
+        """Put them into these lists, `shift` bytes on. If `is_brief`, the instruction is made only
+        when the checker asks for it."""
         base, row_bytes, rows, pitch_bytes = self.region
         space, address, dtype, limit, allocation, bypass_l2, atomic = base
         base = _new(Pointer, (space, address + shift, dtype, limit, allocation, bypass_l2, atomic))
-        values, (_, pipe, site) = self._fields, self._issued
-        region = values[self._side] = _new(Region, (base, row_bytes, rows, pitch_bytes))
-        instruction = self._kind(*values)
-        issued[self.number] = instruction, pipe, site
+        region = _new(Region, (base, row_bytes, rows, pitch_bytes))
+        transfer = _new(Transfer, (region, *self._transfer))
         if self._notes_store:
             note_store(region)
-        step = Step(*self._step)
-        step.issue_cycles, step.instruction = steps[self._place].issue_cycles, instruction
-        transfer = step.transfer = _new(Transfer, (region, *self._transfer))
-        steps[self._place] = step
+        (_, pipe, site), like = self._issued, steps[self._place]
+        if is_brief:
+            moved = _new(Moved, (self._issued, region, self._side == 0))
+            issued[self.number] = moved, None, site
+            steps[self._place] = _new(Placed, (like, transfer, None))
+            return transfer
+        self._fields[self._side] = region
+        instruction = self._kind(*self._fields)
+        issued[self.number] = instruction, pipe, site
+        step = steps[self._place] = Step(*self._step)
+        step.issue_cycles, step.instruction, step.transfer = (
+            like.issue_cycles,
+            instruction,
+            transfer,
+        )
         for place in self._others:
             steps[place] = Step(*[getattr(steps[place], name) for name in _STEP_FIELDS])
             steps[place].instruction = instruction

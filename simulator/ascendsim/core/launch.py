@@ -1,7 +1,6 @@
 """One launch, from the kernel's body to its report. The whole machine is wired here."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +9,7 @@ from ascendsim.check.deadlock import DeadlockError, hints
 from ascendsim.core.backlog import RetiringMemory
 from ascendsim.core.context import Kernel, LaunchContext, Settings
 from ascendsim.core.core import Core
-from ascendsim.core.grid import Grid
+from ascendsim.core.grid import CoreKind, Grid
 from ascendsim.core.l2_history import L2History
 from ascendsim.core.runner import Runner
 from ascendsim.dialect import Dialect
@@ -22,14 +21,14 @@ from ascendsim.report.model import Launch
 from ascendsim.soc import Soc
 from ascendsim.timing import engine
 from ascendsim.timing.memory import SharedMemory
-from ascendsim.timing.steps import Program
+from ascendsim.timing.recording import Recorder
 
 
 def run_kernel(
     kernel: Kernel,
     soc: Soc,
     settings: Settings,
-    tap: Callable[[Program], Program] = lambda program: program,
+    recorder: Recorder,
     history: L2History | None = None,
 ) -> tuple[Launch, Exception | None]:
     """The report, and the exception that stopped the kernel, if one did."""
@@ -40,7 +39,7 @@ def run_kernel(
     except KernelError as refusal:
         refusal.respell(dialect.spell_message)
         raise
-    context = LaunchContext(kernel, soc, grid, settings)
+    context = LaunchContext(kernel, soc, grid, settings, recorder.is_listening)
     is_timed_only = settings.timing_only and not settings.check
     left = history.left_on(soc) if history else ()
     memory = (
@@ -52,14 +51,15 @@ def run_kernel(
     runners: list[Runner] = []
     try:
         # Overflow is a result here, as on the chip.
-        with rare_collections(), np.errstate(all="ignore"):
+        with rare_collections(), np.errstate(all="ignore"), _for_products(context):
             runners += [Runner(context, core_id, cores) for core_id in grid.cores]
             cores += [runner.core for runner in runners]
-            programs = [tap(runner.program()) for runner in runners]
+            programs = [recorder.tap(runner.program()) for runner in runners]
             depth, folding = soc.scalar.queue_depth, settings.shortcuts.folding
             times = engine.run(programs, depth, memory, folding=folding)
     except Exception as error:
         if isinstance(error, DeadlockError) and context.checker is not None:
+            context.check_in_full()
             for core in cores:
                 with suppress(KernelError):
                     core.retire_to_deadlock()
@@ -86,6 +86,14 @@ def run_kernel(
         each.end_cycle += delay
     launch = replace(launch, library_startup_cycles=library_cycles)
     return account(launch, soc, times, memory.traffic, tally, high_water), None
+
+
+def _for_products(context: LaunchContext) -> AbstractContextManager[None]:
+    if context.settings.timing_only or context.grid.cores[0].kind is CoreKind.VECTOR:
+        return nullcontext()
+    from ascendsim.machine.blas import one_thread  # slow to import
+
+    return one_thread()
 
 
 def blank_report(kernel: str, blocks: int, soc: Soc) -> Launch:

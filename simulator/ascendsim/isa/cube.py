@@ -168,6 +168,9 @@ class Mmad(Instruction):
             product += memory.read(self.bias.span(self.n))
         result = layouts.to_nz(layouts.padded(product, FRACTAL_ROWS, FRACTAL_ROWS), FRACTAL_ROWS)
         c = memory.elements(self.c)[: result.size].reshape(result.shape)
+        if self.start is Start.L0C and dtype is dtypes.FLOAT32:
+            c += result
+            return
         if self.start is Start.L0C:
             result += c
         if dtype.is_int():

@@ -92,7 +92,9 @@ def _plan(how: Unrolling) -> tuple[tuple[tuple[int, int], ...], Array]:
     whole[: len(picks), : picks.shape[1]] = picks
     runs = np.split(blocks, np.flatnonzero(np.diff(blocks) > 1) + 1)
     layout = layouts.to_zz if how.zz else layouts.to_nz
-    return tuple((int(run[0]), len(run)) for run in runs if len(run)), layout(whole, c0).ravel()
+    return tuple((int(run[0]), len(run)) for run in runs if len(run)), layout(
+        whole, c0
+    ).ravel().astype(np.intp)
 
 
 @dataclass(slots=True)
@@ -124,7 +126,7 @@ class Img2Col(Move):
 
     def execute(self, memory: Memory, soc: Soc) -> None:
         dtype = self.src.base.dtype
-        constants = np.stack([element(self.padding, dtype), element(0, dtype)])
+        constants = element(self.padding, dtype).reshape(1), np.zeros(1, dtype.numpy)
         parts = [layouts.read_elements(memory, run).ravel() for run in self.runs]
-        values = np.concatenate([*parts, constants])
-        layouts.write_elements(memory, self.dst, values[_plan(self.how)[1]])
+        values = np.concatenate([*parts, *constants])
+        layouts.write_elements(memory, self.dst, values.take(_plan(self.how)[1], mode="wrap"))

@@ -25,7 +25,7 @@ from ascendsim.timing.ledger import Ledger, pipe_times
 from ascendsim.timing.log import PipeLog
 from ascendsim.timing.memory import SharedMemory
 from ascendsim.timing.pipeline import END_OF_CHUNK, Pipeline
-from ascendsim.timing.steps import SIGNAL, TRANSFER, CoreTimes, Program, Step, Transfer
+from ascendsim.timing.steps import SIGNAL, TRANSFER, CoreTimes, Placed, Program, Step, Transfer
 
 Logs = Sequence[Mapping[Pipe, PipeLog]]
 
@@ -148,8 +148,20 @@ class _Core:
         self.pipeline.steps, self.pipeline.position = shapes, 0
         self.resume(0, now)
 
-    def _shape_of(self, step: Step) -> Step:
+    def _shape_of(self, step: Step | Placed) -> Step:
         """A pipeline sees only shapes, so a transfer's addresses wait for it in its port."""
+        if isinstance(step, Placed):
+            like, transfer, _ = step
+            shape = like.placed_shape = like.placed_shape or self._known_shape(like)
+        elif step.transfer is None:
+            shape = step.shape = self._known_shape(step)
+            return shape
+        else:
+            shape, transfer = self._known_shape(step), step.transfer
+        self.ports[shape.pipe].transfers.append(transfer)
+        return shape
+
+    def _known_shape(self, step: Step) -> Step:
         site, channel, shapes = step.site, step.channel, self.chip.shapes
         key = (
             step.kind, step.pipe, step.issue_cycles, site, type(site) is Called and site.callers,
@@ -158,10 +170,6 @@ class _Core:
         )  # fmt: skip
         if (shape := shapes.get(key)) is None:
             shape = shapes[key] = replace(step, transfer=None, instruction=None)
-        if step.transfer is None:
-            step.shape = shape
-        else:
-            self.ports[step.pipe].transfers.append(step.transfer)
         return shape
 
     def times(self) -> CoreTimes:

@@ -77,6 +77,9 @@ class Recorder:
         self._room = most_steps
         self._streams: list[Stream] = []
 
+    def is_listening(self) -> bool:
+        return self._room >= 0
+
     def tap(self, program: Program) -> Program:
         kept: list[Step] = []
         self._streams.append(Stream(program.name, program.start_cycle, program.pipes, kept))

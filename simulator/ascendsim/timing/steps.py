@@ -86,10 +86,20 @@ class Step:
     instruction: Instruction | None = None  # for those who explain a launch, not for the engine
     # Stands for all steps that differ from this one only in their addresses. The engine sets it.
     shape: "Step | None" = field(default=None, init=False, repr=False)
+    placed_shape: "Step | None" = field(default=None, init=False, repr=False)  # of those like it
 
     @property
     def is_work(self) -> bool:
         return self.kind in (WORK, TRANSFER, STALLED_WORK, L1_LOAD)
+
+
+class Placed(NamedTuple):
+    """A step `like` that one, with another transfer. It takes less time to make, but only the
+    engine can use it."""
+
+    like: Step
+    transfer: Transfer
+    shape: None = None
 
 
 def flag_number(flag: Flag) -> int:
