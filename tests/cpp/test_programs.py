@@ -267,6 +267,21 @@ def test_the_kernel_types_are_constants_too(tmp_path):
     assert x[0] == 4
 
 
+def test_sync_all_needs_no_mixed_type_under_the_vector_attribute(tmp_path):
+    path = tmp_path / "k.cpp"
+    path.write_text(
+        '#include "kernel_operator.h"\n'
+        "__global__ __vector__ void marked() { AscendC::SyncAll(); }\n"
+        "__global__ __aicore__ void typed() {\n"
+        "    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);\n"
+        "    AscendC::SyncAll();\n"
+        "}\n"
+    )
+    kernels = ascendsim.load(path)
+    assert launch(kernels.marked, blocks=2).findings == []
+    assert [each.kind for each in launch(kernels.typed, blocks=2).findings] == ["flag"]
+
+
 def test_without_a_compiler_the_message_names_the_extra(monkeypatch):
     monkeypatch.setattr(compiler, "find_spec", lambda name: None)
     monkeypatch.setenv("PATH", "")

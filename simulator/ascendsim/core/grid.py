@@ -42,6 +42,7 @@ class Mix(NamedTuple):
     cube: int
     vector: int
     scheduler: bool = True
+    allows_sync_all: bool = False  # even without it
 
 
 class CoreId(NamedTuple):

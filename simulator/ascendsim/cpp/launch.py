@@ -145,6 +145,8 @@ def _mix(host: Host, entry: int) -> Mix:
 
 def mix_of(mark: str) -> Mix:
     """From `KERNEL_TYPE_MIX_AIC_1_2`, or from the `1 2` of `__mix__(1, 2)`."""
+    if mark == "__vector__":  # the vendor's own examples call SyncAll under it
+        return MIXES[KernelType.AIV_ONLY]._replace(allows_sync_all=True)
     name = mark.rpartition("KERNEL_TYPE_")[2]
     if name in KernelType.__members__:
         return MIXES[KernelType[name]]

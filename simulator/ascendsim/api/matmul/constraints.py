@@ -27,13 +27,13 @@ def warn(core: Core, complaints: Iterable[str]) -> None:
             forbidden(core, complaint)
 
 
-def of_types(spec: Spec, soc: Soc, has_clients: bool) -> Iterator[str]:
+def of_types(spec: Spec, soc: Soc, may_share: bool) -> Iterator[str]:
     lacks = f"the Matmul object of {soc.title} has no"
     if spec.c.dtype is FLOAT32 and not support.has(soc, "Matmul result or bias in float32"):
         yield f"{lacks} float32 C: its Cube accumulates float16 inputs in float16"
     if spec.c.aligned_rows and not support.has(soc, "Matmul result in ND_ALIGN"):
         yield f"{lacks} C in the format ND_ALIGN"
-    if (spec.a.is_shared or spec.b.is_shared) and not has_clients:
+    if (spec.a.is_shared or spec.b.is_shared) and not may_share:
         yield "IBShare is for the vector cores of a mixed kernel"
     shares_both = spec.a.is_shared and spec.b.is_shared and spec.c.space is not Space.GM
     if shares_both and not support.has(soc, "Matmul IBShare of both inputs into the UB"):

@@ -54,7 +54,8 @@ class Matmul:
         self._setup = self._object.setup
         self._policy, spec = policy, self._setup.spec
         self._has_clients = has_clients = core.launch.grid.is_mixed and not is_direct
-        constraints.warn(core, constraints.of_types(spec, core.soc, has_clients))
+        may_share = has_clients or config.enable_mix_dual_master
+        constraints.warn(core, constraints.of_types(spec, core.soc, may_share))
         constraints.warn(core, constraints.of_options(config, policy, spec, core.soc, has_clients))
         for name in REFUSED_OPTIONS:
             if getattr(config, name):

@@ -169,7 +169,8 @@ def _name(flag_id: int, mode: int = 0) -> str:
 
 def _use(core: Core, flag_ids: Sequence[int], user: str) -> None:
     core.state(FlagIds).use(flag_ids, user)
-    if not core.launch.kernel.mix.scheduler:
+    mix = core.launch.kernel.mix
+    if not (mix.scheduler or (mix.allows_sync_all and user == "sync_all")):
         cure = "MIX_AIC_1_0" if core.id.kind is CoreKind.CUBE else "MIX_AIV_1_0"
         message = (
             "under AIV_ONLY and AIC_ONLY the hardware that carries flags between cores is off, so "

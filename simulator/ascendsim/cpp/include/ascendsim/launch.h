@@ -6,7 +6,7 @@
 #define ASCENDSIM_MARK(text) __attribute__((annotate("ascendsim " text)))
 
 #define __global__ ASCENDSIM_MARK("kernel") __attribute__((noinline))
-#define __vector__ ASCENDSIM_MARK("type KERNEL_TYPE_AIV_ONLY")
+#define __vector__ ASCENDSIM_MARK("type __vector__")
 #define __cube__ ASCENDSIM_MARK("type KERNEL_TYPE_AIC_ONLY")
 #define __mix__(cube, vector) ASCENDSIM_MARK("mix " #cube " " #vector)
 #define __aicore__
