@@ -282,6 +282,23 @@ def test_sync_all_needs_no_mixed_type_under_the_vector_attribute(tmp_path):
     assert [each.kind for each in launch(kernels.typed, blocks=2).findings] == ["flag"]
 
 
+def test_a_layout_gives_the_offset_of_a_coordinate(tmp_path):
+    path = tmp_path / "k.cpp"
+    path.write_text(
+        '#include "kernel_operator.h"\n'
+        "using namespace AscendC;\n"
+        "__global__ __vector__ void k(__gm__ int* x) {\n"
+        "    auto rows = MakeLayout(MakeShape(4, 6), MakeStride(6, 1));\n"
+        "    auto tiled = MakeLayout(MakeShape(MakeShape(2, 2), 6),\n"
+        "                            MakeStride(MakeStride(1, 50), 2));\n"
+        "    x[0] = rows(MakeCoord(2, 3)), x[1] = Crd2Idx(MakeCoord(3, 4), tiled);\n"
+        "    x[2] = tiled.GetSize();\n"
+        "}\n"
+    )
+    launch(ascendsim.load(path).k, x := np.zeros(8, np.int32))
+    assert x[:3].tolist() == [2 * 6 + 3, 1 + 50 + 4 * 2, 24]
+
+
 def test_without_a_compiler_the_message_names_the_extra(monkeypatch):
     monkeypatch.setattr(compiler, "find_spec", lambda name: None)
     monkeypatch.setenv("PATH", "")
