@@ -44,7 +44,7 @@ def load_timings():
     if not FOLDER.is_dir():
         raise SystemExit(
             f"expected the measured times in {FOLDER}. They are not part of the project, because "
-            "most have no licence to be passed on; tests/tables has a subset that does."
+            "most have no licence to be passed on; tests/tools/calibrate has a subset that does."
         )
     paths = FOLDER / "matmul.csv", FOLDER / "vector.csv"
     pipes = [f"{x}_us" for x in ("mac", "vec", "mte1", "mte2", "mte3", "fixpipe", "scalar")]

@@ -1,8 +1,9 @@
 """Whole processes side by side: against the vendor's TileSim, at ten times the work, at start-up.
 
-Run from the checkout:  python -m benchmarks.whole_process [--peer PATH]
+Run from the checkout:  python -m benchmarks.whole_process [--peer PATH] [--release CHECKOUT]
 
 PATH is the `msopmodeling` command of msopmodeling 1.0.9, installed in an environment of its own.
+CHECKOUT holds the release c939d27, whose attention at 8192 tokens takes many minutes.
 """
 
 import argparse
@@ -41,6 +42,10 @@ def add(rows):
     return [*ASCENDSIM, "estimate", "add", f"--shape={rows}x8192"]
 
 
+def attention(tokens):
+    return [*ASCENDSIM, "estimate", "flash_attention", f"--shape=1x32x{tokens}x128", "--causal"]
+
+
 def theirs(peer, size, folder):
     case = {
         "op_name": "MatMul",
@@ -55,7 +60,7 @@ def theirs(peer, size, folder):
     return [str(Path(peer).absolute()), "-i", "case.json", "-s", "910B1"]
 
 
-def comparisons(peer, folder):
+def comparisons(peer, release, folder):
     """A name, a command, its yardstick, and the most time and memory that it may take of that."""
     numpy = [sys.executable, "-c", "import numpy"]
     yield "--help / import numpy", [*ASCENDSIM, "--help"], numpy, 4, None
@@ -64,11 +69,15 @@ def comparisons(peer, folder):
         yield f"{size}^3 / msopmodeling", ours(size), theirs(peer, size, folder), most, None
     yield "10 x 4096^3 / 4096^3", ours(4096, 10), ours(4096), 11, 2
     yield "10 x add / add 8192^2", add(81920), add(8192), 11, 2
+    for tokens in (2048, 8192) if release else ():
+        before = ["env", f"PYTHONPATH={release.absolute() / 'simulator'}", *attention(tokens)]
+        yield f"attention {tokens} / release", attention(tokens), before, 0.1, None
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--peer", default=shutil.which("msopmodeling"))
+    parser.add_argument("--release", type=Path)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--busy", action="store_true", help="measure processor time")
     parser.add_argument("--only", default="", metavar="TEXT", help="rows whose title has this")
@@ -80,7 +89,7 @@ def main():
     all_met = True
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for title, *commands, most_time, most_memory in comparisons(options.peer, folder):
+        for title, *commands, most_time, most_memory in comparisons(options.peer, options.release, folder):
             if options.only not in title:
                 continue
             runs = [
