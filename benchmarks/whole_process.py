@@ -89,7 +89,9 @@ def main():
     all_met = True
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for title, *commands, most_time, most_memory in comparisons(options.peer, options.release, folder):
+        for title, *commands, most_time, most_memory in comparisons(
+            options.peer, options.release, folder
+        ):
             if options.only not in title:
                 continue
             runs = [

@@ -3,10 +3,12 @@
 import statistics
 
 import pytest
+from click.testing import CliRunner
 
 import ascendsim
 from ascendsim import asc, placeholder
 from ascendsim.asc.runtime.config import KernelType
+from ascendsim.cli import main
 from ascendsim.soc import shipped_names
 from tests.support import gm, launch, ub
 
@@ -99,6 +101,8 @@ def test_the_start_up_of_the_library_is_not_counted_as_the_launch():
     assert report.launch_cycles + report.library_startup_cycles == start
     assert report.launch_cycles < 2500 < report.library_startup_cycles
     assert "the library's start-up" in report.verdict
+    said = CliRunner().invoke(main, ["estimate", "softmax", "--shape", "1x128"]).stdout
+    assert f"Library start-up: {report.library_startup_cycles:,} cycles" in said
     assert launch(empty).library_startup_cycles == 0
 
 

@@ -49,8 +49,13 @@ def launch_on_path(launch: Launch) -> str:
     path = launch.critical_path
     if path is None or not path["cores"]:
         return ""
-    own, last = (f"{x / launch.cycles:.0%}" for x in (path["launch_cycles"], launch.launch_cycles))
+    latest = launch.launch_cycles + launch.library_startup_cycles
+    own, last = (f"{x / launch.cycles:.0%}" for x in (path["launch_cycles"], latest))
     return f"until {path['cores'][0]} starts" + f"; the last core starts at {last}" * (own != last)
+
+
+def library_on_path(launch: Launch) -> str:
+    return "with library start-up" if launch.library_startup_cycles else ""
 
 
 def without_advice(launch: Launch) -> str:

@@ -20,6 +20,7 @@ from ascendsim.views.lines import (
     LISTED_LAUNCHES,
     effect,
     launch_on_path,
+    library_on_path,
     main_part,
     representative,
     without_advice,
@@ -84,6 +85,8 @@ def _parts(launch: Launch, per_core: bool, width: int) -> Iterator[RenderableTyp
         yield Text(printable(f"Bound by {launch.bound_by}. {launch.verdict}"))
         cube, hbm = launch.cube_peak_share, launch.hbm_peak_share
         yield f"Share of the chip's peak: Cube {cube:.1%}, HBM {hbm:.1%}."
+        if library := launch.library_startup_cycles:
+            yield f"Launch: {launch.launch_cycles:,} cycles. Library start-up: {library:,} cycles."
         yield from ("", _advice(launch))
         sections = _pipes(launch), _cores(launch, per_core), _memory(launch), _lines(launch, width)
         for section in (_critical_path(launch, width), *sections):
@@ -152,7 +155,7 @@ def _critical_path(launch: Launch, width: int) -> Table:
     for entry in path["lines"] if path else ():
         rows.append((entry["cycles"], site_of(entry), entry["pipe"], main_part(entry)))
     if path:
-        rows.append((path["launch_cycles"], UNKNOWN, "", ""))
+        rows.append((path["launch_cycles"], UNKNOWN, "", library_on_path(launch)))
     listed = [
         (site, [pipe, percent(cycles, launch.cycles), main])
         for cycles, site, pipe, main in sorted(rows, key=lambda row: -row[0])[:_PATH_LINES]
