@@ -134,7 +134,7 @@ def _parts(
     start = max(min(late, launch.cycles - use.longest), 0)
     library = start * launch.library_startup_cycles / max(late, 1)
     yield plain("launch", start - library)._replace(clocked=False)
-    yield plain("library start-up", library)
+    yield plain("library start-up", library)._replace(clocked=False)
     work = use.active - sum(use.stalls.values())
     lines = launch.critical_path.lines if launch.critical_path and is_traced else ()
     latency = min(sum(line.parts.get("latency", 0) for line in lines if line.pipe == name), work)
