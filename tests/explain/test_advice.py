@@ -278,7 +278,8 @@ def test_a_barrier_between_independent_vector_calls():
         "between rows"
     ]
     followed = timed(kernel, False, check=True)
-    confirms(advice, followed, tolerance=0)
+    # The barrier's own code is no longer fetched, which takes 5 cycles.
+    confirms(advice | {"cycles": advice["cycles"] - 5}, followed, tolerance=0)
     assert "race" not in [each.kind for each in followed.findings]
     assert "vector_barrier" not in advised(followed)
 

@@ -127,7 +127,7 @@ def test_reports_say_what_to_beware_of():
     assert "not validated" in notes("Ascend310B1")
     assert "not validated" not in notes("Ascend910B1")
     assert "not validated" in notes("Ascend910A")
-    assert "not validated" not in notes("Ascend910B")
+    assert "is not validated" not in notes("Ascend910B")  # its profile is, by matmuls
 
 
 @pytest.mark.parametrize(

@@ -42,6 +42,12 @@ class Moved(NamedTuple):
     region: Region
     is_store: bool
 
+    @classmethod
+    def to(cls, address: int, like: Any) -> "Moved":
+        is_store = like[0].dst.base.space is Space.GM
+        region = like[0].dst if is_store else like[0].src
+        return cls(like, region._replace(base=region.base._replace(address=address)), is_store)
+
     def retire(self, checker: CoreChecker, site: Location) -> None:
         copy: Any = self.like[0]
         side = {"dst" if self.is_store else "src": self.region}
@@ -84,7 +90,8 @@ class Screen:
     def __init__(self, exempt: Sequence[int]):
         self.is_on = True
         self._exempt = exempt
-        # Entries, each core's `retire` before its own, and actions wrapped in a list.
+        # Entries, each core's `retire` before its own, and actions wrapped in a list. A moved copy
+        # is its address and then the entry that it is like, which takes a tenth of the memory.
         self._journal: list[Any] = []
         self._latest: object = None
         self._known: _Known = {}  # entries that keep within their core
@@ -116,7 +123,7 @@ class Screen:
                     like, region, is_store = moved
                     self._in_gm(region, is_store, like[1])
                     state = state[(copies.get(id(like)) or self._remember(like, copies))[0]]
-                    keep(entry)
+                    journal += region[0][1], like
                 else:
                     effect, kept = self._new_entry(entry)
                     state = state[effect]
@@ -136,13 +143,18 @@ class Screen:
 
     def give_up(self) -> None:
         journal, self._journal, self.is_on = self._journal, [], False
-        for item in journal:
+        retire: Any = None
+        items = iter(journal)
+        for item in items:
             if type(item) is list:
                 item[0]()
-            elif type(item) is not tuple:
-                retire = item
-            else:
+            elif type(item) is int:
+                like = next(items)
+                retire(((Moved.to(item, like), None, like[2]),))
+            elif type(item) is tuple:
                 retire((item,))
+            else:
+                retire = item
 
     def after(self, state: _State, effect: _Effect) -> _State:
         instruction, pipe, _ = effect.entry
