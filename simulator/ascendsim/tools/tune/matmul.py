@@ -23,6 +23,8 @@ from ascendsim.tools.workers import Pool, deadline_after
 
 DEFAULT_BUDGET_SECONDS = 60.0
 _PLAIN_TOLERANCE = 0.02  # a plain tiling that could gain less than this is not simulated
+# Plain tilings are only for comparison, so a large matmul tries few of them.
+_FEWEST_PLAIN, _PLAIN_MACS = 10, 2**39
 
 
 class Progress(NamedTuple):
@@ -151,6 +153,11 @@ def _best_plain(
 ) -> OwnKernel | None:
     """The first is simulated even if the time is up."""
     queue, best, fastest = candidates.plain(tilings), None, float("inf")
+    for first in queue[:1]:
+        size = first.plan.tiling
+        del queue[
+            max(_FEWEST_PLAIN, _PLAIN_MACS // (first.plan.batch * size.m * size.n * size.k_a)) :
+        ]
 
     def can_win(each: Legal) -> bool:
         return each.bound.cycles < (1 - _PLAIN_TOLERANCE) * fastest
