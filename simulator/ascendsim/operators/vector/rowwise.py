@@ -37,13 +37,12 @@ class Method(NamedTuple):
 
 
 SOFTMAX = Method(rowwise.softmax, rowwise.SOFTMAX, buffers=2, elements=16384)
-RMS_NORM = Method(
-    norms.rms_norm,
-    norms.RMS_NORM,
-)
+RMS_NORM = Method(norms.rms_norm, norms.RMS_NORM)
 ADD_RMS_NORM = Method(norms.add_rms_norm, norms.ADD_RMS_NORM, serial=True)
-LAYER_NORM = Method(norms.layer_norm, norms.LAYER_NORM, 1024, elements=4096, serial=True)
-DYNAMIC_QUANT = Method(norms.dynamic_quant, norms.DYNAMIC_QUANT, 224, 2, elements=1024)
+LAYER_NORM = Method(norms.layer_norm, norms.LAYER_NORM, together=1024, elements=4096, serial=True)
+DYNAMIC_QUANT = Method(
+    norms.dynamic_quant, norms.DYNAMIC_QUANT, together=224, buffers=2, elements=1024
+)
 
 
 def rowwise_call(

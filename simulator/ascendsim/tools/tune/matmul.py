@@ -153,11 +153,10 @@ def _best_plain(
 ) -> OwnKernel | None:
     """The first is simulated even if the time is up."""
     queue, best, fastest = candidates.plain(tilings), None, float("inf")
-    for first in queue[:1]:
-        size = first.plan.tiling
-        del queue[
-            max(_FEWEST_PLAIN, _PLAIN_MACS // (first.plan.batch * size.m * size.n * size.k_a)) :
-        ]
+    if queue:
+        plan = queue[0].plan
+        macs = plan.batch * plan.tiling.m * plan.tiling.n * plan.tiling.k_a
+        del queue[max(_FEWEST_PLAIN, _PLAIN_MACS // macs) :]
 
     def can_win(each: Legal) -> bool:
         return each.bound.cycles < (1 - _PLAIN_TOLERANCE) * fastest
